@@ -1,0 +1,1 @@
+"""curate beside its peers. Run `python -m benchmarks --help`."""

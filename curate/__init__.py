@@ -1,0 +1,1 @@
+"""Ground truth for OCR and handwritten mail."""

@@ -1,0 +1,101 @@
+"""A disposable, size-capped cache of arrays computed from images, in the user's cache folder."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from curate.parallel import batched, job_count, parallel_map
+
+if TYPE_CHECKING:
+    import numpy as np
+
+T = TypeVar("T")
+Arrays = dict[str, "np.ndarray"]
+
+DEFAULT_MEGABYTES = 8000
+BATCHES_PER_JOB = 16
+
+
+def cache_folder() -> Path:
+    from platformdirs import user_cache_path
+
+    return Path(os.environ.get("CURATE_CACHE") or user_cache_path("curate"))
+
+
+def cached_map(
+    what: str,
+    work: Callable[[T], Arrays],
+    inputs: Iterable[T],
+    *,
+    key: Callable[[Any], tuple[str, str]] = lambda picture: (picture.image, picture.recipe),
+    batch: int = 8,
+) -> Iterator[Arrays]:
+    """Like `parallel_map`, but what was computed before is not computed again, even after an interruption.
+
+    `what` names everything besides the input that shapes the result: the method, its version, its settings.
+    `key` gives an input's image key, by which `forget` finds it, and whatever else tells inputs apart.
+    The default suits a `Picture`. Store features as float16.
+    """
+    import numpy as np
+    from safetensors.numpy import load, save
+
+    for group in batched(inputs, batch * BATCHES_PER_JOB * job_count()):
+        keys = [(image, hashlib.sha256(f"{what}\0{rest}".encode()).digest()[:16]) for image, rest in map(key, group)]
+        found = _fetch(keys)
+        missing = {name: thing for name, thing in zip(keys, group, strict=True) if name not in found}
+        made = {}
+        try:
+            for name, arrays in zip(missing, parallel_map(work, missing.values(), batch=batch), strict=True):
+                made[name] = save({label: np.asarray(array, order="C") for label, array in arrays.items()})
+        finally:
+            _keep(made)
+        found |= made
+        yield from (load(found[name]) for name in keys)
+
+
+def forget(images: Iterable[str]) -> None:
+    """Erase everything that was computed from these images."""
+    if (cache_folder() / "arrays.db").exists():
+        with _database() as database:
+            database.executemany("DELETE FROM arrays WHERE image = ?", ((image,) for image in images))
+
+
+@contextmanager
+def _database() -> Iterator[sqlite3.Connection]:
+    cache_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+    with closing(sqlite3.connect(cache_folder() / "arrays.db", timeout=30)) as database, database:
+        database.executescript(
+            """
+            PRAGMA synchronous = NORMAL;
+            PRAGMA secure_delete = ON;
+            CREATE TABLE IF NOT EXISTS arrays (image TEXT, what BLOB, data BLOB, UNIQUE (image, what));
+            """
+        )
+        yield database
+
+
+def _fetch(keys: list[tuple[str, bytes]]) -> dict[tuple[str, bytes], bytes]:
+    # A cache that cannot be used costs time, never the job.
+    with suppress(OSError, sqlite3.Error), _database() as database:
+        database.execute("BEGIN")
+        query = "SELECT data FROM arrays WHERE image = ? AND what = ?"
+        return {name: row[0] for name in keys if (row := database.execute(query, name).fetchone())}
+    return {}
+
+
+def _keep(made: dict[tuple[str, bytes], bytes]) -> None:
+    if not made:
+        return
+    limit = float(os.environ.get("CURATE_CACHE_MB") or DEFAULT_MEGABYTES) * 1e6
+    used = "SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
+    drop_oldest = "DELETE FROM arrays WHERE rowid IN (SELECT rowid FROM arrays ORDER BY rowid LIMIT 64)"
+    with suppress(OSError, sqlite3.Error), _database() as database:
+        database.executemany("INSERT OR IGNORE INTO arrays VALUES (?, ?, ?)", ((*name, made[name]) for name in made))
+        while database.execute(used).fetchone()[0] > limit and database.execute(drop_oldest).rowcount:
+            pass

@@ -1,0 +1,67 @@
+"""The `curate` command: global options, finding the subcommands, and turning errors into exit statuses."""
+
+import pkgutil
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import click
+
+from curate.cli import commands
+from curate.cli.output import printable
+from curate.errors import CurateError
+
+EPILOG = """\b
+Example:
+  curate import truth.csv
+  curate audit
+
+Try everything on a sample with `curate demo`."""
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(module.name.rstrip("_") for module in pkgutil.iter_modules(commands.__path__))
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        for module in pkgutil.iter_modules(commands.__path__):
+            if module.name.rstrip("_") == cmd_name:
+                return import_module(f"{commands.__name__}.{module.name}").command
+        return None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except CurateError as error:
+            message, status = f"Error: {error}", error.exit_code
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            message, status = f"Error: {error.filename}: {error.strerror}" if error.filename else f"Error: {error}", 2
+        except KeyboardInterrupt:
+            message, status = "Interrupted. The store holds only finished changes.", 130
+        click.echo(printable(message), err=True)
+        ctx.exit(status)
+
+
+@click.group(cls=Commands, epilog=EPILOG, context_settings={"help_option_names": ["-h", "--help"]})
+@click.option(
+    "--db",
+    type=click.Path(path_type=Path),
+    default="curate.db",
+    envvar="CURATE_DB",
+    help="The store. Default: $CURATE_DB, then ./curate.db.",
+)
+@click.option("--jobs", type=click.IntRange(min=1), help="Processes for per-image work. Default: one a core.")
+@click.option("--scheduler", metavar="ADDRESS", help="Send per-image work to this Dask scheduler.")
+@click.version_option(package_name="curate-ocr")
+@click.pass_context
+def main(ctx: click.Context, db: Path, jobs: int | None, scheduler: str | None) -> None:
+    """Ground truth for OCR and handwritten mail: audit, mend, split, train, evaluate and gate."""
+    from curate.cli.bars import Bars
+    from curate.parallel import workers
+    from curate.progress import listening
+
+    ctx.obj = db
+    ctx.with_resource(workers(jobs, scheduler))
+    ctx.with_resource(listening(ctx.with_resource(Bars())))

@@ -1,0 +1,48 @@
+"""Options and arguments that several commands share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from curate.errors import CurateError
+
+if TYPE_CHECKING:
+    from curate.store import Store
+
+PATH = click.Path(path_type=Path)
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+out = click.option("--out", type=PATH, help="Write a table: UTF-8 CSV, or as the extension says.")
+where = click.option("--where", default="", metavar="FILTER", help="Only these items, such as 'country=FR writer!=7'.")
+why = click.option("--why", default="", help="The reason, kept in the history.")
+
+
+def example(*lines: str) -> str:
+    """A command's `epilog`."""
+    return "\b\nExample:\n" + "\n".join(f"  {line}" for line in lines)
+
+
+def store_path() -> Path:
+    return click.get_current_context().find_root().obj
+
+
+def open_store() -> Store:
+    """The store that `--db` names, closed when the command ends."""
+    from curate.store import Store
+
+    return click.get_current_context().with_resource(Store(store_path()))
+
+
+def pairs(arguments: Iterable[str], shape: str = "NAME=VALUE") -> dict[str, str]:
+    found: dict[str, str] = {}
+    for argument in arguments:
+        name, equals, value = argument.partition("=")
+        if not (name.strip() and equals):
+            raise CurateError(f"Expected {shape}, not {argument!r}.")
+        if found.setdefault(name.strip(), value) != value:
+            raise CurateError(f"{name.strip()} is given twice, with different values.")
+    return found

@@ -1,0 +1,47 @@
+"""The errors that a user can do something about. Anything else is a bug."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+
+class CurateError(Exception):
+    """Bad input or usage. The message names the file, row and cause, and what to do next."""
+
+    exit_code = 2
+
+
+class CheckFailed(CurateError):
+    """The input was understood and found wanting: a leak, a regression or a damaged store."""
+
+    exit_code = 1
+
+
+class Conflict(CurateError):
+    """Someone else changed a value after the caller read it."""
+
+
+class Busy(CurateError):
+    """Another writer held the store for too long. Nothing was saved."""
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    """One unusable row or file. `where` reads like `truth.csv, row 12`."""
+
+    where: str
+    cause: str
+
+    def __str__(self) -> str:
+        return f"{self.where}: {self.cause}"
+
+
+class BadRows(CurateError):
+    """Every unusable row of an input at once, so that they can all be mended in one go."""
+
+    def __init__(self, problems: Sequence[Problem], advice: str = "") -> None:
+        super().__init__(problems, advice)
+        self.problems = list(problems)
+        self.advice = advice
+
+    def __str__(self) -> str:
+        return "\n".join(filter(None, [*map(str, self.problems), self.advice]))

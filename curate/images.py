@@ -1,0 +1,147 @@
+"""The one place where image files become pixels: upright, eight bits deep, transparency on white."""
+
+from __future__ import annotations
+
+import hashlib
+import io
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PIL import ExifTags, Image, ImageOps
+
+from curate.errors import CurateError
+
+if TYPE_CHECKING:
+    import numpy as np
+
+SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp")
+FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "WEBP")
+MAX_PIXELS = 150_000_000  # An A3 sheet at 800 dpi has 124 million.
+MAX_BYTES = 500_000_000
+MAX_PAGES = 5_000
+
+# Pillow only warns until twice its limit; `_select` refuses from the header.
+Image.MAX_IMAGE_PIXELS = MAX_PIXELS
+
+
+class UnreadableImage(CurateError):
+    """The file is missing, damaged, too large or not an image. The message is the cause alone."""
+
+
+@dataclass(frozen=True, slots=True)
+class Picture:
+    """An original or a view, still encoded, so that it is cheap to send to a worker."""
+
+    image: str
+    """The original's key: see `image_key`."""
+    data: bytes
+    page: int = 0
+    recipe: str = ""
+    """For a view, the serialized recipe that makes it from the original."""
+
+    @classmethod
+    def from_file(cls, path: str | Path, page: int = 0) -> Picture:
+        data = read_bytes(path)
+        return cls(image_key(hashlib.sha256(data).hexdigest(), page), data, page)
+
+    def gray(self) -> np.ndarray:
+        """Rows of uint8, 0 for black."""
+        import numpy as np
+
+        pixels = np.asarray(decode(self.data, self.page, gray=True))
+        if not self.recipe:
+            return pixels
+        from curate.views import render
+
+        return render(pixels, self.recipe)
+
+
+def image_key(sha256: str, page: int = 0) -> str:
+    return f"{sha256}-{page}" if page else sha256
+
+
+def read_bytes(path: str | Path) -> bytes:
+    try:
+        file = Path(path)
+        if not file.is_file():
+            raise UnreadableImage("no such image")
+        if file.stat().st_size > MAX_BYTES:
+            raise UnreadableImage(f"larger than the limit of {MAX_BYTES // 10**6} MB")
+        return file.read_bytes()
+    except OSError as error:
+        raise UnreadableImage(error.strerror or str(error)) from error
+
+
+def decode(data: bytes, page: int = 0, *, gray: bool = False) -> Image.Image:
+    """The page as an upright `L` or `RGB` image; always `L` with `gray`."""
+    with _opened(data) as image:
+        if gray:
+            image.draft("L", image.size)
+        _select(image, page)
+        image.load()
+        ImageOps.exif_transpose(image, in_place=True)
+        return _eight_bits(image, "L" if gray or Image.getmodebase(image.mode) == "L" else "RGB")
+
+
+def page_sizes(data: bytes) -> list[tuple[int, int]]:
+    """The upright width and height of each page. Every page is decoded, since a sound header proves little."""
+    with _opened(data) as image:
+        # Further frames of other formats are thumbnails or animation.
+        pages = getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
+        if pages > MAX_PAGES:
+            raise UnreadableImage(f"{pages:,} pages, over the limit of {MAX_PAGES:,}")
+        sizes = []
+        for page in range(pages):
+            _select(image, page)
+            image.load()
+            # Pillow has already turned a TIFF, and dropped its tag.
+            turned = "exif" in image.info and image.getexif().get(ExifTags.Base.Orientation, 1) in (5, 6, 7, 8)
+            sizes.append((image.height, image.width) if turned else image.size)
+        return sizes
+
+
+def orientation(data: bytes) -> int:
+    """The EXIF orientation that `decode` undoes; 1 for none."""
+    with _opened(data) as image:
+        return int(image.getexif().get(ExifTags.Base.Orientation, 1))
+
+
+def encode(pixels: np.ndarray | Image.Image, format: str = "PNG") -> bytes:
+    buffer = io.BytesIO()
+    (pixels if isinstance(pixels, Image.Image) else Image.fromarray(pixels)).save(buffer, format)
+    return buffer.getvalue()
+
+
+@contextmanager
+def _opened(data: bytes) -> Iterator[Image.Image]:
+    try:
+        yield Image.open(io.BytesIO(data), formats=FORMATS)
+    except Image.UnidentifiedImageError as error:
+        raise UnreadableImage("not a PNG, JPEG, TIFF, BMP or WebP image") from error
+    except Image.DecompressionBombError as error:
+        raise UnreadableImage(f"over the limit of {MAX_PIXELS:,} pixels") from error
+    except (OSError, ValueError, SyntaxError, EOFError, TypeError, struct.error) as error:
+        raise UnreadableImage(f"damaged image ({error})") from error
+
+
+def _select(image: Image.Image, page: int) -> None:
+    image.seek(page)
+    if image.width * image.height > MAX_PIXELS:
+        raise Image.DecompressionBombError
+
+
+def _eight_bits(image: Image.Image, mode: str) -> Image.Image:
+    if image.mode.startswith("I") or image.mode == "F":
+        import numpy as np
+
+        # Pillow's own conversion clips. Scanners often fill only 10, 12 or 14 of the 16 bits.
+        deep = np.asarray(image, dtype=np.float32)
+        white = next((2**bits - 1 for bits in (1, 8, 10, 12, 14, 16) if deep.max() < 2**bits), deep.max())
+        return Image.fromarray(np.rint(deep.clip(0) * (255 / white)).astype(np.uint8))
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return image if image.mode == mode else image.convert(mode)

@@ -1,0 +1,133 @@
+"""The one seam for per-image work: this process, local cores or a Dask cluster, with the same results.
+
+Workers are sent what they need and send back what they made. They never see the store or the cache.
+"""
+
+import hashlib
+import pickle
+import signal
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, Executor, Future
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import Any, TypeVar
+
+from curate.errors import CurateError
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+# Fewer batches than this are done here sooner than workers could start.
+MIN_BATCHES = 4
+CONNECT_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class _Workers:
+    jobs: int | None = None
+    cluster: Executor | None = None
+
+
+_workers: ContextVar[_Workers | None] = ContextVar("workers", default=None)
+_unpacked: dict[bytes, Callable[[Any], Any]] = {}
+
+
+@contextmanager
+def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[None]:
+    """Within the block, use `jobs` local processes (default: one a core), or the Dask scheduler at an address."""
+    with ExitStack() as stack:
+        cluster = None
+        if scheduler:
+            client = stack.enter_context(_connect(scheduler))
+            jobs = jobs or max(1, sum(client.nthreads().values()))
+            cluster = client.get_executor(pure=False)
+        stack.callback(_workers.reset, _workers.set(_Workers(jobs, cluster)))
+        yield
+
+
+def job_count() -> int:
+    from loky import cpu_count
+
+    return (_workers.get() or _Workers()).jobs or cpu_count()
+
+
+def parallel_map(work: Callable[[T], R], inputs: Iterable[T], *, batch: int = 8) -> Iterator[R]:
+    """`work` of each input, in order, holding only a few batches at a time.
+
+    `work` may be any callable that cloudpickle takes, such as a model's method. A worker unpacks it once.
+    It runs on one thread wherever it runs, so that sums round alike. Choose `batch` to take about 0.2 s.
+    """
+    batches = batched(inputs, batch)
+    first = list(islice(batches, MIN_BATCHES))
+    cluster = (_workers.get() or _Workers()).cluster
+    if cluster is None and (len(first) < MIN_BATCHES or job_count() == 1):
+        for group in chain(first, batches):
+            yield from _run(work, group)
+        return
+
+    import cloudpickle
+
+    executor = cluster or _local_pool()
+    packed = cloudpickle.dumps(work)
+    name = hashlib.sha256(packed).digest()
+    window = 2 * job_count() + 1
+    pending: deque[Future[list[R]]] = deque()
+    try:
+        for group in chain(first, batches):
+            pending.append(executor.submit(_run_packed, name, packed, group))
+            if len(pending) >= window:
+                yield from pending.popleft().result()
+        while pending:
+            yield from pending.popleft().result()
+    except BrokenExecutor as error:
+        raise CurateError("A worker process died, perhaps for lack of memory. Try fewer --jobs.") from error
+    finally:
+        for future in pending:
+            future.cancel()
+
+
+def batched(things: Iterable[T], size: int) -> Iterator[list[T]]:
+    iterator = iter(things)
+    while group := list(islice(iterator, size)):
+        yield group
+
+
+def _run(work: Callable[[T], R], group: list[T]) -> list[R]:
+    from threadpoolctl import threadpool_limits
+
+    with threadpool_limits(1):
+        return [work(thing) for thing in group]
+
+
+def _run_packed(name: bytes, packed: bytes, group: list[Any]) -> list[Any]:
+    work = _unpacked.get(name)
+    if work is None:
+        _unpacked.clear()
+        work = _unpacked[name] = pickle.loads(packed)
+    return _run(work, group)
+
+
+def _local_pool() -> Executor:
+    # loky needs no `if __name__ == "__main__"` in the caller's script, and takes functions typed into a notebook.
+    from loky import get_reusable_executor
+
+    one_thread = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1")
+    return get_reusable_executor(job_count(), timeout=60, env=one_thread, initializer=_leave_ctrl_c_to_parent)
+
+
+def _leave_ctrl_c_to_parent() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
+def _connect(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise CurateError("--scheduler needs Dask: install curate-ocr with its `dask` extra.") from error
+    try:
+        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise CurateError(f"No Dask scheduler answers at {address}: {error}") from error

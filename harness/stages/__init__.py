@@ -1,0 +1,1 @@
+"""The stages of reading: detect, segment, recognize, order."""
