@@ -1,0 +1,171 @@
+"""Pieces of mail with their true answers, and the faulty truth that a keying room would give them."""
+
+import hashlib
+import random
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from PIL import Image
+
+from curate.countries import name_of, resolve
+from curate.errors import CurateError
+from curate.images import Picture, encode
+from curate.parallel import parallel_map
+from curate.records import Record, Region
+from harness.synth.addresses import PLACES, Address, destinations, make_address
+from harness.synth.marks import MARKS, add_mark, line_box, on_envelope, rescanned, scanned
+from harness.synth.writers import Writer, make_writer, writable
+from harness.synth.writing import write_lines
+
+FAULTS = {"wrong": 0.05, "missing": 0.04, "typo": 0.01}
+MARKED = 0.2
+RESCANNED = 0.04
+MAX_PIECES = 1_000_000
+MAX_WRITERS = 100_000
+
+
+@dataclass(frozen=True, slots=True)
+class Piece:
+    id: str
+    writer: Writer
+    address: Address
+    seed: int
+    typed: str
+    """The country as the faulty truth has it."""
+    fault: str = ""
+    """A key of `FAULTS`, if `typed` has one."""
+    mark: str = ""
+    """One of `MARKS`, if there is noise on the name."""
+    duplicate_of: str = ""
+    """The piece that this is a rescan of."""
+    turns: int | None = None
+    """For an envelope, its clockwise quarter turns from upright."""
+    sender: Address | None = None
+    pixels: np.ndarray = field(default_factory=lambda: np.zeros((0, 0), np.uint8), compare=False, repr=False)
+    regions: list[Region] = field(default_factory=list, repr=False)
+    """The destination's lines, words and glyphs."""
+
+    @property
+    def country(self) -> str:
+        return self.address.country
+
+    @property
+    def text(self) -> str:
+        return "\n".join(self.address.lines)
+
+    def sample(self) -> tuple[Record, Picture]:
+        """The true record and its picture, as trainers take them."""
+        record = Record(self.id, fields={"country": self.country}, groups={"writer": self.writer.name})
+        return sample_of(replace(record, regions=self.regions), self.pixels)
+
+
+def make_mail(
+    count: int,
+    *,
+    seed: int = 0,
+    countries: int | Sequence[str] = 119,
+    writers: int | None = None,
+    skew: float = 0.7,
+    envelopes: bool = False,
+    faults: bool = True,
+) -> Iterator[Piece]:
+    """Pieces to so many `countries`, or to those with these codes, by `writers` (default: one for 40, at least 20).
+
+    Each country gets a piece, as far as `count` allows; the rest go to the country of rank r in proportion to r^-skew.
+    Without `faults`, every typed country is right and nothing is rescanned. Another seed gives other writers.
+    """
+    writers = max(20, count // 40) if writers is None else writers
+    if not (0 < count <= MAX_PIECES and 0 < writers <= MAX_WRITERS):
+        raise CurateError(f"Ask for 1 to {MAX_PIECES:,} pieces by 1 to {MAX_WRITERS:,} writers.")
+    rng = random.Random(seed)
+    chosen = _chosen(countries)
+    rescans = round(count * RESCANNED) if faults else 0
+    originals = count - rescans
+    extra = rng.choices(chosen, [(rank + 1) ** -skew for rank in range(len(chosen))], k=max(0, originals - len(chosen)))
+    bound_for = rng.sample([*chosen[:originals], *extra], originals)
+    hands = [make_writer(number, seed) for number in range(min(writers, originals))]
+    places = _dealt(PLACES, originals, rng, "last line")
+    marks = _dealt(dict.fromkeys(MARKS, MARKED / len(MARKS)), originals, rng)
+    slips = _dealt(FAULTS if faults else {}, originals, rng)
+    digits = max(5, len(str(count)))
+    ids = [f"m{number:0{digits}}" for number in rng.sample(range(1, count + 1), count)]
+
+    plans = []
+    for number, country in enumerate(bound_for):
+        hand, address = hands[number % len(hands)], make_address(country, rng, places[number])
+        if hand.capitals or hand.cursive:
+            address = _in_case(address, hand)
+        typed = _typed(country, slips[number], chosen, rng)
+        plan = Piece(ids[number], hand, address, rng.getrandbits(31), typed, slips[number], marks[number])
+        if envelopes:
+            sender = make_address(rng.choice(chosen), rng, "last line") if rng.random() < 0.8 else None
+            plan = replace(plan, turns=rng.randrange(4), sender=sender)
+        plans.append(plan)
+    for name, first in zip(ids[originals:], rng.sample(plans, rescans), strict=True):
+        plans.append(replace(first, id=name, typed=name_of(first.country), fault="", duplicate_of=first.id))
+    return parallel_map(_drawn, sorted(plans, key=lambda plan: plan.id), batch=64)
+
+
+def sample_of(record: Record, pixels: np.ndarray) -> tuple[Record, Picture]:
+    """The record, told of its picture, and the picture as a PNG file."""
+    image = Image.fromarray(pixels)
+    bilevel = not ((pixels > 0) & (pixels < 255)).any()
+    data = encode(image.convert("1", dither=Image.Dither.NONE) if bilevel else image)
+    picture = Picture(hashlib.sha256(data).hexdigest(), data)
+    return replace(record, file=f"{record.id}.png", image=picture.image, size=image.size), picture
+
+
+def _drawn(plan: Piece) -> Piece:
+    rng = np.random.default_rng(plan.seed)
+    written = write_lines(plan.address.lines, plan.writer, plan.seed)
+    if plan.mark:
+        add_mark(written[0], plan.mark, line_box(written, plan.address.name_line), rng)
+    if plan.turns is not None:
+        small = replace(plan.writer, size=plan.writer.size * rng.uniform(0.55, 0.85))
+        sender = write_lines(plan.sender.lines, small, plan.seed)[0] if plan.sender else None
+        written = on_envelope(written, sender, plan.turns, rng)
+    pixels, regions = rescanned(written, rng) if plan.duplicate_of else (scanned(written[0]), written[1])
+    return replace(plan, pixels=pixels, regions=regions)
+
+
+def _chosen(countries: int | Sequence[str]) -> Sequence[str]:
+    if isinstance(countries, int):
+        if not 0 < countries <= len(destinations()):
+            raise CurateError(f"Ask for 1 to {len(destinations())} countries, not {countries}.")
+        return destinations()[:countries]
+    if unknown := [code for code in countries or [""] if code not in destinations()]:
+        raise CurateError(f"{unknown[0]!r} is not the alpha-2 code of a country with towns to write to.")
+    return countries
+
+
+def _dealt(shares: dict[str, float], count: int, rng: random.Random, otherwise: str = "") -> list[str]:
+    """Each kind at its share exactly, so that even a small set shows them all."""
+    kinds = [kind for kind, share in shares.items() if kind != otherwise for _ in range(round(share * count))]
+    return rng.sample(kinds + [otherwise] * (count - len(kinds)), count)
+
+
+def _in_case(address: Address, hand: Writer) -> Address:
+    """All in capitals for those who print so; and nobody joins up a whole name in capitals."""
+    if hand.capitals:
+        lines = tuple(writable(line.upper()) for line in address.lines)
+        return replace(address, lines=lines, written=writable(address.written.upper()))
+    if not address.written.isupper() or len(address.written) <= 3:
+        return address
+    written = address.written.title()
+    return replace(address, written=written, lines=tuple(t.replace(address.written, written) for t in address.lines))
+
+
+def _typed(country: str, fault: str, among: Sequence[str], rng: random.Random) -> str:
+    if fault == "missing":
+        return ""
+    if fault == "wrong":
+        others = [code for code in (among if len(among) > 1 else destinations()) if code != country]
+        # A slip in a pick list lands near the right name.
+        alike = [code for code in others if name_of(code)[0] == name_of(country)[0]]
+        country = rng.choice(alike if alike and rng.random() < 0.5 else others)
+    name = name_of(country)
+    if fault == "typo":
+        slips = [name[:at] + name[at + 1] + name[at] + name[at + 2 :] for at in range(1, len(name) - 1)]
+        return rng.choice([slip for slip in slips if resolve(slip).code is None] or [name + name[-1]])
+    return rng.choices([name, name.upper(), country], [6, 3, 1])[0]
