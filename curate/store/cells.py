@@ -1,0 +1,89 @@
+"""Cells: a field of an item or region, whose value at any version is its latest fact up to then."""
+
+import json
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, func, select
+
+from curate.store.schema import changes, facts, fields, items
+
+SYSTEM_FIELDS = ("file", "image", "state", "vector", "annotation", "order", "shape")
+"""`state` is empty, `excluded` or `withdrawn` (its import was undone). `order` lists an item's regions.
+A region has a `shape` for as long as it exists, and may have a `text`."""
+
+EXCLUDED, WITHDRAWN = "excluded", "withdrawn"
+
+
+class Fact(NamedTuple):
+    value: str | None = None
+    typed: str | None = None
+    """A country as it was spelt, or the reason for an exclusion."""
+    source: str = "file"
+    change: int = 0
+
+    @property
+    def content(self) -> tuple[str | None, str | None]:
+        """Equal for facts that say the same. A spelling matters only where it names no country."""
+        return self.value, self.typed if self.value is None else None
+
+    @property
+    def shown(self) -> str:
+        return self.value or self.typed or ""
+
+
+NOTHING = Fact()
+Cell = tuple[str, str]
+"""Region and field. The region is empty for the item's own fields."""
+
+
+def latest(field: str, at: int | None = None, column: str = "value") -> ColumnElement[Any]:
+    """An item's field as an expression on `items`."""
+    query = select(facts.c[column]).where(facts.c.item == items.c.key, facts.c.region == "", facts.c.field == field)
+    if at is not None:
+        query = query.where(facts.c.change <= at)
+    return query.order_by(facts.c.change.desc()).limit(1).correlate(items).scalar_subquery()
+
+
+def listed(values: Iterable[Any]) -> Any:
+    """Any number of values as a table with `key` (the position) and `value`, in one bound parameter."""
+    return func.json_each(json.dumps(list(values), default=int)).table_valued("key", "value")
+
+
+def latest_version(connection: Connection) -> int:
+    return connection.scalar(select(func.max(changes.c.id))) or 0
+
+
+def field_kinds(connection: Connection) -> dict[str, str]:
+    query = select(fields.c.name, fields.c.kind).order_by(fields.c.position)
+    return {row.name: row.kind for row in connection.execute(query)}
+
+
+def item_keys(connection: Connection, ids: Iterable[str]) -> dict[str, int]:
+    """The keys of those ids that the store has ever known."""
+    query = select(items.c.id, items.c.key).where(items.c.id.in_(select(listed(ids).c.value)))
+    return {item: key for item, key in connection.execute(query).all()}  # noqa: C416
+
+
+def histories(
+    connection: Connection, keys: Iterable[int], at: int | None = None, regions: bool = True
+) -> dict[int, dict[Cell, list[Fact]]]:
+    """Every fact about these items, oldest first within each cell."""
+    found: dict[int, dict[Cell, list[Fact]]] = {key: {} for key in keys}
+    query = select(facts).where(facts.c.item.in_(select(listed(found).c.value)))
+    if at is not None:
+        query = query.where(facts.c.change + 0 <= at)  # The sum keeps SQLite off the index on `change`.
+    if not regions:
+        query = query.where(facts.c.region == "")
+    for item, region, field, change, value, typed, source in connection.execute(
+        query.order_by(*facts.primary_key)
+    ).all():
+        found[item].setdefault((region, field), []).append(Fact(value, typed, source, change))
+    return found
+
+
+def fact_at(history: list[Fact] | None, version: int | None = None) -> Fact:
+    for fact in reversed(history or ()):
+        if version is None or fact.change <= version:
+            return fact
+    return NOTHING

@@ -1,0 +1,158 @@
+"""The SQLite file: opening it, knowing that it is ours, and short transactions on it."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Self
+
+from sqlalchemy import Connection, Engine, QueuePool, create_engine, select
+from sqlalchemy.exc import DBAPIError
+
+from curate.errors import Busy, CheckFailed, CurateError
+from curate.store import schema
+
+APPLICATION_ID = int.from_bytes(b"cur8")
+FORMAT = "0001"
+BUSY_SECONDS = 30
+
+
+class DamagedStore(CurateError):
+    pass
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+def engine_for(path: Path, *, foreign_keys: bool = True, busy_seconds: float = BUSY_SECONDS) -> Engine:
+    def connect() -> sqlite3.Connection:
+        # `mode=rw` never makes a new file where a store has been moved away.
+        address = f"{path.resolve().as_uri()}?mode=rw"
+        driver = sqlite3.connect(address, busy_seconds, uri=True, isolation_level=None, check_same_thread=False)
+        driver.create_function("casefold", 1, lambda text: text and text.casefold(), deterministic=True)
+        # A rollback journal keeps the store one file and is safe on network drives. Spilling the cache would lock
+        # readers out during a large import. Without recursive triggers, REPLACE could rewrite history.
+        driver.executescript(
+            f"""
+            PRAGMA foreign_keys = {int(foreign_keys)};
+            PRAGMA synchronous = FULL;
+            PRAGMA cache_spill = OFF;
+            PRAGMA cache_size = -32000;
+            PRAGMA recursive_triggers = ON;
+            PRAGMA secure_delete = ON;
+            """
+        )
+        return driver
+
+    return create_engine(
+        "sqlite://",
+        creator=connect,
+        poolclass=QueuePool,
+        max_overflow=-1,
+        hide_parameters=True,
+        json_serializer=lambda value: json.dumps(value, separators=(",", ":"), default=lambda numpy: numpy.tolist()),
+    )
+
+
+class Database:
+    """A store's file. One object may be shared between threads."""
+
+    def __init__(self, path: str | Path, *, create: bool = False, busy_seconds: float = BUSY_SECONDS) -> None:
+        self.path = Path(path)
+        if self.path.is_dir():
+            raise CurateError(f"{self.path} is a folder, not a store.")
+        if not self.path.exists():
+            if not create:
+                raise CurateError(f"There is no store at {self.path}. Start one with `curate import`, or give --db.")
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            self.path.touch()
+        self.engine = engine_for(self.path, busy_seconds=busy_seconds)
+        try:
+            if (found := self._format(create)) != FORMAT:
+                from curate.store.migrate import bring_up_to_date
+
+                with self.explaining():
+                    bring_up_to_date(self.path, found)
+        except BaseException:
+            self.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        """A consistent view. Writers cannot commit until it ends, so fetch and leave."""
+        with self.explaining(), self.engine.connect() as connection:
+            connection.exec_driver_sql("BEGIN")
+            yield connection
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        """All or nothing, and on disk when the block ends."""
+        with self.explaining(), self.engine.begin() as connection:
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+
+    def setting(self, name: str, default: Any = None) -> Any:
+        with self.read() as connection:
+            return read_setting(connection, name, default)
+
+    def set_setting(self, name: str, value: Any) -> None:
+        with self.write() as connection:
+            write_setting(connection, name, value)
+
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
+        """Put the failures that are not bugs into the user's words."""
+        try:
+            yield
+        except (DBAPIError, sqlite3.Error) as error:
+            cause = getattr(error, "orig", error)
+            match getattr(cause, "sqlite_errorcode", 0) & 0xFF:
+                case sqlite3.SQLITE_BUSY | sqlite3.SQLITE_LOCKED:
+                    raise Busy(f"{self.path} is busy with another command. Nothing was saved; try again.") from error
+                case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR:
+                    raise CurateError(f"{self.path}: {cause}. Nothing was saved; is the disk full?") from error
+                case sqlite3.SQLITE_READONLY | sqlite3.SQLITE_CANTOPEN | sqlite3.SQLITE_PERM:
+                    raise CurateError(f"{self.path}: {cause}. Check its permissions and its folder's.") from error
+                case sqlite3.SQLITE_NOTADB:
+                    raise self._not_ours() from error
+                case sqlite3.SQLITE_CORRUPT:
+                    raise DamagedStore(f"{self.path} is damaged ({cause}). Go back to a backup.") from error
+                case sqlite3.SQLITE_CONSTRAINT if str(cause).startswith("rule:"):
+                    raise CheckFailed(f"Refused by the store's {cause}.") from error
+            raise
+
+    def _format(self, create: bool) -> str | None:
+        """The file's format, or None for an empty file that may become a store."""
+        with self.read() as connection:
+            if connection.exec_driver_sql("PRAGMA application_id").scalar() == APPLICATION_ID:
+                return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar_one()
+        if create and not self.path.stat().st_size:
+            return None
+        raise self._not_ours()
+
+    def _not_ours(self) -> CurateError:
+        return CurateError(f"{self.path} is not a curate store. It was left as it is; name another with --db.")
+
+
+def read_setting(connection: Connection, name: str, default: Any = None) -> Any:
+    value = connection.scalar(select(schema.settings.c.value).where(schema.settings.c.name == name))
+    return default if value is None else value
+
+
+def write_setting(connection: Connection, name: str, value: Any) -> None:
+    """None removes the setting."""
+    connection.execute(schema.settings.delete().where(schema.settings.c.name == name))
+    if value is not None:
+        connection.execute(schema.settings.insert().values(name=name, value=value))

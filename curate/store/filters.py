@@ -1,0 +1,134 @@
+"""The one filter syntax: terms such as `country=FR,DE writer!=7 text~stra label=`, all of which must hold."""
+
+import re
+import shlex
+import unicodedata
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, and_, exists, func, or_, select, true
+
+from curate.errors import CurateError
+from curate.records import TRUTH_FIELDS
+from curate.store import schema
+from curate.store.cells import field_kinds, latest, listed
+from curate.store.database import read_setting
+from curate.store.schema import facts, findings, items, placements
+
+TERM = re.compile(r"(.+?)(!?)([=~])(.*)", re.DOTALL)
+MAX_TERMS = 200
+Condition = ColumnElement[bool]
+
+
+def parse(where: str) -> list[tuple[str, bool, str, str]]:
+    """Each term's name, whether it is negated, its operator and its value."""
+    try:
+        words = shlex.split(unicodedata.normalize("NFC", where))
+    except ValueError as error:
+        raise CurateError(f"The filter {where!r} has an unclosed quote.") from error
+    if len(words) > MAX_TERMS:
+        raise CurateError(f"A filter takes at most {MAX_TERMS} terms. List values with commas: writer=1,2,3.")
+    terms = []
+    for word in words:
+        if not (found := TERM.fullmatch(word)):
+            raise CurateError(
+                f"{word!r} is not a filter term. Use NAME=VALUE, NAME!=VALUE or NAME~PART, and quote a value with "
+                'spaces: country="South Africa".'
+            )
+        terms.append((found[1], bool(found[2]), found[3], found[4]))
+    return terms
+
+
+def condition(connection: Connection, where: str, at: int | None) -> Condition:
+    """The filter as a condition on `items`."""
+    conditions = []
+    for name, negated, operator, value in parse(where):
+        holds = _term(connection, name, operator, value, at)
+        conditions.append(~holds if negated else holds)
+    return and_(true(), *conditions)
+
+
+def known_field(connection: Connection, name: str, also: tuple[str, ...] = ()) -> str:
+    """The store's own spelling of a field's name."""
+    kinds = field_kinds(connection)
+    own = [field for field, kind in kinds.items() if kind != "system"]
+    names = list(dict.fromkeys([*also, "file", *TRUTH_FIELDS, "writer", "source", *own]))
+    if name in names or name in kinds:
+        return name
+    for known in names:
+        if known.casefold() == name.casefold():
+            return known
+    raise CurateError(f"There is no field {name!r}. This store has: {', '.join(names)}.")
+
+
+def _term(connection: Connection, name: str, operator: str, value: str, at: int | None) -> Condition:
+    name = known_field(connection, name, also=("id", "state", "finding", "part", "by"))
+    values = [value] if name == "text" else [value, *(part.strip() for part in value.split(","))]
+    if name in ("finding", "part", "by"):
+        if operator == "~":
+            raise CurateError(f"`{name}` takes = or !=, not ~.")
+        if name == "finding":
+            return _has_finding(values[1:])
+        if name == "part":
+            return or_(*(_in_part(connection, part) for part in values[1:]))
+        return _written_by(values[1:], at)
+
+    def matches(stored: Any) -> Condition:
+        if operator == "~":
+            return func.instr(func.casefold(func.coalesce(stored, "")), value.casefold()) > 0
+        return func.coalesce(stored, "").in_(select(listed(values).c.value))
+
+    if name == "country" and operator == "=":
+        values = _country_codes(connection, values)
+    own = matches(items.c.id if name == "id" else latest(name, at))
+    if name == "country" and operator == "~":
+        return own | matches(latest(name, at, "typed"))
+    if name != "text":
+        return own
+    in_region = _current_fact(at).where(facts.c.region > "", facts.c.field == "text")
+    return own | in_region.where(matches(facts.c.value)) if value else own & ~in_region.where(facts.c.value != "")
+
+
+def _current_fact(at: int | None) -> Any:
+    later = facts.alias()
+    same_cell = [later.c[column] == facts.c[column] for column in ("item", "region", "field")]
+    newest = select(func.max(later.c.change)).where(*same_cell, true() if at is None else later.c.change <= at)
+    return exists().where(facts.c.item == items.c.key, facts.c.change == newest.scalar_subquery()).correlate(items)
+
+
+def _written_by(sources: list[str], at: int | None) -> Condition:
+    if not set(sources) <= {"file", "person", "model"}:
+        raise CurateError("`by` takes file, person or model: who last wrote a country, label or text.")
+    return _current_fact(at).where(facts.c.field.in_(TRUTH_FIELDS), facts.c.source.in_(sources))
+
+
+def _has_finding(kinds: list[str]) -> Condition:
+    doubted = select(findings.c.item).where(findings.c.state == "open")
+    if kinds == [""]:
+        return items.c.key.not_in(doubted.where(findings.c.listed))
+    # Unlisted `wrong` findings are the unlikely ones that only `audit --top` shows.
+    wanted = findings.c.kind.in_([kind.lower() for kind in kinds]) & (findings.c.listed | (findings.c.kind != "wrong"))
+    return items.c.key.in_(doubted.where(wanted))
+
+
+def _in_part(connection: Connection, value: str) -> Condition:
+    name, _, part = value.rpartition(":")
+    known = {row.name: row.id for row in connection.execute(select(schema.splits.c.name, schema.splits.c.id))}
+    if not name and len(known) == 1:
+        (name,) = known
+    if name not in known:
+        raise CurateError(f"Name a split, as in part=SPLIT:{part}. This store has: {', '.join(known) or 'none'}.")
+    placed = exists().where(placements.c.split == known[name], placements.c.item == items.c.key).correlate(items)
+    return placed.where(placements.c.part == part) if part else ~placed
+
+
+def _country_codes(connection: Connection, values: list[str]) -> list[str]:
+    from curate.countries import resolve
+
+    aliases = read_setting(connection, "aliases", {})
+    # Some names have a comma of their own: `Korea, Republic of`.
+    if whole := resolve(values[0], aliases).code:
+        return [whole]
+    codes = [typed and resolve(typed, aliases).code for typed in values[1:]]
+    if None in codes:
+        raise CurateError(f"{values[1 + codes.index(None)]!r} names no one country. Search spellings with country~.")
+    return [code or "" for code in codes]

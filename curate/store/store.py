@@ -1,0 +1,211 @@
+"""The store: truth at any version, the pictures, and change sets."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from sqlalchemy import Connection, Select, func, select
+
+from curate.errors import CurateError
+from curate.parallel import batched
+from curate.records import Record
+from curate.store import filters, schema
+from curate.store.cells import EXCLUDED, field_kinds, histories, latest, latest_version, listed
+from curate.store.changes import ChangeSet, unknown_item
+from curate.store.database import Database
+from curate.store.encoding import record_from
+from curate.store.schema import files, images, items
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from curate.images import Picture
+
+RECORDS_PER_READ = 500
+PICTURES_PER_READ = 16
+
+Version = int | str | None
+"""A change set's number, a tag, or None for the latest."""
+
+
+class Store(Database):
+    """One SQLite file with the images, their truth and its whole history.
+
+    Wherever items are chosen, `where` is a filter, `ids` picks items and sets their order, `at` is a version,
+    and `excluded` lets excluded items in. Otherwise items come in the order in which they were imported.
+    """
+
+    def __repr__(self) -> str:
+        return f"Store({str(self.path)!r})"
+
+    def version(self, ref: Version = None) -> int:
+        with self.read() as connection:
+            newest = latest_version(connection)
+            if ref is None:
+                return newest
+            tags = {row.name: row.version for row in connection.execute(select(schema.tags))}
+        if ref in tags:
+            return tags[ref]
+        if str(ref).isdecimal() and int(ref) <= newest:
+            return int(ref)
+        known = f"Tags: {', '.join(tags)}. " if tags else ""
+        raise CurateError(f"There is no tag or version {ref!r}. {known}Versions run from 0 to {newest}.")
+
+    def stamp(self, version: Version = None) -> str:
+        """Names this store and a version of it, in a form that spreadsheets leave alone."""
+        return f"v{self.version(version)}@{self.setting('identity')}"
+
+    def fields(self, kind: str | None = None) -> list[str]:
+        """The fields in use, of one kind (`truth`, `group` or `extra`) or of all three."""
+        with self.read() as connection:
+            kinds = field_kinds(connection)
+        return [name for name, own in kinds.items() if own == kind or (kind is None and own != "system")]
+
+    def tally(self, field: str) -> dict[str, int]:
+        """How many items, excluded ones too, have each value of a group, `country` or `label`. Commonest first."""
+        tallies = schema.tallies
+        query = select(tallies.c.value, tallies.c.count).where(tallies.c.field == field)
+        with self.read() as connection:
+            return {row[0]: row[1] for row in connection.execute(query.order_by(tallies.c.count.desc()))}
+
+    def count(self, where: str = "", *, excluded: bool = False) -> int:
+        with self.read() as connection:
+            return connection.execute(chosen(connection, [func.count()], where, None, excluded)).scalar_one()
+
+    def rows(
+        self,
+        columns: Sequence[str],
+        where: str = "",
+        ids: Iterable[str] | None = None,
+        at: Version = None,
+        excluded: bool = False,
+        *,
+        limit: int | None = None,
+        offset: int = 0,
+    ) -> list[tuple[Any, ...]]:
+        """A tuple for each item, with None for no value.
+
+        Columns are `key`, `id`, `file`, `image`, `state`, `typed_country`, or any field or group.
+        """
+        version = None if at is None else self.version(at)
+        with self.read() as connection:
+            query = chosen(connection, [_column(name, version) for name in columns], where, version, excluded)
+            if ids is None:
+                query = query.order_by(items.c.key)
+            else:
+                wanted = listed(ids)
+                query = query.join(wanted, wanted.c.value == items.c.id).order_by(wanted.c.key)
+            # The driver's own tuples: wrapping a million rows would double the time and memory.
+            with connection.execute(query.limit(limit).offset(offset)) as result:
+                return result.cursor.fetchall()  # type: ignore[return-value]
+
+    def frame(
+        self,
+        columns: Sequence[str] | None = None,
+        where: str = "",
+        ids: Iterable[str] | None = None,
+        at: Version = None,
+        excluded: bool = False,
+    ) -> pd.DataFrame:
+        """`rows` as a DataFrame; by default the id, file, groups, truth and kept columns."""
+        import pandas as pd
+
+        columns = list(columns or self.columns())
+        return pd.DataFrame(self.rows(columns, where, ids, at, excluded), columns=columns)
+
+    def columns(self) -> list[str]:
+        return ["id", "file", *self.fields("group"), *self.fields("truth"), *self.fields("extra")]
+
+    def record(self, item_id: str, at: Version = None) -> Record:
+        for record in self.records(ids=[item_id], at=at, excluded=True):
+            return record
+        raise unknown_item(item_id)
+
+    def records(
+        self,
+        where: str = "",
+        ids: Iterable[str] | None = None,
+        at: Version = None,
+        excluded: bool = False,
+        regions: bool = True,
+    ) -> Iterator[Record]:
+        """Records as of one version, fetched in closed batches, so that the store stays free meanwhile."""
+        version = self.version(at)
+        for batch in batched(self.rows(["key", "id"], where, ids, version, excluded), RECORDS_PER_READ):
+            with self.read() as connection:
+                kinds = field_kinds(connection)
+                found = histories(connection, [key for key, _ in batch], version, regions)
+                records = [
+                    record_from(item_id, {cell: facts[-1] for cell, facts in found[key].items()}, kinds, regions)
+                    for key, item_id in batch
+                ]
+                wanted = select(listed(record.image for record in records).c.value)
+                shapes = {row.key: row for row in connection.execute(select(images).where(images.c.key.in_(wanted)))}
+            for record in records:
+                if shape := shapes.get(record.image):
+                    record.size = shape.width, shape.height
+                    record.page = shape.page if shape.page or "document" in record.groups else None
+            yield from records
+
+    def picture(self, image: str) -> Picture:
+        return next(self.pictures([image]))
+
+    def pictures(self, keys: Iterable[str]) -> Iterator[Picture]:
+        """The picture for each image key, in order. Raises UnreadableImage where a linked file is gone or changed."""
+        from curate.images import Picture, UnreadableImage
+
+        query = "SELECT key, page, sha256, path, data FROM images JOIN files ON sha256 = file WHERE key = ?"
+        for batch in batched(keys, PICTURES_PER_READ):
+            with self.read() as connection:
+                rows = [connection.exec_driver_sql(query, (key,)).first() for key in batch]
+            for row in rows:
+                if row is None:
+                    raise UnreadableImage("The store has no such image.")
+                yield Picture(row.key, read_linked(row.path, row.sha256) if row.path else row.data, row.page)
+
+    def annotation(self, item_id: str, at: Version = None) -> bytes | None:
+        """The PAGE or ALTO file that the item was imported from."""
+        rows = self.rows(["annotation"], ids=[item_id], at=at, excluded=True)
+        with self.read() as connection:
+            return connection.scalar(select(files.c.data).where(files.c.sha256 == rows[0][0])) if rows else None
+
+    @contextmanager
+    def change(self, why: str = "", source: str = "person", who: str | None = None) -> Iterator[ChangeSet]:
+        """One change set, from a `file`, a `person` or a `model`. It is on disk when the block ends."""
+        with self.write() as connection:
+            change = ChangeSet(connection, why, source, who)
+            yield change
+            change.finish()
+
+
+def chosen(connection: Connection, columns: Sequence[Any], where: str, at: int | None, excluded: bool) -> Select[Any]:
+    """A query on the items that pass a filter. One that names `state` decides about excluded items itself."""
+    query = select(*columns).select_from(items).where(filters.condition(connection, where, at))
+    if at is not None:
+        query = query.where(items.c.created <= at)
+    if "state" not in field_kinds(connection):
+        return query
+    excluded = excluded or any(name.lower() == "state" for name, *_ in filters.parse(where))
+    return query.where(func.coalesce(latest("state", at), "").in_(["", EXCLUDED] if excluded else [""]))
+
+
+def read_linked(path: str, sha256: str) -> bytes:
+    from curate.images import UnreadableImage, read_bytes
+
+    advice = "`curate relink FOLDER` finds linked images that have moved."
+    try:
+        data = read_bytes(path)
+    except UnreadableImage as error:
+        raise UnreadableImage(f"{path}: {error}. {advice}") from error
+    if hashlib.sha256(data).hexdigest() != sha256:
+        raise UnreadableImage(f"{path} has changed since it was linked. {advice}")
+    return data
+
+
+def _column(name: str, at: int | None) -> Any:
+    if name in ("key", "id"):
+        return items.c[name]
+    return latest("country", at, "typed") if name == "typed_country" else latest(name, at)
