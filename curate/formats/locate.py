@@ -1,0 +1,154 @@
+"""Finding the image that a truth file means, and naming items after their files."""
+
+import os
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import takewhile
+from pathlib import Path
+from urllib.parse import unquote
+
+from curate.formats.inputs import Malformed
+
+# As in curate.images, which is not imported here because a table needs no Pillow.
+_IMAGE = re.compile(r"(\.(bin|nrm))?\.(png|jpe?g|tiff?|bmp|webp)\s*$", re.IGNORECASE)
+_IMAGE_FOLDER = re.compile(r"(.*[-_ ])?(images?|imgs?|scans?|crops?|pages?|words|lines)([-_ ].*)?", re.IGNORECASE)
+_FROM_ELSEWHERE = re.compile(r"/|\.\./|[A-Za-z][A-Za-z0-9+]*:/")
+
+
+def is_image_name(name: str) -> bool:
+    return _IMAGE.search(name) is not None
+
+
+def composed(text: str) -> str:
+    """macOS stores accents as separate characters; a name must not become two for that."""
+    return text if text.isascii() else unicodedata.normalize("NFC", text)
+
+
+def stem(name: str) -> str:
+    """A file's name without its folders and its image extension, `.bin.png` and `.nrm.png` included."""
+    return composed(_IMAGE.sub("", name.replace("\\", "/").rpartition("/")[2]))
+
+
+def ids_for(names: Iterable[str]) -> dict[str, str]:
+    """An id for each relative path: its stem or, where stems repeat, as much of the path as tells them apart."""
+    ids = {name: stem(name) for name in names}
+    for longer in (lambda name: _IMAGE.sub("", name), lambda name: name):
+        uses = Counter(ids.values())
+        ids.update({name: composed(longer(name.replace("\\", "/"))) for name, id in ids.items() if uses[id] > 1})
+    return ids
+
+
+def files_under(folder: str | Path) -> Iterator[str]:
+    """Every file in a stable order, but for hidden ones and the litter of archivers and office programs."""
+    seen = set()
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        real = os.path.realpath(parent)
+        if real in seen:
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
+        yield from (f"{parent}{os.sep}{name}" for name in sorted(names) if not name.startswith((".", "~$")))
+
+
+class ImageFinder:
+    """Looks first where a name points, and then by name among the images that belong with the truth.
+
+    Those are all that lie under `trees`; failing that, those in each of `beside` and in its folders that are named
+    like `images`. Other folders are not searched: an unrelated `1.png` must not be taken for item 1.
+    """
+
+    def __init__(self, trees: Sequence[Path] = (), beside: Sequence[Path] = (), *, told: bool = False) -> None:
+        self._trees = [str(folder.absolute()) for folder in trees]
+        self._beside = [str(folder.absolute()) for folder in beside]
+        self._told = told
+
+    def named(self, name: str, near: Path | None = None) -> str | None:
+        """The image at a path that a truth file gives. `near` is the folder of an annotation file."""
+        name = name.replace("\\", "/")
+        for folder in self._folders(near):
+            path = name if name[:1] == "/" else f"{folder}/{name}"
+            if os.path.isfile(path):  # noqa: PTH113 (a million times)
+                return path
+        if not self._indexes:
+            return None
+        if "://" in name:
+            name = unquote(name.partition("?")[0])
+        wanted = _parts(name)
+        moved = self._told or near is not None or _FROM_ELSEWHERE.match(name)
+        for index in self._indexes:
+            fits: dict[tuple[int, bool], list[str]] = {}
+            for path, depth in index.get(stem(name).casefold(), ()):
+                parts = _parts(path)
+                shared = sum(takewhile(bool, map(str.__eq__, wanted[-2::-1], parts[-2::-1])))
+                # w1/001.png is not w2/001.png: the shorter path must be the end of the longer.
+                if shared == len(wanted) - 1 or (moved and (shared >= depth or _IMAGE_FOLDER.fullmatch(parts[-2]))):
+                    fits.setdefault((shared, parts[-1] == wanted[-1]), []).append(path)
+            if fits:
+                return _nearest(fits[max(fits)], name, near)
+        return None
+
+    def by_id(self, id: str, near: Path | None = None) -> str | None:
+        """The image whose name, without its extension, is `id`."""
+        if not self._indexes:
+            return None
+        if "/" in id:
+            return self.named(id, near)
+        for index in self._indexes:
+            if found := index.get(stem(id).casefold()):
+                exact = [path for path, _ in found if stem(path) == stem(id)]
+                return _nearest(exact or [path for path, _ in found], id, near)
+        return None
+
+    def expected(self, name: str, near: Path | None = None) -> str:
+        """Where an image that was not found should have been."""
+        name = name.replace("\\", "/")
+        return name if name[:1] == "/" else f"{self._folders(near)[0]}/{name}"
+
+    def _folders(self, near: Path | None) -> list[str]:
+        if self._told:
+            return self._trees
+        return [*([str(near.absolute())] if near else []), *self._trees, *self._beside[:1]]
+
+    @cached_property
+    def _indexes(self) -> list[dict[str, list[tuple[str, int]]]]:
+        """For each place, by stem, its images and how many folders down each lies."""
+        indexes = []
+        for folder in [*self._trees, *self._beside]:
+            index: dict[str, list[tuple[str, int]]] = {}
+            for path in files_under(folder) if folder in self._trees else _files_beside(folder):
+                if is_image_name(path):
+                    index.setdefault(stem(path).casefold(), []).append((path, path.count(os.sep, len(folder) + 1)))
+            if index:
+                indexes.append(index)
+        return indexes
+
+
+def _files_beside(folder: str) -> Iterator[str]:
+    for _, folders, names in os.walk(folder):
+        yield from (f"{folder}{os.sep}{name}" for name in sorted(names) if not name.startswith("."))
+        for name in sorted(filter(_IMAGE_FOLDER.fullmatch, folders)):
+            yield from files_under(f"{folder}{os.sep}{name}")
+        return
+
+
+def _parts(path: str) -> list[str]:
+    return [part for part in composed(path).casefold().replace("\\", "/").split("/") if part not in ("", ".")] or [""]
+
+
+def _nearest(paths: list[str], name: str, near: Path | None) -> str:
+    """Of images with one name, the one whose folders are most like the annotation's, as `test` is like `test_gt`."""
+    if len(paths) > 1 and near is not None:
+        own = Counter(re.findall(r"[^\W_]+", str(near.absolute())))
+        words = [Counter(re.findall(r"[^\W_]+", str(Path(path).parent))) for path in paths]
+        likeness = [
+            ((own & other).total(), Path(path).parent == near.absolute())
+            for other, path in zip(words, paths, strict=True)
+        ]
+        paths = [path for path, alike in zip(paths, likeness, strict=True) if alike == max(likeness)]
+    if len(paths) > 1:
+        raise Malformed(f"{name} could be {paths[0]} or {paths[1]}. Name the right folder with --images")
+    return paths[0]

@@ -1,0 +1,153 @@
+"""A table's rows as records, and records as rows."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from curate.errors import CurateError, Problem
+from curate.formats import columns
+from curate.formats.columns import EXTRA_PREFIX, GROUP_PREFIX, GROUPS
+from curate.formats.inputs import Malformed
+from curate.formats.locate import ImageFinder, composed, is_image_name
+from curate.formats.source import Source
+from curate.formats.table import Table, read_table
+from curate.records import TRUTH_FIELDS, Record, Region
+
+_TOTALS = re.compile(r"(grand |sub)?totals?:?|sum", re.IGNORECASE)
+_SEPARATOR_NAMES = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"}
+
+
+def read(source: Source) -> Iterator[Record]:
+    for path in source.files:
+        yield from read_file(source, path)
+
+
+def read_file(source: Source, path: Path) -> Iterator[Record]:
+    table = read_table(path, encoding=source.encoding, sheet=source.sheet, columns=source.columns)
+    roles = roles_of(table)
+    _describe(source, table, roles)
+    fields = [(name, roles[name]) for name in TRUTH_FIELDS if name in roles and name != "text"]
+    groups = [(name.removeprefix(GROUP_PREFIX), at) for name, at in roles.items() if _is_group(name)]
+    extras = [(name.removeprefix(EXTRA_PREFIX), at) for name, at in roles.items() if name.startswith(EXTRA_PREFIX)]
+    rare = {"parent", "vector", columns.STAMP, columns.TYPED_COUNTRY, columns.IMAGE_PAGE} & roles.keys()
+    # A column that the table lacks points at one more, empty, cell.
+    id, file, text, region, folder = (
+        roles.get(name, len(table.header)) for name in ("id", "file", "text", "region", columns.IMAGE_FOLDER)
+    )
+    stamped = columns.STAMP in roles
+    names_regions = "text" in roles and "file" not in roles and not stamped
+    finder, prefix = source.finder(path), f"{path}, row "
+    elsewhere: dict[str, ImageFinder] = {}
+    pages: dict[str, Record] = {}
+
+    for number, exact in table.rows(source.problems, exact=True):
+        cells = [*map(str.strip, exact), ""]
+        record = Record(
+            composed(cells[id]),
+            cells[file],
+            None,
+            {name: composed(cells[at]) for name, at in fields if cells[at]},
+            {name: composed(cells[at]) for name, at in groups if cells[at]},
+            {name: cells[at] for name, at in extras if cells[at]},
+            where=f"{prefix}{number}",
+        )
+        if cells[text]:
+            # Space around a text is a slip of the hand in someone's sheet, and the truth in an exported one.
+            record.fields["text"] = exact[text] if stamped else cells[text].replace("\r\n", "\n")
+        if not (record.id and record.file) and not record.fields and _is_totals(record, cells):
+            source.count("totals rows skipped")
+            continue
+        try:
+            if not (record.id or record.file):
+                raise Malformed("the row has neither an id nor a file")
+            if rare:
+                _add_rare(record, {name: cells[roles[name]] for name in rare})
+            if cells[region] or (names_regions and "#" in record.id):
+                _add_region(pages, record, cells[region])
+                continue
+            if cells[folder] and record.file and source.find_images and not source.images:
+                if cells[folder] not in elsewhere:
+                    elsewhere[cells[folder]] = ImageFinder([path.parent / cells[folder]], told=True)
+                record.path = elsewhere[cells[folder]].named(record.file)
+            yield record if record.path else source.place(record, finder)
+        except Malformed as error:
+            source.problems.append(Problem(record.where, str(error)))
+    yield from pages.values()
+
+
+def roles_of(table: Table) -> dict[str, int]:
+    """The columns' meanings for truth, where headings alone do not settle them."""
+    roles = table.roles()
+    first = next((cells for _, cells in table.rows([])), [])
+    pictured = [at for at, cell in enumerate(first) if is_image_name(cell)]
+
+    def rename(at: int, meaning: str) -> None:
+        del roles[next(name for name, position in roles.items() if position == at)]
+        roles[meaning] = at
+
+    if "file" not in roles and len(pictured) == 1 and pictured[0] not in (roles.get("text"), roles.get("parent")):
+        if pictured[0] == roles.get("id"):
+            roles["file"] = pictured[0]
+        else:
+            rename(pictured[0], "file")
+        if not table.original_header and len(table.header) == 2 and not table.mapped:
+            rename(1 - pictured[0], "text")
+    # Beside a file or a country, a region is a part of the world.
+    geographic = "text" not in roles or "file" in roles or "country" in roles
+    if "region" in roles and geographic and "region" not in table.mapped:
+        rename(roles["region"], EXTRA_PREFIX + table.header[roles["region"]])
+    if "id" not in roles and "file" not in roles:
+        raise CurateError(
+            f"{table.path}: no column holds ids or image files. The columns are: {', '.join(table.header)}. "
+            "Say which does, as in --column id=NAME, or --column id=1 --column country=2 if there is no header."
+        )
+    return roles
+
+
+def _is_group(meaning: str) -> bool:
+    return meaning in GROUPS or meaning.startswith(GROUP_PREFIX)
+
+
+def _is_totals(record: Record, cells: list[str]) -> bool:
+    return _TOTALS.fullmatch(next(filter(None, cells))) is not None and not is_image_name(record.file)
+
+
+def _add_rare(record: Record, cells: dict[str, str]) -> None:
+    record.parent = composed(cells.get("parent", ""))
+    record.stamp = cells.get(columns.STAMP, "")
+    record.vector = tuple(cells.get("vector", "").split())
+    if typed := cells.get(columns.TYPED_COUNTRY):
+        record.fields.setdefault("country", typed)
+    if page := cells.get(columns.IMAGE_PAGE):
+        if not re.fullmatch(r"[1-9][0-9]{0,5}", page):
+            raise Malformed(f"{columns.IMAGE_PAGE} is {page!r}, and not a page number from 1")
+        record.page = int(page) - 1
+
+
+def _add_region(pages: dict[str, Record], row: Record, region: str) -> None:
+    """Rows about one item's regions make one record, whose regions say nothing but their texts."""
+    id = row.id.removesuffix(f"#{region}")
+    if not region:
+        id, _, region = row.id.rpartition("#")
+    if not (id and region):
+        raise Malformed(f"{row.id!r} does not name an item and a region, as ITEM#REGION does")
+    page = pages.setdefault(id, Record(id, regions=[], where=row.where, stamp=row.stamp))
+    assert page.regions is not None
+    named = Region(region, "line", (), row.fields.get("text"), attributes={"partial": True})
+    if re.fullmatch(r"[01](\.\d+)?", row.extra.get("confidence", "")):
+        named.confidence = float(row.extra["confidence"])
+    if any(other.id == region for other in page.regions):
+        raise Malformed(f"{id}#{region} is in an earlier row too")
+    page.regions.append(named)
+
+
+def _describe(source: Source, table: Table, roles: dict[str, int]) -> None:
+    notes = {
+        "encoding": table.encoding.removesuffix("-sig"),
+        "separator": _SEPARATOR_NAMES.get(table.separator, table.separator),
+        "sheet": table.sheet,
+        "header row": table.header_row if table.header_row > 1 else None,
+        "columns": {name: table.header[at] for name, at in roles.items() if not name.startswith(EXTRA_PREFIX)},
+        "kept columns": [table.header[at] for name, at in roles.items() if name.startswith(EXTRA_PREFIX)],
+    }
+    source.notes.update({name: value for name, value in notes.items() if value})

@@ -1,0 +1,65 @@
+"""What a format's reader is given, and what it reports beside its records."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from curate.errors import Problem
+from curate.formats.inputs import WRONG_SHAPE, Malformed, cause_of
+from curate.formats.locate import ImageFinder
+from curate.records import Record
+
+
+@dataclass
+class Source:
+    """A truth file or folder being read. `problems` and `notes` are complete once `records` is used up."""
+
+    path: Path
+    format: str
+    files: list[Path]
+    """The truth files themselves."""
+    images: Path | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+    encoding: str | None = None
+    sheet: str | None = None
+    find_images: bool = True
+    records: Iterator[Record] = field(default_factory=lambda: iter(()))
+    problems: list[Problem] = field(default_factory=list)
+    notes: dict[str, Any] = field(default_factory=dict)
+
+    @cached_property
+    def folder(self) -> Path:
+        return self.path if self.path.is_dir() else self.path.parent
+
+    def finder(self, file: Path | None = None) -> ImageFinder:
+        """For the images of one file that lists many, or, with no file, of annotation files of one image each."""
+        if self.images:
+            return ImageFinder([self.images], told=True)
+        trees = [self.path] if self.path.is_dir() else []
+        if file is None:
+            return ImageFinder(trees, [self.folder, self.folder.absolute().parent])
+        return ImageFinder([], [file.parent, *trees])
+
+    def place(self, record: Record, finder: ImageFinder, near: Path | None = None) -> Record:
+        """Say where the record's image is, by its `file` or else its id."""
+        if not self.find_images:
+            return record
+        if record.file:
+            record.path = finder.named(record.file, near) or finder.expected(record.file, near)
+        elif path := finder.by_id(record.id, near):
+            record.path, record.file = path, Path(path).name
+        return record
+
+    def count(self, note: str, number: int = 1) -> None:
+        self.notes[note] = self.notes.get(note, 0) + number
+
+    @contextmanager
+    def attempt(self, where: object) -> Iterator[None]:
+        """Turns a failure to read one row or file into a problem, so that the others are still read."""
+        try:
+            yield
+        except (Malformed, OSError, *WRONG_SHAPE) as error:
+            self.problems.append(Problem(str(where), cause_of(error)))

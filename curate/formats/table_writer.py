@@ -1,0 +1,100 @@
+"""Writing a table in the form that its extension names, so that no spreadsheet runs a cell."""
+
+import csv
+import json
+import re
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from curate.errors import CurateError
+from curate.files import written_aside
+from curate.formats.cells import guarded
+
+SHEET_ROWS = 1_048_576
+SHEET_CELL_CHARACTERS = 32_767
+# XML cannot hold these, and workbooks spell them _xHHHH_.
+_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+
+
+def write_table(
+    path: str | Path,
+    header: Sequence[str],
+    rows: Iterable[Sequence[Any]],
+    *,
+    titles: Sequence[Sequence[str]] = (),
+    separator: str = "",
+    encoding: str = "utf-8",
+) -> int:
+    """Write CSV, TSV, xlsx, JSON Lines or a JSON list, whole or not at all, and return the number of rows.
+
+    Cells are text, numbers, booleans or None; NaN is empty. `titles` are rows above the header.
+    """
+    suffix, count = Path(path).suffix.lower(), 0
+    if suffix in (".xls", ".xlsm", ".ods", ".parquet"):
+        raise CurateError(f"{path}: curate writes tables as .csv, .tsv, .xlsx or .jsonl.")
+
+    def plain() -> Iterable[list[Any]]:
+        nonlocal count
+        for row in rows:
+            count += 1
+            yield [cell if type(cell) is str else _plain(cell) for cell in row]
+
+    with written_aside(path) as draft:
+        if suffix == ".xlsx":
+            _write_workbook(draft, chain(titles, [header], plain()))
+        elif suffix in (".jsonl", ".ndjson", ".json"):
+            objects = (json.dumps(dict(zip(header, row, strict=True)), ensure_ascii=False) for row in plain())
+            with draft.open("w", encoding="utf-8", newline="") as file:
+                if suffix == ".json":
+                    file.write("[\n" + ",\n".join(objects) + "\n]\n")
+                else:
+                    file.writelines(line + "\n" for line in objects)
+        else:
+            with draft.open("w", encoding=encoding, newline="") as file:
+                writer = csv.writer(file, delimiter=separator or ("\t" if suffix in (".tsv", ".tab") else ","))
+                writer.writerows(map(_delimited_row, chain(titles, [header] if header else [], plain())))
+    return count
+
+
+def _plain(cell: Any) -> Any:
+    cell = cell.item() if hasattr(cell, "item") else cell
+    if isinstance(cell, float):
+        return cell if cell - cell == 0 else None
+    if cell is None or isinstance(cell, int):
+        return cell
+    return None if type(cell).__name__ in ("NAType", "NaTType") else str(cell)
+
+
+def _delimited_row(row: Sequence[Any]) -> list[Any]:
+    return [guarded(cell) if type(cell) is str else str(cell).lower() if type(cell) is bool else cell for cell in row]
+
+
+def sheet_cell(sheet: Any, value: Any) -> Any:
+    """An openpyxl cell in which text stays text, even when someone edits it."""
+    from openpyxl.cell import WriteOnlyCell
+
+    if not isinstance(value, str):
+        return value
+    text = _NOT_IN_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", value)
+    if len(text) > SHEET_CELL_CHARACTERS:
+        raise CurateError(f"A text of {len(value):,} characters does not fit a workbook's cell. Write CSV instead.")
+    cell = WriteOnlyCell(sheet, text or None)
+    cell.data_type, cell.number_format = "s", "@"
+    return cell
+
+
+def _write_workbook(path: Path, rows: Iterable[Sequence[Any]]) -> None:
+    from openpyxl import Workbook
+
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet("Sheet1")
+    try:
+        for number, row in enumerate(rows, 1):
+            if number > SHEET_ROWS:
+                raise CurateError(f"A workbook holds {SHEET_ROWS:,} rows at most. Write CSV instead.")
+            sheet.append([sheet_cell(sheet, cell) for cell in row])
+    finally:
+        # Saving is also what removes openpyxl's temporary copy of the cells.
+        book.save(path)
