@@ -40,6 +40,9 @@ class Recognition:
     """Where each character of `text` starts and ends, as shares of the crop's width."""
     alternatives: list[tuple[str, float]] = field(default_factory=list)
     likelihood: Likelihood | None = None
+    frames: np.ndarray | None = None
+    """From a CTC recognizer, log probabilities: frames by classes. Class 0 is the blank; the rest are `alphabet`."""
+    alphabet: str = ""
 
 
 @dataclass(slots=True)

@@ -1,0 +1,19 @@
+"""The default pipeline: a pretrained detector and backbone, with a head that is trained on the user's lines."""
+
+from harness.stages.neural.detector import TextDetector
+from harness.stages.neural.lines import LineSegmenter
+from harness.stages.neural.recognizer import NeuralRecognizer
+from harness.stages.pipeline import Cutter, Pipeline, WholeImage
+from harness.stages.protocols import InputKind, Recognizer
+
+__all__ = ["LineSegmenter", "NeuralRecognizer", "TextDetector", "pipeline_for", "pretrained"]
+
+
+def pretrained(kind: InputKind = "page") -> Pipeline:
+    return pipeline_for(kind, NeuralRecognizer())
+
+
+def pipeline_for(kind: InputKind, recognizer: Recognizer) -> Pipeline:
+    if kind in ("character", "line"):
+        return Pipeline(WholeImage(), Cutter(), recognizer)
+    return Pipeline(TextDetector(), LineSegmenter(), recognizer)

@@ -1,0 +1,54 @@
+"""The frozen backbone: a crop's features, frame by frame, and what the pretrained output layer makes of them."""
+
+import string
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from harness.stages.neural import graphs
+from harness.stages.neural.strips import Framing, strip
+
+# Part of every cache key. Raise it when features of the same crop would change.
+VERSION = 1
+# The first TOP features are what the pretrained output layer sees.
+TOP, WIDTH = 120, 504
+# The logit of a character that the pretrained layer does not know.
+UNSEEN = -30.0
+
+LATIN = "".join(
+    [
+        " ",
+        string.digits + string.ascii_letters + string.punctuation,
+        *(chr(code) for code in range(0xC0, 0x17F)),
+        "ȘșȚț£¥€§©®°±«»ºª²³½–—‘’“”",
+    ]
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Features:
+    values: np.ndarray
+    """Frames by WIDTH, as float16 whether fresh or cached, so that both read alike."""
+    extent: tuple[float, float] = (0.0, 1.0)
+    """Where the first frame starts and the last ends, as shares of the crop's width."""
+
+
+def features(pixels: np.ndarray, framing: Framing | None = None) -> Features:
+    """The features of a level crop that holds one line. It need not be tight or clean."""
+    pixels, extent = strip(pixels, framing or Framing())
+    return Features(strip_features(pixels), extent)
+
+
+def strip_features(pixels: np.ndarray) -> np.ndarray:
+    layers = graphs.run(graphs.recognizer(), pixels)
+    return np.concatenate([layer[0, :, 0] for layer in layers]).T.astype(np.float16, order="C")
+
+
+@lru_cache(16)
+def output_layer(alphabet: str) -> tuple[np.ndarray, np.ndarray]:
+    """The pretrained weights (TOP by classes) and biases, for the blank and these characters alone."""
+    layer = graphs.output_layer()
+    rows = np.array([0, *(layer.rows.get(character, -1) for character in alphabet)])
+    known = rows >= 0
+    return (layer.weights[rows] * known[:, None]).T.copy(), np.where(known, layer.bias[rows], np.float32(UNSEEN))

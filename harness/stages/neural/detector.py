@@ -1,0 +1,88 @@
+"""The pretrained text detector, run only where there is ink and at no more pixels than the writing needs."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from curate.geometry import as_polygon
+from curate.records import Region
+from harness.stages.crops import frame_of
+from harness.stages.neural import graphs
+from harness.stages.neural.ink import Ink, survey
+from harness.stages.neural.strips import resize
+
+STRIDE = 32
+MAX_PIXELS = 4_000_000
+MAX_ENLARGEMENT = 2.0
+# Where the ink says nothing about the size of the writing, as in a photograph.
+FALLBACK_SIDE = 960
+
+
+@dataclass(frozen=True)
+class TextDetector:
+    letter_height: float = 14.0
+    """The image is scaled until a typical letter is so many pixels high."""
+    threshold: float = 0.3
+    min_confidence: float = 0.5
+    growth: float = 1.6
+    """The network marks a shrunken core of each line. It is grown by this times its area over its perimeter."""
+
+    def detect(self, image: np.ndarray) -> list[Region]:
+        chances, to_image = self._chances(image)
+        regions: list[Region] = []
+        cores = (chances > self.threshold).view(np.uint8)
+        for contour in cv2.findContours(cores, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0][::-1]:
+            x, y, across, down = cv2.boundingRect(contour)
+            inside = cv2.drawContours(np.zeros((down, across), np.uint8), [contour], 0, 1, -1, offset=(-x, -y))
+            confidence = cv2.mean(chances[y : y + down, x : x + across], inside)[0]
+            if min(across, down) < 3 or confidence < self.min_confidence:
+                continue
+            corners = self._grown(contour[:, 0] + 0.5) @ to_image[:, :2].T + to_image[:, 2]
+            polygon = as_polygon(corners.round(1))
+            regions.append(Region(f"d{len(regions) + 1}", "line", polygon, confidence=round(confidence, 4)))
+        return regions
+
+    def confidence_map(self, image: np.ndarray) -> np.ndarray:
+        """For each pixel, the chance that it lies in the core of a line."""
+        chances, to_image = self._chances(image)
+        return cv2.warpAffine(chances, to_image, image.shape[::-1])
+
+    def _grown(self, core: np.ndarray) -> np.ndarray:
+        frame = frame_of(as_polygon(np.concatenate([core + step for step in ((-0.5, -0.5), (0.5, 0.5))])))
+        along, down = frame[1] - frame[0], frame[3] - frame[0]
+        width, height = np.hypot(*along), max(np.hypot(*down), 1)
+        distance = self.growth * width * height / (2 * (width + height))
+        return frame + distance * np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) @ [along / width, down / height]
+
+    def _chances(self, image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The network's map, and the affine transform from it to the image."""
+        ink = survey(image)
+        if ink.letter_height:
+            found = _run(ink, _inked(ink), min(self.letter_height / ink.letter_height, MAX_ENLARGEMENT))
+            if found[0].max() > self.min_confidence:
+                return found
+        if np.ptp(ink.small) < 8:
+            return np.zeros((1, 1), np.float32), np.eye(2, 3)
+        return _run(ink, (0, 0, *ink.small.shape[::-1]), min(1.0, FALLBACK_SIDE / max(ink.small.shape)))
+
+
+def _inked(ink: Ink) -> tuple[int, ...]:
+    margin = 2 * ink.letter_height
+    first = np.maximum(ink.marks[:, :2].min(0) - margin, 0)
+    last = np.minimum((ink.marks[:, :2] + ink.marks[:, 2:4]).max(0) + margin, ink.small.shape[::-1])
+    return tuple(map(int, (*first, *last)))
+
+
+def _run(ink: Ink, box: tuple[int, ...], scale: float) -> tuple[np.ndarray, np.ndarray]:
+    left, top, right, bottom = box
+    window = ink.small[top:bottom, left:right]
+    scale = min(scale, np.sqrt(MAX_PIXELS / window.size))
+    scaled = resize(window, window.shape[1] * scale, len(window) * scale)
+    spare = [-(side + 8) % STRIDE + 8 for side in scaled.shape]
+    paper = int(np.median(scaled[::2, ::2]))
+    padded = np.pad(scaled, [(room // 2, room - room // 2) for room in spare], constant_values=paper)
+    (chances,) = graphs.run(graphs.detector(), padded)
+    down, across = np.divide(window.shape, scaled.shape)
+    to_small = np.array([[across, 0, left - spare[1] // 2 * across], [0, down, top - spare[0] // 2 * down]])
+    return chances[0, 0], to_small / ink.scale

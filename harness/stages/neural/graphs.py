@@ -1,0 +1,104 @@
+"""The pretrained PP-OCRv6 networks that the `rapidocr` wheel carries, cut down and run on one thread."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from curate.errors import CurateError
+
+DETECTOR = "PP-OCRv6_det_small"
+RECOGNIZER = "PP-OCRv6_rec_small"
+# What the output layer sees, and the convolutional features from before attention.
+FEATURE_NODES = ("p2o.pd_op.add.78.0", "p2o.pd_op.pool2d.1.0")
+OUTPUT_NODES = ("p2o.pd_op.matmul.12.0", "Add.209")
+
+
+@dataclass(frozen=True)
+class OutputLayer:
+    """The recognizer's own last layer. Row 0 is the CTC blank."""
+
+    rows: dict[str, int]
+    weights: np.ndarray
+    bias: np.ndarray
+
+
+@cache
+def detector() -> Any:
+    return _session(_cut(_load(DETECTOR), ["fetch_name_0"]))
+
+
+def recognizer() -> Any:
+    return _recognizer()[0]
+
+
+def output_layer() -> OutputLayer:
+    return _recognizer()[1]
+
+
+def run(session: Any, pixels: np.ndarray) -> list[np.ndarray]:
+    """A network's outputs for one grey image."""
+    return session.run(None, {"x": (pixels.astype(np.float32) / 127.5 - 1)[None, None]})
+
+
+@cache
+def _recognizer() -> tuple[Any, OutputLayer]:
+    from onnx.numpy_helper import to_array
+
+    model = _load(RECOGNIZER)
+    tensors = {tensor.name: tensor for tensor in model.graph.initializer}
+    nodes = {node.output[0]: node for node in model.graph.node}
+    weights, bias = (to_array(tensors[nodes[name].input[1]]) for name in OUTPUT_NODES)
+    listed = next(entry.value for entry in model.metadata_props if entry.key == "character")
+    characters = [*listed.removesuffix("\n").split("\n"), " "]
+    layer = OutputLayer({character: row for row, character in enumerate(characters, 1)}, weights.T, bias)
+    return _session(_cut(model, FEATURE_NODES)), layer
+
+
+def _load(name: str) -> Any:
+    import onnx
+
+    # Importing rapidocr itself would take longer than reading a page.
+    package = find_spec("rapidocr")
+    path = Path(package.origin).parent / "models" / f"{name}.onnx" if package and package.origin else None
+    if path is None or not path.is_file():
+        raise CurateError(f"The pretrained network {name} is missing. Install the rapidocr 3.10 package.")
+    return onnx.load(path)
+
+
+def _cut(model: Any, outputs: Sequence[str]) -> bytes:
+    """The graph as far as `outputs`, taking one grey channel instead of three equal ones."""
+    from onnx import TensorProto, helper, numpy_helper
+
+    graph = model.graph
+    needed = set(outputs)
+    for index in reversed(range(len(graph.node))):
+        if needed.intersection(graph.node[index].output):
+            needed.update(graph.node[index].input)
+        else:
+            del graph.node[index]
+    for index in reversed(range(len(graph.initializer))):
+        if graph.initializer[index].name not in needed:
+            del graph.initializer[index]
+
+    first = next(tensor for tensor in graph.initializer if tensor.name == graph.node[0].input[1])
+    first.CopyFrom(numpy_helper.from_array(numpy_helper.to_array(first).sum(1, keepdims=True), first.name))
+    del graph.input[:], graph.output[:], graph.value_info[:]
+    graph.input.append(helper.make_tensor_value_info("x", TensorProto.FLOAT, [1, 1, "height", "width"]))
+    graph.output.extend(helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs)
+    return model.SerializeToString()
+
+
+def _session(graph: bytes) -> Any:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.log_severity_level = 3
+    # Every image has another size, so a plan for one size is never used again.
+    options.enable_mem_pattern = False
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
