@@ -9,20 +9,20 @@ from curate.errors import CurateError
 from curate.images import Picture
 from curate.records import Record
 from harness.synth.pieces import sample_of
-from harness.synth.writers import ALPHABET, make_writer
+from harness.synth.writers import ALPHABET, make_writers
 from harness.synth.writing import write_lines
 
 
 def make_characters(
-    count: int, alphabet: str = "0123456789", *, seed: int = 0, writers: int = 40, side: int = 32
+    count: int, alphabet: str = "0123456789", *, seed: int = 0, writers: int | None = None, side: int = 32
 ) -> Iterator[tuple[Record, Picture]]:
     """Square grey images, dark on light, each with its `label` and `writer`. The classes take turns."""
     if not alphabet or not ALPHABET.issuperset(alphabet):
         raise CurateError(f"The fonts hold ASCII and the Latin-1 letters, so they cannot write {alphabet!r}.")
-    hands = [make_writer(number, seed) for number in range(writers)]
+    hands = make_writers(count, writers, seed)
     for number in range(count):
         rng = np.random.default_rng([seed, number, 2])
-        character, hand = alphabet[number % len(alphabet)], hands[number // len(alphabet) % writers]
+        character, hand = alphabet[number % len(alphabet)], hands[number // len(alphabet) % len(hands)]
         glyph, _ = write_lines(character, hand, number, margin=0)
         turn = cv2.getRotationMatrix2D((0, 0), rng.normal(0, 5), side * rng.uniform(0.6, 0.8) / max(glyph.shape))
         turn[:, 2] = side / 2 + rng.normal(0, side / 30, 2) - turn[:, :2] @ (np.array(glyph.shape[::-1]) / 2)

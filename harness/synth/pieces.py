@@ -15,14 +15,12 @@ from curate.parallel import parallel_map
 from curate.records import Record, Region
 from harness.synth.addresses import PLACES, Address, destinations, make_address
 from harness.synth.marks import MARKS, add_mark, line_box, on_envelope, rescanned, scanned
-from harness.synth.writers import Writer, make_writer, writable
+from harness.synth.writers import Writer, make_writers, writable
 from harness.synth.writing import write_lines
 
 FAULTS = {"wrong": 0.05, "missing": 0.04, "typo": 0.01}
 MARKED = 0.2
 RESCANNED = 0.04
-MAX_PIECES = 1_000_000
-MAX_WRITERS = 100_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,21 +68,18 @@ def make_mail(
     envelopes: bool = False,
     faults: bool = True,
 ) -> Iterator[Piece]:
-    """Pieces to so many `countries`, or to those with these codes, by `writers` (default: one for 40, at least 20).
+    """Pieces to so many `countries`, or to those named, by `writers` (default: one for 40, at least 20).
 
     Each country gets a piece, as far as `count` allows; the rest go to the country of rank r in proportion to r^-skew.
     Without `faults`, every typed country is right and nothing is rescanned. Another seed gives other writers.
     """
-    writers = max(20, count // 40) if writers is None else writers
-    if not (0 < count <= MAX_PIECES and 0 < writers <= MAX_WRITERS):
-        raise CurateError(f"Ask for 1 to {MAX_PIECES:,} pieces by 1 to {MAX_WRITERS:,} writers.")
+    hands = make_writers(count, writers, seed)
     rng = random.Random(seed)
     chosen = _chosen(countries)
     rescans = round(count * RESCANNED) if faults else 0
     originals = count - rescans
     extra = rng.choices(chosen, [(rank + 1) ** -skew for rank in range(len(chosen))], k=max(0, originals - len(chosen)))
     bound_for = rng.sample([*chosen[:originals], *extra], originals)
-    hands = [make_writer(number, seed) for number in range(min(writers, originals))]
     places = _dealt(PLACES, originals, rng, "last line")
     marks = _dealt(dict.fromkeys(MARKS, MARKED / len(MARKS)), originals, rng)
     slips = _dealt(FAULTS if faults else {}, originals, rng)
@@ -134,9 +129,10 @@ def _chosen(countries: int | Sequence[str]) -> Sequence[str]:
         if not 0 < countries <= len(destinations()):
             raise CurateError(f"Ask for 1 to {len(destinations())} countries, not {countries}.")
         return destinations()[:countries]
-    if unknown := [code for code in countries or [""] if code not in destinations()]:
-        raise CurateError(f"{unknown[0]!r} is not the alpha-2 code of a country with towns to write to.")
-    return countries
+    codes = {typed: resolve(typed).code or "" for typed in countries or [""]}
+    if unknown := [typed for typed, code in codes.items() if code not in destinations()]:
+        raise CurateError(f"{unknown[0]!r} names no country with towns to write to.")
+    return list(dict.fromkeys(codes.values()))
 
 
 def _dealt(shares: dict[str, float], count: int, rng: random.Random, otherwise: str = "") -> list[str]:

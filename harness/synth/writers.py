@@ -10,6 +10,8 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from curate.errors import CurateError
+
 FONT_FOLDER = Path(__file__).with_name("fonts")
 CURSIVE_FONTS = ("bad-script", "cedarville-cursive", "damion", "homemade-apple", "oooh-baby")
 PRINT_FONTS = (
@@ -23,6 +25,7 @@ ALPHABET = frozenset(map(chr, [*range(0x21, 0x7F), *range(0xC0, 0x100)]))
 # Letters are kept at this capital height, in pixels, and scaled as they are written.
 CAPITAL = 40
 PADDING = 10
+MAX_IMAGES = 1_000_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +80,14 @@ def make_writer(number: int, seed: int = 0) -> Writer:
         tremor=0.012 if cursive else rng.uniform(0.02, 0.045),
         capitals=not cursive and rng.random() < 0.35,
     )
+
+
+def make_writers(images: int, writers: int | None, seed: int) -> list[Writer]:
+    """The writers of so many images: by default one for every 40, and at least 20."""
+    writers = max(20, images // 40) if writers is None else writers
+    if not (0 < images <= MAX_IMAGES and writers > 0):
+        raise CurateError(f"Ask for 1 to {MAX_IMAGES:,} images, by at least one writer.")
+    return [make_writer(number, seed) for number in range(min(writers, images))]
 
 
 def writable(text: str) -> str:

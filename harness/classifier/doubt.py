@@ -1,0 +1,86 @@
+"""The chance that a label is wrong, from held-out scores and the labels alone.
+
+A label is taken to be the true class, except that at some rate it is any other. The rate, and the sharpness that turns
+scores into probabilities, are those under which the given labels are likeliest. A weak classifier comes out blunt, and
+so raises few doubts.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from harness.classifier.kernel import KernelSums
+
+FEWEST = 5
+"""A class is judged by no fewer examples than this."""
+MOST_SCORES = 2_000_000
+RATES = (0.001, 0.45)
+# A weak prior, worth 20 labels of which one is wrong, steadies small sets.
+PRIOR_WRONG, PRIOR_RIGHT = 1.0, 19.0
+
+
+@dataclass(frozen=True)
+class Doubts:
+    """An entry for each item."""
+
+    wrong: np.ndarray
+    """The chance that its label is wrong."""
+    other: np.ndarray
+    """The likeliest class besides its label. An item with no label has class -1, and this is its likeliest."""
+    other_chance: np.ndarray
+    """That class's probability, by the image alone."""
+    sharpness: float
+    rate: float
+
+
+def doubt(scores: np.ndarray, classes: np.ndarray, fitted_on: np.ndarray) -> Doubts:
+    """`scores` is items × classes, proportional to log probabilities. Only items `fitted_on` set the calibration."""
+    from scipy.optimize import minimize
+    from scipy.special import softmax
+
+    others = max(1, scores.shape[1] - 1)
+    step = max(1, MOST_SCORES // scores.shape[1])
+    sample = np.flatnonzero(fitted_on)[:: 1 + int(fitted_on.sum()) // step]
+    sampled = scores[sample].astype(float)
+    spread = float(np.ptp(sampled, axis=1).mean()) + 1e-6 if len(sample) else 1.0
+
+    def surprise(guess: np.ndarray) -> float:
+        sharpness, rate = np.exp(guess)
+        own = softmax(sharpness / spread * sampled, axis=1)[np.arange(len(sample)), classes[sample]]
+        prior = PRIOR_WRONG * np.log(rate) + PRIOR_RIGHT * np.log1p(-rate) - 0.5 * np.log(sharpness / 10) ** 2
+        return -prior - np.log((1 - rate) * own + rate * (1 - own) / others).sum()
+
+    fitted = minimize(surprise, np.log([8, 0.03]), method="L-BFGS-B", bounds=np.log([(0.1, 60), RATES]))
+    sharpness, rate = np.exp(fitted.x) / [spread, 1]
+
+    wrong, other, other_chance = np.zeros(len(scores)), np.zeros(len(scores), int), np.zeros(len(scores))
+    for start in range(0, len(scores), step):
+        part = slice(start, start + step)
+        chances = softmax(sharpness * scores[part].astype(float), axis=1)
+        given = np.arange(scores.shape[1]) == classes[part, None]
+        right = (1 - rate) * (chances * given).sum(axis=1)
+        chances[given] = 0
+        slipped = rate * chances.sum(axis=1) / others
+        wrong[part], other[part], other_chance[part] = slipped / (slipped + right), chances.argmax(1), chances.max(1)
+    return Doubts(wrong, other, other_chance, float(sharpness), float(rate))
+
+
+def judgeable(classes: np.ndarray, folds: np.ndarray) -> np.ndarray:
+    """Which items' classes have at least `FEWEST` examples in the other folds."""
+    counts = np.zeros((folds.max() + 1, classes.max() + 1), int)
+    np.add.at(counts, (folds, classes), classes >= 0)
+    return (classes >= 0) & (counts.sum(axis=0)[classes] - counts[folds, classes] >= FEWEST)
+
+
+def two_rounds(rows: np.ndarray, classes: np.ndarray, folds: np.ndarray, seed: int) -> tuple[Doubts, KernelSums]:
+    """Judge every item by the other folds; then again, with the first round's suspects left out of training.
+
+    An item of class -1 is judged, and trains nothing. The sums that come back lack the suspects.
+    """
+    sums = KernelSums(rows, classes, folds, int(classes.max()) + 1, seed)
+    judged = judgeable(classes, folds)
+    doubts = doubt(sums.held_out_scores(), classes, judged)
+    if len(suspects := np.flatnonzero(judged & (doubts.wrong > 0.5))):
+        sums.leave_out(suspects)
+        doubts = doubt(sums.held_out_scores(), classes, judged)
+    return doubts, sums
