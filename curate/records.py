@@ -58,6 +58,8 @@ class Record:
     # Given by a format's reader.
     path: str | None = None
     """Where the image is, or should be, on disk. None if the truth names no image."""
+    picture: bytes | None = None
+    """The image file's bytes, for a record that is made in memory."""
     where: str = ""
     """For messages: `truth.csv, row 12`."""
     parent: str = ""

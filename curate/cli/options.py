@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -46,3 +46,22 @@ def pairs(arguments: Iterable[str], shape: str = "NAME=VALUE") -> dict[str, str]
         if found.setdefault(name.strip(), value) != value:
             raise CurateError(f"{name.strip()} is given twice, with different values.")
     return found
+
+
+def reading(command: Callable[..., None]) -> Callable[..., None]:
+    """How to read a truth file: `images`, `columns`, `encoding` and `sheet`."""
+    for option in (
+        click.option("--sheet", help="The sheet of a workbook."),
+        click.option("--encoding", help="The text's encoding, if it is not UTF-8."),
+        click.option(
+            "--column",
+            "columns",
+            multiple=True,
+            metavar="FIELD=HEADING",
+            callback=lambda _context, _option, given: pairs(given, "FIELD=HEADING"),
+            help="What a column holds, such as text=Abschrift or group:batch=Box.",
+        ),
+        click.option("--images", type=PATH, help="The folder that image paths are relative to."),
+    ):
+        command = option(command)
+    return command

@@ -41,7 +41,7 @@ EARLIER = """(
 """For a row of `facts`, a column of the fact that it replaced."""
 
 # Free text and pictures are counted under one empty value, since only their number is of use.
-TALLIED = "(field IN ('country', 'label', 'text', 'image', 'state') OR field IN (SELECT name FROM fields WHERE kind = 'group'))"
+TALLIED = "field IN (SELECT name FROM fields WHERE kind IN ('truth', 'group') OR name IN ('image', 'state'))"
 TALLY_VALUE = "CASE WHEN field IN ('text', 'image') THEN '' ELSE value END"
 
 _COUNT = f"""
@@ -61,7 +61,6 @@ _SETTLE = f"""
         SELECT findings.id, coalesce(value, typed) IS {EARLIER.format(column="coalesce(value, typed)")} AS same
         FROM facts CROSS JOIN findings USING (item, region, field)
         WHERE facts.change = :change AND +findings.state = 'open' AND findings.version < :change
-        AND findings.kind NOT IN ('duplicate', 'no_name', 'other_line', 'other_text', 'noisy')
     ) AS written
     WHERE findings.id = written.id
 """

@@ -56,8 +56,8 @@ files = Table(
     Column("sha256", Text, primary_key=True),
     Column("path", Text),
     Column("data", LargeBinary),
-    CheckConstraint("(path IS NULL) != (data IS NULL)", name="copied_or_linked"),
-    comment="Image and annotation files, byte for byte and once each; or where a linked one lies.",
+    CheckConstraint("path IS NOT NULL OR data IS NOT NULL", name="copied_or_linked"),
+    comment="Image and annotation files, byte for byte and once each, and where they lay. A linked one has no data.",
 )
 
 images = Table(

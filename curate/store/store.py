@@ -143,10 +143,11 @@ class Store(Database):
                     for key, item_id in batch
                 ]
                 wanted = select(listed(record.image for record in records).c.value)
-                shapes = {row.key: row for row in connection.execute(select(images).where(images.c.key.in_(wanted)))}
+                query = select(images, files.c.path).join(files).where(images.c.key.in_(wanted))
+                shapes = {row.key: row for row in connection.execute(query)}
             for record in records:
                 if shape := shapes.get(record.image):
-                    record.size = shape.width, shape.height
+                    record.size, record.path = (shape.width, shape.height), shape.path
                     record.page = shape.page if shape.page or "document" in record.groups else None
             yield from records
 
@@ -164,7 +165,7 @@ class Store(Database):
             for row in rows:
                 if row is None:
                     raise UnreadableImage("The store has no such image.")
-                yield Picture(row.key, read_linked(row.path, row.sha256) if row.path else row.data, row.page)
+                yield Picture(row.key, row.data or read_linked(row.path, row.sha256), row.page)
 
     def annotation(self, item_id: str, at: Version = None) -> bytes | None:
         """The PAGE or ALTO file that the item was imported from."""

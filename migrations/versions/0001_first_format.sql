@@ -9,7 +9,7 @@ CREATE TABLE files (
     path TEXT,
     data BLOB,
     CONSTRAINT pk_files PRIMARY KEY (sha256),
-    CONSTRAINT ck_files_copied_or_linked CHECK ((path IS NULL) != (data IS NULL))
+    CONSTRAINT ck_files_copied_or_linked CHECK (path IS NOT NULL OR data IS NOT NULL)
 );
 
 CREATE TABLE images (

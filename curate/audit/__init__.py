@@ -1,0 +1,1 @@
+"""Finding faults in the truth, and settling them."""

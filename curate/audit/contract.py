@@ -1,0 +1,83 @@
+"""The one contract for checks: a module with `find(context) -> Iterable[Finding]`.
+
+- A finding about a value names its `field`, so that writing the field settles it. A note on the image names none.
+- A check that weighs values yields a `wrong` finding for each one that it judged, with `listed=False` unless it is
+  worth a person's time. The faint ones serve `--top` and the estimate of what remains.
+- A check raises NotApplicable where the store holds nothing of its kind. Any other error marks it as failed.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from curate.records import TRUTH_FIELDS, Record
+from curate.store import Store
+from curate.store.findings import Finding
+
+if TYPE_CHECKING:
+    from curate.splits import Folds
+
+__all__ = ["AuditContext", "Check", "Finding", "NotApplicable"]
+
+
+class NotApplicable(Exception):
+    """The message says what the store lacks: `no item has a country`."""
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    module: str
+    """Imported only when the check runs."""
+    kinds: tuple[str, ...] = ()
+    """Kinds that `--check NAME` lists, whichever check found them."""
+    judges: str = ""
+    """The field whose values it weighs with a model. The user's own predictions can take its place."""
+
+
+@dataclass
+class AuditContext:
+    """What a check works from: the truth as of one version, without the excluded items."""
+
+    store: Store
+    version: int
+    seed: int = 0
+    predictions: dict[str, Record] = field(default_factory=dict)
+    """The user's own model's output, by item id."""
+    notes: list[str] = field(default_factory=list)
+
+    def records(self, where: str = "", regions: bool = False) -> Iterator[Record]:
+        return self.store.records(where, at=self.version, regions=regions)
+
+    def rows(self, *columns: str, where: str = "") -> list[tuple]:
+        return self.store.rows(columns, where, at=self.version)
+
+    def note(self, text: str) -> None:
+        """Something that the summary must say, such as that the folds could not keep writers apart."""
+        if text and text not in self.notes:
+            self.notes.append(text)
+
+    @cached_property
+    def fields(self) -> list[str]:
+        """The kinds of truth that the store holds."""
+        used = self.store.fields("truth")
+        return [name for name in TRUTH_FIELDS if name in used]
+
+    @cached_property
+    def has_regions(self) -> bool:
+        return bool(self.store.rows(["id"], "order!=", at=self.version, limit=1)) if self._knows("order") else False
+
+    @cached_property
+    def folds(self) -> Folds:
+        """Folds by unit. No model may judge an item of a fold that it was trained on."""
+        from curate.splits import audit_folds
+
+        folds = audit_folds(self.store, seed=self.seed)
+        self.note(folds.note)
+        return folds
+
+    def _knows(self, name: str) -> bool:
+        return name in self.store.fields("system")

@@ -1,0 +1,140 @@
+"""Bringing truth into the store: all of it or none, and never at the cost of a correction."""
+
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from curate.errors import BadRows, CurateError, Problem
+from curate.importing.entries import EntryMaker, Spool
+from curate.importing.grouping import Grouping
+from curate.importing.publishing import Edit, ImportResult, Publisher
+from curate.importing.staging import import_turn, staged
+from curate.importing.vetting import Vetting
+from curate.progress import step
+from curate.records import Record
+from curate.store import Store
+
+__all__ = ["Edit", "ImportResult", "import_records", "import_truth", "store_for_import"]
+
+
+def import_truth(
+    store: Store,
+    path: str | Path,
+    *,
+    images: str | Path | None = None,
+    format: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    constants: Mapping[str, str] | None = None,
+    patterns: Mapping[str, str] | None = None,
+    groups_table: str | Path | None = None,
+    why: str = "",
+    **options: Any,
+) -> ImportResult:
+    """Import a truth file, or a folder of images or annotation files.
+
+    `constants` gives every item a group or field; `patterns` takes a group from the image's path by a regular
+    expression; `groups_table` takes groups from a second table. `options` are those of `import_records`.
+    """
+    from curate.formats import read_truth
+
+    grouping = Grouping(constants or {}, patterns or {}, groups_table)
+    source = read_truth(
+        path, images=images, format=format, columns=columns, encoding=encoding, sheet=sheet, **({'grouped': True} if patterns else {})
+    )
+
+    def grouped() -> Iterator[Record]:
+        for record in source.records:
+            grouping.apply(record)
+            yield record
+
+    why = why or f"import {Path(path).absolute().name}"
+    result = import_records(store, grouped(), why=why, problems=source.problems, **options)
+    if not (result.new or result.updated or result.unchanged or result.views or result.notes):
+        raise BadRows(result.skipped, f"{path} holds nothing to import.")
+    result.format = source.format
+    result.notes |= source.notes | {f"not matched by {what}": count for what, count in grouping.unmatched.items()}
+    return result
+
+
+def import_records(
+    store: Store,
+    records: Iterable[Record],
+    *,
+    link: bool = False,
+    skip_bad: bool = False,
+    dry_run: bool = False,
+    id_prefix: str = "",
+    replace_images: bool = False,
+    why: str = "import",
+    who: str | None = None,
+    problems: list[Problem] | None = None,
+) -> ImportResult:
+    """Merge records into the store as one change set. Raises BadRows, with all of them, before anything is written.
+
+    `problems` are those that the records' reader reports as it goes.
+    """
+    problems = [] if problems is None else problems
+    with ExitStack() as stack:
+        stack.enter_context(import_turn(store.path))
+        read, accepted = stack.enter_context(closing(Spool())), stack.enter_context(closing(Spool()))
+        maker, vetting = EntryMaker(problems), Vetting(store, problems, id_prefix, replace_images)
+        with step("Reading") as advance:
+            for entries in maker.batches(records):
+                vetting.notice(entries)
+                read.add(entries)
+                advance(len(entries))
+        has_files = False
+        for entries in vetting.accepted(read):
+            accepted.add(entries)
+            has_files = has_files or any(entry.image or entry.annotation for entry in entries)
+        if problems and not skip_bad:
+            raise BadRows(problems, "Nothing was imported. Mend these, or take the rest with --skip-bad.")
+
+        publisher = Publisher(store.setting("aliases", {}), vetting.base_version, replace_images)
+        publisher.result.skipped = problems
+        if vetting.views:
+            publisher.result.notes["rows with a parent"] = len(vetting.views)
+        if dry_run:
+            for entries in accepted:
+                with store.read() as connection:
+                    publisher.merge(connection, entries, None)
+            with store.read() as connection:
+                publisher.add_views(connection, vetting.views, None)
+            return publisher.result
+
+        with_files = chain(chain.from_iterable(accepted if has_files else ()), vetting.views)
+        with step("Copying images"):
+            stack.enter_context(staged(store, with_files, link))
+        with store.change(why, "file", who) as change, step("Merging", accepted.count) as advance:
+            for name, kind in maker.kinds.items():
+                change.declare(name, kind)
+            for entries in accepted:
+                publisher.merge(change.connection, entries, change)
+                advance(len(entries))
+            publisher.add_views(change.connection, vetting.views, change)
+        publisher.result.change = change.id
+        return publisher.result
+
+
+@contextmanager
+def store_for_import(path: str | Path, *, keep: bool = True) -> Iterator[Store]:
+    """The store at `path`. If there is none, it appears only once the block has ended well, and with `keep`."""
+    path = Path(path)
+    if not path.exists():
+        with import_turn(path):
+            if not path.exists():
+                if not path.absolute().parent.is_dir():
+                    raise CurateError(f"There is no folder {path.parent} for the store to be in.")
+                with tempfile.TemporaryDirectory(prefix=".curate-", dir=path.absolute().parent) as folder:
+                    with Store(Path(folder, path.name), create=True) as draft:
+                        yield draft
+                    if keep:
+                        draft.path.replace(path)
+                return
+    with Store(path, create=True) as store:
+        yield store

@@ -1,0 +1,152 @@
+"""Records on their way in: their images looked at, their values laid out as cells, and all of it kept on disk."""
+
+import hashlib
+import marshal
+import os
+import tempfile
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from curate.errors import Problem
+from curate.parallel import batched, parallel_map
+from curate.records import TRUTH_FIELDS, Record
+from curate.store.cells import Cell
+from curate.store.changes import RESERVED
+from curate.store.encoding import compact, region_cells
+
+ENTRIES_PER_BATCH = 5000
+BYTES_PER_TASK = 1_000_000
+
+
+class Entry(NamedTuple):
+    """One item as a file gives it. It holds plain values only, which are many times quicker to spool."""
+
+    id: str
+    where: str
+    stamp: str
+    parent: str
+    cells: dict[Cell, str]
+    image: tuple[str, int, int, int] | None
+    """The file's SHA-256, the page, its width and its height."""
+    path: str | None
+    picture: bytes | None
+    annotation: bytes | None
+    fault: str
+    """Why the image cannot be used."""
+
+    @property
+    def file(self) -> str:
+        return self.cells.get(("", "file"), "")
+
+
+class Spool:
+    """Batches of entries in a temporary file, so that memory does not grow with the input."""
+
+    def __init__(self) -> None:
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        self._sizes: list[int] = []
+        self.count = 0
+
+    def add(self, entries: list[Entry]) -> None:
+        self._sizes.append(self._file.write(marshal.dumps(list(map(tuple, entries)))))
+        self.count += len(entries)
+
+    def __iter__(self) -> Iterator[list[Entry]]:
+        self._file.seek(0)
+        for size in self._sizes:
+            yield list(map(Entry._make, marshal.loads(self._file.read(size))))
+
+    def close(self) -> None:
+        self._file.close()
+
+
+Inspection = tuple[str, list[tuple[int, int]], str]
+"""An image file's SHA-256, the size of each page, and what is wrong with it."""
+
+
+def inspect_image(source: str | bytes) -> Inspection:
+    from curate.images import UnreadableImage, page_sizes, read_bytes
+
+    try:
+        data = source if isinstance(source, bytes) else read_bytes(source)
+        return hashlib.sha256(data).hexdigest(), page_sizes(data), ""
+    except UnreadableImage as error:
+        return "", [], str(error)
+
+
+class EntryMaker:
+    """Turns records into entries, noting the fields that it meets and the records that it cannot use."""
+
+    def __init__(self, problems: list[Problem]) -> None:
+        self.problems = problems
+        self.kinds: dict[str, str] = {}
+
+    def batches(self, records: Iterable[Record]) -> Iterator[list[Entry]]:
+        for batch in batched(records, ENTRIES_PER_BATCH):
+            sources = list(dict.fromkeys(filter(None, (record.picture or record.path for record in batch))))
+            found = dict(zip(sources, parallel_map(inspect_image, sources, batch=_task_size(sources)), strict=True))
+            entries: list[Entry] = []
+            for record in batch:
+                source = record.picture or record.path
+                entries += self._pages(record, *found[source]) if source else [self._entry(record)]
+            yield entries
+
+    def _pages(self, record: Record, sha256: str, sizes: list[tuple[int, int]], fault: str) -> list[Entry]:
+        page = record.page or 0
+        if fault or not 0 <= page < len(sizes):
+            return [self._entry(record, fault=fault or f"it has no page {page + 1}")]
+        if len(sizes) == 1:
+            return [self._entry(record, (sha256, 0, *sizes[0]))]
+        record = replace(record, groups={"document": record.file or sha256} | record.groups)
+        if record.page is not None:
+            return [self._entry(record, (sha256, page, *sizes[page]))]
+        if "text" in record.fields or record.regions:
+            cause = f"{record.file} has {len(sizes)} pages. Say which one the text is on, in a `page` column"
+            self.problems.append(Problem(record.where, cause))
+            return []
+        return [
+            self._entry(replace(record, id=record.id and page_id(record.id, page)), (sha256, page, *size))
+            for page, size in enumerate(sizes)
+        ]
+
+    def _entry(self, record: Record, image: tuple[str, int, int, int] | None = None, fault: str = "") -> Entry:
+        cells = {("", "file"): record.file} if record.file else {}
+        kinds = self.kinds
+        for name, value in record.groups.items():
+            kinds[name] = "group"
+            cells["", name] = value
+        for name, value in record.fields.items():
+            kinds[name] = "truth"
+            cells["", name] = value
+        for name, value in record.extra.items():
+            if name in RESERVED or name in TRUTH_FIELDS:
+                name = f"{name}_column"
+            kinds.setdefault(name, "extra")
+            cells["", name] = value
+        if record.vector:
+            cells["", "vector"] = compact(record.vector)
+        if record.annotation:
+            cells["", "annotation"] = hashlib.sha256(record.annotation).hexdigest()
+        if record.regions and all(region.attributes.get("partial") for region in record.regions):
+            cells |= {(region.id, "text"): region.text for region in record.regions if region.text is not None}
+        elif record.regions is not None:
+            cells |= region_cells(record.regions)
+            if len({region.id for region in record.regions} - {""}) < len(record.regions):
+                fault = "two of its regions have the same id"
+        path = record.path and os.path.abspath(record.path)  # noqa: PTH100
+        where = record.where or f"record {record.id or record.file}"
+        return Entry(
+            record.id, where, record.stamp, record.parent, cells, image, path, record.picture, record.annotation, fault
+        )
+
+
+def page_id(item_id: str, page: int) -> str:
+    return f"{item_id}_p{page + 1}"
+
+
+def _task_size(sources: list[str | bytes]) -> int:
+    """Small files are decoded sooner than workers start, so a task is measured in bytes."""
+    sample = sources[:: len(sources) // 20 + 1]
+    sizes = [len(s) if isinstance(s, bytes) else os.path.getsize(s) if os.path.isfile(s) else 0 for s in sample]  # noqa: PTH113, PTH202
+    return max(1, min(2000, BYTES_PER_TASK * len(sizes) // max(1, sum(sizes))))

@@ -1,0 +1,111 @@
+"""Findings in the store: what is doubted, and what was decided about it."""
+
+import dataclasses
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection, bindparam, func, select
+
+from curate.parallel import batched
+from curate.store.cells import item_keys, listed
+from curate.store.schema import facts, findings, items
+
+COLUMNS = ("id", "region", "field", "kind", "given", "suggested", "score", "related", "reason")
+_IDENTITY = ("item", "region", "field", "kind", "related")
+_OPINION = ("given", "suggested", "score", "reason", "evidence", "listed", "chain")
+_UNDECIDED = {"state": "open", "decided_by": None, "decided_at": None, "change": None}
+
+
+@dataclass(slots=True)
+class Finding:
+    """A doubt about an item, or about one of its regions."""
+
+    id: str
+    kind: str
+    score: float
+    """How likely it is a real fault, from 0 to 1."""
+    reason: str
+    field: str = ""
+    given: str = ""
+    suggested: str = ""
+    region: str = ""
+    related: str = ""
+    """The other item of a pair, or the one whose label this image shows."""
+    evidence: dict[str, Any] = dataclasses.field(default_factory=dict)
+    """JSON values. `polygon` outlines what the reason speaks of; `candidates` lists other values."""
+    listed: bool = True
+    """Whether it is worth a person's time unasked. Notes on the image and faint doubts are not."""
+    chain: str = ""
+    """Findings with one name here are one fix, such as a run of shifted rows."""
+
+    # Given by the store.
+    number: int = 0
+    check: str = ""
+    state: str = "open"
+    version: int = 0
+    """The version of the truth that it speaks of."""
+
+
+def note_findings(connection: Connection, check: str, found: Iterable[Finding], version: int) -> list[int]:
+    """Record what was found in the truth as of `version`, and return the findings' numbers.
+
+    A finding keeps its number. One that was dismissed stays so until its item changes, and one about a cell that
+    has been written since `version` is already out of date.
+    """
+    numbers: list[int] = []
+    for batch in batched(found, 2000):
+        keys = item_keys(connection, (finding.id for finding in batch))
+        wanted = select(listed(keys.values()).c.value)
+        stored = {
+            tuple(row._mapping[name] for name in _IDENTITY): row
+            for row in connection.execute(select(findings).where(findings.c.item.in_(wanted))).all()
+        }
+        changed = select(facts.c.item, func.max(facts.c.change)).where(facts.c.item.in_(wanted)).group_by(facts.c.item)
+        last_change = {item: change for item, change in connection.execute(changed).all()}  # noqa: C416
+        newer = select(facts.c.item, facts.c.region, facts.c.field).where(facts.c.change > version)
+        outdated = set(map(tuple, connection.execute(newer).all()))
+
+        rows = {}
+        for finding in batch:
+            identity = (keys.get(finding.id), finding.region, finding.field, finding.kind, finding.related)
+            if finding.id in keys and identity[:3] not in outdated:
+                opinion = {name: getattr(finding, name) for name in _OPINION} | {
+                    "score": min(1.0, max(0.0, float(finding.score))),
+                    "listed": bool(finding.listed),
+                }
+                rows[identity] = opinion | _UNDECIDED | {"check": check, "version": version}
+        inserts, updates = [], []
+        for identity, row in rows.items():
+            if (old := stored.get(identity)) is None:
+                inserts.append(row | dict(zip(_IDENTITY, identity, strict=True)))
+                continue
+            numbers.append(old.id)
+            news = check == "import" and old.suggested != row["suggested"]
+            if old.state == "dismissed" and last_change.get(old.item, 0) <= old.version and not news:
+                continue
+            if any(old._mapping[name] != value for name, value in row.items() if name != "version"):
+                updates.append(row | {"number": old.id})
+        if inserts:
+            numbers += connection.scalars(findings.insert().returning(findings.c.id), inserts)
+        if updates:
+            connection.execute(findings.update().where(findings.c.id == bindparam("number")), updates)
+    return numbers
+
+
+def replace_findings(
+    connection: Connection, check: str, found: Iterable[Finding], version: int, keys: Sequence[int] | None = None
+) -> None:
+    """Make these a check's open findings, on all items or on those with `keys`. Decisions are kept."""
+    numbers = note_findings(connection, check, found, version)
+    gone = findings.delete().where(
+        findings.c.check == check, findings.c.state == "open", findings.c.id.not_in(select(listed(numbers).c.value))
+    )
+    connection.execute(gone if keys is None else gone.where(findings.c.item.in_(select(listed(keys).c.value))))
+
+
+def finding_query() -> Any:
+    """Selects the fields of `Finding`, in their order."""
+    renamed = {"id": items.c.id, "number": findings.c.id.label("number")}
+    columns = [renamed[f.name] if f.name in renamed else findings.c[f.name] for f in dataclasses.fields(Finding)]
+    return select(*columns).join_from(findings, items)
