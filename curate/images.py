@@ -98,16 +98,21 @@ def page_sizes(data: bytes) -> list[tuple[int, int]]:
         for page in range(pages):
             _select(image, page)
             image.load()
-            # Pillow has already turned a TIFF, and dropped its tag.
-            turned = "exif" in image.info and image.getexif().get(ExifTags.Base.Orientation, 1) in (5, 6, 7, 8)
-            sizes.append((image.height, image.width) if turned else image.size)
+            sizes.append(_upright_size(image))
         return sizes
 
 
 def orientation(data: bytes) -> int:
     """The EXIF orientation that `decode` undoes; 1 for none."""
     with _opened(data) as image:
-        return int(image.getexif().get(ExifTags.Base.Orientation, 1))
+        return _orientation(image)
+
+
+def size_and_orientation(path: str | Path, page: int = 0) -> tuple[tuple[int, int], int]:
+    """A page's upright size and its EXIF orientation, from the file's header alone."""
+    with _opened(Path(path)) as image:
+        _select(image, page)
+        return _upright_size(image), _orientation(image)
 
 
 def encode(pixels: np.ndarray | Image.Image, format: str = "PNG") -> bytes:
@@ -117,15 +122,28 @@ def encode(pixels: np.ndarray | Image.Image, format: str = "PNG") -> bytes:
 
 
 @contextmanager
-def _opened(data: bytes) -> Iterator[Image.Image]:
+def _opened(data: bytes | Path) -> Iterator[Image.Image]:
     try:
-        yield Image.open(io.BytesIO(data), formats=FORMATS)
+        with Image.open(data if isinstance(data, Path) else io.BytesIO(data), formats=FORMATS) as image:
+            yield image
     except Image.UnidentifiedImageError as error:
         raise UnreadableImage("not a PNG, JPEG, TIFF, BMP or WebP image") from error
     except Image.DecompressionBombError as error:
         raise UnreadableImage(f"over the limit of {MAX_PIXELS:,} pixels") from error
     except (OSError, ValueError, SyntaxError, EOFError, TypeError, struct.error) as error:
         raise UnreadableImage(f"damaged image ({error})") from error
+
+
+def _orientation(image: Image.Image) -> int:
+    # Asking a PNG for tags that it does not announce would decode it.
+    tagged = image.format == "TIFF" or image.info.keys() & {"exif", "xmp", "Raw profile type exif"}
+    turn = image.getexif().get(ExifTags.Base.Orientation) if tagged else 1
+    return turn if turn in range(1, 9) else 1
+
+
+def _upright_size(image: Image.Image) -> tuple[int, int]:
+    # Pillow turns a TIFF by itself.
+    return image.size[::-1] if image.format != "TIFF" and _orientation(image) >= 5 else image.size
 
 
 def _select(image: Image.Image, page: int) -> None:

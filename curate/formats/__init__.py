@@ -1,13 +1,16 @@
 """Truth files: a module a format, each to and from `Record`."""
 
-from collections.abc import Mapping
+import codecs
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from curate.errors import CurateError
-from curate.formats import rows
+from curate.errors import CurateError, Problem
+from curate.formats import manifest
+from curate.formats.catalogue import FORMATS, format_named, records_of
 from curate.formats.source import Source
+from curate.records import Record
 
-__all__ = ["Source", "read_truth"]
+__all__ = ["FORMATS", "Source", "read_truth"]
 
 
 def read_truth(
@@ -19,12 +22,39 @@ def read_truth(
     encoding: str | None = None,
     sheet: str | None = None,
     find_images: bool = True,
+    grouped: bool = False,
 ) -> Source:
+    """Open a truth file, or a folder of images or annotation files. Its records are read as they are asked for.
+
+    `columns` gives a table's headings by what they hold, as in `{"id": "Piece", "group:batch": "Tray"}`.
+    Without `find_images`, as for predictions, records have no `path`, and regions stay in the frame of `size`.
+    `grouped` says that the names of subfolders are groups and not classes.
+    """
+    from curate.formats.recognize import recognize
+
     path = Path(path)
     if not path.exists():
         raise CurateError(f"{path}: no such file or folder.")
-    source = Source(
-        path, "table", [path], Path(images) if images else None, columns or {}, encoding, sheet, find_images
-    )
-    source.records = rows.read(source)
+    if not (path.is_file() or path.is_dir()):
+        raise CurateError(f"{path} is a pipe or a device. Save the truth as a file first.")
+    if images is not None and not Path(images).is_dir():
+        raise CurateError(f"{images}: no such folder of images.")
+    if columns and not format and path.suffix.lower() == ".txt":
+        format = "table"
+    name, files = recognize(path, format and format_named(format), grouped)
+    if columns and name not in ("table", "imagefolder"):
+        raise CurateError(f"--column is for tables, and {path} is {FORMATS[name].title}.")
+    source = Source(path, name, files, Path(images) if images else None, columns or {}, encoding, sheet, find_images)
+    records = records_of(source)
+    source.records = records if name == "table" else _well_named(source, manifest.restored(source, records))
     return source
+
+
+def _well_named(source: Source, records: Iterator[Record]) -> Iterator[Record]:
+    for record in records:
+        try:
+            codecs.encode(record.id + record.file + record.fields.get("label", ""))
+        except UnicodeEncodeError:
+            source.problems.append(Problem(record.where, "the file's name is not valid UTF-8. Rename it"))
+        else:
+            yield record

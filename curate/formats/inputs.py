@@ -46,6 +46,10 @@ def check_size(path: Path, limit: int = MAX_DOCUMENT_BYTES) -> None:
 
 def encoding_of(path: Path, stated: str | None = None) -> str:
     """The stated encoding, else the Unicode one that the file's first bytes announce."""
+    try:
+        "".encode(stated or "utf-8")
+    except LookupError as error:
+        raise CurateError(f"There is no encoding {stated!r}. Try cp1252, cp1250, mac-roman or shift-jis.") from error
     with path.open("rb") as file:
         announced = json.detect_encoding(file.read(4))
     return stated if stated and announced == "utf-8" else announced

@@ -103,6 +103,18 @@ class ImageFinder:
                 return _nearest(exact or [path for path, _ in found], id, near)
         return None
 
+    def by_number(self, name: str) -> list[str]:
+        """The images whose names hold the same numbers, as INPUT_0017 does for PAGE_0017_ALTO."""
+        return self._numbered.get(tuple(re.findall(r"\d+", name)), [])
+
+    @cached_property
+    def _numbered(self) -> dict[tuple[str, ...], list[str]]:
+        found: dict[tuple[str, ...], list[str]] = {}
+        for name, images in self._indexes[0].items() if self._indexes else ():
+            if numbers := tuple(re.findall(r"\d+", name)):
+                found.setdefault(numbers, []).extend(path for path, _ in images)
+        return found
+
     def expected(self, name: str, near: Path | None = None) -> str:
         """Where an image that was not found should have been."""
         name = name.replace("\\", "/")

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from curate.errors import Problem
-from curate.formats.inputs import WRONG_SHAPE, Malformed, cause_of
+from curate.formats.inputs import WRONG_SHAPE, Malformed, cause_of, check_size
 from curate.formats.locate import ImageFinder
 from curate.records import Record
 
@@ -29,6 +29,7 @@ class Source:
     records: Iterator[Record] = field(default_factory=lambda: iter(()))
     problems: list[Problem] = field(default_factory=list)
     notes: dict[str, Any] = field(default_factory=dict)
+    _finders: dict[Path | None, ImageFinder] = field(default_factory=dict, repr=False)
 
     @cached_property
     def folder(self) -> Path:
@@ -36,12 +37,18 @@ class Source:
 
     def finder(self, file: Path | None = None) -> ImageFinder:
         """For the images of one file that lists many, or, with no file, of annotation files of one image each."""
-        if self.images:
-            return ImageFinder([self.images], told=True)
-        trees = [self.path] if self.path.is_dir() else []
-        if file is None:
-            return ImageFinder(trees, [self.folder, self.folder.absolute().parent])
-        return ImageFinder([], [file.parent, *trees])
+        near = None if file is None or self.images else file.parent
+        if near not in self._finders:
+            trees = [self.path] if self.path.is_dir() else []
+            if self.images:
+                self._finders[near] = ImageFinder([self.images], told=True)
+            elif near is None:
+                self._finders[near] = ImageFinder(trees, [self.folder, self.folder.absolute().parent])
+            else:
+                # COCO keeps annotations/ beside images/; a table's neighbours are no business of its own.
+                above = [] if self.format in ("table", "whitespace") else [near.absolute().parent]
+                self._finders[near] = ImageFinder([], [near, *trees, *above])
+        return self._finders[near]
 
     def place(self, record: Record, finder: ImageFinder, near: Path | None = None) -> Record:
         """Say where the record's image is, by its `file` or else its id."""
@@ -52,6 +59,10 @@ class Source:
         elif path := finder.by_id(record.id, near):
             record.path, record.file = path, Path(path).name
         return record
+
+    def whole(self, path: Path) -> bytes:
+        check_size(path)
+        return path.read_bytes()
 
     def count(self, note: str, number: int = 1) -> None:
         self.notes[note] = self.notes.get(note, 0) + number

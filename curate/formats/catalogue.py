@@ -1,0 +1,136 @@
+"""The formats, and how each one's files become records with ids and images."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+from typing import Literal
+
+from curate.errors import CurateError
+from curate.formats.frames import frame_of, inside
+from curate.formats.inputs import Malformed
+from curate.formats.locate import ImageFinder, composed, ids_for, stem
+from curate.formats.source import Source
+from curate.progress import track
+from curate.records import Record
+
+
+@dataclass(frozen=True)
+class Format:
+    title: str
+    module_name: str
+    files: Literal["each image", "many images", "its own"]
+    """What one file describes. For the first two the module has `parse(source, path)`; else `read(source)`."""
+    writer: str = "Writer"
+    """The class that exports a folder, if there is one."""
+
+    @property
+    def module(self) -> ModuleType:
+        return import_module(f"curate.formats.{self.module_name}")
+
+
+FORMATS = {
+    "table": Format("a table", "rows", "its own", ""),
+    "whitespace": Format("ids and countries", "whitespace", "its own", ""),
+    "page": Format("PAGE XML", "page", "each image"),
+    "alto": Format("ALTO", "alto", "each image"),
+    "icdar2015": Format("ICDAR 2015", "icdar", "each image"),
+    "icdar2013": Format("ICDAR 2013", "icdar", "each image", "Writer2013"),
+    "paddle-det": Format("a PaddleOCR detection list", "paddle", "many images", "DetectionWriter"),
+    "paddle-rec": Format("a list of images and texts", "paddle", "many images", "RecognitionWriter"),
+    "gt-txt": Format(".gt.txt pairs", "gt_txt", "each image"),
+    "coco": Format("COCO", "coco", "many images"),
+    "label-studio": Format("Label Studio tasks", "label_studio", "many images"),
+    "imagefolder": Format("a Hugging Face imagefolder", "imagefolder", "many images"),
+    "classes": Format("a folder for each class", "folders", "its own"),
+    "images": Format("images with no truth", "folders", "its own", ""),
+    "hocr": Format("hOCR", "hocr", "each image", ""),
+    "tesseract": Format("Tesseract TSV", "tesseract", "each image", ""),
+    "iam": Format("IAM", "iam", "its own", ""),
+}
+
+
+def format_named(name: str) -> str:
+    name = name.lower().replace("_", "-")
+    name = "table" if name in ("csv", "tsv", "xlsx", "jsonl") else name
+    if name not in FORMATS:
+        raise CurateError(f"There is no format {name!r}. The formats are: {', '.join(FORMATS)}.")
+    return name
+
+
+def records_of(source: Source) -> Iterator[Record]:
+    format = FORMATS[source.format]
+    if format.files == "its own":
+        return format.module.read(source)
+    return (_one_each if format.files == "each image" else _listed)(source, format.module)
+
+
+def _one_each(source: Source, module: ModuleType) -> Iterator[Record]:
+    finder = source.finder()
+    repeats = Counter(path.name for path in source.files)
+    for path in track(source.files, "Reading annotations"):
+        with source.attempt(path):
+            for record in module.parse(source, path):
+                record.where = str(path)
+                record.id = stem(record.file or record.id or path.stem)
+                _place(source, record, finder, path)
+                if repeats[path.name] > 1 and path.parent != source.folder:
+                    record.id = composed(f"{path.parent.relative_to(source.folder).as_posix()}/{record.id}")
+                yield _fitted(source, record)
+
+
+def _place(source: Source, record: Record, finder: ImageFinder, path: Path) -> None:
+    source.place(record, finder, path.parent)
+    if record.path is None and record.size and source.find_images:
+        # A file that names no image is paired by its number, where the size bears that out.
+        numbered = finder.by_number(path.stem)
+        if len(numbered) == 1 and (_header(numbered[0], None) or [None])[0] == record.size:
+            record.id, record.path, record.file = stem(numbered[0]), numbered[0], Path(numbered[0]).name
+
+
+def _listed(source: Source, module: ModuleType) -> Iterator[Record]:
+    found: list[tuple[str, Record]] = []
+    for path in source.files:
+        folder = path.parent.relative_to(source.folder).as_posix()
+        with source.attempt(path):
+            for record in module.parse(source, path):
+                with source.attempt(record.where):
+                    record = record if record.path else source.place(record, source.finder(path))
+                    found.append((f"{folder}/{record.file}".removeprefix("./"), record))
+    ids = ids_for(name for name, _ in found)
+    for name, record in found:
+        record.id = record.id or ids[name]
+        with source.attempt(record.where):
+            yield _fitted(source, record)
+
+
+def _fitted(source: Source, record: Record) -> Record:
+    """The record with its regions in the upright image's pixels."""
+    header = _header(record.path, record.page) if record.regions and record.path else None
+    if header is None or not record.regions:
+        return record
+    upright, orientation = header
+    frame = frame_of(record.size, record.regions, upright, orientation)
+    if record.size not in (None, frame.size):
+        if not inside(record.regions, upright):
+            sizes = [f"{size[0]} x {size[1]}" for size in (record.size, upright) if size]
+            raise Malformed(f"its regions are drawn on an image of {sizes[0]}, and {record.path} is {sizes[1]}")
+        source.count("files that state another size than their image has")
+    if (frame.size, frame.orientation) != (upright, 1):
+        source.count("files whose regions were scaled or turned to fit their image")
+        record.regions = frame.fitted(record.regions)
+    if orientation != 1:
+        record.extra["frame"] = "upright" if frame.orientation == 1 else "stored"
+    record.size = upright
+    return record
+
+
+def _header(path: str, page: int | None) -> tuple[tuple[int, int], int] | None:
+    from curate.images import UnreadableImage, size_and_orientation
+
+    try:
+        return size_and_orientation(path, page or 0)
+    except UnreadableImage:
+        return None  # The importer reports it, as it does for every format.

@@ -1,0 +1,69 @@
+"""Folders of images with no truth file: plain, or with a folder for each class."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from urllib.parse import unquote
+
+from curate.errors import CurateError
+from curate.formats import writing
+from curate.formats.inputs import Malformed
+from curate.formats.locate import composed, ids_for
+from curate.formats.source import Source
+from curate.formats.writing import Entry
+from curate.records import Record
+
+PART = re.compile(r"train(ing)?|val(id(ation)?)?|dev|eval|test(ing)?", re.IGNORECASE)
+
+
+def read(source: Source) -> Iterator[Record]:
+    skip = len(source.folder.parts)
+    names = ["/".join(path.parts[skip:]) for path in source.files]
+    ids, root = ids_for(names), source.folder.absolute()
+    for name, path in zip(names, source.files, strict=True):
+        record = Record(ids[name], name, path=f"{root}/{name}", where=str(path))
+        with source.attempt(path):
+            if source.format == "classes":
+                folders = class_folders(name)
+                if not folders:
+                    raise Malformed("the image is in no class's folder")
+                record.fields["label"] = composed(unquote(folders[0]))
+            yield record
+
+
+def class_folders(name: str) -> list[str]:
+    """The folders that a relative path goes through, less a first one such as `train`."""
+    folders = name.split("/")[:-1]
+    return folders[1:] if len(folders) > 1 and PART.fullmatch(folders[0]) else folders
+
+
+class Writer(writing.Writer):
+    HOLDS = frozenset({"label"})
+
+    def refusal(self, record: Record) -> str:
+        if not _class_of(record):
+            return "items with no label"
+        return "labels too long for a folder's name" if len(_folder(record).encode()) > writing.MAX_NAME_BYTES else ""
+
+    def image_folder(self, record: Record, part: str) -> str:
+        folder = Path(self.folder, part, _folder(record))
+        if folder.exists() and folder.name not in (other.name for other in folder.parent.iterdir()):
+            raise CurateError(f"This disk cannot tell the label {_class_of(record)!r} from another. Use imagefolder.")
+        return f"{part}/{folder.name}" if part else folder.name
+
+    def add(self, entry: Entry) -> None:
+        self.list(entry.part, entry.file)
+
+
+def _class_of(record: Record) -> str:
+    return record.fields.get("label") or record.fields.get("country", "")
+
+
+def _folder(record: Record) -> str:
+    """The label, with %XX for what a folder's name cannot hold."""
+
+    def escaped(found: re.Match[str]) -> str:
+        return "".join(f"%{byte:02X}" for byte in found[0].encode())
+
+    name = re.sub(r"[^\w -]|^[ -]| $", escaped, _class_of(record))
+    return name if name[0] == "%" or writing.is_safe(name.replace("%", "")) else re.sub(".", escaped, name, count=1)

@@ -1,0 +1,33 @@
+"""Line images with their texts in `.gt.txt` files beside them, as tesstrain and kraken take them."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from curate.formats import inputs, writing
+from curate.formats.source import Source
+from curate.formats.writing import LINE_BREAK, Entry
+from curate.records import Record, text_of
+
+SUFFIX = ".gt.txt"
+
+
+def parse(source: Source, path: Path) -> Iterator[Record]:
+    """An empty file says that the image has no text."""
+    text = inputs.read_text(path, source.encoding)
+    yield Record(path.name[: -len(SUFFIX)], fields={"text": "" if text.isspace() else text.strip("\n")})
+
+
+class Writer(writing.Writer):
+    HOLDS = frozenset({"text"})
+
+    def refusal(self, record: Record) -> str:
+        text = text_of(record)
+        return "items with no text" if text is None else writing.SEVERAL_LINES if LINE_BREAK.search(text) else ""
+
+    def image_name(self, record: Record, name: str) -> str:
+        # tesstrain finds no other kinds of image.
+        return name if name.endswith((".png", ".tif")) else name.rpartition(".")[0] + ".png"
+
+    def add(self, entry: Entry) -> None:
+        self.save(entry.part, entry.stem + SUFFIX, f"{text_of(entry.record)}\n")
+        self.list(entry.part, entry.file)

@@ -1,0 +1,30 @@
+"""The list that an exported folder carries, so that ids, groups and the version outlive any format."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from curate.formats import rows
+from curate.formats.source import Source
+from curate.records import Record
+
+NAME = "curate-items.csv"
+
+
+def restored(source: Source, records: Iterator[Record]) -> Iterator[Record]:
+    """The records with what the manifest in or just above their folder says of their images."""
+    folder = source.folder.absolute()
+    path = next(filter(Path.is_file, (folder / NAME, folder.parent / NAME)), None)
+    if path is None or source.format == "table":
+        yield from records
+        return
+    listed = list(rows.read_file(Source(path, "table", [path], find_images=False), path))
+    by_path = {os.path.normpath(path.parent / row.file): row for row in listed}
+    by_stem = {Path(row.file).stem: row for row in listed}
+    for record in records:
+        # A user may have moved an image to another class's folder, or the export may have had none to write.
+        row = by_path.get(os.path.normpath(record.path or "")) or by_stem.get(record.id)
+        if row:
+            record.id, record.parent, record.stamp = row.id, row.parent, row.stamp
+            record.groups = row.groups | record.groups
+        yield record

@@ -1,0 +1,176 @@
+"""XML: parsing it without entities or the network, and saving an edited tree with the rest byte for byte."""
+
+import json
+import re
+from dataclasses import dataclass
+from typing import Any
+from xml.sax.saxutils import escape
+
+from lxml import etree
+
+from curate.formats.inputs import Malformed
+
+Element = Any
+
+MAX_NESTING = 256  # libxml2's own limit.
+NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+_TOKEN = re.compile(r"""<!--.*?-->|<!\[CDATA\[.*?\]\]>|<\?.*?\?>|<(?:[^>"']++|"[^"]*+"|'[^']*+')++>""", re.DOTALL)
+_ATTRIBUTE = re.compile(r"""(\s+)([^\s=]+)(\s*=\s*)("[^"]*"|'[^']*')""")
+_IN_ATTRIBUTES = {'"': "&quot;", "\n": "&#10;", "\r": "&#13;", "\t": "&#9;"}
+
+
+def parse(data: bytes) -> Element:
+    parser = etree.XMLParser(resolve_entities=False, no_network=True, load_dtd=False, collect_ids=False)
+    try:
+        root = etree.fromstring(data.lstrip(), parser)
+    except etree.XMLSyntaxError as error:
+        if "depth" in error.msg:
+            raise Malformed(f"XML nested deeper than the limit of {MAX_NESTING} levels") from error
+        raise Malformed(f"not well-formed XML ({error.msg})") from error
+    declarations = root.getroottree().docinfo.internalDTD
+    if declarations is not None and declarations.entities():
+        raise Malformed("the file declares XML entities, which curate does not expand")
+    return root
+
+
+def name(element: Element) -> str:
+    """The tag without its namespace; empty for a comment."""
+    return element.tag.rpartition("}")[2] if isinstance(element.tag, str) else ""
+
+
+def child(element: Element, tag: str) -> Element:
+    return next(element.iterchildren("{*}" + tag), None)
+
+
+def new(beside: Element, tag: str, **attributes: str) -> Element:
+    """A loose element in the namespace of another."""
+    namespace = etree.QName(beside).namespace
+    return beside.makeelement(
+        etree.QName(namespace, tag), attributes, {beside.prefix: namespace} if namespace else None
+    )
+
+
+def insert(parent: Element, element: Element, *before: str) -> Element:
+    """Put an element ahead of the first child that has one of these tags, or last, indented like the others."""
+    position = next((index for index, other in enumerate(parent) if name(other) in before), len(parent))
+    indent = parent.text if len(parent) and (parent.text or "").isspace() else None
+    element.tail = indent
+    if position and position == len(parent):
+        element.tail, parent[-1].tail = parent[-1].tail, indent
+    parent.insert(position, element)
+    return element
+
+
+def ensure(parent: Element, tag: str, *before: str) -> Element:
+    found = child(parent, tag)
+    return insert(parent, new(parent, tag), *before) if found is None else found
+
+
+def remove(element: Element) -> None:
+    if element is not None and (parent := element.getparent()) is not None:
+        if (previous := element.getprevious()) is not None:
+            previous.tail = element.tail
+        parent.remove(element)
+
+
+def arrange(present: list[Element], wanted: list[Element]) -> None:
+    """Give the places of `present` to the same elements in another order."""
+    slots = [(etree.Comment(), element.tail) for element in present]
+    for element, (slot, _) in zip(present, slots, strict=True):
+        element.getparent().replace(element, slot)
+    for element, (slot, tail) in zip(wanted, slots, strict=True):
+        slot.getparent().replace(slot, element)
+        element.tail = tail
+
+
+@dataclass(slots=True)
+class _Written:
+    """How a node stood in the file, and what that meant."""
+
+    start: str
+    attributes: dict[str, str]
+    text: str | None
+    tail: str | None
+    end: str = ""
+    raw_text: str = ""
+    raw_tail: str = ""
+
+
+class Editable:
+    """A parsed file. Edit `root`; `bytes()` keeps the quotes, line breaks and references of all that is unchanged."""
+
+    def __init__(self, data: bytes) -> None:
+        self.root = parse(data)
+        announced = json.detect_encoding(data)
+        self._encoding = self.root.getroottree().docinfo.encoding if announced == "utf-8" else announced
+        source = data.decode(self._encoding)
+        self._line_end = "\r\n" if "\r\n" in source else "\n"
+        self._written: dict[Element, _Written] = {}
+        self._prologue = self._epilogue = ""
+        nodes, position = self.root.iter(), 0
+        opened: list[_Written] = []
+        last, closed = None, False
+        for token in _TOKEN.finditer(source):
+            tag = token[0]
+            if tag.startswith("<![") or (last is None and tag[1] in "!?"):
+                continue
+            between, position = source[position : token.start()], token.end()
+            if last is None:
+                self._prologue = between
+            elif closed:
+                last.raw_tail = between
+            else:
+                last.raw_text = between
+            if tag[1] == "/":
+                last, closed = opened.pop(), True
+                last.end = tag
+            else:
+                node = next(nodes)
+                last = self._written[node] = _Written(tag, dict(node.items()), node.text, node.tail)
+                closed = tag[1] in "!?" or tag.endswith("/>")
+                if not closed:
+                    opened.append(last)
+            if not opened:
+                break
+        self._epilogue = source[position:]
+
+    def __bytes__(self) -> bytes:
+        parts = [self._prologue]
+        self._write(self.root, parts)
+        return "".join([*parts, self._epilogue]).encode(self._encoding, "xmlcharrefreplace")
+
+    def _write(self, node: Element, parts: list[str]) -> None:
+        tag = (f"{node.prefix}:" if node.prefix else "") + name(node)
+        was = self._written.get(node) or _Written(f"<{tag}/>", {}, None, None)
+        if not name(node):
+            parts.append(was.start)
+        else:
+            start = was.start if dict(node.items()) == was.attributes else _restated(was, dict(node.items()))
+            if not (was.end or node.text or len(node)):
+                parts.append(start)
+            else:
+                parts.append(start if was.end else start[:-2] + ">")
+                parts.append(was.raw_text if node.text == was.text else self._escaped(node.text))
+                for inner in node:
+                    self._write(inner, parts)
+                parts.append(was.end or f"</{tag}>")
+        parts.append(was.raw_tail if node.tail == was.tail else self._escaped(node.tail))
+
+    def _escaped(self, text: str | None) -> str:
+        return escape(text or "", {"\r": "&#13;"}).replace("\n", self._line_end)
+
+
+def _restated(was: _Written, attributes: dict[str, str]) -> str:
+    def again(found: re.Match[str]) -> str:
+        space, key, equals, _ = found.groups()
+        if attributes.get(key) == was.attributes.get(key):
+            return found[0]
+        return f'{space}{key}{equals}"{escape(attributes[key], _IN_ATTRIBUTES)}"' if key in attributes else ""
+
+    start = _ATTRIBUTE.sub(again, was.start)
+    added = [
+        f' {key}="{escape(value, _IN_ATTRIBUTES)}"' for key, value in attributes.items() if key not in was.attributes
+    ]
+    cut = -2 if start.endswith("/>") else -1
+    return start[:cut] + "".join(added) + start[cut:]

@@ -1,0 +1,90 @@
+"""PaddleOCR's lists: an image on each line, with its boxes as JSON or with its text.
+
+Recognition lists are also read with a space (MMOCR) or a comma (ICDAR's word task) in place of the tab.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from curate.formats import inputs, shapes, writing
+from curate.formats.icdar import unquoted
+from curate.formats.inputs import Malformed
+from curate.formats.source import Source
+from curate.formats.writing import LINE_BREAK, Entry
+from curate.records import Record, Region, text_of
+
+LINE = re.compile(r"\s*([^\t]+?\.(?:png|jpe?g|tiff?|bmp|webp))(?:( *\t|[,;] *| +)(.*))?", re.IGNORECASE)
+
+
+def parse(source: Source, path: Path) -> Iterator[Record]:
+    for number, line in inputs.lines(path, source.encoding):
+        with source.attempt(where := f"{path}, row {number}"):
+            found = LINE.fullmatch(line)
+            if found is None:
+                raise Malformed("expected an image's path, a tab and its truth")
+            file, separator, truth = found.groups("")
+            record = Record(file=file, where=where)
+            if source.format == "paddle-det":
+                boxes = inputs.parse_json(truth.strip())
+                record.regions = shapes.with_grain([_region(index, box) for index, box in enumerate(boxes, 1)])
+            elif truth.strip():
+                exact = separator.endswith("\t")
+                record.fields["text"] = (
+                    truth if exact else truth.strip() if separator.isspace() else unquoted(truth.strip())
+                )
+            yield record
+
+
+def _region(number: int, box: dict[str, Any]) -> Region:
+    text = None if box.get("transcription") is None else str(box["transcription"])
+    region = shapes.listed_region(number, shapes.pairs(box["points"]), text, difficult=box.get("difficult") is True)
+    region.confidence = shapes.confidence(box.get("score"))
+    return region
+
+
+class DetectionWriter(writing.BoxWriter):
+    HOLDS = frozenset({"regions", "ignore", "difficult"})
+
+    def image_folder(self, record: Record, part: str) -> str:
+        return "images"
+
+    def add(self, entry: Entry) -> None:
+        boxes = [
+            {
+                "transcription": self.text_or_dont_care(region),
+                "points": [list(map(shapes.plain, point)) for point in shapes.clockwise(region.polygon)],
+                "difficult": bool(region.attributes.get("difficult")),
+            }
+            for region in self.boxes(entry.record)
+        ]
+        self.list(entry.part or "Label", f"{entry.file}\t{json.dumps(boxes, ensure_ascii=False)}")
+
+
+class RecognitionWriter(writing.Writer):
+    HOLDS = frozenset({"text"})
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self._characters: set[str] = set()
+
+    def refusal(self, record: Record) -> str:
+        text = text_of(record) or ""
+        if LINE_BREAK.search(text):
+            return writing.SEVERAL_LINES
+        return "texts with a tab" if "\t" in text else "" if text.strip() else "items with no text"
+
+    def image_folder(self, record: Record, part: str) -> str:
+        return "images"
+
+    def add(self, entry: Entry) -> None:
+        text = text_of(entry.record) or ""
+        self._characters.update(text)
+        self.list(entry.part or "rec_gt", f"{entry.file}\t{text}")
+
+    def close(self) -> None:
+        # PaddleOCR silently drops the characters that its dictionary lacks. The space is an option of its own.
+        self.save("", "characters.dict", "".join(f"{letter}\n" for letter in sorted(self._characters - {" "})))
+        super().close()

@@ -1,0 +1,89 @@
+"""Mail truth as plain lines: an id, a country of any number of words, and perhaps feature values.
+
+`POR02174 REPUBLICOFSOUTHAFRICA 7 9 4 10 S A 11`, `PRT26371 UNKNOWN DESTINATION 5 1 6 3 T A 7`, `POR16191 AUSTRALIA`.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+
+from curate.errors import Problem
+from curate.files import written_aside
+from curate.formats import columns, inputs
+from curate.formats.locate import composed, is_image_name, stem
+from curate.formats.source import Source
+from curate.records import Record
+
+UNKNOWN = "UNKNOWN DESTINATION"
+SAMPLE = 200
+
+
+def split(line: str) -> tuple[str, str, tuple[str, ...]]:
+    """The id, the country and the features, which start at the first number."""
+    id, *words = line.split()
+    start = next((index for index, word in enumerate(words) if word.isdecimal()), len(words))
+    return id, " ".join(words[:start]), tuple(words[start:])
+
+
+def looks_like(lines: list[str]) -> bool:
+    from curate.countries import resolve
+
+    rows = [split(line) for line in lines[:SAMPLE] if not _is_header(line)]
+    return 0 < len(rows) <= 2 * sum(bool(name) and resolve(name).status != "unknown" for _, name, _ in rows)
+
+
+def read(source: Source) -> Iterator[Record]:
+    for path in source.files:
+        with inputs.blaming(path):
+            yield from _read_file(source, path)
+
+
+def _read_file(source: Source, path: Path) -> Iterator[Record]:
+    sample = [split(line) for _, line in islice(inputs.lines(path, source.encoding), SAMPLE)]
+    features = next((n for n, _ in Counter(len(vector) for *_, vector in sample if vector).most_common()), 0)
+    numbered = 2 * sum(_has_digit(id) for id, *_ in sample) > len(sample)
+    source.notes |= {"encoding": inputs.encoding_of(path, source.encoding).removesuffix("-sig"), "features": features}
+    finder, started = source.finder(path), False
+    for number, line in inputs.lines(path, source.encoding):
+        id, country, vector = split(line)
+        where = f"{path}, row {number}"
+        if id.startswith("#") or (not started and (_is_header(line) or (numbered and not _has_digit(id)))):
+            source.count("title and comment lines skipped")
+            continue
+        started = True
+        if vector and len(vector) != features:
+            source.problems.append(Problem(where, f"{len(vector)} feature values, where other rows have {features}"))
+            continue
+        record = Record(
+            composed(id), fields={"country": composed(country)} if country else {}, vector=vector, where=where
+        )
+        if is_image_name(id):
+            record.id, record.file = stem(id), id
+        try:
+            yield source.place(record, finder)
+        except inputs.Malformed as error:
+            source.problems.append(Problem(where, str(error)))
+
+
+def write(path: Path, records: Iterable[Record], lost: Counter[str]) -> int:
+    count = 0
+    with written_aside(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
+        for record in records:
+            country = record.fields.get("country") or record.typed_country or UNKNOWN
+            line = " ".join([record.id, *country.split(), *record.vector])
+            if split(line)[::2] != (record.id, record.vector) or record.id.startswith("#"):
+                lost["items whose line would be misread, such as ids with a space"] += 1
+                continue
+            file.write(line + "\n")
+            count += 1
+    return count
+
+
+def _is_header(line: str) -> bool:
+    return columns.role_of(line.split()[0]) in ("id", "file")
+
+
+def _has_digit(text: str) -> bool:
+    return re.search(r"\d", text) is not None
