@@ -13,6 +13,8 @@ from harness.classifier.kernel import KernelSums
 
 FEWEST = 5
 """A class is judged by no fewer examples than this."""
+# The first round is smooth and quick to suspect: losing a right label costs less than learning a wrong one.
+FIRST_RIDGE, SUSPECT = 0.3, 0.1
 MOST_SCORES = 2_000_000
 RATES = (0.001, 0.45)
 # A weak prior, worth 20 labels of which one is wrong, steadies small sets.
@@ -79,8 +81,8 @@ def two_rounds(rows: np.ndarray, classes: np.ndarray, folds: np.ndarray, seed: i
     """
     sums = KernelSums(rows, classes, folds, int(classes.max()) + 1, seed)
     judged = judgeable(classes, folds)
-    doubts = doubt(sums.held_out_scores(), classes, judged)
-    if len(suspects := np.flatnonzero(judged & (doubts.wrong > 0.5))):
-        sums.leave_out(suspects)
-        doubts = doubt(sums.held_out_scores(), classes, judged)
-    return doubts, sums
+    scores = sums.held_out_scores(FIRST_RIDGE)
+    suspects = judged & (doubt(scores, classes, judged).wrong > SUSPECT) & (scores.argmax(axis=1) != classes)
+    del scores
+    sums.leave_out(np.flatnonzero(suspects))
+    return doubt(sums.held_out_scores(), classes, judged), sums

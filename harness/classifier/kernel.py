@@ -10,7 +10,7 @@ import numpy as np
 from curate.progress import track
 
 CENTRES = 3000
-RIDGE = 0.01
+RIDGE = 0.03
 CHUNK = 2048
 
 
@@ -42,7 +42,7 @@ class KernelSums:
         # Two rows at the mean squared distance have a likeness of 1/e.
         self._sharpness = np.float32([(2 * centres.var(axis=0).sum() + 1e-6) ** -0.5])
         self._centres, self._centre_folds = centres * self._sharpness, folds[chosen]
-        self._penalty = RIDGE * _likeness(self._centres, self._centres).astype(float) + 1e-5 * np.eye(len(chosen))
+        self._penalty = rows.shape[1] * (_likeness(self._centres, self._centres) + 1e-3 * np.eye(len(chosen)))
         self._grams = np.zeros((folds.max() + 1, len(chosen), len(chosen)))
         self._targets = np.zeros((folds.max() + 1, class_count, len(chosen)))
         self._add(labelled, 1)
@@ -52,7 +52,7 @@ class KernelSums:
         self._add(items, -1)
         self.left_out += len(items)
 
-    def fit(self, without: int = -1) -> Kernel:
+    def fit(self, without: int = -1, ridge: float = RIDGE) -> Kernel:
         """The model of every fold but one, none of whose images is among its centres either."""
         from scipy.linalg import cho_factor, cho_solve
 
@@ -60,16 +60,16 @@ class KernelSums:
         if not len(used):
             return Kernel(self._centres[used], self._sharpness, np.zeros((0, self._targets.shape[1]), np.float32))
         share = (np.arange(len(self._grams)) != without).astype(float)
-        gram = (np.tensordot(share, self._grams, 1) + self._penalty)[used][:, used]
+        gram = (np.tensordot(share, self._grams, 1) + ridge * self._penalty)[used][:, used]
         targets = np.tensordot(share, self._targets, 1).T[used]
         weights = cho_solve(cho_factor(gram.T, overwrite_a=True, check_finite=False), targets, check_finite=False)
         return Kernel(self._centres[used], self._sharpness, weights.astype(np.float32, order="C"))
 
-    def held_out_scores(self) -> np.ndarray:
+    def held_out_scores(self, ridge: float = RIDGE) -> np.ndarray:
         """Each item's scores by the model that has not seen its fold."""
         scores = np.zeros((len(self._rows), self._targets.shape[1]), np.float16)
         for fold in track(np.unique(self._folds), "Judging each fold by the others"):
-            model = self.fit(without=fold)
+            model = self.fit(fold, ridge)
             for items in _chunks(np.flatnonzero(self._folds == fold), CHUNK):
                 scores[items] = model.scores(self._rows[items, 0])
         return scores

@@ -87,7 +87,7 @@ def test_wrong_labels_are_left_out(written, unseen):
             yield Record(fields={"label": label}, groups=record.groups), picture
 
     model = train_classifier(spoilt)
-    assert 26 <= model.distrusted <= 37  # of 35
+    assert 31 <= model.distrusted <= 42  # of 35
     assert accuracy(model, unseen) >= 0.96
 
 

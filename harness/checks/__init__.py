@@ -1,0 +1,1 @@
+"""Audit checks that need a model."""
