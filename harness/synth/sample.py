@@ -1,0 +1,46 @@
+"""Rebuilds the sample that ships with curate: `python -m harness.synth.sample sample_db`."""
+
+import shutil
+import sqlite3
+import sys
+import tempfile
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+from curate.formats import read_truth
+from curate.importing import import_records
+from curate.store import Store
+from harness.synth.folder import write_mail
+from harness.synth.pieces import make_mail
+
+PIECES, WRITERS, COUNTRIES, SEED = 300, 38, 24, 0
+
+
+def build_sample(folder: Path) -> None:
+    """Write `sample.db`, and the `truth.csv`, `key.csv` and `images/` that it came from, over any that are there."""
+    pieces = {piece.id: piece for piece in make_mail(PIECES, seed=SEED, writers=WRITERS, countries=COUNTRIES, skew=0.4)}
+    # Glyphs would more than double the store's size.
+    regions = {name: [region for region in piece.regions if region.kind != "glyph"] for name, piece in pieces.items()}
+    with tempfile.TemporaryDirectory() as scratch:
+        made = Path(scratch, "sample")
+        write_mail(made, pieces.values(), page=False)
+        # Images go in as bytes, so that the store holds no path of the machine that built it.
+        records = (
+            replace(row, path=None, picture=(made / row.file).read_bytes(), regions=regions[row.id])
+            for row in read_truth(made / "truth.csv").records
+        )
+        with Store(made / "sample.db", create=True) as store:
+            import_records(store, records, why="import truth.csv", who="curate")
+        with closing(sqlite3.connect(made / "sample.db")) as database:
+            database.execute("VACUUM")
+        shutil.rmtree(folder / "images", ignore_errors=True)
+        shutil.copytree(made / "images", folder / "images")
+        for name in ("sample.db", "truth.csv", "key.csv"):
+            shutil.copyfile(made / name, folder / name)
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    build_sample(Path(sys.argv[1]))
