@@ -11,7 +11,8 @@ MAX_PIXELS = 2_500_000
 MAX_HEIGHT = 48
 MIN_CONTRAST = 24
 # In heights of the writing: no pen stroke of a word runs sideways for so long.
-RULE_LENGTH = 2.2
+RULE_LENGTH = 2.5
+CLEAR_LENGTH = 2.0
 LEFT, TOP, WIDTH, HEIGHT, AREA = range(5)
 
 
@@ -130,8 +131,16 @@ def _rules(labels: np.ndarray, stats: np.ndarray, height: float) -> np.ndarray:
     credit = np.where(flat, np.float32(1), np.float32(-0.5))
     credit[ink == 0] = -np.inf
     long = flat & (_longest_paths(credit) + _longest_paths(credit[:, ::-1])[:, ::-1] >= RULE_LENGTH * height)
-    if long.any():
-        rules[top:bottom, left:right] = long & (thickness <= np.median(thickness[long]) + 1)
+    if not long.any():
+        return rules
+    thin = long & (thickness <= np.median(thickness[long]) + 1)
+    # A flowing hand passes that test too. A mark also runs clear of all letters for a stretch, or dead straight.
+    clear = _longest_paths(np.where(thin, np.float32(1), -np.inf)) >= CLEAR_LENGTH * height
+    bar = np.ones((1, int(RULE_LENGTH * height)), np.uint8)
+    straight = cv2.erode(grown(ink, 1, 3), bar, borderValue=0) > 0
+    pieces = labels[top:bottom, left:right]
+    marks = np.bincount(pieces[thin & (clear | straight)], minlength=len(stats) + 1)[1:] > 0
+    rules[top:bottom, left:right] = select(pieces, marks) & thin
     return rules
 
 
