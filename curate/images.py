@@ -115,6 +115,17 @@ def size_and_orientation(path: str | Path, page: int = 0) -> tuple[tuple[int, in
         return _upright_size(image), _orientation(image)
 
 
+def suffix_of(data: bytes) -> tuple[str, bool]:
+    """The file's usual extension, and whether any program shows it as `decode` does.
+
+    Not so with an EXIF turn, transparency, more than eight bits or several pages.
+    """
+    with _opened(data) as image:
+        suffix = {"JPEG": ".jpg", "MPO": ".jpg", "TIFF": ".tif"}.get(str(image.format), f".{image.format}".lower())
+        plain = image.mode in ("1", "L", "P", "RGB") and not image.has_transparency_data and _orientation(image) == 1
+        return suffix, plain and not (image.format == "TIFF" and getattr(image, "is_animated", False))
+
+
 def encode(pixels: np.ndarray | Image.Image, format: str = "PNG") -> bytes:
     buffer = io.BytesIO()
     (pixels if isinstance(pixels, Image.Image) else Image.fromarray(pixels)).save(buffer, format)

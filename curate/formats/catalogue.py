@@ -11,7 +11,7 @@ from typing import Literal
 from curate.errors import CurateError
 from curate.formats.frames import frame_of, inside
 from curate.formats.inputs import Malformed
-from curate.formats.locate import ImageFinder, composed, ids_for, stem
+from curate.formats.locate import ImageFinder, composed, ids_for, page_id, stem
 from curate.formats.source import Source
 from curate.progress import track
 from curate.records import Record
@@ -78,6 +78,8 @@ def _one_each(source: Source, module: ModuleType) -> Iterator[Record]:
                 _place(source, record, finder, path)
                 if repeats[path.name] > 1 and path.parent != source.folder:
                     record.id = composed(f"{path.parent.relative_to(source.folder).as_posix()}/{record.id}")
+                if record.page is not None:
+                    record.id = page_id(record.id, record.page)
                 yield _fitted(source, record)
 
 
@@ -91,17 +93,16 @@ def _place(source: Source, record: Record, finder: ImageFinder, path: Path) -> N
 
 
 def _listed(source: Source, module: ModuleType) -> Iterator[Record]:
-    found: list[tuple[str, Record]] = []
+    found: list[Record] = []
     for path in source.files:
-        folder = path.parent.relative_to(source.folder).as_posix()
         with source.attempt(path):
             for record in module.parse(source, path):
                 with source.attempt(record.where):
                     record = record if record.path else source.place(record, source.finder(path))
-                    found.append((f"{folder}/{record.file}".removeprefix("./"), record))
-    ids = ids_for(name for name, _ in found)
-    for name, record in found:
-        record.id = record.id or ids[name]
+                    found.append(record)
+    ids = ids_for(record.file for record in found)
+    for record in found:
+        record.id = record.id or ids[record.file]
         with source.attempt(record.where):
             yield _fitted(source, record)
 

@@ -9,9 +9,10 @@ from curate.records import TRUTH_FIELDS
 GROUPS = ("writer", "source", "document")
 STAMP = "curate_version"
 TYPED_COUNTRY = "country_as_typed"
-IMAGE_FOLDER = "image_folder"
+FOUND_AT = "image_found_at"
 IMAGE_PAGE = "image_page"
 REGION_TEXT = "region_text"
+PART = "part"
 GROUP_PREFIX = "group:"
 EXTRA_PREFIX = "extra:"
 
@@ -29,7 +30,7 @@ USUAL_NAMES = {
     "vector": "",
     STAMP: "",
     TYPED_COUNTRY: "",
-    IMAGE_FOLDER: "",
+    FOUND_AT: "",
     IMAGE_PAGE: "",
     REGION_TEXT: "",
 }
@@ -54,7 +55,9 @@ def group_heading(kind: str) -> str:
 
 def extra_heading(name: str) -> str:
     """The heading under which a kept column comes back uninterpreted."""
-    return EXTRA_PREFIX + name if role_of(name) or name.startswith((GROUP_PREFIX, EXTRA_PREFIX)) else name
+    return (
+        EXTRA_PREFIX + name if role_of(name) or name == PART or name.startswith((GROUP_PREFIX, EXTRA_PREFIX)) else name
+    )
 
 
 def assign(header: Sequence[str], mapped: Mapping[str, str], where: str) -> dict[str, int]:

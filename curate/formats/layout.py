@@ -16,6 +16,7 @@ from lxml import etree
 from curate.formats import markup, shapes
 from curate.formats.frames import frame_of
 from curate.formats.levels import agreeing, children_of
+from curate.formats.locate import is_image_name
 from curate.formats.markup import Element
 from curate.formats.writing import Entry, Writer, is_safe
 from curate.records import Record, Region, RegionKind
@@ -86,7 +87,7 @@ class Layout(ABC):
         if record.annotation and not document:
             lost["source files of another format, with what only they hold"] += 1
         page = cls(document.root if document else markup.parse(cls.empty(shapes.size_of(record))))
-        if record.file != page.file and (page.file or not document):
+        if record.file != page.file and (not document or (page.file and record.file)):
             page.name_image(markup.NOT_IN_XML.sub("", record.file))
         page.patch(shapes.regions_or_whole(record), record.size, orientation, lost)
         if document:
@@ -163,14 +164,23 @@ class LayoutWriter(Writer):
     HOLDS = frozenset({"regions", "hierarchy", "baselines", "region types", *FLAGS})
     NEEDS_IMAGE = False
 
+    def keeps_image_file(self, record: Record) -> bool:
+        return record.page is None and self._kept(record) is not None
+
     def image_name(self, record: Record, name: str) -> str:
         """The one that the kept file states, so that it need not change."""
+        root = self._kept(record)
+        stated = "" if root is None else self.layout(root).file
+        same_kind = PurePath(stated).suffix.lower().replace("jpeg", "jpg")[:4] == PurePath(name).suffix[:4]
+        return stated if same_kind and is_safe(stated) and is_image_name(stated) else name
+
+    def _kept(self, record: Record) -> Element:
         root = markup.parse(record.annotation) if record.annotation else None
-        stated = self.layout(root).file if root is not None and markup.name(root) == self.layout.ROOT else ""
-        return stated if is_safe(stated) and PurePath(stated).suffix.lower() == PurePath(name).suffix else name
+        return root if root is not None and markup.name(root) == self.layout.ROOT else None
 
     def add(self, entry: Entry) -> None:
-        record = replace(entry.record, file=entry.file.removeprefix(f"{entry.part}/"))
+        file = entry.file.removeprefix(f"{entry.part}/") or ("" if entry.record.annotation else entry.record.file)
+        record = replace(entry.record, file=file)
         path = self.save(entry.part, f"{entry.stem}.xml", self.layout.to_xml(record, entry.orientation, self.lost))
         self.list(entry.part, path)
 

@@ -32,6 +32,10 @@ def stem(name: str) -> str:
     return composed(_IMAGE.sub("", name.replace("\\", "/").rpartition("/")[2]))
 
 
+def page_id(item_id: str, page: int) -> str:
+    return f"{item_id}_p{page + 1}"
+
+
 def ids_for(names: Iterable[str]) -> dict[str, str]:
     """An id for each relative path: its stem or, where stems repeat, as much of the path as tells them apart."""
     ids = {name: stem(name) for name in names}

@@ -1,14 +1,26 @@
 """The list that an exported folder carries, so that ids, groups and the version outlive any format."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from curate.formats import rows
+from curate.formats import columns, rows
 from curate.formats.source import Source
+from curate.formats.table import write_table
+from curate.formats.writing import Entry
 from curate.records import Record
 
 NAME = "curate-items.csv"
+
+
+def row_of(entry: Entry, kinds: Sequence[str]) -> list[str]:
+    groups = [entry.record.groups.get(kind, "") for kind in kinds]
+    return [entry.record.id, entry.file, entry.stem, *groups, entry.part, entry.record.parent, entry.record.stamp]
+
+
+def write(folder: Path, kinds: Sequence[str], listed: list[list[str]]) -> None:
+    header = ["id", "file", "name", *map(columns.group_heading, kinds), columns.PART, "parent", columns.STAMP]
+    write_table(folder / NAME, header, listed)
 
 
 def restored(source: Source, records: Iterator[Record]) -> Iterator[Record]:
@@ -19,8 +31,8 @@ def restored(source: Source, records: Iterator[Record]) -> Iterator[Record]:
         yield from records
         return
     listed = list(rows.read_file(Source(path, "table", [path], find_images=False), path))
-    by_path = {os.path.normpath(path.parent / row.file): row for row in listed}
-    by_stem = {Path(row.file).stem: row for row in listed}
+    by_path = {os.path.normpath(path.parent / row.file): row for row in listed if row.file}
+    by_stem = {row.extra.get("name"): row for row in listed}
     for record in records:
         # A user may have moved an image to another class's folder, or the export may have had none to write.
         row = by_path.get(os.path.normpath(record.path or "")) or by_stem.get(record.id)

@@ -1,4 +1,4 @@
-"""A table's rows as records, and records as rows."""
+"""A table's rows as records."""
 
 import re
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from curate.errors import CurateError, Problem
 from curate.formats import columns
 from curate.formats.columns import EXTRA_PREFIX, GROUP_PREFIX, GROUPS
 from curate.formats.inputs import Malformed
-from curate.formats.locate import ImageFinder, composed, is_image_name
+from curate.formats.locate import composed, is_image_name
 from curate.formats.source import Source
 from curate.formats.table import Table, read_table
 from curate.records import TRUTH_FIELDS, Record, Region
@@ -31,13 +31,14 @@ def read_file(source: Source, path: Path) -> Iterator[Record]:
     extras = [(name.removeprefix(EXTRA_PREFIX), at) for name, at in roles.items() if name.startswith(EXTRA_PREFIX)]
     rare = {"parent", "vector", columns.STAMP, columns.TYPED_COUNTRY, columns.IMAGE_PAGE} & roles.keys()
     # A column that the table lacks points at one more, empty, cell.
-    id, file, text, region, folder = (
-        roles.get(name, len(table.header)) for name in ("id", "file", "text", "region", columns.IMAGE_FOLDER)
+    id, file, text, region, found_at = (
+        roles.get(name, len(table.header)) for name in ("id", "file", "text", "region", columns.FOUND_AT)
     )
     stamped = columns.STAMP in roles
+    if stamped:
+        extras = [(name, at) for name, at in extras if table.header[at] != columns.PART]
     names_regions = "text" in roles and "file" not in roles and not stamped
     finder, prefix = source.finder(path), f"{path}, row "
-    elsewhere: dict[str, ImageFinder] = {}
     pages: dict[str, Record] = {}
 
     for number, exact in table.rows(source.problems, exact=True):
@@ -65,10 +66,9 @@ def read_file(source: Source, path: Path) -> Iterator[Record]:
             if cells[region] or (names_regions and "#" in record.id):
                 _add_region(pages, record, cells[region])
                 continue
-            if cells[folder] and record.file and source.find_images and not source.images:
-                if cells[folder] not in elsewhere:
-                    elsewhere[cells[folder]] = ImageFinder([path.parent / cells[folder]], told=True)
-                record.path = elsewhere[cells[folder]].named(record.file)
+            if cells[found_at] and source.find_images and not source.images:
+                original = path.parent / cells[found_at]
+                record.path = str(original.absolute()) if original.is_file() else None
             yield record if record.path else source.place(record, finder)
         except Malformed as error:
             source.problems.append(Problem(record.where, str(error)))

@@ -1,5 +1,6 @@
 """What a format's reader is given, and what it reports beside its records."""
 
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -58,7 +59,16 @@ class Source:
             record.path = finder.named(record.file, near) or finder.expected(record.file, near)
         elif path := finder.by_id(record.id, near):
             record.path, record.file = path, Path(path).name
+        else:
+            return record
+        # Patterns for groups are matched against `file`, so it must show the folders that the image is in.
+        if record.path.startswith(self._root) and record.path.endswith(record.file):
+            record.file = record.path.removeprefix(self._root).replace(os.sep, "/")
         return record
+
+    @cached_property
+    def _root(self) -> str:
+        return f"{(self.images or self.folder).absolute()}{os.sep}"
 
     def whole(self, path: Path) -> bytes:
         check_size(path)

@@ -41,6 +41,10 @@ class Writer(ABC):
         self.lost = lost
         self._lists: dict[str, list[str]] = {}
 
+    def keeps_image_file(self, record: Record) -> bool:
+        """Whether the image must stay byte for byte, even if other programs would show it turned."""
+        return False
+
     def refusal(self, record: Record) -> str:
         """What the record is, in the plural, if the format has no place for it."""
         return ""
@@ -59,8 +63,8 @@ class Writer(ABC):
             self.save("", f"{name}.txt", "".join(f"{line}\n" for line in lines))
 
     def list(self, name: str, line: str) -> None:
-        """Add a line to NAME.txt, such as a part's file list. With no name, do nothing."""
-        if name:
+        """Add a line to NAME.txt, such as a part's file list. With no name or no line, do nothing."""
+        if name and line:
             self._lists.setdefault(name, []).append(line)
 
     def save(self, folder: str, name: str, content: str | bytes) -> str:
