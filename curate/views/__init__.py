@@ -4,15 +4,22 @@ from curate.views.drawing import draw_recipes, loses_ink, random_views
 from curate.views.motion import move_regions, view_size
 from curate.views.recipe import OPERATIONS, Recipe, as_recipe
 from curate.views.rendering import render
+from curate.views.stored import Augmented, augment, item_views, preview, view_of, views_of
 
 __all__ = [
     "OPERATIONS",
+    "Augmented",
     "Recipe",
     "as_recipe",
+    "augment",
     "draw_recipes",
+    "item_views",
     "loses_ink",
     "move_regions",
+    "preview",
     "random_views",
     "render",
+    "view_of",
     "view_size",
+    "views_of",
 ]

@@ -1,0 +1,96 @@
+"""Splits in the terminal."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import TYPE_CHECKING
+
+from curate.cli.output import count, print_table, say, suggest
+
+if TYPE_CHECKING:
+    from curate.splits import Summary, Update
+
+SHOWN = 12
+
+
+def show_parts(summary: Summary) -> None:
+    from curate.splits.grouping import some
+
+    how = " and ".join([*summary.by, "duplicates"]) if summary.by else "duplicates alone"
+    say(f"Split {summary.name}: by {how}" + (f", stratified by {summary.stratify}." if summary.stratify else "."))
+    kinds = list(summary.parts[0].groups)
+    texts = any(part.texts for part in summary.parts)
+    print_table(
+        [
+            "part",
+            "items",
+            "share",
+            "target",
+            "units",
+            *(f"{kind}s" for kind in kinds),
+            *["texts also in training"] * texts,
+        ],
+        (
+            [part.name, part.items, f"{part.share:5.1%}", f"{part.target:5.1%}", part.units, *part.groups.values()]
+            + ["" if part.name == "train" else f"{part.texts_in_training:,} of {part.texts:,}"] * texts
+            for part in summary.parts
+        ),
+    )
+    classes = "" if summary.class_gap is None else f"; mean class gap {summary.class_gap:.3f}"
+    say(f"Size gap {summary.size_gap:.3f}{classes}.")
+    if summary.ungrouped:
+        say(f"Left out: {count(summary.ungrouped, 'item')} with no {summary.by[0]}, which could be anyone's.")
+    if summary.unplaced:
+        say(f"Not placed yet: {count(summary.unplaced, 'item')}.")
+    for what, names in (
+        ("Classes too rare to be in every part", summary.rare_classes),
+        ("Classes missing from training", summary.untrained_classes),
+        ("Characters missing from training", summary.untrained_characters),
+    ):
+        if names:
+            say(f"{what} ({len(names):,}): {some(names, SHOWN)}")
+    say(f"Not guarded against: {'; '.join(summary.unguarded) or 'rescans that the search cannot recognize'}.")
+
+
+def show_classes(summary: Summary, everything: bool) -> None:
+    classes = list(summary.classes.items())
+    shown = classes if everything else classes[:SHOWN]
+    if shown:
+        say()
+        print_table(
+            [summary.stratify or "", "items", *(part.name for part in summary.parts)],
+            ([name, sum(counts), *(f"{n / sum(counts):4.0%}" for n in counts)] for name, counts in shown),
+        )
+    if len(shown) < len(classes):
+        say(f"and {len(classes) - len(shown):,} more: --all lists them.")
+
+
+def show_leaks(summary: Summary, everything: bool = False) -> None:
+    for leaks, heading in ((summary.leaks, "Leaks"), (summary.shared, "Also shared, though the split is not by them")):
+        if not leaks:
+            continue
+        kinds = Counter(leak.kind for leak in leaks)
+        say(f"\n{heading}: {', '.join(count(number, kind) for kind, number in kinds.items())} on more than one side.")
+        limit = None if everything else 3 * SHOWN
+        shown = [leak for kind in kinds for leak in [leak for leak in leaks if leak.kind == kind][:limit]]
+        sides = [part.name for part in summary.parts]
+        print_table(["kind", "name", *sides], ([leak.kind, leak.name, *map(leak.parts.get, sides)] for leak in shown))
+        if len(shown) < len(leaks):
+            say(f"and {len(leaks) - len(shown):,} more: `curate split check --all` lists them.")
+
+
+def show_update(update: Update, nothing: str) -> None:
+    say("; ".join(f"{move}: {count(number, 'item')}" for move, number in update.moved.items()) or nothing)
+    show_parts(update.summary)
+    suggest_next(update.summary)
+
+
+def suggest_next(summary: Summary) -> None:
+    if summary.leaks and summary.origin:
+        suggest("split", "nearest", summary.name, f"{summary.name}-clean")
+    elif summary.leaks or summary.exposed:
+        suggest("split", "repair", summary.name)
+    elif summary.unplaced:
+        suggest("split", "extend", summary.name)
+    else:
+        suggest("augment", summary.name, "--views", 4)

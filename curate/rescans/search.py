@@ -1,0 +1,5 @@
+from curate.store import Store
+
+
+def find_rescans(store: Store) -> int:
+    return 0

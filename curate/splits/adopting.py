@@ -1,0 +1,177 @@
+"""Adopting a split that was made elsewhere, so that it can be checked, used or cleaned."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from curate.errors import BadRows, CheckFailed, CurateError, Problem
+from curate.rescans.pairs import imported_views
+from curate.splits.catalog import LEFT_OUT, TEST, TRAIN, Split, check_new_name, create
+from curate.splits.grouping import chosen_groups, some
+from curate.splits.naming import MAX_PARTS, fold_number, part_name
+from curate.splits.strata import default_strata
+from curate.splits.summary import Summary, summarize, survey
+from curate.store import Store
+
+PART_HEADINGS = ("part", "split", "set", "subset", "partition", "fold")
+
+Mention = tuple[str, str, str]
+"""Where it stands, an item's id or file, and a part."""
+
+
+def import_split(
+    store: Store,
+    name: str,
+    source: str | Path | Mapping[str, str | Path],
+    *,
+    by: str | Sequence[str] | None = None,
+    skip_unknown: bool = False,
+    encoding: str | None = None,
+    sheet: str | None = None,
+) -> Summary:
+    """Adopt a table of `id` (or `file`) and `part`, or, given a path for each part, lists of files or ids.
+
+    A split that leaks is adopted too, so that it can be audited, but nothing trains or is scored on it.
+    """
+    if isinstance(source, Mapping):
+        mentions = [m for part, path in source.items() for m in _listed(Path(path), part, encoding, sheet)]
+        origin = ", ".join(Path(path).name for path in source.values())
+    else:
+        mentions, origin = list(_tabled(Path(source), encoding, sheet)), Path(source).name
+    return adopt_split(store, name, mentions, by=by, skip_unknown=skip_unknown, origin=origin)
+
+
+def adopt_split(
+    store: Store,
+    name: str,
+    parts: Mapping[str, str] | Iterable[Mention],
+    *,
+    by: str | Sequence[str] | None = None,
+    skip_unknown: bool = False,
+    origin: str = "Python",
+) -> Summary:
+    """Adopt a part for each id. Parts that are all numbers, or `fold1` and so on, are folds."""
+    check_new_name(store, name)
+    groups = None if by is None else chosen_groups(store, by)
+    mentions = [(origin, item, part) for item, part in parts.items()] if isinstance(parts, Mapping) else parts
+    chosen = _resolve(store, mentions, skip_unknown)
+    counts = Counter(chosen.values())
+    if not 2 <= len(counts) <= MAX_PARTS:
+        found = f"{len(counts):,}: {some(sorted(counts))}" if counts else "none for any item of the store"
+        raise CurateError(f"{origin}: a split has from 2 to {MAX_PARTS} parts, and this gives {found}.")
+    folds = all(fold_number(part) is not None for part in counts)
+    if folds:
+        names = sorted(counts, key=lambda part: fold_number(part) or 0)
+        shares = {f"fold{number}": counts[part] / len(chosen) for number, part in enumerate(names, 1)}
+    else:
+        names = sorted(counts, key=lambda part: (part != TRAIN, part == TEST, part))
+        shares = {part: counts[part] / len(chosen) for part in names}
+    split = Split(name, shares, groups, folds, default_strata(store), origin=origin)
+    units = survey(store, split)
+    places = {part: place for place, part in enumerate(names)}
+    part = np.array([places.get(chosen.get(item, ""), LEFT_OUT) for item in units.ids], int)
+    return summarize(store, create(store, split, units, part), units, part)
+
+
+def _resolve(store: Store, mentions: Iterable[Mention], skip_unknown: bool) -> dict[str, str]:
+    finder = _Finder(store)
+    chosen: dict[str, Mention] = {}
+    unknown, ambiguous, twice = [], [], []
+    for where, typed, typed_part in mentions:
+        if not (part := part_name(typed_part)):
+            continue
+        items = finder.find(typed)
+        if items is None:
+            ambiguous.append(Problem(where, f"{typed!r} could be any of several items. Give its id or its whole path"))
+        elif not items:
+            unknown.append(Problem(where, f"no item has the id or file {typed!r}"))
+        for item in items or ():
+            earlier, first_name, other = chosen.setdefault(item, (where, typed, part))
+            if other != part:
+                via = f" (as {first_name} and as {typed})" if first_name != typed else ""
+                twice.append(f"{where}: {item} is in {part}, and in {other} at {earlier}{via}")
+    if ambiguous or (unknown and not skip_unknown):
+        advice = "Nothing was imported." + " --skip-unknown passes over what the store lacks." * bool(unknown)
+        raise BadRows(ambiguous + ([] if skip_unknown else unknown), advice)
+    if twice:
+        ending = f"This split leaks: {len(twice):,} of its rows put an item, or a view of it, in a second part."
+        raise CheckFailed("\n".join([*twice[:20], f"{ending} An item has one part, so nothing was imported."]))
+    return {item: part for item, (_, _, part) in chosen.items()}
+
+
+class _Finder:
+    """Items by id, by the name of an imported view, or by as much of a path as tells them apart."""
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        ids = dict(store.rows(["key", "id"], excluded=True))
+        self.named = {name: ids[parent] for parent, _, name in imported_views(store) if parent in ids}
+        self.named.update(zip(ids.values(), ids.values(), strict=True))
+
+    def find(self, typed: str) -> list[str] | None:
+        """The item, or a file's pages. None if it is ambiguous."""
+        if typed in self.named:
+            return [self.named[typed]]
+        for ending in _endings(typed):
+            if files := self._files.get(ending):
+                return next(iter(files.values())) if len(files) == 1 else None
+        return [self.named[name] for name in _endings(typed) if name in self.named][:1]
+
+    @cached_property
+    def _files(self) -> dict[str, dict[str, list[str]]]:
+        files: dict[str, dict[str, list[str]]] = {}
+        for item, file in self.store.rows(["id", "file"], excluded=True):
+            for ending in _endings(file or ""):
+                files.setdefault(ending, {}).setdefault(file, []).append(item)
+        return files
+
+
+def _endings(path: str) -> list[str]:
+    """`a/b.png`, `a/b`, `b.png`, `b`: a list of ALTO or `.gt.txt` files names their images too."""
+    from curate.formats.locate import composed, stem
+
+    *folders, file = composed(path).replace("\\", "/").split("/")
+    bare = stem(file).removesuffix(".xml").removesuffix(".txt").removesuffix(".gt")
+    return ["/".join([*folders[start:], name]) for start in range(len(folders) + 1) for name in (file, bare) if name]
+
+
+def _tabled(path: Path, encoding: str | None, sheet: str | None) -> Iterator[Mention]:
+    from curate.formats.table import read_table
+
+    table = read_table(path, encoding=encoding, sheet=sheet, expect=PART_HEADINGS)
+    item, part = table.column("id", "file"), table.column(*PART_HEADINGS)
+    if item is None or part is None:
+        raise CurateError(
+            f"{path} needs a column `id` (or `file`) and a column `part`; it has {some(table.header, 10)}. "
+            "For a list of files for each part, write train=FILE test=FILE."
+        )
+    return ((table.where(number), cells[item], cells[part]) for number, cells in table)
+
+
+def _listed(path: Path, part: str, encoding: str | None, sheet: str | None) -> Iterator[Mention]:
+    """A folder's images, a table's ids, or a name on each line. What follows a tab, such as a label, is ignored."""
+    from curate.formats import inputs
+    from curate.formats.locate import is_image_name
+    from curate.formats.table import SUFFIXES, read_table
+
+    if path.is_dir():
+        yield from ((str(path), str(file), part) for file in sorted(path.rglob("*")) if is_image_name(file.name))
+        return
+    if path.suffix.lower() in SUFFIXES:
+        table = read_table(path, encoding=encoding, sheet=sheet)
+        if (column := table.column("id", "file")) is not None:
+            yield from ((table.where(number), cells[column], part) for number, cells in table)
+            return
+        if table.header_row:
+            yield table.where(table.header_row), table.header[0], part
+        yield from ((table.where(number), cells[0], part) for number, cells in table)
+        return
+    with inputs.blaming(path):
+        for number, line in inputs.lines(path, encoding):
+            name = line.strip().partition("\t")[0].strip()
+            # `a.png its label`, as many trainers' lists have it.
+            first = name.partition(" ")[0]
+            yield f"{path}, line {number}", first if is_image_name(first) else name, part

@@ -1,0 +1,147 @@
+"""Splits as the store keeps them: their settings, and each item's part."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from sqlalchemy import Connection, func, select
+
+from curate.errors import CurateError
+from curate.splits.grouping import Units, chosen_groups
+from curate.store import Store, now, schema
+from curate.store.cells import latest_version
+
+TRAIN, TEST = "train", "test"
+LEFT_OUT = -1
+
+
+@dataclass(frozen=True)
+class Split:
+    """A split's settings.
+
+    In K folds, `shares` lists the folds, and an item in the further part `train` trains in all and is scored in none.
+    """
+
+    name: str
+    shares: dict[str, float]
+    by: Sequence[str] | None
+    """None, for an adopted split, follows the store: writer, else source."""
+    folds: bool = False
+    stratify: str | None = None
+    seed: int = 0
+    ungrouped: str = "leave-out"
+    origin: str = ""
+    """Where an adopted split came from."""
+    id: int = field(default=0, compare=False)
+    at: str = field(default="", compare=False)
+
+    @property
+    def parts(self) -> list[str]:
+        return [*self.shares, TRAIN] if self.folds else list(self.shares)
+
+    @property
+    def training(self) -> int:
+        """The place in `parts` of the one that always trains: `train`, else the largest that is not `test`."""
+        if TRAIN in self.parts:
+            return self.parts.index(TRAIN)
+        return self.parts.index(max(self.shares, key=lambda part: (part != TEST, self.shares[part])))
+
+    def groups(self, store: Store) -> tuple[str, ...]:
+        return chosen_groups(store, None) if self.by is None else tuple(self.by)
+
+
+def list_splits(store: Store) -> list[Split]:
+    with store.read() as connection:
+        rows = connection.execute(select(schema.splits).order_by(schema.splits.c.id)).all()
+    return [Split(row.name, id=row.id, at=row.at, **row.details) for row in rows]
+
+
+def split_names(store: Store) -> list[str]:
+    return [split.name for split in list_splits(store)]
+
+
+def get_split(store: Store, name: str) -> Split:
+    for split in list_splits(store):
+        if split.name == name:
+            return split
+    known = (
+        f"This store has: {', '.join(names)}." if (names := split_names(store)) else "`curate split make` makes one."
+    )
+    raise CurateError(f"There is no split {name!r}. {known}")
+
+
+def parts_of(store: Store, split: str) -> dict[str, str]:
+    """Each placed item's part, as stored, with no check for leaks."""
+    placements, items = schema.placements, schema.items
+    query = select(items.c.id, placements.c.part).join_from(placements, items)
+    query = query.where(placements.c.split == get_split(store, split).id)
+    with store.read() as connection, connection.execute(query) as result:
+        return dict(result.cursor.fetchall())
+
+
+def placed(store: Store, split: Split, units: Units) -> np.ndarray:
+    """For each of the units' items, the place of its part in `split.parts`, or LEFT_OUT."""
+    placements = schema.placements
+    query = select(placements.c.part, func.group_concat(placements.c.item)).where(placements.c.split == split.id)
+    with store.read() as connection:
+        members = {part: np.array(keys.split(","), int) for part, keys in connection.execute(query.group_by("part"))}
+    part = np.full(len(units.keys), LEFT_OUT)
+    for name, keys in members.items():
+        part[np.isin(units.keys, keys)] = split.parts.index(name)
+    return part
+
+
+def check_new_name(store: Store, name: str) -> None:
+    if not name.strip() or name != name.strip():
+        raise CurateError("A split needs a name, with no space at either end.")
+    if name in split_names(store):
+        raise CurateError(
+            f"There is already a split {name!r}. `curate split extend {name}` places new items in it; to start "
+            f"again, choose another name, or run `curate split delete {name}`."
+        )
+
+
+def create(store: Store, split: Split, units: Units, part: np.ndarray) -> Split:
+    details: dict[str, Any] = {k: v for k, v in asdict(split).items() if k not in ("name", "id", "at")}
+    with store.write() as connection:
+        if connection.scalar(select(schema.splits.c.id).where(schema.splits.c.name == split.name)):
+            raise CurateError(f"Someone else has just made a split {split.name!r}.")
+        row = {"name": split.name, "at": now(), "version": latest_version(connection), "details": details}
+        number = connection.execute(schema.splits.insert().values(row).returning(schema.splits.c.id)).scalar_one()
+        split = replace(split, id=number, at=str(row["at"]))
+        place(connection, split, units.keys[part != LEFT_OUT], part[part != LEFT_OUT])
+    return split
+
+
+def place(connection: Connection, split: Split, keys: np.ndarray, part: np.ndarray, *, move: bool = False) -> None:
+    """Give these items these parts. Without `move`, an item that has one keeps it."""
+    if not len(keys):
+        return
+    # One statement, in key order, is several times faster than a row at a time.
+    width = len(split.parts)
+    packed = str(np.sort(keys * width + part).tolist())
+    names = " ".join(f"WHEN {index} THEN ?" for index in range(width))
+    connection.exec_driver_sql(
+        f"""INSERT INTO placements SELECT ?, value / {width}, CASE value % {width} {names} END FROM json_each(?)
+        WHERE true ON CONFLICT DO {"UPDATE SET part = excluded.part" if move else "NOTHING"}""",
+        (split.id, *split.parts, packed),
+    )
+
+
+def users_of(store: Store, split: Split) -> Mapping[str, list[str]]:
+    """The names of the models and runs that rest on a split."""
+    with store.read() as connection:
+        return {
+            table.name: list(connection.scalars(select(table.c.name).where(table.c.split == split.id)))
+            for table in (schema.models, schema.runs)
+        }
+
+
+def delete_split(store: Store, name: str) -> None:
+    """Remove a split and its views. One that a model or run rests on stays."""
+    split = get_split(store, name)
+    if users := [f"{kind} {', '.join(names)}" for kind, names in users_of(store, split).items() if names]:
+        raise CurateError(f"The split {name} is the record of what these used, so it stays: {'; '.join(users)}.")
+    with store.write() as connection:
+        connection.execute(schema.splits.delete().where(schema.splits.c.id == split.id))

@@ -1,0 +1,232 @@
+"""Making a split, and changing one in the ways that are safe."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from curate.errors import CurateError
+from curate.splits.catalog import LEFT_OUT, TEST, Split, check_new_name, create, get_split, place, placed
+from curate.splits.exposure import trained_units
+from curate.splits.grouping import Units, chosen_groups, groups_in_use
+from curate.splits.leaks import in_use, require_clean, straddling
+from curate.splits.naming import DEFAULT_PARTS, MAX_PARTS, part_name
+from curate.splits.strata import character_holders, class_counts, default_strata, read_texts
+from curate.splits.summary import Summary, summarize, survey
+from curate.store import Store
+from curate.store.filters import known_field
+
+UNGROUPED = ("leave-out", "train", "alone")
+# A unit may overfill the largest part by this share of the items, or by half of that part if that is less.
+OVERFILL = 0.1
+
+
+@dataclass(frozen=True)
+class Update:
+    """What `extend_split`, `repair_split` or `nearest_split` did."""
+
+    moved: dict[str, int]
+    """Items by move, such as `test → train`. New items come from `new`."""
+    summary: Summary
+
+
+def make_split(
+    store: Store,
+    name: str,
+    *,
+    by: str | Sequence[str] | None = None,
+    parts: Mapping[str, float] | None = None,
+    folds: int | None = None,
+    stratify: str | None = None,
+    ungrouped: str = "leave-out",
+    seed: int = 0,
+) -> Summary:
+    """Deal whole units to `parts` (weights by name; default 70/15/15) or to `folds`.
+
+    `by` defaults to writer, else source; `item` declares the items independent. `stratify` defaults to country, else
+    label; `none` turns it off. An item that neither has the first group nor follows a duplicate is `ungrouped`:
+    left out, put in `train`, or dealt `alone`.
+    """
+    check_new_name(store, name)
+    if ungrouped not in UNGROUPED:
+        raise CurateError(f"`ungrouped` is one of {', '.join(UNGROUPED)}, not {ungrouped!r}.")
+    shares = _shares(parts, folds)
+    groups = chosen_groups(store, by)
+    if not (count := store.count()):
+        raise CurateError("The store has no items to split. Start with `curate import`.")
+    if by is None and not groups:
+        others = "".join(f"--by {kind}, " for kind in groups_in_use(store))
+        raise CurateError(
+            f"None of the {count:,} items has a writer or a source, so no split could keep one hand on one side. "
+            f"Import a writer column, or choose {others}{'or ' * bool(others)}--by item if the items are independent."
+        )
+    split = Split(name, shares, groups, folds is not None, _strata(store, stratify), seed, ungrouped)
+    units = survey(store, split)
+    part = deal(store, split, units, np.full(len(units.ids), LEFT_OUT), refuse=True)
+    return summarize(store, create(store, split, units, part), units, part)
+
+
+def extend_split(store: Store, name: str) -> Update:
+    """Place the items that have no part, and move none. Raises CheckFailed, changing nothing, if the split leaks."""
+    split = get_split(store, name)
+    units = survey(store, split)
+    before = placed(store, split, units)
+    require_clean(split, units, before)
+    trained = trained_units(store, split, units)
+    return _update(store, split, units, before, deal(store, split, units, before, trained=trained))
+
+
+def repair_split(store: Store, name: str) -> Update:
+    """Put each unit that is in several parts, or that a model of this split has seen, wholly on its safest side.
+
+    Items move only towards training, so nothing that any model may have been trained on comes to be scored.
+    In folds such a unit trains in all and is scored in none.
+    """
+    split = get_split(store, name)
+    units = survey(store, split)
+    before = placed(store, split, units)
+    used = in_use(units, before)
+    unsafe = np.isin(units.unit, units.unit[straddling(units.unit, used)])
+    order = sorted(range(len(split.parts)), key=lambda place: (place != split.training, split.parts[place] == TEST))
+    safest = np.full(len(units.ids), len(order))
+    np.minimum.at(safest, units.unit[before != LEFT_OUT], np.argsort(order)[before[before != LEFT_OUT]])
+    after = before.copy()
+    moving = unsafe & (before != LEFT_OUT)
+    after[moving] = split.training if split.folds else np.array(order)[safest[units.unit[moving]]]
+    after[trained_units(store, split, units, before) & (before != LEFT_OUT)] = split.training
+    if emptied := set(used[used != LEFT_OUT].tolist()) - set(in_use(units, after).tolist()):
+        raise CurateError(
+            f"Moving {(after != before).sum():,} items towards training would leave nothing in "
+            f"{' and '.join(split.parts[place] for place in sorted(emptied))}. `curate split nearest {name} NEW` makes "
+            "the nearest clean split instead; models must then be trained again."
+        )
+    return _update(store, split, units, before, after)
+
+
+def nearest_split(store: Store, name: str, new: str, *, seed: int = 0) -> Update:
+    """A new, clean split with the same parts and shares as `name`, in which as few items as can be have moved."""
+    check_new_name(store, new)
+    old = get_split(store, name)
+    split = replace(old, name=new, by=old.groups(store), seed=seed, origin="")
+    units = survey(store, split)
+    before = in_use(units, placed(store, old, units))
+    after = deal(store, split, units, np.full(len(before), LEFT_OUT), near=before, refuse=True)
+    split = create(store, split, units, after)
+    return Update(_moves(split, before, after), summarize(store, split, units, after))
+
+
+def deal(
+    store: Store,
+    split: Split,
+    units: Units,
+    before: np.ndarray,
+    *,
+    near: np.ndarray | None = None,
+    trained: np.ndarray | None = None,
+    refuse: bool = False,
+) -> np.ndarray:
+    """Each item's part: `before` where it has one. The rest follow their units, or are dealt."""
+    from curate.splits.assignment import FREE, Problem, assign
+
+    part_of_unit = np.full(len(units.ids), FREE)
+    # An excluded item's part counts only where its unit has no other.
+    for having in (before != LEFT_OUT, in_use(units, before) != LEFT_OUT):
+        part_of_unit[units.unit[having]] = before[having]
+    wanted = ~units.excluded & (units.grouped | (before != LEFT_OUT) | (split.ungrouped != "leave-out"))
+    # What is the same picture as a placed item can be nobody else's.
+    wanted |= ~units.excluded & np.isin(units.piece, units.piece[before != LEFT_OUT])
+    if near is not None:
+        wanted &= near != LEFT_OUT
+    to_train = np.zeros(len(wanted), bool) if trained is None else trained.copy()
+    if split.ungrouped == "train":
+        to_train |= ~units.grouped
+    to_train &= wanted & (part_of_unit[units.unit] == FREE)
+    part_of_unit[units.unit[to_train]] = split.training
+    after = np.where(wanted & (before == LEFT_OUT), part_of_unit[units.unit], before)
+
+    items = np.flatnonzero(wanted & (part_of_unit[units.unit] < len(split.shares)))
+    numbers, rows, sizes = np.unique(units.unit[items], return_inverse=True, return_counts=True)
+    if refuse:
+        _refuse_impossible(split, units, numbers, sizes)
+    if not (part_of_unit[numbers] == FREE).any():
+        return after
+    texts = read_texts(store)
+    staying = None
+    if near is not None:
+        staying = np.zeros((len(numbers), len(split.parts)))
+        np.add.at(staying, (rows, near[items]), 1)
+    problem = Problem(
+        sizes,
+        class_counts(units, split.stratify, items, rows)[0],
+        np.array(list(split.shares.values())),
+        training=None if split.folds else split.training,
+        fixed=part_of_unit[numbers],
+        needed=character_holders(store, texts, units.keys[items], rows)[0] if texts else None,
+        staying=None if staying is None else staying[:, : len(split.shares)],
+    )
+    after[items] = assign(problem, split.seed)[rows]
+    return after
+
+
+def _refuse_impossible(split: Split, units: Units, numbers: np.ndarray, sizes: np.ndarray) -> None:
+    kinds = " and ".join([*units.by, "duplicates"])
+    left_out = int((~units.excluded & ~units.grouped).sum()) if split.ungrouped == "leave-out" else 0
+    if len(sizes) < len(split.shares):
+        raise CurateError(
+            f"The {sizes.sum():,} items make only {len(sizes)} unit{'s' * (len(sizes) != 1)} by {kinds}, too few for "
+            f"{len(split.shares)} {'folds' if split.folds else 'parts'}. "
+            + (f"Another {left_out:,} have no {units.by[0]}: see --ungrouped. " if left_out else "")
+            + "Ask for fewer, add data from other hands, or use --by item if the items are independent."
+        )
+    largest, room = sizes.max() / sizes.sum(), max(split.shares.values())
+    if sizes.max() > math.ceil(sizes.sum() * room) and largest > room + min(OVERFILL, room / 2):
+        raise CurateError(
+            f"One unit by {kinds} ({units.name(numbers[sizes.argmax()])}) holds {sizes.max():,} of the "
+            f"{sizes.sum():,} items ({largest:.0%}), but the largest part is to have {room:.0%}. Change --parts or "
+            "--folds to fit it, choose another --by, or part false duplicates with `curate pair`."
+        )
+
+
+def _update(store: Store, split: Split, units: Units, before: np.ndarray, after: np.ndarray) -> Update:
+    changed = before != after
+    with store.write() as connection:
+        place(connection, split, units.keys[changed], after[changed], move=(before[changed] != LEFT_OUT).any())
+    return Update(_moves(split, before, after), summarize(store, split, units, after))
+
+
+def _moves(split: Split, before: np.ndarray, after: np.ndarray) -> dict[str, int]:
+    moves, counts = np.unique(np.stack([before, after])[:, before != after], axis=1, return_counts=True)
+    sources, targets = [*split.parts, "new"], [*split.parts, "left out"]
+    return {f"{sources[a]} → {targets[b]}": int(count) for (a, b), count in zip(moves.T, counts, strict=True)}
+
+
+def _shares(parts: Mapping[str, float] | None, folds: int | None) -> dict[str, float]:
+    if folds is not None:
+        if parts is not None:
+            raise CurateError("Give --parts or --folds, not both.")
+        if not 2 <= folds <= MAX_PARTS:
+            raise CurateError(f"--folds takes a number from 2 to {MAX_PARTS}, not {folds}.")
+        return {f"fold{number}": 1 / folds for number in range(1, folds + 1)}
+    given = DEFAULT_PARTS if parts is None else parts
+    weights = {part_name(name): weight for name, weight in given.items()}
+    if len(weights) < len(given) or "" in weights:
+        raise CurateError(f"Each part needs a name of its own: {', '.join(given)}.")
+    if not all(0 <= weight < math.inf for weight in weights.values()):
+        raise CurateError("A part's size is a number of zero or more, as in train=70,val=15,test=15.")
+    weights = {name: weight for name, weight in weights.items() if weight}
+    if not 2 <= len(weights) <= MAX_PARTS:
+        raise CurateError(f"A split has from 2 to {MAX_PARTS} parts, as in train=70,val=15,test=15.")
+    return {name: weight / sum(weights.values()) for name, weight in weights.items()}
+
+
+def _strata(store: Store, stratify: str | None) -> str | None:
+    if stratify is None:
+        return default_strata(store)
+    if stratify.lower() in ("none", "text"):
+        return None
+    with store.read() as connection:
+        field = known_field(connection, stratify)
+    if field not in store.fields():
+        raise CurateError(f"No item has a {field} to stratify by. This store has: {', '.join(store.fields())}.")
+    return field
