@@ -15,7 +15,8 @@ from harness.stages.crops import cut, frame_of, slice_of, whole
 from harness.stages.order import LineOrder
 from harness.stages.protocols import Crop, Detector, Orderer, Reading, Recognition, Recognizer, Segmenter
 
-STAGES = ("detector", "segmenter", "recognizer", "orderer")
+# Each stage, with the method that it must have.
+STAGES = {"detector": "detect", "segmenter": "segment", "recognizer": "recognize", "orderer": "order"}
 Line = Sequence[tuple[Crop, Recognition]]
 
 

@@ -16,4 +16,8 @@ def pretrained(kind: InputKind = "page") -> Pipeline:
 def pipeline_for(kind: InputKind, recognizer: Recognizer) -> Pipeline:
     if kind in ("character", "line"):
         return Pipeline(WholeImage(), Cutter(), recognizer)
+    if kind == "address":
+        from harness.mail.lines import AddressLines
+
+        return Pipeline(AddressLines(), AddressLines(), recognizer)
     return Pipeline(TextDetector(), LineSegmenter(), recognizer)

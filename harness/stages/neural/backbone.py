@@ -10,7 +10,7 @@ from harness.stages.neural import graphs
 from harness.stages.neural.strips import Framing, strip
 
 # Part of every cache key. Raise it when features of the same crop would change.
-VERSION = 1
+VERSION = 2
 # The first TOP features are what the pretrained output layer sees.
 TOP, WIDTH = 120, 504
 # The logit of a character that the pretrained layer does not know.

@@ -1,51 +1,65 @@
-"""The neural recognizer: backbone features, a head, and decoding."""
+"""The neural recognizer: backbone features, the pretrained or a trained head, and a decoder."""
 
-from dataclasses import dataclass
+import hashlib
+import json
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 
+from curate.errors import CurateError
 from harness.stages.neural import backbone
 from harness.stages.neural.backbone import LATIN, TOP, Features
 from harness.stages.neural.ctc import Frames, log_softmax
+from harness.stages.neural.decoding import Decoder
+from harness.stages.neural.head import Head
+from harness.stages.neural.language import Language
 from harness.stages.protocols import Crop, Recognition
 
 
 @dataclass(frozen=True)
 class NeuralRecognizer:
-    alphabet: str = LATIN
+    """With no arguments, the pretrained reader of Latin script."""
 
-    @property
-    def identity(self) -> str:
-        return f"neural {backbone.VERSION} {self.alphabet}"
+    head: Head | None = None
+    decoder: Decoder = field(default_factory=Decoder)
+    alphabet: str = LATIN
+    """What the pretrained output layer is cut to, where there is no head."""
 
     def recognize(self, crop: Crop) -> Recognition:
-        return self.decode(self.frames(backbone.features(crop.pixels)))
+        return self.decoder.decode(self.frames(backbone.features(crop.pixels)))
 
     def frames(self, features: Features) -> Frames:
+        if self.head:
+            return Frames(self.head.log_probs(features.values), self.head.full_alphabet, features.extent)
         weights, bias = backbone.output_layer(self.alphabet)
         logits = features.values[:, :TOP].astype(np.float32) @ weights + bias
         return Frames(log_softmax(logits), self.alphabet, features.extent)
 
-    def decode(self, frames: Frames) -> Recognition:
-        text = " ".join(frames.best_path().split())
-        runs = frames.align(text)
-        peaks = np.exp(frames.log_probs.max(1))
-        confidences = [float(peaks[start:end].max()) for start, end in runs]
-        confidence = float(np.exp(frames([text])[0]))
-        return Recognition(
-            text, confidence, confidences, _spans(frames, runs), [], frames, frames.log_probs, frames.alphabet
-        )
+    @cached_property
+    def identity(self) -> str:
+        arrays, meta = self.state()
+        return hashlib.sha256(
+            b"".join([json.dumps(meta).encode(), *map(np.ndarray.tobytes, arrays.values())])
+        ).hexdigest()
 
+    def state(self) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+        language = self.decoder.language
+        return self.head.arrays() if self.head else {}, {
+            "backbone": backbone.VERSION,
+            "alphabet": self.head.alphabet if self.head else self.alphabet,
+            "language": {"counts": language.counts, "weight": language.weight, "bonus": language.bonus},
+            "curves": [self.decoder.line_curve, self.decoder.character_curve],
+        }
 
-def _spans(frames: Frames, runs: np.ndarray) -> list[tuple[float, float]]:
-    """A character fires in a frame or two near its middle, so borders lie halfway between characters."""
-    if not len(runs):
-        return []
-    middles = runs.mean(1) / len(frames.log_probs)
-    pitch = np.median(np.diff(middles)) if len(runs) > 1 else 1.0
-    borders = (middles[1:] + middles[:-1]) / 2
-    starts = np.maximum([0, *borders], middles - 0.8 * pitch)
-    ends = np.minimum([*borders, 1], middles + 0.8 * pitch)
-    first, last = frames.extent
-    shares = (first + np.column_stack([starts, ends]) * (last - first)).clip(0, 1)
-    return [(start, end) for start, end in shares.tolist()]
+    @classmethod
+    def from_state(cls, arrays: dict[str, np.ndarray], meta: dict[str, Any]) -> Self:
+        if meta["backbone"] != backbone.VERSION:
+            raise CurateError("This recognizer was made by another version of curate. Train it again.")
+        line, character = (tuple(np.array(curve, float).reshape(3).tolist()) for curve in meta["curves"])
+        said = meta["language"]
+        counts = {gram: max(1, int(count)) for gram, count in said["counts"].items()}
+        decoder = Decoder(Language(counts, float(said["weight"]), float(said["bonus"])), line, character)
+        alphabet = "".join(meta["alphabet"])
+        return cls(Head.from_arrays(alphabet, arrays), decoder) if arrays else cls(None, decoder, alphabet)

@@ -45,12 +45,11 @@ def strip(pixels: np.ndarray, framing: Framing) -> tuple[np.ndarray, tuple[float
     blank = np.full((HEIGHT, 2 * FRAME_WIDTH), 255, np.uint8), (0.0, 1.0)
     if not pixels.size:
         return blank
-    if len(pixels) > 3 * HEIGHT:
-        pixels = resize(pixels, pixels.shape[1] * 3 * HEIGHT / len(pixels), 3 * HEIGHT)
-    pixels = whiten(pixels)
+    pixels = whiten(shrunk(pixels))
     ink = _writing(pixels)
     if not ink.any():
         return blank
+    pixels, ink = _straightened(*_without_neighbours(pixels, ink))
     middle, spread = _band(ink.sum(1))
     half = max(framing.reach * spread, 4)
     top, bottom = round(middle - half), round(middle + half)
@@ -68,6 +67,13 @@ def strip(pixels: np.ndarray, framing: Framing) -> tuple[np.ndarray, tuple[float
     frames = round(framing.widen * natural * (by_strokes / natural) ** framing.even)
     width = min(max(frames, 4) * FRAME_WIDTH, MAX_WIDTH)
     return resize(window, width, HEIGHT), (left / pixels.shape[1], right / pixels.shape[1])
+
+
+def shrunk(pixels: np.ndarray) -> np.ndarray:
+    """The crop with no more detail than a strip can use."""
+    while len(pixels) > 3 * HEIGHT and pixels.shape[1] > HEIGHT:
+        pixels = cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    return pixels
 
 
 def resize(pixels: np.ndarray, width: float, height: float) -> np.ndarray:
@@ -97,3 +103,32 @@ def _band(profile: np.ndarray) -> tuple[float, float]:
         spread = np.sqrt(np.average((heights - middle) ** 2, weights=weights))
         weights = profile * (abs(heights - middle) <= 2.8 * spread + 1)
     return float(middle), float(spread)
+
+
+def _without_neighbours(pixels: np.ndarray, ink: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Erase what reaches in from the lines above and below: marks at the crop's edge that stay clear of its middle."""
+    middle, spread = _band(ink.sum(1))
+    _, labels, marks, _ = cv2.connectedComponentsWithStats((pixels < 200).view(np.uint8))
+    top, bottom = marks[:, 1], marks[:, 1] + marks[:, 3]
+    stray = ((top == 0) & (bottom < middle - 1.2 * spread)) | ((bottom == len(ink)) & (top > middle + 1.2 * spread))
+    stray[0] = False
+    if not stray.any():
+        return pixels, ink
+    erased = cv2.dilate(stray.take(labels).view(np.uint8), np.ones((3, 3), np.uint8)) > 0
+    kept = ink & ~erased
+    return (np.where(erased, np.uint8(255), pixels), kept) if kept.any() else (pixels, ink)
+
+
+def _straightened(pixels: np.ndarray, ink: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Shift each column so that a line that climbs or sags runs level."""
+    middle, spread = _band(ink.sum(1))
+    height, width = ink.shape
+    rows, columns = np.arange(height, dtype=np.float32), np.arange(width, dtype=np.float32)
+    near = np.exp(-0.5 * ((rows - middle) / (2.5 * spread + 1)) ** 2)
+    sums = np.stack([near, near * (rows - middle)]).astype(np.float32) @ ink.astype(np.float32)
+    smoothing = 12 * spread + 1
+    mass, moment = cv2.GaussianBlur(sums, (int(6 * smoothing) | 1, 1), smoothing, borderType=cv2.BORDER_CONSTANT)
+    shift = moment / (mass + 0.02 * mass.max() + 1e-6)
+    across, down = np.tile(columns, (height, 1)), rows[:, None] + shift
+    level = cv2.remap(ink.view(np.uint8), across, down, cv2.INTER_NEAREST) > 0
+    return (cv2.remap(pixels, across, down, cv2.INTER_LINEAR, borderValue=255), level) if level.any() else (pixels, ink)

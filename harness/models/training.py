@@ -1,0 +1,166 @@
+"""`train`: fitting whatever the truth in a store calls for."""
+
+import platform
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
+from importlib.metadata import version
+from typing import Any
+
+from curate import splits
+from curate.errors import CurateError
+from curate.records import lines_of, text_of
+from curate.store import Store
+from curate.text import Normalization
+from harness.models.catalog import add_model, require_free
+from harness.models.model import KINDS, Model
+from harness.stages.kinds import guess_kind
+from harness.stages.neural import pipeline_for, pretrained
+from harness.stages.neural.bank import Sample
+from harness.stages.neural.fitting import EFFORTS, Effort
+from harness.stages.neural.training import train_recognizer
+from harness.stages.protocols import InputKind
+
+PIPELINES = ("neural", "classic")
+LIBRARIES = (
+    "curate-ocr",
+    "numpy",
+    "onnxruntime",
+    "opencv-python-headless",
+    "pillow",
+    "rapidocr",
+    "scikit-learn",
+    "scipy",
+)
+KIND_SAMPLE = 15
+
+
+def train(
+    store: Store,
+    name: str,
+    split: str | None = None,
+    fold: int | None = None,
+    pipeline: str = "neural",
+    *,
+    seed: int = 0,
+    kind: InputKind | None = None,
+    effort: str | Effort = "normal",
+    classifier: str | None = None,
+    window: tuple[int, int] | None = None,
+    mail: Mapping[str, Any] | None = None,
+    replace: bool = False,
+) -> Model:
+    """Train on a split's `train` part and its views, or on every item if the store has no split, and keep the model.
+
+    Texts train the recognizer, labels the image classifier, and countries the country model, which takes `mail` as
+    its options. With no texts the neural recognizer stays as it was pretrained.
+    """
+    _require_choice("pipeline", pipeline, PIPELINES)
+    _require_choice("kind of input", kind or KINDS[0], KINDS)
+    if isinstance(effort, str):
+        _require_choice("effort", effort, tuple(EFFORTS))
+        effort = EFFORTS[effort]
+    if window and pipeline != "classic":
+        raise CurateError("Only the classic pipeline has a sliding window. Add --pipeline classic.")
+    require_free(store, name, replace)
+    truth_version = store.version()
+    selection = splits.select(store, split, "train", fold)
+    seen = splits.footprint(store, selection)
+    truth = count_truth(store, selection.ids)
+    if not (truth.keys() & {"text", "label", "country"} or (pipeline == "classic" and truth["regions"])):
+        where = f"the train part of {selection.split}" if selection.split else "the store"
+        raise CurateError(
+            f"There is nothing to learn: no item in {where} has a country, or an image and a text or label."
+        )
+    kind = kind or kind_of(store, selection.ids, truth)
+
+    def samples() -> Iterator[Sample]:
+        return splits.samples(store, selection)
+
+    details: dict[str, Any] = {
+        "name": name,
+        "kind": kind,
+        "pipeline": pipeline,
+        "split": selection.split,
+        "fold": selection.fold,
+        "store": store.setting("identity"),
+        "version": truth_version,
+        "seed": seed,
+        "items": len(selection.ids),
+        "unplaced": selection.unplaced,
+        "truth": {field: truth[field] for field in ("text", "label", "country") if truth[field]},
+        "libraries": {"python": platform.python_version(), **{library: version(library) for library in LIBRARIES}},
+    }
+    learner = {"learner": classifier} if classifier else {}
+    reads_text = bool(truth["text"] or truth["country"] or not truth["label"])
+    stages = pretrained(kind)
+    if pipeline == "classic" and reads_text:
+        from harness.stages.classic import train_classic
+
+        options: dict[str, Any] = learner | ({"window": window} if window else {})
+        stages = train_classic(samples, seed, **options)
+    elif truth["text"]:
+        units = splits.units(store, selection.by, search=False).of(selection.ids).tolist()
+        recognizer, outcome = train_recognizer(
+            samples,
+            seed,
+            kind=kind,
+            normalization=Normalization.of(store),
+            units=dict(zip(selection.ids, units, strict=True)),
+            effort=effort,
+        )
+        if outcome.held_back_by == "unit":
+            outcome.held_back_by = selection.by[0] if selection.by else "item"
+        stages, details["recognizer"] = pipeline_for(kind, recognizer), asdict(outcome)
+
+    labeller = router = None
+    if truth["label"]:
+        from harness.classifier import train_classifier
+
+        labeller = train_classifier(samples, seed, learner=classifier or "kernel")
+        details["classifier"] = {"labels": len(labeller.labels), "distrusted": labeller.distrusted}
+    if truth["country"]:
+        from harness.mail import train_mail
+
+        router = train_mail(samples, stages, seed, **(mail or {}))
+        details["mail"] = {"countries": len(router.counts)}
+
+    model = Model(kind, stages, labeller, router, reads_text=reads_text, details=details, trained_on=seen)
+    add_model(store, name, model, split_id=selection.split_id, replace=replace)
+    return model
+
+
+def count_truth(store: Store, ids: list[str] | None = None) -> Counter[str]:
+    """How many items have a `text`, `label` or `country` to learn from; `regions`; and `lines`, more than one."""
+    counts: Counter[str] = Counter()
+    for record in store.records(ids=ids):
+        text = (text_of(record) or "").strip()
+        has = {
+            "text": record.image and text,
+            "label": record.image and record.fields.get("label"),
+            "country": (record.image or record.vector) and record.fields.get("country"),
+            "regions": record.image and record.regions,
+            "lines": "\n" in text or len(lines_of(record.regions or ())) > 1,
+        }
+        counts.update(name for name, value in has.items() if value)
+    return counts
+
+
+def kind_of(store: Store, ids: list[str] | None = None, truth: Counter[str] | None = None) -> InputKind:
+    """What these items' images are, going by their truth, and by a sample of them where that does not say."""
+    truth = truth or count_truth(store, ids)
+    if truth["country"]:
+        return "address"
+    if truth["lines"] > truth["text"] / 10:
+        return "page"
+    if truth["label"] and not truth["text"]:
+        return "character"
+    images = [image for (image,) in store.rows(["image"], ids=ids) if image]
+    sample = store.pictures(images[:: max(1, len(images) // KIND_SAMPLE)])
+    votes = Counter(guess_kind(picture.gray()) for picture in sample)
+    return "line" if votes["line"] + votes["character"] > votes["address"] + votes["page"] else "page"
+
+
+def _require_choice(what: str, given: str, choices: tuple[str, ...]) -> None:
+    if given not in choices:
+        raise CurateError(f"There is no {what} {given!r}. Choose from: {', '.join(choices)}.")

@@ -1,0 +1,123 @@
+"""From frames to a text, with its alternatives, its characters' places, and confidences that mean what they say."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+
+from harness.stages.neural.ctc import Frames, encode, log_softmax
+from harness.stages.neural.language import Language
+from harness.stages.protocols import Recognition
+
+ALTERNATIVES = 5
+Curve = tuple[float, ...]
+"""The weights of a logistic model: one for each piece of evidence, then the intercept."""
+
+
+@dataclass(frozen=True)
+class Hypotheses:
+    """The likeliest texts of a line, best first."""
+
+    texts: list[str]
+    shares: np.ndarray
+    """Of the probability that they have between them."""
+    runs: np.ndarray
+    """The frames of each character of the best."""
+    line_evidence: np.ndarray
+    """Two log odds that the best is right: among the hypotheses, and under the frames alone."""
+    character_evidence: np.ndarray
+    """The same two, in a row for each of its characters."""
+
+
+@dataclass(frozen=True)
+class Decoder:
+    """Until its curves are fitted on held-back lines, confidence is the frames' own probability."""
+
+    language: Language = field(default_factory=lambda: Language({}))
+    line_curve: Curve = (0.0, 1.0, 0.0)
+    character_curve: Curve = (0.0, 1.0, 0.0)
+
+    def decode(self, frames: Frames) -> Recognition:
+        found = self.hypotheses(frames)
+        confidences = _chance(found.character_evidence, self.character_curve)
+        confidence = float(min(_chance(found.line_evidence, self.line_curve), confidences.min(initial=1)))
+        others = found.shares[1:] * min(confidence / found.shares[0], (1 - confidence) / (1 - found.shares[0] + 1e-9))
+        return Recognition(
+            found.texts[0],
+            confidence,
+            confidences.tolist(),
+            _spans(frames, found.runs),
+            list(zip(found.texts[1:], others.tolist(), strict=True))[:ALTERNATIVES],
+            likelihood=frames,
+        )
+
+    def hypotheses(self, frames: Frames) -> Hypotheses:
+        texts = self.language.search(frames)
+        likelihoods = frames(texts)
+        scores = likelihoods + [self.language.score(text) for text in texts]
+        ranks = np.argsort(-scores, kind="stable")
+        texts, shares = [texts[rank] for rank in ranks], np.exp(log_softmax(scores[ranks]))
+        runs = frames.align(texts[0])
+        agreed = shares @ np.array([matches(texts[0], text) for text in texts])
+        labels = encode(texts[0], frames.alphabet)
+        peaks = [frames.log_probs[start:end, label].max() for (start, end), label in zip(runs, labels, strict=True)]
+        line = _log_odds(np.array([shares[0], np.exp(likelihoods[ranks[0]])]))
+        return Hypotheses(texts, shares, runs, line, _log_odds(np.column_stack([agreed, np.exp(peaks)])))
+
+    def calibrated(self, lines: Sequence[tuple[Frames, str]]) -> "Decoder":
+        """With curves fitted to lines that the head has not seen, and their true texts."""
+        found = [(self.hypotheses(frames), truth) for frames, truth in lines]
+        # A text that is nothing like the reading is more often the wrong text than a fair test.
+        found = [pair for pair in found if Levenshtein.normalized_similarity(pair[0].texts[0], pair[1]) >= 0.4]
+        if not found:
+            return self
+        line_evidence = np.array([own.line_evidence for own, _ in found])
+        line_right = np.array([own.texts[0] == truth for own, truth in found])
+        character_evidence = np.concatenate([own.character_evidence for own, _ in found])
+        character_right = np.concatenate([matches(own.texts[0], truth) for own, truth in found])
+        return Decoder(self.language, _fit(line_evidence, line_right), _fit(character_evidence, character_right))
+
+
+def matches(text: str, other: str) -> np.ndarray:
+    """For each character of `text`, whether `other` has it in the same place."""
+    same = np.zeros(len(text), bool)
+    for start, _, size in Levenshtein.opcodes(text, other).as_matching_blocks():
+        same[start : start + size] = True
+    return same
+
+
+def _log_odds(chances: np.ndarray) -> np.ndarray:
+    chances = chances.astype(float).clip(1e-6, 1 - 1e-4)
+    return np.log(chances / (1 - chances))
+
+
+def _chance(evidence: np.ndarray, curve: Curve | np.ndarray) -> np.ndarray:
+    return 1 / (1 + np.exp(-(evidence @ curve[:-1] + curve[-1])))
+
+
+def _fit(evidence: np.ndarray, right: np.ndarray) -> Curve:
+    """Logistic regression, drawn towards a cautious curve so that a handful of lines cannot make it wild."""
+    from scipy.optimize import minimize
+
+    cautious, pull = np.array([0.3, 0.3, 0.0]), np.array([10.0, 10.0, 1.0])
+
+    def loss(curve: np.ndarray) -> float:
+        odds = evidence @ curve[:-1] + curve[-1]
+        return np.logaddexp(0, np.where(right, -odds, odds)).sum() + pull @ (curve - cautious) ** 2
+
+    return tuple(minimize(loss, cautious, bounds=[(0, 3), (0, 3), (-10, 10)]).x.round(4).tolist())
+
+
+def _spans(frames: Frames, runs: np.ndarray) -> list[tuple[float, float]]:
+    """A character fires in a frame or two near its middle, so borders lie halfway between characters."""
+    if not len(runs):
+        return []
+    middles = runs.mean(1) / len(frames.log_probs)
+    pitch = np.median(np.diff(middles)) if len(runs) > 1 else 1.0
+    borders = (middles[1:] + middles[:-1]) / 2
+    starts = np.maximum([0, *borders], middles - 0.8 * pitch)
+    ends = np.minimum([*borders, 1], middles + 0.8 * pitch)
+    first, last = frames.extent
+    shares = (first + np.column_stack([starts, ends]) * (last - first)).clip(0, 1)
+    return [(start, end) for start, end in shares.tolist()]

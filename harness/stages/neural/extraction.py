@@ -1,0 +1,106 @@
+"""A worker's part in training: finding a picture's lines, distorting them if asked, and computing their features."""
+
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+
+from curate.cache import Arrays
+from curate.geometry import bounds
+from curate.images import Picture
+from curate.records import Polygon, Region
+from curate.views import draw_recipes, render
+from harness.stages.crops import cut
+from harness.stages.neural import backbone, pretrained
+from harness.stages.neural.strips import Framing, shrunk, whiten
+from harness.stages.protocols import Crop, InputKind
+
+DISTORTIONS = ("slant", "rotate", "elastic", "stroke", "blur")
+# A detected line is given its share of a text only if the pretrained reader finds this much of it there.
+MIN_SIMILARITY = 0.5
+
+
+@dataclass(frozen=True)
+class Job:
+    picture: Picture
+    kind: InputKind
+    polygons: tuple[Polygon, ...]
+    variant: int
+
+    @property
+    def detects(self) -> bool:
+        return not self.polygons and self.kind in ("address", "page")
+
+    @property
+    def redetects(self) -> bool:
+        """Truth is outlined more tidily than the detector will do it, so every other variant takes its crops."""
+        return bool(self.polygons) and self.kind in ("address", "page") and self.variant % 2 == 1
+
+    def key(self) -> tuple[str, str]:
+        detector = pretrained(self.kind).identity if self.detects or self.redetects else ""
+        return self.picture.image, repr((self.picture.recipe, self.polygons, self.variant, detector))
+
+
+def extract(job: Job) -> Arrays:
+    image = job.picture.gray()
+    if job.detects:
+        crops = _detected(image, job.kind)
+    else:
+        crops = [cut(image, Region("", "line", polygon)) for polygon in job.polygons or [()]]
+    if job.redetects:
+        detected = _detected(image, job.kind)
+        crops = [next((other for other in detected if _same_line(crop, other)), crop) for crop in crops]
+    seed = zlib.crc32(f"{job.picture.image} {job.picture.recipe} {job.variant}".encode())
+    found = [
+        backbone.features(*_distorted(crop.pixels, seed + number)) if job.variant else backbone.features(crop.pixels)
+        for number, crop in enumerate(crops)
+    ]
+    return {
+        "values": np.concatenate([np.empty((0, backbone.WIDTH), np.float16), *(line.values for line in found)]),
+        "frames": np.array([len(line.values) for line in found], np.int32),
+        "extents": np.array([line.extent for line in found], np.float32),
+    }
+
+
+def share_out(truth: Sequence[str], readings: Sequence[str]) -> list[str]:
+    """For each detected line, given roughly what it says, its part of the true lines; empty where that is unsure."""
+    if len(truth) == len(readings):
+        return list(truth)
+    whole = " ".join(truth) + " "
+    # Where each character of the readings falls in the truth.
+    places = [
+        min(block.dest_start + step, block.dest_end)
+        for block in Levenshtein.opcodes("".join(f"{line.lower():.{len(line)}} " for line in readings), whole.lower())
+        for step in range(block.src_end - block.src_start)
+    ]
+    spaces = np.array([-1, *(at for at, character in enumerate(whole) if character == " ")])
+    ends = [places[end - 1] for end in accumulate(len(line) + 1 for line in readings)]
+    cuts = [0, *(int(spaces[abs(spaces - end).argmin()]) + 1 for end in ends)]
+    shares = [whole[start:end].strip() for start, end in pairwise(cuts)]
+    return [
+        share if Levenshtein.normalized_similarity(share.lower(), line.lower()) >= MIN_SIMILARITY else ""
+        for share, line in zip(shares, readings, strict=True)
+    ]
+
+
+def _detected(image: np.ndarray, kind: InputKind) -> list[Crop]:
+    pipeline = pretrained(kind)
+    crops = pipeline.segmenter.segment(image, pipeline.detector.detect(image))
+    return [crops[index] for line in pipeline.orderer.order([crop.region for crop in crops]) for index in line]
+
+
+def _same_line(true: Crop, detected: Crop) -> bool:
+    offsets = np.subtract(bounds(true.region.polygon), bounds(detected.region.polygon)) / len(detected.pixels)
+    return bool(abs(offsets[[0, 2]]).max() < 0.8 and abs(offsets[[1, 3]].mean()) < 0.3)
+
+
+def _distorted(pixels: np.ndarray, seed: int) -> tuple[np.ndarray, Framing]:
+    random, usual = np.random.default_rng(seed), Framing()
+    pixels = whiten(shrunk(pixels))
+    for recipe in draw_recipes(pixels, 1, seed, operations=DISTORTIONS):
+        pixels = render(pixels, recipe)
+    reach = random.uniform(0.85, 1.2)
+    return pixels, Framing(usual.reach * reach, usual.widen * reach**0.4 * random.uniform(0.85, 1.15))

@@ -1,0 +1,172 @@
+"""Fitting a head under the CTC loss, with little heed paid to lines whose text seems not to be theirs."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from curate import progress
+from harness.stages.neural.backbone import WIDTH
+from harness.stages.neural.bank import Line, LineBank
+from harness.stages.neural.ctc import encode, log_softmax
+from harness.stages.neural.head import DILATIONS, Head, Pass, Weights, prior
+from harness.stages.neural.loss import ctc_loss
+
+GAP = max(DILATIONS)
+# A line is an outlier if its loss for each character is above this and far above its fellows'.
+MIN_OUTLIER_LOSS = 1.0
+# A short fit takes smaller batches rather than fewer steps than this.
+MIN_STEPS = 300
+
+
+@dataclass(frozen=True)
+class Effort:
+    """How large a head to fit, and for how long. The cost follows the frames seen and the square of `hidden`."""
+
+    frames: int = 1_500_000
+    """Frames to learn from in all, counting repeats. A character takes two or three."""
+    max_passes: float = 40
+    """A small set is done sooner: no line is seen more often than this, its views included."""
+    distinct_frames: int = 250_000
+    """Training distorts the lines itself until they and their views have about this many frames."""
+    max_variants: int = 5
+    hidden: int = 160
+    batch_frames: int = 800
+    rate: float = 2e-3
+    decay: float = 0.1
+    input_dropout: float = 0.2
+    dropout: float = 0.2
+    hiding: float = 0.03
+    """The share of frames that are hidden whole, to be guessed from their neighbours."""
+
+    def frames_for(self, lines: Sequence[Line]) -> int:
+        originals = sum(line.frames for line in lines if not line.is_view) or sum(line.frames for line in lines)
+        return int(min(self.frames, self.max_passes * originals))
+
+
+EFFORTS = {
+    "quick": Effort(frames=350_000, max_passes=12, distinct_frames=0, hidden=96, rate=4e-3),
+    "normal": Effort(),
+    "thorough": Effort(frames=6_000_000, max_passes=80, distinct_frames=1_000_000, max_variants=10, hidden=192),
+}
+
+
+def fit_head(
+    bank: LineBank, lines: Sequence[Line], seed: int = 0, effort: Effort | None = None, start: Head | None = None
+) -> Head:
+    """A head fitted to some of a bank's lines, of which at least one must be `learnable`.
+
+    With `start`, fitting goes on from that head, whose alphabet must cover the lines.
+    """
+    effort = effort or Effort()
+    lines = [line for line in lines if line.learnable]
+    random = np.random.default_rng(seed)
+    if start is None:
+        start = new_head(bank, lines, alphabet_of(lines), effort.hidden, random)
+    head = replace(start, weights={name: array.copy() for name, array in start.weights.items()})
+    optimizer = _AdamW(head.weights, effort.decay)
+    dropout = _Dropout(effort, len(head.weights["out"]), max(line.frames for line in lines), random)
+    total, done = effort.frames_for(lines), 0
+    batch_frames = min(effort.batch_frames, max(100, total // MIN_STEPS))
+    typical = np.inf
+    with threadpool_limits(1), progress.step("Fitting the head", total) as advance:
+        for batch in _batches(lines, batch_frames, random):
+            lengths = np.array([line.frames for line in batch])
+            starts = np.cumsum(lengths + GAP) - lengths - GAP
+            features = np.zeros((starts[-1] + lengths[-1], WIDTH), np.float32)
+            real = np.zeros((len(features), 1), np.float32)
+            for line, first in zip(batch, starts, strict=True):
+                features[first : first + line.frames] = bank.features(line).values
+                real[first : first + line.frames] = 1
+            masks, shown = dropout.draw(len(features))
+            run = Pass(head, features, real, masks)
+            probabilities = np.exp(log_softmax(run.correction + shown * prior(features, head.alphabet)))
+            labels = [encode(line.text, head.alphabet) for line in batch]
+            losses, expected = ctc_loss(probabilities, starts, lengths, labels)
+
+            losses /= [len(line.text) + 2 for line in batch]
+            middle = float(np.median(losses))
+            typical = middle if np.isinf(typical) else 0.9 * typical + 0.1 * middle
+            trust = 1 / (1 + (losses / (MIN_OUTLIER_LOSS + 3 * typical)) ** 4)
+            weights = real * np.repeat(trust, lengths + GAP)[: len(real), None].astype(np.float32)
+            rate = effort.rate * min(1.0, (optimizer.steps + 1) / 30) * (1 - done / total)
+            optimizer.step(run.gradients((probabilities - expected) * weights / batch_frames), rate)
+            advance(min(int(lengths.sum()), total - done))
+            done += int(lengths.sum())
+            if done >= total:
+                break
+    return head
+
+
+def alphabet_of(lines: Sequence[Line]) -> str:
+    return "".join(sorted({character for line in lines for character in line.text}))
+
+
+def new_head(bank: LineBank, lines: Sequence[Line], alphabet: str, hidden: int, random: np.random.Generator) -> Head:
+    sample = [bank.features(lines[index]).values for index in random.permutation(len(lines))[:200]]
+    return Head.new(alphabet, np.concatenate(sample), hidden, random)
+
+
+def _batches(lines: Sequence[Line], frames: int, random: np.random.Generator) -> Iterator[list[Line]]:
+    """Shuffled batches without end."""
+    while True:
+        batch: list[Line] = []
+        size = 0
+        for index in random.permutation(len(lines)):
+            batch.append(lines[index])
+            size += lines[index].frames
+            if size >= frames:
+                yield batch
+                batch, size = [], 0
+        if batch:
+            yield batch
+
+
+class _Dropout:
+    """Masks cut at random from one long draw, since drawing afresh would cost as much as the network."""
+
+    def __init__(self, effort: Effort, hidden: int, longest: int, random: np.random.Generator) -> None:
+        self._random, self._hiding = random, effort.hiding
+        size = 2 * (2 * effort.batch_frames + longest) * WIDTH
+        inputs, inner = (
+            (random.random(size, np.float32) >= share) / np.float32(1 - share)
+            for share in (effort.input_dropout, effort.dropout)
+        )
+        self._draws = [(inputs, WIDTH), *[(inner, hidden)] * (len(DILATIONS) + 1)]
+
+    def draw(self, rows: int) -> tuple[list[np.ndarray], np.ndarray]:
+        """The masks for a pass, and a column that is 0 for each hidden frame."""
+        masks = []
+        for draw, width in self._draws:
+            first = self._random.integers(len(draw) - rows * width)
+            masks.append(draw[first : first + rows * width].reshape(rows, width))
+        shown = (self._random.random((rows, 1)) >= self._hiding).astype(np.float32)
+        return [masks[0] * shown, *masks[1:]], shown
+
+
+class _AdamW:
+    def __init__(self, weights: Weights, decay: float) -> None:
+        self.steps = 0
+        self._weights, self._decay = weights, decay
+        self._moments = {name: (np.zeros_like(array), np.zeros_like(array)) for name, array in weights.items()}
+
+    def step(self, gradients: Weights, rate: float) -> None:
+        """Changes the weights in place, and uses the gradients up."""
+        self.steps += 1
+        size = rate * 0.1 / (1 - 0.9**self.steps) * ((1 - 0.99**self.steps) / 0.01) ** 0.5
+        for name, work in gradients.items():
+            first, second = self._moments[name]
+            # Keeps the moments of idle units clear of subnormal numbers, which are very slow.
+            work += 1e-12
+            first *= 0.9
+            first += work
+            work *= work
+            second *= 0.99
+            second += work
+            np.sqrt(second, out=work)
+            work += 1e-7
+            np.divide(first, work, out=work)
+            work *= size
+            self._weights[name] *= 1 - rate * self._decay
+            self._weights[name] -= work

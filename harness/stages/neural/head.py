@@ -1,0 +1,134 @@
+"""The trained head: a small convolutional network over the frames, whose output corrects the pretrained one's."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from harness.stages.neural import backbone
+from harness.stages.neural.backbone import LATIN, TOP, WIDTH
+from harness.stages.neural.ctc import log_softmax
+
+DILATIONS = (1, 2, 1)
+# The pretrained opinion counts for this much, and rules nothing out, so that new characters can be learnt.
+PRIOR_WEIGHT, PRIOR_FLOOR = 0.5, -12.0
+
+Weights = dict[str, np.ndarray]
+
+
+@dataclass(frozen=True, eq=False)
+class Head:
+    alphabet: str
+    """The characters of the training texts."""
+    mean: np.ndarray
+    scale: np.ndarray
+    weights: Weights
+
+    @classmethod
+    def new(cls, alphabet: str, sample: np.ndarray, hidden: int, random: np.random.Generator) -> Self:
+        """A head that so far reads as the pretrained layer does. `sample` holds frames to standardize by."""
+        weights = {}
+        for name, (inputs, outputs) in _shapes(len(alphabet), hidden).items():
+            spread = 0 if name == "out" else np.sqrt((2 if name == "in" else 0.5) / inputs)
+            weights[name] = (spread * random.standard_normal((inputs, outputs))).astype(np.float32)
+            weights[f"{name} bias"] = np.zeros(outputs, np.float32)
+        sample = sample.astype(np.float32)
+        return cls(alphabet, sample.mean(0), 1 / (sample.std(0) + 0.05 * sample.std() + 1e-3), weights)
+
+    @cached_property
+    def full_alphabet(self) -> str:
+        """What it can read: the training texts' characters, then others that only the pretrained layer knows."""
+        return self.alphabet + "".join(sorted(set(LATIN).difference(self.alphabet)))
+
+    def log_probs(self, features: np.ndarray) -> np.ndarray:
+        """For one line's frames, over the blank and `full_alphabet`."""
+        features = features.astype(np.float32)
+        correction = Pass(self, features, np.ones((len(features), 1), np.float32)).correction
+        logits = prior(features, self.full_alphabet)
+        learnt = correction.shape[1]
+        logits[:, :learnt] += correction
+        # A character that training never showed keeps its pretrained standing among the characters at large.
+        logits[:, learnt:] += correction[:, 1:].mean(1, keepdims=True)
+        return log_softmax(logits)
+
+    def arrays(self) -> Weights:
+        return {"mean": self.mean, "scale": self.scale, **self.weights}
+
+    @classmethod
+    def from_arrays(cls, alphabet: str, arrays: Weights) -> Self:
+        layers = _shapes(len(alphabet), len(arrays["out"]))
+        shapes = layers | {f"{name} bias": shape[1:] for name, shape in layers.items()}
+        for name, shape in (shapes | {"mean": (WIDTH,), "scale": (WIDTH,)}).items():
+            if arrays[name].shape != shape or not np.isfinite(arrays[name]).all():
+                raise ValueError(f"the head's layer {name!r} is malformed")
+        return cls(alphabet, arrays["mean"], arrays["scale"], {name: arrays[name] for name in shapes})
+
+
+def prior(features: np.ndarray, alphabet: str) -> np.ndarray:
+    weights, bias = backbone.output_layer(alphabet)
+    logits = features[:, :TOP] @ weights + bias
+    return PRIOR_WEIGHT * np.maximum(logits - logits.max(1, keepdims=True), PRIOR_FLOOR)
+
+
+class Pass:
+    """One run of the head over frames, which keeps what its gradients need.
+
+    Lines lie end to end, with at least max(DILATIONS) rows between them at which `real` is 0.
+    `masks` are dropout masks: one for the input, one for each block, one for the output.
+    """
+
+    def __init__(
+        self, head: Head, features: np.ndarray, real: np.ndarray, masks: list[np.ndarray] | None = None
+    ) -> None:
+        self._weights = weights = head.weights
+        masks = masks or [real] * (len(DILATIONS) + 2)
+        self._inputs: Weights = {}
+        self._gates: Weights = {}
+
+        def layer(name: str, inputs: np.ndarray, mask: np.ndarray) -> np.ndarray:
+            outputs = inputs @ weights[name]
+            outputs += weights[f"{name} bias"]
+            self._inputs[name], self._gates[name] = inputs, (outputs > 0) * mask
+            outputs *= self._gates[name]
+            return outputs
+
+        inputs = features - head.mean
+        inputs *= head.scale
+        inputs *= masks[0]
+        hidden = layer("in", inputs, real)
+        for number, dilation in enumerate(DILATIONS):
+            hidden += layer(f"block {number}", _windows(hidden, dilation), masks[number + 1] * real)
+        self._last_mask = masks[-1]
+        self._inputs["out"] = hidden * masks[-1]
+        self.correction = self._inputs["out"] @ weights["out"] + weights["out bias"]
+
+    def gradients(self, of_logits: np.ndarray) -> Weights:
+        found: Weights = {}
+
+        def layer(name: str, of_outputs: np.ndarray) -> np.ndarray:
+            found[name], found[f"{name} bias"] = self._inputs[name].T @ of_outputs, of_outputs.sum(0)
+            return of_outputs
+
+        of_hidden = layer("out", of_logits) @ self._weights["out"].T * self._last_mask
+        for number, dilation in reversed(list(enumerate(DILATIONS))):
+            name = f"block {number}"
+            before, here, after = np.hsplit(layer(name, of_hidden * self._gates[name]) @ self._weights[name].T, 3)
+            of_hidden += here
+            of_hidden[:-dilation] += before[dilation:]
+            of_hidden[dilation:] += after[:-dilation]
+        layer("in", of_hidden * self._gates["in"])
+        return found
+
+
+def _windows(hidden: np.ndarray, dilation: int) -> np.ndarray:
+    """Each frame between its neighbours at that distance."""
+    windows = np.empty((len(hidden), 3, hidden.shape[1]), hidden.dtype)
+    windows[:dilation, 0] = windows[-dilation:, 2] = 0
+    windows[dilation:, 0], windows[:, 1], windows[:-dilation, 2] = hidden[:-dilation], hidden, hidden[dilation:]
+    return windows.reshape(len(hidden), -1)
+
+
+def _shapes(characters: int, hidden: int) -> dict[str, tuple[int, ...]]:
+    blocks = {f"block {number}": (3 * hidden, hidden) for number in range(len(DILATIONS))}
+    return {"in": (WIDTH, hidden), **blocks, "out": (hidden, characters + 1)}

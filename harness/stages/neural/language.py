@@ -1,0 +1,101 @@
+"""A character language model of the training texts, and the beam search that weighs it against the frames."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from heapq import nlargest
+from math import exp, log
+
+import numpy as np
+
+from harness.stages.neural.ctc import Frames
+
+ORDER = 6
+DISCOUNT = 0.85
+EDGE = "\n"
+MAX_GRAMS = 300_000
+BEAM = 12
+# A class less likely than this in a frame is not tried there.
+MIN_LOG_PROB = -8.0
+MAX_CHOICES = 6
+# Nor is a prefix kept that is so many times less likely than the best.
+MAX_ODDS = 1e5
+
+
+@dataclass(frozen=True, eq=False)
+class Language:
+    """Interpolated Kneser-Ney. With no counts, or no weight, the frames alone decide."""
+
+    counts: dict[str, int]
+    """Of each run of ORDER characters, with EDGE before and after a line."""
+    weight: float = 0.0
+    bonus: float = 0.0
+    """Added to the log score for each character, since the model alone favours short texts."""
+
+    @classmethod
+    def of(cls, texts: Iterable[str]) -> "Language":
+        padded = (EDGE * (ORDER - 1) + text + EDGE for text in texts)
+        counts = Counter(text[at : at + ORDER] for text in padded for at in range(len(text) - ORDER + 1))
+        return cls(dict(sorted(counts.most_common(MAX_GRAMS))))
+
+    def log_probability(self, text: str) -> float:
+        padded = EDGE * (ORDER - 1) + text + EDGE
+        return sum(log(self._chance(padded[at : at + ORDER])) for at in range(len(text) + 1))
+
+    def score(self, text: str) -> float:
+        """What is added to a text's log likelihood under the frames."""
+        return self.weight * self.log_probability(text) + self.bonus * len(text) if self.weight else 0.0
+
+    def search(self, frames: Frames) -> list[str]:
+        """The likeliest few texts, roughly best first."""
+        choices: list[list[tuple[str, float]]] = [[] for _ in frames.log_probs]
+        rows, labels = np.nonzero(frames.log_probs[:, 1:] > MIN_LOG_PROB)
+        for row, label, log_prob in zip(rows, labels, frames.log_probs[rows, labels + 1].tolist(), strict=True):
+            choices[row].append((frames.alphabet[label], exp(log_prob)))
+        bonus = exp(self.bonus)
+        # Each prefix has the mass of its paths that end in a blank, and of those that end in its last character.
+        beam = {EDGE * (ORDER - 1): [1.0, 0.0]}
+        for blank, letters in zip(np.exp(frames.log_probs[:, 0].clip(-30)).tolist(), choices, strict=True):
+            grown = {prefix: [sum(mass) * blank, 0.0] for prefix, mass in beam.items()}
+            for letter, chance in nlargest(MAX_CHOICES, letters, key=lambda choice: choice[1]):
+                for prefix, (closed, running) in beam.items():
+                    last = prefix[-1]
+                    if letter == " " and last in (" ", EDGE):
+                        grown[prefix][1] += (closed + running) * chance
+                        continue
+                    if letter == last:
+                        grown[prefix][1] += running * chance
+                        running = 0.0
+                    longer = prefix + letter
+                    fit = self._chance(longer[-ORDER:]) ** self.weight * bonus if self.weight else 1.0
+                    grown.setdefault(longer, [0.0, 0.0])[1] += (closed + running) * chance * fit
+            kept = sorted(grown.items(), key=lambda entry: -sum(entry[1]))[:BEAM]
+            best = sum(kept[0][1])
+            beam = {prefix: [a / best, b / best] for prefix, (a, b) in kept if (a + b) * MAX_ODDS > best}
+        return list(dict.fromkeys(prefix.strip(EDGE + " ") for prefix in beam))
+
+    def _chance(self, gram: str) -> float:
+        """Of the last character after the others."""
+        counts, contexts = self._tables
+        chance = 1 / 200
+        for start in reversed(range(ORDER)):
+            context = contexts.get(gram[start:-1])
+            if context is None:
+                break
+            count = counts.get(gram[start:])
+            chance = ((count - DISCOUNT if count else 0) + DISCOUNT * context[1] * chance) / context[0]
+        return chance
+
+    @cached_property
+    def _tables(self) -> tuple[dict[str, int], dict[str, list[int]]]:
+        """Counts of every length, and each context's total and number of different continuations."""
+        counts = level = dict(self.counts)
+        for _ in range(ORDER - 1):
+            level = Counter(gram[1:] for gram in level)
+            counts = counts | level
+        contexts: dict[str, list[int]] = defaultdict(lambda: [0, 0])
+        for gram, count in counts.items():
+            contexts[gram[:-1]][0] += count
+            contexts[gram[:-1]][1] += 1
+        return counts, dict(contexts)

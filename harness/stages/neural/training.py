@@ -1,0 +1,157 @@
+"""Training the neural recognizer, and keeping it only if it beats the pretrained one on writers held back."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+
+from curate import progress
+from curate.text import Normalization
+from harness.stages.neural import graphs
+from harness.stages.neural.backbone import LATIN
+from harness.stages.neural.bank import Line, LineBank, Sample
+from harness.stages.neural.ctc import Frames
+from harness.stages.neural.decoding import Decoder
+from harness.stages.neural.fitting import Effort, alphabet_of, fit_head, new_head
+from harness.stages.neural.language import Language
+from harness.stages.neural.recognizer import NeuralRecognizer
+from harness.stages.protocols import InputKind
+
+# With fewer lines than this, nothing can be held back to show that training helped.
+MIN_LINES = 8
+HELD_SHARE, FEW_LINES, MANY_LINES = 0.12, 40, 500
+# The share of the effort that is spent once the held-back lines have rejoined the rest.
+LAST_SHARE = 0.35
+# Language weights and character bonuses. Earlier ones win ties.
+BLENDS = [(weight, bonus * weight) for weight in (0.5, 0.7, 0.3, 0.9) for bonus in (2, 1, 3)] + [(0.0, 0.0)]
+
+
+@dataclass
+class Outcome:
+    """What training found. Error rates are of characters, on the held-back lines, against their given texts."""
+
+    lines: int = 0
+    views: int = 0
+    kept: str = "pretrained"
+    held_back: int = 0
+    held_back_by: str = ""
+    pretrained_cer: float | None = None
+    trained_cer: float | None = None
+    new_characters: str = ""
+    """In the texts, but unknown to the pretrained reader."""
+    left_out: dict[str, int] = field(default_factory=dict)
+    too_long: list[str] = field(default_factory=list)
+    """The first few items whose text has more characters than their image has room for."""
+
+
+def train_recognizer(
+    samples: Callable[[], Iterable[Sample]],
+    seed: int = 0,
+    *,
+    kind: InputKind = "line",
+    normalization: Normalization | None = None,
+    units: Mapping[str, object] | None = None,
+    effort: Effort | None = None,
+    total: int | None = None,
+) -> tuple[NeuralRecognizer, Outcome]:
+    """`units` gives each item's unit, such as its writer, so that whole units are held back."""
+    effort, normalization = effort or Effort(), normalization or Normalization()
+    with LineBank(kind, normalization) as bank:
+        given = bank.add(samples(), total=total)
+        originals = [line for line in given if line.learnable and not line.is_view]
+        too_long = [line for line in given if line.text and not line.learnable and not line.is_view]
+        left_out = +(bank.skipped + Counter({"texts too long for their image": len(too_long)}))
+        outcome = Outcome(len(originals), left_out=dict(left_out), too_long=[line.item for line in too_long[:5]])
+        if len(originals) < MIN_LINES:
+            return NeuralRecognizer(), outcome
+
+        items = {line.item for line in originals}
+        missing = effort.distinct_frames - sum(line.frames for line in given)
+        for variant in range(min(effort.max_variants, round(missing / sum(line.frames for line in originals)))):
+            plain = ((record, picture) for record, picture in samples() if record.id in items and not record.parent)
+            bank.add((sample for sample in plain if sample[1] and not sample[1].recipe), variant + 1, len(items))
+        lines = [line for line in bank.lines if line.learnable]
+        outcome.views = len(lines) - len(originals)
+        return _fit_and_check(bank, lines, units or {}, seed, effort, normalization, outcome), outcome
+
+
+def _fit_and_check(
+    bank: LineBank,
+    lines: list[Line],
+    units: Mapping[str, object],
+    seed: int,
+    effort: Effort,
+    normalize: Normalization,
+    outcome: Outcome,
+) -> NeuralRecognizer:
+    random = np.random.default_rng(seed)
+    rest, held, outcome.held_back_by = _hold_back(lines, units, random)
+    outcome.held_back = len(held)
+    alphabet, known = alphabet_of(lines), graphs.output_layer().rows
+    outcome.new_characters = "".join(character for character in alphabet if character not in known)
+    plain = NeuralRecognizer(alphabet=LATIN + "".join(sorted((set(alphabet) & known.keys()) - set(LATIN))))
+
+    frames = effort.frames_for(lines)
+    head = new_head(bank, rest, alphabet, effort.hidden, random)
+    head = fit_head(bank, rest, seed, replace(effort, frames=round(frames * (1 - LAST_SHARE))), head)
+
+    truths = [line.text for line in held]
+    with progress.step("Checking on held-back lines"):
+        before, after = (
+            [reader.frames(bank.features(line)) for line in held] for reader in (plain, NeuralRecognizer(head))
+        )
+        old = np.array([Levenshtein.distance(normalize(a.best_path()), b) for a, b in zip(before, truths, strict=True)])
+        language, new = _blend(Language.of(line.text for line in rest if not line.is_view), after, truths)
+        outcome.pretrained_cer, outcome.trained_cer = (float(e.sum() / sum(map(len, truths))) for e in (old, new))
+        # The gain must be more than chance would give: one standard error of the paired differences.
+        if (old - new).sum() <= np.sqrt(len(held)) * (old - new).std():
+            return replace(plain, decoder=Decoder().calibrated(list(zip(before, truths, strict=True))))
+        decoder = Decoder(language).calibrated(list(zip(after, truths, strict=True)))
+
+    outcome.kept = "trained"
+    last = replace(effort, frames=round(frames * LAST_SHARE), rate=effort.rate / 2)
+    counts = Language.of(line.text for line in lines if not line.is_view).counts
+    decoder = replace(decoder, language=replace(language, counts=counts))
+    return NeuralRecognizer(fit_head(bank, lines, seed + 1, last, head), decoder)
+
+
+def _hold_back(
+    lines: list[Line], units: Mapping[str, object], random: np.random.Generator
+) -> tuple[list[Line], list[Line], str]:
+    """The lines to fit on, the originals to check on, and what keeps the two apart."""
+    originals = [line for line in lines if not line.is_view]
+    wanted = min(max(HELD_SHARE * len(originals), FEW_LINES), MANY_LINES, len(originals) / 4)
+    keys: dict[str, Callable[[Line], object]] = {
+        "unit": lambda line: units.get(line.item, line.item),
+        "item": lambda line: line.item,
+        "line": lambda line: (line.item, line.region or line.text),
+    }
+    for name, key in keys.items():
+        groups = defaultdict(list)
+        for line in originals:
+            groups[key(line)].append(line)
+        names, chosen, held = list(groups), set(), list[Line]()
+        for index in random.permutation(len(names)):
+            if len(held) < wanted and len(held) + len(groups[names[index]]) <= len(originals) / 2:
+                chosen.add(names[index])
+                held += groups[names[index]]
+        if len(held) >= wanted / 2:
+            sample = [held[index] for index in random.permutation(len(held))[:MANY_LINES]]
+            return [line for line in lines if key(line) not in chosen], sample, name
+    return originals[1::2], originals[::2], "line"
+
+
+def _blend(language: Language, lines: Sequence[Frames], truths: Sequence[str]) -> tuple[Language, np.ndarray]:
+    """The language model with the weight that reads these lines best, and each line's errors then."""
+    errors = np.zeros((len(BLENDS), len(lines)), int)
+    searcher = Language(language.counts, *BLENDS[0])
+    for index, (frames, truth) in enumerate(zip(lines, truths, strict=True)):
+        texts = list(dict.fromkeys([*searcher.search(frames), " ".join(frames.best_path().split())]))
+        terms = [[searcher.log_probability(text) for text in texts], [len(text) for text in texts]]
+        best = (frames(texts) + np.array(BLENDS) @ terms).argmax(1)
+        errors[:, index] = [Levenshtein.distance(texts[choice], truth) for choice in best]
+    # Leaving the usual blend takes more than a stray character's evidence.
+    choice = int((errors.sum(1) + 2 * (np.arange(len(BLENDS)) > 0)).argmin())
+    return Language(language.counts, *BLENDS[choice]), errors[choice]
