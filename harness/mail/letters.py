@@ -4,6 +4,7 @@ import string
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import pairwise
 
 import numpy as np
 
@@ -66,7 +67,7 @@ class Letters:
 
     def words(self) -> list[tuple[int, int]]:
         cuts = np.flatnonzero(self.gaps > 0.5).tolist()
-        return list(zip(cuts, cuts[1:], strict=False))
+        return list(pairwise(cuts))
 
     def spelt(self, start: int, end: int) -> str:
         """Those characters in capitals, with their spaces."""

@@ -1,0 +1,49 @@
+import click
+
+from curate.cli import options
+from curate.cli.output import note, print_json, print_table, say, suggest
+
+
+@click.command("explain", epilog=options.example("curate explain POR02174", "curate explain POR02174 --model base"))
+@click.argument("item_id", metavar="ID")
+@click.option("--model", help="Default: the newest one that knows countries, or else `pretrained`.")
+@options.as_json
+def command(item_id: str, model: str | None, as_json: bool) -> None:
+    """Show why a piece of mail is routed where it is.
+
+    Weights are natural logs: a country that leads another by 2.3 is ten times as likely.
+    """
+    from curate.countries import name_of
+    from harness.mail.explanation import explain_item
+
+    item = explain_item(options.open_store(), item_id, model)
+    if as_json:
+        print_json(item)
+        return
+    found = item.explanation
+    verdict = "rejected" if found.rejected else "accepted"
+    say(f"{item.id} goes to {found.country} ({name_of(found.country)}): {found.confidence:.1%}, {verdict}.")
+    say(f"Why: {found.reason}.")
+    say(f"Given: {item.given or 'nothing'}. Model: {item.model}.")
+    if found.text:
+        say("\n" + "\n".join(f"  {line}" for line in found.text.splitlines()))
+    if name := found.stages["mail"].get("name"):
+        (first, first_chance), (last, last_chance) = name["first"], name["last"]
+        say(
+            f"\nThe name is in {'cursive' if name['cursive'] else 'print'}, from {first} ({first_chance:.0%}) to "
+            f"{last} ({last_chance:.0%}). Its length is {name['lengths'][0]} by the parser, {name['lengths'][1]} by "
+            f"the word recognizer and {name['lengths'][2]} by the character recognizer."
+        )
+    blank = [None] * len(found.countries)
+    for title, rows in (("evidence", found.terms), ("Naive Bayes feature", found.features)):
+        say()
+        table = [[row.description, row.value, *(row.weights or blank)] for row in rows]
+        table += [["chance", None, *found.chances]] if rows is found.terms else []
+        print_table([title, "value", *found.countries], table)
+    if item.seen:
+        note(f"This is not an independent opinion: {item.seen}.")
+    if item.model == "pretrained":
+        note("Features have no weights until a model is trained.")
+        suggest("train", "NAME")
+    else:
+        suggest("show", item.id)

@@ -1,0 +1,131 @@
+"""Wrong, missing and misspelt countries, as judged by mail classifiers that never saw the item's unit.
+
+Also notes on the image: where its country name stands, and whether it is clean.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from curate.audit.contract import AuditContext, Finding, NotApplicable
+from curate.countries import Resolution, codes, name_of, resolve
+from curate.records import Record
+from harness.mail.combination import chance_wrong
+from harness.mail.evidence import Evidence
+from harness.mail.fitting import Learned, Pieces, feature_names, labels_of, learn
+from harness.mail.model import DEFAULT_M
+from harness.mail.reasons import line_name, reason_for
+from harness.mail.stored import evidence_in, mail_records
+
+LISTED = 0.5
+# A weaker guess is offered as a candidate, but not as the value to take.
+SUGGESTED = 0.3
+CANDIDATES = 3
+# How often a doubtful spelling means none of the countries that it resembles.
+UNRELATED = 0.05
+# Characters: fewer beside or below a name are a blot or a full stop.
+OTHER_TEXT = 2
+LEGIBLE = 0.85
+NAMED_COUNTRIES = 8
+# From features alone, a country needs so many pieces in other folds before its labels are doubted.
+FEWEST = 5
+
+
+def find(context: AuditContext) -> Iterator[Finding]:
+    if "country" not in context.fields:
+        raise NotApplicable("no item has a country")
+    records = mail_records(context.records())
+    if not records:
+        raise NotApplicable("no item with a country has an image or a feature vector")
+    evidence = evidence_in(context.store, records)
+    pieces = Pieces.of(evidence, feature_names(evidence, "all"))
+    labels = labels_of([record.fields.get("country") for record in records])
+    folds = np.array([context.folds.fold[record.id] for record in records])
+    # A piece whose destination block is in doubt neither teaches nor is judged.
+    readable = np.array([bool(piece.features) and piece.found.get("block_sure", True) for piece in evidence])
+    aliases = context.store.setting("aliases", {})
+    too_few = set()
+
+    for fold in np.unique(folds):
+        rest = np.flatnonzero((folds != fold) & (labels >= 0) & readable)
+        learned = learn(pieces[rest], labels[rest], folds[rest], DEFAULT_M)
+        counts = np.bincount(labels[rest], minlength=len(codes()))
+        own = np.flatnonzero((folds == fold) & readable)
+        for at, chances in zip(own, learned.chances(pieces[own]), strict=True):
+            record, piece, label = records[at], evidence[at], labels[at]
+            if label < 0:
+                yield from _unresolved(record, piece, chances, resolve(record.typed_country, aliases))
+            elif piece.found or counts[label] >= FEWEST:
+                yield _weighed(record, piece, chances, label, learned)
+            else:
+                too_few.add(codes()[label])
+            yield from _notes(record.id, piece)
+
+    if too_few:
+        more = f" and {len(too_few) - NAMED_COUNTRIES} more" if len(too_few) > NAMED_COUNTRIES else ""
+        context.note(f"Too few to judge from vectors alone: {', '.join(sorted(too_few)[:NAMED_COUNTRIES])}{more}.")
+    if unplaced := sum(not piece.found.get("block_sure", True) for piece in evidence):
+        context.note(f"Countries not judged, since the destination block could not be told from others: {unplaced:,}.")
+
+
+def _weighed(record: Record, piece: Evidence, chances: np.ndarray, label: int, learned: Learned) -> Finding:
+    wrong = float(chance_wrong(chances[label].astype(float), learned.priors[label], learned.faults))
+    others = chances.astype(float)
+    others[label] = 0
+    given = codes()[label]
+    if chances[label] > 0.5:
+        # Doubts this faint only rank the rest of the list.
+        reason, polygon = reason_for(piece, given)
+        evidence = {"polygon": polygon} if polygon else {}
+        return Finding(record.id, "wrong", round(wrong, 5), reason, "country", given, evidence=evidence, listed=False)
+    finding = _suggesting(record, piece, others / others.sum(), "wrong")
+    finding.score, finding.listed = wrong, wrong >= LISTED
+    finding.reason = f"not {name_of(given)}: {finding.reason}" if finding.listed else finding.reason
+    return finding
+
+
+def _unresolved(record: Record, piece: Evidence, chances: np.ndarray, typed: Resolution) -> Iterator[Finding]:
+    """The score is that of the suggestion: that the value needs mending is certain."""
+    if typed.candidates:
+        meant = labels_of(typed.candidates)
+        hint = np.full(len(codes()), UNRELATED / len(codes()))
+        hint[meant] += (1 - UNRELATED) / len(meant)
+        chances = chances * hint / (chances @ hint)
+    if chances.max() < SUGGESTED:
+        return
+    best = codes()[chances.argmax()]
+    kind = {"missing": "missing", "misspelt": "misspelt"}.get(typed.status, "unknown")
+    finding = _suggesting(
+        record, piece, chances, "wrong" if kind == "misspelt" and best not in typed.candidates else kind
+    )
+    what = {"misspelt": "is misspelt", "former": "no longer exists"}.get(typed.status, "names no one country")
+    opening = "no country is given" if kind == "missing" else f"{record.typed_country} {what}"
+    finding.reason = f"{opening}; {finding.reason}"
+    yield finding
+
+
+def _suggesting(record: Record, piece: Evidence, chances: np.ndarray, kind: str) -> Finding:
+    leading = np.argsort(-chances)[:CANDIDATES]
+    best, chance = codes()[leading[0]], float(chances[leading[0]])
+    reason, polygon = reason_for(piece, best)
+    evidence: dict = {"candidates": [codes()[country] for country in leading if chances[country] > 0.01]}
+    if polygon:
+        evidence["polygon"] = polygon
+    given = record.fields.get("country") or record.typed_country
+    return Finding(record.id, kind, chance, reason, "country", given, best * (chance >= SUGGESTED), evidence=evidence)
+
+
+def _notes(item: str, piece: Evidence) -> Iterator[Finding]:
+    found = piece.found
+    if not (name := found.get("name")):
+        if found.get("legibility", 0) >= LEGIBLE:
+            yield Finding(item, "no_name", found["legibility"], "no country name on the piece", listed=False)
+        return
+    notes = {
+        "other_line": name["below"] >= OTHER_TEXT and f"the name is on {line_name(name['line'], found['lines'])}",
+        "other_text": name["beside"] >= OTHER_TEXT and "the name shares its line with other text",
+        "noisy": name["noise"] > 1 and "specks, an underline or a postmark are on the name",
+    }
+    for kind, reason in notes.items():
+        if reason:
+            yield Finding(item, kind, name["chance"], reason, evidence={"polygon": name["polygon"]}, listed=False)

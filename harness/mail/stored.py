@@ -1,0 +1,86 @@
+"""The evidence of a store's items, and their feature vectors as a file."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from curate.errors import CurateError
+from curate.formats import whitespace
+from curate.images import Picture, UnreadableImage
+from curate.parallel import batched
+from curate.progress import track
+from curate.records import Record
+from curate.store import Store
+from harness.mail.evidence import Evidence, evidence_for
+from harness.mail.features import FEATURE_SETS, feature_set, to_vector
+from harness.stages.neural import pretrained
+from harness.stages.pipeline import Pipeline
+
+PICTURES_AT_ONCE = 16
+
+
+@dataclass(frozen=True)
+class Vectors:
+    count: int
+    features: tuple[str, ...]
+    left_out: dict[str, int]
+    """How many items have no line in the file, by cause."""
+
+
+def mail_records(records: Iterable[Record]) -> list[Record]:
+    """Those with an image or a vector, unless they have another kind of truth instead of a country."""
+    return [
+        record
+        for record in records
+        if (record.image or record.vector) and (record.typed_country or "country" in record.fields or not record.fields)
+    ]
+
+
+def evidence_in(store: Store, records: Sequence[Record], pipeline: Pipeline | None = None) -> list[Evidence]:
+    """Each record's evidence, without its transcript. By default the pretrained pipeline reads the images."""
+    read = evidence_for(_samples(store, records), pipeline or pretrained("address"))
+    return [replace(piece, transcript=b"") for piece in track(read, "Reading mail", len(records))]
+
+
+def write_vectors(
+    store: Store,
+    path: str | Path,
+    features: str = "twelve",
+    *,
+    where: str = "",
+    force: bool = False,
+    pipeline: Pipeline | None = None,
+) -> Vectors:
+    """Write a line for each piece: its id, its country and its features. `import` reads the file back."""
+    names = feature_set(features)
+    if Path(path).is_file() and not force:
+        raise CurateError(f"{path} exists. Name another file, or give --force.")
+    records = mail_records(store.records(where, regions=False))
+    lost: Counter[str] = Counter()
+    rows = []
+    for record, evidence in zip(records, evidence_in(store, records, pipeline), strict=True):
+        # The format tells a vector from the country by its first number.
+        if evidence.features.get(names[0]):
+            rows.append(replace(record, vector=to_vector(evidence.features, names)))
+        else:
+            lost["unreadable images, and vectors of other features"] += 1
+    if not rows:
+        sizes = ", ".join(str(len(own)) for own in FEATURE_SETS.values())
+        raise CurateError(f"No piece of mail here has an image, or a vector of {sizes} values.")
+    return Vectors(whitespace.write(Path(path), rows, lost), names, dict(lost))
+
+
+def _samples(store: Store, records: Sequence[Record]) -> Iterator[tuple[Record, Picture | None]]:
+    for batch in batched(records, PICTURES_AT_ONCE):
+        keys = [record.image for record in batch if record.image]
+        try:
+            pictures = dict(zip(keys, store.pictures(keys), strict=True))
+        except UnreadableImage:
+            # One linked file that has gone must not stop the rest. Another check reports it.
+            pictures = {}
+            for key in keys:
+                with suppress(UnreadableImage):
+                    pictures[key] = store.picture(key)
+        yield from ((record, pictures.get(record.image or "")) for record in batch)
