@@ -21,7 +21,7 @@ def describe(details: Mapping[str, Any]) -> Iterator[str]:
     elif details["pipeline"] == "neural" and "country" in details["truth"]:
         yield "There are no texts to learn from, so the recognizer is the pretrained one."
     if labels := details.get("classifier"):
-        yield f"Labels: {labels['labels']:,}. Images left out because their labels looked wrong: {labels['distrusted']:,}."
+        yield f"Labels: {labels['labels']:,}. Images left out as probably mislabelled: {labels['distrusted']:,}."
     if mail := details.get("mail"):
         yield f"Countries: {mail['countries']:,}."
 

@@ -50,6 +50,8 @@ class Decoder:
             _spans(frames, found.runs),
             list(zip(found.texts[1:], others.tolist(), strict=True))[:ALTERNATIVES],
             likelihood=frames,
+            frames=frames.log_probs,
+            alphabet=frames.alphabet,
         )
 
     def hypotheses(self, frames: Frames) -> Hypotheses:
