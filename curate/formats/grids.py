@@ -44,7 +44,7 @@ def sheets(path: Path) -> dict[str, list[Row]]:
     import python_calamine as calamine
 
     inputs.check_size(path)
-    found = {}
+    found, merges = {}, path.suffix.lower() != ".ods"
     try:
         if zipfile.is_zipfile(path):
             _check_unpacked_size(path)
@@ -52,9 +52,9 @@ def sheets(path: Path) -> dict[str, list[Row]]:
             book = calamine.load_workbook(file)
         for about in book.sheets_metadata:
             if about.visible == calamine.SheetVisibleEnum.Visible and about.typ == calamine.SheetTypeEnum.WorkSheet:
-                sheet = book.get_sheet_by_name(about.name)
+                sheet = book.get_sheet_by_name(about.name, load_merged_cells=merges)
                 grid = [list(map(_sheet_text, row)) for row in sheet.to_python(skip_empty_area=False)]
-                for (top, left), (bottom, _) in [] if path.suffix.lower() == ".ods" else sheet.merged_cell_ranges:
+                for (top, left), (bottom, _) in sheet.merged_cell_ranges if merges else ():
                     for row in grid[top + 1 : bottom + 1]:
                         row[left : left + 1] = grid[top][left : left + 1]
                 found[about.name] = list(enumerate(grid, 1))

@@ -65,13 +65,14 @@ def format_of(path: Path) -> str | None:
         return "imagefolder"
     if is_image_name(name):
         return "images"
-    start = inputs.head(path, 1 << 16 if suffix == ".json" else 4096)
+    start = inputs.head(path, 1 << 16)
     if start.lower().startswith(tesseract.HEADER[:30]):
         return "tesseract"
     if start.lstrip().startswith("<") and suffix not in SUFFIXES:
-        start = inputs.head(path, 1 << 16) if "<!--" in start or "<html" in start else start
-        root = _ROOT.search(re.sub(r"<!--.*?(-->|$)", "", start, flags=re.DOTALL))
-        return "hocr" if suffix == ".hocr" or "ocr_page" in start else _XML_FORMATS.get(root[1]) if root else ""
+        root = _ROOT.search(re.sub(r"<!--.*?(-->|$)", "", start, flags=re.DOTALL) if "<!--" in start else start)
+        if root and root[1] in _XML_FORMATS:
+            return _XML_FORMATS[root[1]]
+        return "hocr" if suffix == ".hocr" or "ocr_page" in start else None if root else ""
     if suffix in JSON_TABLES:
         return _json_format(start, suffix)
     return "table" if suffix in SUFFIXES else _text_format(start) or ""

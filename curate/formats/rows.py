@@ -14,6 +14,7 @@ from curate.formats.table import Table, read_table
 from curate.records import TRUTH_FIELDS, Record, Region
 
 _TOTALS = re.compile(r"(grand |sub)?totals?:?|sum", re.IGNORECASE)
+_NOT_SHOWN = (EXTRA_PREFIX, columns.STAMP, columns.FOUND_AT, columns.REGION_TEXT)
 _SEPARATOR_NAMES = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"}
 
 
@@ -147,7 +148,8 @@ def _describe(source: Source, table: Table, roles: dict[str, int]) -> None:
         "separator": _SEPARATOR_NAMES.get(table.separator, table.separator),
         "sheet": table.sheet,
         "header row": table.header_row if table.header_row > 1 else None,
-        "columns": {name: table.header[at] for name, at in roles.items() if not name.startswith(EXTRA_PREFIX)},
+        "columns": {name: table.header[at] for name, at in roles.items() if not name.startswith(_NOT_SHOWN)},
+        columns.REGION_TEXT: columns.REGION_TEXT in roles and "not imported; `export --regions` gives lines to edit",
         "kept columns": [table.header[at] for name, at in roles.items() if name.startswith(EXTRA_PREFIX)],
     }
     source.notes.update({name: value for name, value in notes.items() if value})
