@@ -8,10 +8,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from curate.records import TRUTH_FIELDS, Record
 from curate.store import Store
@@ -45,8 +45,8 @@ class AuditContext:
     store: Store
     version: int
     seed: int = 0
-    predictions: dict[str, Record] = field(default_factory=dict)
-    """The user's own model's output, by item id."""
+    predictions: Mapping[str, Any] = field(default_factory=dict)
+    """The user's own model's reading of each item, by id."""
     notes: list[str] = field(default_factory=list)
 
     def records(self, where: str = "", regions: bool = False) -> Iterator[Record]:
@@ -67,8 +67,12 @@ class AuditContext:
         return [name for name in TRUTH_FIELDS if name in used]
 
     @cached_property
+    def aliases(self) -> dict[str, str]:
+        return self.store.setting("aliases", {})
+
+    @cached_property
     def has_regions(self) -> bool:
-        return bool(self.store.rows(["id"], "order!=", at=self.version, limit=1)) if self._knows("order") else False
+        return "shape" in self.store.fields("system")
 
     @cached_property
     def folds(self) -> Folds:
@@ -78,6 +82,3 @@ class AuditContext:
         folds = audit_folds(self.store, seed=self.seed)
         self.note(folds.note)
         return folds
-
-    def _knows(self, name: str) -> bool:
-        return name in self.store.fields("system")

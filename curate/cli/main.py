@@ -38,10 +38,12 @@ class Commands(click.Group):
             raise
         except OSError as error:
             message, status = f"Error: {error.filename}: {error.strerror}" if error.filename else f"Error: {error}", 2
+        except UnicodeEncodeError as error:
+            message, status = f"Error: {error.object!r} is not valid Unicode text.", 2
         except KeyboardInterrupt:
             message, status = "Interrupted. The store holds only finished changes.", 130
         click.echo(printable(message), err=True)
-        ctx.exit(status)
+        raise click.exceptions.Exit(status)
 
 
 @click.group(cls=Commands, epilog=EPILOG, context_settings={"help_option_names": ["-h", "--help"]})

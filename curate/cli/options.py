@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -49,7 +49,14 @@ def pairs(arguments: Iterable[str], shape: str = "NAME=VALUE") -> dict[str, str]
 
 
 def reading(command: Callable[..., None]) -> Callable[..., None]:
-    """How to read a truth file: `images`, `columns`, `encoding` and `sheet`."""
+    """How to read a truth file: `images`, and the options of `table_reading`."""
+    return click.option("--images", type=PATH, help="The folder that image paths are relative to.")(
+        table_reading(command)
+    )
+
+
+def table_reading(command: Callable[..., None]) -> Callable[..., None]:
+    """How to read a table: `columns`, `encoding` and `sheet`."""
     for option in (
         click.option("--sheet", help="The sheet of a workbook."),
         click.option("--encoding", help="The text's encoding, if it is not UTF-8."),
@@ -61,7 +68,23 @@ def reading(command: Callable[..., None]) -> Callable[..., None]:
             callback=lambda _context, _option, given: pairs(given, "FIELD=HEADING"),
             help="What a column holds, such as text=Abschrift or group:batch=Box.",
         ),
-        click.option("--images", type=PATH, help="The folder that image paths are relative to."),
     ):
         command = option(command)
     return command
+
+
+def chosen_ids(store: Store, ids: Sequence[str], where: str) -> list[str]:
+    """The items that a command names by id or by filter, excluded ones too."""
+    if bool(ids) == bool(where.strip()):
+        raise CurateError("Name the items either by id or with --where.")
+    chosen = list(ids) or [item_id for (item_id,) in store.rows(["id"], where, excluded=True)]
+    if not chosen:
+        raise CurateError(f"No item passes the filter {where!r}.")
+    return chosen
+
+
+def write_out(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """What `--out` asks for."""
+    from curate.formats.table import write_table
+
+    write_table(path, header, rows)

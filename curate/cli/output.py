@@ -35,6 +35,13 @@ def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
+def report_change(change: int | None, number: int, noun: str, done: str) -> None:
+    if change is None:
+        say("Nothing changed.")
+    else:
+        say(f"Change {change}: {count(number, noun)} {done}. `curate undo` takes it back.")
+
+
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     """Aligned columns, a row a line and never cut short, so that the output can be searched."""
     from rich.cells import cell_len

@@ -44,7 +44,13 @@ def import_truth(
 
     grouping = Grouping(constants or {}, patterns or {}, groups_table)
     source = read_truth(
-        path, images=images, format=format, columns=columns, encoding=encoding, sheet=sheet, **({'grouped': True} if patterns else {})
+        path,
+        images=images,
+        format=format,
+        columns=columns,
+        encoding=encoding,
+        sheet=sheet,
+        grouped=bool(patterns),
     )
 
     def grouped() -> Iterator[Record]:

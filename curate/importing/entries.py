@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from curate.errors import Problem
+from curate.formats.locate import page_id
 from curate.parallel import batched, parallel_map
 from curate.records import TRUTH_FIELDS, Record
 from curate.store.cells import Cell
@@ -102,7 +103,7 @@ class EntryMaker:
         if record.page is not None:
             return [self._entry(record, (sha256, page, *sizes[page]))]
         if "text" in record.fields or record.regions:
-            cause = f"{record.file} has {len(sizes)} pages. Say which one the text is on, in a `page` column"
+            cause = f"{record.file} has {len(sizes)} pages. Say which one the text is on, in an `image_page` column"
             self.problems.append(Problem(record.where, cause))
             return []
         return [
@@ -139,10 +140,6 @@ class EntryMaker:
         return Entry(
             record.id, where, record.stamp, record.parent, cells, image, path, record.picture, record.annotation, fault
         )
-
-
-def page_id(item_id: str, page: int) -> str:
-    return f"{item_id}_p{page + 1}"
 
 
 def _task_size(sources: list[str | bytes]) -> int:

@@ -39,7 +39,7 @@ def merge(incoming: dict[Cell, Fact], history: History, base: int | None) -> Ite
         old = fact_at(facts)
         if new.content == old.content:
             continue
-        outcome = _decide(facts, new, base)
+        outcome = decide(facts, new, base)
         region = cell[0]
         deleted = fact_at(history.get((region, "shape"))) if region else NOTHING
         if cell[1] == "text" and deleted.value is None and deleted.source != "file":
@@ -47,7 +47,8 @@ def merge(incoming: dict[Cell, Fact], history: History, base: int | None) -> Ite
         yield Decision(cell, "kept" if outcome == "clash" and cell == ORDER else outcome, old, new)
 
 
-def _decide(facts: list[Fact], new: Fact, base: int | None) -> Outcome:
+def decide(facts: list[Fact], new: Fact, base: int | None) -> Outcome:
+    """What to do with a value that differs from a cell's current one."""
     old = fact_at(facts)
     if base is not None:
         before = fact_at(facts, base)

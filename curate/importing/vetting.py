@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from curate.errors import Problem
-from curate.importing.entries import Entry, Spool, page_id
+from curate.formats.locate import page_id, stem
+from curate.importing.entries import Entry, Spool
 from curate.parallel import batched
 from curate.store import Store
 from curate.store.changes import MAX_CHARACTERS
@@ -27,7 +28,7 @@ class Vetting:
         self.replace_images = replace_images
         self.views: list[Entry] = []
         """Entries with a parent, which become views and not items."""
-        self._identity = store.setting("identity")
+        self.base_version = store.stamp_reader()
         self._version = store.version()
         self._ids: set[str] = set()
         self._repeated: set[str] = set()
@@ -45,12 +46,6 @@ class Vetting:
                 self._repeated.add(entry.id)
             else:
                 self._ids.add(entry.id)
-
-    def base_version(self, stamp: str) -> int | None:
-        """The version of this store that a row was exported from."""
-        number, _, identity = stamp.removeprefix("v").partition("@")
-        ours = identity == self._identity and number.isdecimal() and int(number) <= self._version
-        return int(number) if ours else None
 
     def accepted(self, spool: Spool) -> Iterator[list[Entry]]:
         """The second pass: one entry for each item, under its final id."""
@@ -194,8 +189,6 @@ def _place(entry: Entry) -> tuple[str, int | None]:
 
 
 def _choices(file: str, page: int | None) -> list[str]:
-    from curate.formats.locate import stem
-
     folder, _, name = file.rpartition("/")
     names = [stem(name), f"{folder}/{stem(name)}".lstrip("/"), file]
     return names if page is None else [page_id(name, page) for name in names]

@@ -2,8 +2,7 @@
 
 import getpass
 import os
-import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -25,7 +24,7 @@ from curate.store.cells import (
     latest_version,
 )
 from curate.store.database import now, read_setting
-from curate.store.encoding import region_cells
+from curate.store.encoding import region_cells, regions_from
 
 RESERVED = ("id", "key", "finding", "part", "by", "region", *SYSTEM_FIELDS)
 MAX_CHARACTERS = 1_000_000
@@ -93,15 +92,33 @@ class ChangeSet:
         self.kinds = field_kinds(connection)
         self._undoes = undoes
         self._pending: dict[tuple[int, Cell], Fact] = {}
-        self._last_item: tuple[str, int, dict[Cell, list[Fact]]] | None = None
+        self._transcribed: set[str] = set()
+        self._loaded: dict[str, tuple[int, dict[Cell, list[Fact]]]] = {}
 
     @cached_property
     def aliases(self) -> dict[str, str]:
         return read_setting(self.connection, "aliases", {})
 
+    @property
+    def has_writes(self) -> bool:
+        return bool(self._pending or self.cells)
+
+    def load(self, ids: Iterable[str]) -> None:
+        """Fetch the next few hundred items to be written at once, which is much quicker than one by one."""
+        keys = item_keys(self.connection, ids)
+        found = histories(self.connection, keys.values())
+        self._loaded = {
+            item_id: (key, found[key])
+            for item_id, key in keys.items()
+            if fact_at(found[key].get(("", "state"))).value != WITHDRAWN
+        }
+
+    def history(self, item_id: str, field: str, region: str = "") -> list[Fact]:
+        """The cell's facts before this change set, oldest first."""
+        return self._item(item_id)[1].get((region, field), [])
+
     def current(self, item_id: str, field: str, region: str = "") -> Fact:
-        """The cell as it stood before this change set."""
-        return fact_at(self._item(item_id)[1].get((region, field)))
+        return fact_at(self.history(item_id, field, region))
 
     def set(
         self,
@@ -128,7 +145,10 @@ class ChangeSet:
             names = dict.fromkeys([*TRUTH_FIELDS, "writer", "source", *self.kinds])
             usable = ", ".join(name for name in names if name not in SYSTEM_FIELDS)
             raise CurateError(f"There is no field {field!r} to set. This store has: {usable}.")
-        return self.put(item_id, (region, field), self._checked(field, value), seen=seen, confirm=confirm)
+        written = self.put(item_id, (region, field), self._checked(field, value), seen=seen, confirm=confirm)
+        if region:
+            self._transcribed.add(item_id)
+        return written
 
     def set_regions(self, item_id: str, regions: Sequence[Region], *, seen: int | None = None) -> None:
         """Make these the item's regions, in this order. Only what differs is written."""
@@ -194,6 +214,7 @@ class ChangeSet:
             self.cells += len(rows)
 
     def finish(self) -> None:
+        self._carry_texts()
         for field in {cell[1] for _, cell in self._pending} - self.kinds.keys():
             self.declare(field, "truth" if field in TRUTH_FIELDS else "system")
         self.append([(key, *cell, fact.value, fact.typed, self.source) for (key, cell), fact in self._pending.items()])
@@ -208,22 +229,34 @@ class ChangeSet:
         this = schema.changes.update().where(schema.changes.c.id == self.id)
         self.connection.execute(this.values(cells=self.cells, details=self.details))
 
+    def _carry_texts(self) -> None:
+        """A corrected word changes its line's text, and a corrected line its words'."""
+        if not self._transcribed:
+            return
+        from curate.formats.levels import agreeing
+
+        for item_id in self._transcribed:
+            key, history = self._item(item_id)
+            cells = {cell: facts[-1] for cell, facts in history.items()}
+            before = regions_from(cells) or []
+            texts = [(region.id, "text") for region in before]
+            after = regions_from(cells | {c: self._pending[key, c] for c in texts if (key, c) in self._pending}) or []
+            for region in agreeing({region.id: region for region in before}, after):
+                if (key, (region.id, "text")) not in self._pending:
+                    self.put(item_id, (region.id, "text"), Fact(region.text))
+
     def _item(self, item_id: str) -> tuple[int, dict[Cell, list[Fact]]]:
-        if self._last_item is None or self._last_item[0] != item_id:
-            key = item_keys(self.connection, [item_id]).get(item_id, 0)
-            history = histories(self.connection, [key])[key]
-            if not key or fact_at(history.get(("", "state"))).value == WITHDRAWN:
-                raise unknown_item(item_id)
-            self._last_item = item_id, key, history
-        return self._last_item[1:]
+        if item_id not in self._loaded:
+            self.load([item_id])
+        if item_id not in self._loaded:
+            raise unknown_item(item_id)
+        return self._loaded[item_id]
 
     def _checked(self, field: str, value: str | None) -> Fact:
         if value is None:
             return Fact()
         if len(value) > MAX_CHARACTERS:
             raise CurateError(f"A value may have at most {MAX_CHARACTERS:,} characters.")
-        if any(unicodedata.category(character) == "Cs" for character in value):
-            raise CurateError(f"The value for {field} is not valid Unicode.")
         if field == "text":
             return Fact(value)
         if field != "country" or not value.strip():

@@ -3,6 +3,7 @@
 import re
 import shlex
 import unicodedata
+from collections.abc import Iterable
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, and_, exists, func, or_, select, true
@@ -36,6 +37,18 @@ def parse(where: str) -> list[tuple[str, bool, str, str]]:
             )
         terms.append((found[1], bool(found[2]), found[3], found[4]))
     return terms
+
+
+def from_words(words: Iterable[str]) -> str:
+    """One filter from a shell's words, each of which may be a whole filter or one term with spaces in its value."""
+
+    def is_filter(word: str) -> bool:
+        try:
+            return bool(parse(word))
+        except CurateError:
+            return False
+
+    return " ".join(word if is_filter(word) else shlex.quote(word) for word in words)
 
 
 def condition(connection: Connection, where: str, at: int | None) -> Condition:

@@ -1,7 +1,7 @@
 """Findings in the store: what is doubted, and what was decided about it."""
 
 import dataclasses
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -45,6 +45,14 @@ class Finding:
     state: str = "open"
     version: int = 0
     """The version of the truth that it speaks of."""
+
+    @property
+    def cell(self) -> tuple[str, str, str]:
+        return self.id, self.region, self.field
+
+    def row(self) -> tuple[Any, ...]:
+        """The values of `COLUMNS`."""
+        return tuple(round(self.score, 6) if name == "score" else getattr(self, name) for name in COLUMNS)
 
 
 def note_findings(connection: Connection, check: str, found: Iterable[Finding], version: int) -> list[int]:
@@ -93,15 +101,13 @@ def note_findings(connection: Connection, check: str, found: Iterable[Finding], 
     return numbers
 
 
-def replace_findings(
-    connection: Connection, check: str, found: Iterable[Finding], version: int, keys: Sequence[int] | None = None
-) -> None:
-    """Make these a check's open findings, on all items or on those with `keys`. Decisions are kept."""
+def replace_findings(connection: Connection, check: str, found: Iterable[Finding], version: int) -> None:
+    """Make these a check's open findings. Decisions are kept."""
     numbers = note_findings(connection, check, found, version)
     gone = findings.delete().where(
         findings.c.check == check, findings.c.state == "open", findings.c.id.not_in(select(listed(numbers).c.value))
     )
-    connection.execute(gone if keys is None else gone.where(findings.c.item.in_(select(listed(keys).c.value))))
+    connection.execute(gone)
 
 
 def finding_query() -> Any:

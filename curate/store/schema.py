@@ -171,6 +171,7 @@ views = Table(
     Column("image", ForeignKey("images.key"), index=True),
     Column("name", Text, unique=True),
     CheckConstraint("(recipe IS NULL) != (image IS NULL)", name="recipe_or_image"),
+    sqlite_autoincrement=True,
     comment="Augmented views: a recipe, or a picture made elsewhere. None has a label, group or part of its own.",
 )
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -57,6 +57,16 @@ class Store(Database):
     def stamp(self, version: Version = None) -> str:
         """Names this store and a version of it, in a form that spreadsheets leave alone."""
         return f"v{self.version(version)}@{self.setting('identity')}"
+
+    def stamp_reader(self) -> Callable[[str], int | None]:
+        """Gives the version that a stamp names, or None if the stamp is not this store's."""
+        identity, newest = self.setting("identity"), self.version()
+
+        def version_of(stamp: str) -> int | None:
+            number, _, store = stamp.removeprefix("v").partition("@")
+            return int(number) if store == identity and number.isdecimal() and int(number) <= newest else None
+
+        return version_of
 
     def fields(self, kind: str | None = None) -> list[str]:
         """The fields in use, of one kind (`truth`, `group` or `extra`) or of all three."""
@@ -154,8 +164,11 @@ class Store(Database):
     def picture(self, image: str) -> Picture:
         return next(self.pictures([image]))
 
-    def pictures(self, keys: Iterable[str]) -> Iterator[Picture]:
-        """The picture for each image key, in order. Raises UnreadableImage where a linked file is gone or changed."""
+    def pictures(self, keys: Iterable[str], *, strict: bool = True) -> Iterator[Picture]:
+        """The picture for each image key, in order.
+
+        A linked file that is gone or changed raises UnreadableImage; or, unless `strict`, gives a picture with no data.
+        """
         from curate.images import Picture, UnreadableImage
 
         query = "SELECT key, page, sha256, path, data FROM images JOIN files ON sha256 = file WHERE key = ?"
@@ -165,7 +178,13 @@ class Store(Database):
             for row in rows:
                 if row is None:
                     raise UnreadableImage("The store has no such image.")
-                yield Picture(row.key, row.data or read_linked(row.path, row.sha256), row.page)
+                try:
+                    data = row.data or read_linked(row.path, row.sha256)
+                except UnreadableImage:
+                    if strict:
+                        raise
+                    data = b""
+                yield Picture(row.key, data, row.page)
 
     def annotation(self, item_id: str, at: Version = None) -> bytes | None:
         """The PAGE or ALTO file that the item was imported from."""

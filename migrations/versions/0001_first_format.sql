@@ -104,13 +104,12 @@ CREATE TABLE placements (
 CREATE INDEX ix_placements_item ON placements (item);
 
 CREATE TABLE views (
-    id INTEGER NOT NULL,
+    id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
     parent INTEGER NOT NULL,
     split INTEGER,
     recipe TEXT,
     image TEXT,
     name TEXT,
-    CONSTRAINT pk_views PRIMARY KEY (id),
     CONSTRAINT ck_views_recipe_or_image CHECK ((recipe IS NULL) != (image IS NULL)),
     CONSTRAINT fk_views_parent FOREIGN KEY(parent) REFERENCES items ("key") ON DELETE CASCADE,
     CONSTRAINT fk_views_split FOREIGN KEY(split) REFERENCES splits (id) ON DELETE CASCADE,

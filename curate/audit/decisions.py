@@ -1,0 +1,103 @@
+"""Settling findings: taking a suggestion, or keeping what is there."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import Update, select
+
+from curate.audit.listing import list_findings
+from curate.corrections import loaded
+from curate.errors import Conflict, CurateError
+from curate.store import ChangeSet, Store, now
+from curate.store.cells import Fact, latest_version, listed
+from curate.store.findings import Finding, finding_query
+from curate.store.schema import findings
+
+
+@dataclass(frozen=True)
+class Accepted:
+    change: int | None
+    taken: int
+    confirmed: int
+    """Suggestions that were left, because a person had set or confirmed the value."""
+
+
+def accept(
+    store: Store, min_score: float, *, kinds: Iterable[str] = (), where: str = "", why: str = "", who: str | None = None
+) -> Accepted:
+    """Take every suggestion with at least this score, as one change set marked as a model's."""
+    if not 0 <= min_score <= 1:
+        raise CurateError("The score must be from 0 to 1.")
+    best: dict[str, dict[tuple[str, str, str], Finding]] = {}
+    for finding in list_findings(store, kinds=kinds, where=where):
+        if finding.score >= min_score and finding.suggested and finding.field and finding.kind != "conflict":
+            best.setdefault(finding.id, {}).setdefault(finding.cell, finding)
+    taken = confirmed = 0
+    with store.change(why or f"accept suggestions scored {min_score:g} or more", "model", who) as change:
+        for item_id in loaded(change, best):
+            for finding in best[item_id].values():
+                current = change.current(item_id, finding.field, finding.region)
+                if current.source == "person":
+                    confirmed += 1
+                elif current.change <= finding.version:
+                    taken += change.set(item_id, finding.field, finding.suggested, finding.region)
+    return Accepted(change.id, taken, confirmed)
+
+
+def mend(store: Store, numbers: Sequence[int], value: str | None = None, *, who: str | None = None) -> int | None:
+    """As a person, take these findings' suggestions, or `value` in their place. Returns the change set's number.
+
+    Raises Conflict if one was decided, or its value changed, in the meantime.
+    """
+    with store.change("review: accept" if value is None else "review: edit", who=who) as change:
+        for finding in _open(change, numbers):
+            if "shape" in finding.evidence and value is None:
+                change.put(finding.id, (finding.region, "shape"), Fact(finding.evidence["shape"]), seen=finding.version)
+            elif finding.field and (finding.suggested or value is not None):
+                wanted = finding.suggested if value is None else value
+                change.set(finding.id, finding.field, wanted, finding.region, seen=finding.version, confirm=True)
+            else:
+                raise CurateError(f"The {finding.kind} finding on {finding.id} suggests no value.")
+    if change.id is None:
+        dismiss(store, numbers, who=who)
+    return change.id
+
+
+def dismiss(store: Store, numbers: Sequence[int], *, who: str | None = None) -> int | None:
+    """Keep what is there. The findings stay dismissed until their items change.
+
+    A doubted value is confirmed as the person's, so that `accept` never overrules it. Returns that change set's
+    number, or None where there was no value to confirm; `reopen` takes such a decision back.
+    """
+    with store.change("review: keep", who=who) as change:
+        for finding in _open(change, numbers):
+            current = change.current(finding.id, finding.field, finding.region)
+            if finding.field and current.change > finding.version:
+                raise Conflict(f"The {finding.field} of {finding.id} has since become {current.shown!r}.")
+            if finding.field:
+                change.put(finding.id, (finding.region, finding.field), current, confirm=True)
+        number = change.number() if change.has_writes else None
+        decided = {"decided_by": change.who, "decided_at": now(), "version": latest_version(change.connection)}
+        change.connection.execute(_these(numbers).values(state="dismissed", change=number, **decided))
+    return change.id
+
+
+def reopen(store: Store, numbers: Sequence[int]) -> None:
+    with store.write() as connection:
+        dismissed = _these(numbers).where(findings.c.state == "dismissed")
+        connection.execute(dismissed.values(state="open", decided_by=None, decided_at=None, change=None))
+
+
+def _these(numbers: Sequence[int]) -> Update:
+    return findings.update().where(findings.c.id.in_(select(listed(numbers).c.value)))
+
+
+def _open(change: ChangeSet, numbers: Sequence[int]) -> list[Finding]:
+    query = finding_query().add_columns(findings.c.decided_by)
+    rows = change.connection.execute(query.where(findings.c.id.in_(select(listed(numbers).c.value)))).all()
+    if len(rows) < len(set(numbers)):
+        raise Conflict("A later audit has withdrawn this finding.")
+    for row in rows:
+        if row.state != "open":
+            raise Conflict(f"{row.decided_by} has already {row.state} the finding on {row.id}.")
+    return [Finding(*row[:-1]) for row in rows]

@@ -1,0 +1,76 @@
+"""Images that are blank, cannot be decoded, or have writing cut off at an edge."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from curate.audit.contract import AuditContext, Finding, NotApplicable
+from curate.cache import Arrays, cached_map
+from curate.images import Picture, UnreadableImage
+from curate.progress import track
+
+EDGES = ("top", "bottom", "left", "right")
+MAX_SIDE = 1200
+MIN_CONTRAST = 24
+CUT_STROKES = 3
+# Where more images than this have ink at an edge, tight cropping is how the set is made.
+UNUSUAL_SHARE = 0.02
+
+
+def find(context: AuditContext) -> Iterator[Finding]:
+    rows = context.rows("id", "image", "text", where="image!=")
+    if not rows:
+        raise NotApplicable("no item has an image")
+    lost = set()
+
+    def pictures() -> Iterator[Picture]:
+        for picture in context.store.pictures((image for _, image, _ in rows), strict=False):
+            if not picture.data:
+                lost.add(picture.image)
+            yield picture
+
+    surveys = cached_map("ink survey 1", survey, pictures(), key=lambda p: (p.image, str(len(p.data))), batch=100)
+    clipped = []
+    touching = 0
+    for (item_id, image, text), found in zip(rows, track(surveys, "Looking at images", len(rows)), strict=True):
+        readable, marks, *cuts = found["counts"].tolist()
+        if image in lost:
+            yield Finding(item_id, "unreadable", 1.0, "its linked file is gone or changed: try `curate relink`")
+        elif not readable:
+            yield Finding(item_id, "unreadable", 1.0, "the image cannot be decoded")
+        elif not marks and text != "":
+            yield Finding(item_id, "blank", 0.95, "there is no writing on the image")
+        elif max(cuts) >= CUT_STROKES:
+            reason = f"{max(cuts)} strokes run off the {EDGES[cuts.index(max(cuts))]} edge"
+            clipped.append(Finding(item_id, "clipped", 0.5, reason))
+        touching += max(cuts) > 0
+    for finding in clipped:
+        finding.listed = touching <= max(UNUSUAL_SHARE * len(rows), 1)
+        yield finding
+
+
+def survey(picture: Picture) -> Arrays:
+    """Whether it decodes, how many marks are larger than dust, and how many strokes each edge cuts."""
+    import cv2
+
+    try:
+        pixels = picture.gray()
+    except UnreadableImage:
+        return {"counts": np.zeros(2 + len(EDGES), np.int32)}
+    if (scale := MAX_SIDE / max(pixels.shape)) < 1:
+        size = max(1, round(pixels.shape[1] * scale)), max(1, round(pixels.shape[0] * scale))
+        pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
+    # Measured against the paper nearby, so that shading is not ink, and ink of either polarity is.
+    window = min(51, max(pixels.shape) | 1)
+    contrast = cv2.absdiff(pixels, cv2.medianBlur(pixels, max(3, window)))
+    grain = float(np.median(contrast[::3, ::3]))
+    ink = (contrast > max(MIN_CONTRAST, 6 * grain)).astype(np.uint8)
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(ink)
+    widths, heights = stats[:, cv2.CC_STAT_WIDTH], stats[:, cv2.CC_STAT_HEIGHT]
+    is_mark = np.maximum(widths, heights) >= np.clip(min(pixels.shape) / 8, 3, 7)
+    is_mark[0] = False
+    # Rules, frames and cancellation lines run off the edge by design.
+    is_writing = is_mark & (widths < pixels.shape[1] / 2) & (heights > 2) & (widths > 2)
+    edges = (labels[0], labels[-1], labels[:, 0], labels[:, -1])
+    cuts = [np.count_nonzero(np.diff(is_writing[edge].astype(np.int8), prepend=0) == 1) for edge in edges]
+    return {"counts": np.array([1, is_mark.sum(), *cuts], np.int32)}

@@ -1,0 +1,106 @@
+from __future__ import annotations
+
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from curate.cli import options
+from curate.cli.output import count, note, print_json, print_table, say, suggest
+from curate.errors import CheckFailed, CurateError
+
+if TYPE_CHECKING:
+    from curate.audit.running import Audit
+    from curate.store.findings import Finding
+
+PAGE = 25
+WORST_GROUPS = 3
+
+
+@click.command(
+    "audit",
+    epilog=options.example("curate audit --out findings.csv", "curate audit --check duplicates --fail-on duplicate"),
+)
+@click.option("--check", "checks", multiple=True, metavar="NAME", help="Run only this check.")
+@click.option("--kind", "kinds", multiple=True, help="List only this kind of finding, notes on the image included.")
+@click.option("--top", type=click.IntRange(min=0), help="List the N likeliest wrong values, however unlikely.")
+@click.option("--predictions", type=options.PATH, help="Let your own model's output judge, in place of curate's.")
+@click.option("--fail-on", multiple=True, metavar="KIND", help="Exit 1 if there is a finding of this kind, or `any`.")
+@click.option("--seed", type=click.IntRange(min=0), default=0, help="For the folds and the models.")
+@options.where
+@options.out
+@options.as_json
+def command(
+    checks: tuple[str, ...],
+    kinds: tuple[str, ...],
+    top: int | None,
+    predictions: Path | None,
+    fail_on: tuple[str, ...],
+    seed: int,
+    where: str,
+    out: Path | None,
+    as_json: bool,
+) -> None:
+    """Find wrong and missing truth, and other faults. Likeliest first."""
+    from curate.audit.listing import list_findings
+    from curate.store.findings import COLUMNS
+    from harness.checks import CHECKS, KINDS, audit
+
+    if unknown := set(kinds + fail_on) - {*KINDS, "any"}:
+        raise CurateError(f"There is no kind of finding {min(unknown)!r}. Choose from: {', '.join(KINDS)}.")
+    store = options.open_store()
+    store.count(where)  # A mistake in the filter should show now, not after the checks.
+    result = audit(store, checks=checks, predictions=predictions, top=top, seed=seed)
+    asked = [check for check in CHECKS if check.name in map(str.lower, checks)]
+    findings = list_findings(store, kinds=set(kinds) - {"any"}, checks=asked, where=where, top=top)
+    if out:
+        options.write_out(out, COLUMNS, (finding.row() for finding in findings))
+    if as_json:
+        rows = [dict(zip(COLUMNS, finding.row(), strict=True)) | {"chain": finding.chain} for finding in findings]
+        print_json({"findings": rows, "checks": result.outcomes, "remaining": result.remaining, "notes": result.notes})
+    else:
+        _print_findings(findings, top or PAGE, out)
+        summarize(result)
+    if result.failed:
+        raise CheckFailed("\n".join(f"The check {o.check} did not finish: {o.detail}" for o in result.failed))
+    if fail_on:
+        failing = list_findings(store, kinds=() if "any" in fail_on else fail_on, checks=asked, where=where)
+        if failing:
+            raise CheckFailed(f"Found {_by_kind(failing)}.")
+    suggest(*(["review"] if findings else ["split", "make", "main"]))
+
+
+def summarize(result: Audit) -> None:
+    for left in result.remaining:
+        say(
+            f"Of {left.judged:,} {left.field} values judged, about {left.listed + left.unlisted:,.0f} are wrong: "
+            f"{left.listed:,.0f} in the list, and {left.unlisted:,.0f} too faint to list."
+        )
+        for kind, sums in left.by_group.items():
+            worst = sorted(sums.items(), key=lambda pair: -pair[1])[:WORST_GROUPS]
+            if worst and worst[0][1] >= 1:
+                say(f"  Most by {kind}: " + ", ".join(f"{name} ({faults:.0f})" for name, faults in worst))
+    for text in result.notes:
+        say(text)
+    for state, heading in (("done", "Checked"), ("not applicable", "Nothing to check"), ("skipped", "Not run")):
+        if names := [outcome.check for outcome in result.outcomes if outcome.state == state]:
+            note(f"{heading}: {', '.join(names)}.")
+
+
+def _print_findings(findings: list[Finding], most: int, out: Path | None) -> None:
+    if not findings:
+        say("No findings.")
+        return
+    # Wrong values are what people come for; a hundred missing ones must not push them off the page.
+    shown = sorted(findings, key=lambda finding: finding.kind != "wrong")[:most]
+    print_table(
+        ["id", "kind", "given", "suggested", "score", "reason"],
+        [(f"{f.id}#{f.region}" if f.region else f.id, f.kind, f.given, f.suggested, f.score, f.reason) for f in shown],
+    )
+    rest = f" All are in {out}." if out else " --out FILE writes them all." if len(findings) > most else ""
+    say(f"\n{count(len(findings), 'finding')}: {_by_kind(findings)}.{rest}")
+
+
+def _by_kind(findings: list[Finding]) -> str:
+    return ", ".join(f"{number:,} {kind}" for kind, number in Counter(f.kind for f in findings).most_common())

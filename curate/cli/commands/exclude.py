@@ -1,0 +1,17 @@
+import click
+
+from curate.cli import options
+from curate.cli.output import report_change
+
+
+@click.command("exclude", epilog=options.example("curate exclude POR02174 --why 'torn in half'"))
+@click.argument("ids", nargs=-1, metavar="[ID]...")
+@options.where
+@options.why
+def command(ids: tuple[str, ...], where: str, why: str) -> None:
+    """Leave items out of everything, without erasing them."""
+    from curate.corrections import exclude
+
+    store = options.open_store()
+    result = exclude(store, options.chosen_ids(store, ids, where), why)
+    report_change(result.change, result.values, "item", "excluded")

@@ -1,0 +1,46 @@
+from pathlib import Path
+
+import click
+
+from curate.cli import options
+from curate.cli.output import count, note, print_json, print_table
+
+
+@click.command(
+    "ls",
+    epilog=options.example("curate ls country=FR,DE writer!=7", "curate ls finding=wrong part=val --out doubts.csv"),
+)
+@click.argument("terms", nargs=-1, metavar="[FILTER]...")
+@options.where
+@click.option("--columns", help="Columns to show, with commas between.")
+@click.option("--at", metavar="TAG", help="The truth as of a tag or version.")
+@click.option("--limit", type=click.IntRange(min=0), help="At most this many items.")
+@options.out
+@options.as_json
+def command(
+    terms: tuple[str, ...], where: str, columns: str, at: str | None, limit: int | None, out: Path | None, as_json: bool
+) -> None:
+    """List the items that pass a filter.
+
+    \b
+    NAME=A,B   one of these       NAME=      has none
+    NAME!=A    none of these      NAME~PART  contains, in any case
+
+    NAME is id, file, a field, a group, a kept column, or finding (a kind), part (SPLIT:PART), state (excluded) or
+    by (file, person, model).
+    """
+    from curate.store.filters import from_words, known_field
+
+    store = options.open_store()
+    with store.read() as connection:
+        also = ("id", "state", "typed_country")
+        names = [known_field(connection, name.strip(), also) for name in columns.split(",")] if columns else None
+    names = names or store.columns()
+    rows = store.rows(names, f"{where} {from_words(terms)}", at=at, limit=limit)
+    if out:
+        options.write_out(out, names, rows)
+    if as_json:
+        print_json({"count": len(rows), "items": [dict(zip(names, row, strict=True)) for row in rows]})
+    elif not out:
+        print_table(names, rows)
+    note(count(len(rows), "item"))

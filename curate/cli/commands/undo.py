@@ -1,0 +1,18 @@
+import click
+
+from curate.cli import options
+from curate.cli.output import count, say
+
+
+@click.command("undo", epilog=options.example("curate undo", "curate undo 12"))
+@click.argument("number", metavar="[N]", type=int, required=False)
+@options.why
+def command(number: int | None, why: str) -> None:
+    """Take back a change set: N, or the latest that still stands.
+
+    The undo is a change set too, so nothing is lost, and undoing it does the change again.
+    """
+    from curate.history import undo
+
+    change = undo(options.open_store(), number, why=why)
+    say(f"Change {change.number}: took back change {change.undoes}, {count(change.cells, 'value')}.")
