@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from PIL import ExifTags, Image, ImageOps
 
@@ -128,9 +128,9 @@ def suffix_of(data: bytes) -> tuple[str, bool]:
         return suffix, plain and not (image.format == "TIFF" and getattr(image, "is_animated", False))
 
 
-def encode(pixels: np.ndarray | Image.Image, format: str = "PNG") -> bytes:
+def encode(pixels: np.ndarray | Image.Image, format: str = "PNG", **options: Any) -> bytes:
     buffer = io.BytesIO()
-    (pixels if isinstance(pixels, Image.Image) else Image.fromarray(pixels)).save(buffer, format)
+    (pixels if isinstance(pixels, Image.Image) else Image.fromarray(pixels)).save(buffer, format, **options)
     return buffer.getvalue()
 
 

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from curate import images
 from curate.exporting.choosing import Choice
 from curate.exporting.losses import count_losses
-from curate.exporting.pieces import Job, Piece, pieces_of
+from curate.exporting.pieces import Job, Piece, pieces_of, png
 from curate.formats.writing import Entry, Writer, safe_stem
 from curate.parallel import parallel_map
 from curate.progress import track
@@ -20,7 +20,9 @@ def entries(choice: Choice, writer: Writer, crops: str | None) -> Iterator[Entry
     samples = choice.samples(lost, annotations="hierarchy" in writer.HOLDS and not crops)
     jobs = (Job(record, picture, crops, writer.keeps_image_file(record)) for record, picture in samples)
     # Copying a file is quicker than sending it to a worker.
-    results = parallel_map(pieces_of, jobs) if crops or choice.training else map(pieces_of, jobs)
+    results = (
+        parallel_map(pieces_of, jobs, batch=4 if crops else 16) if crops or choice.training else map(pieces_of, jobs)
+    )
     names = _Names()
     total = None if choice.training else choice.store.count(choice.where)
     for pieces, uncut in track(results, "Exporting", total):
@@ -75,7 +77,7 @@ def _placed(piece: Piece, view: str, part: str, writer: Writer, names: _Names) -
         return Entry(record, part, stem, "")
     name, data = writer.image_name(record, stem + piece.suffix), piece.data
     if name == f"{stem}.png" and piece.suffix != ".png":
-        data = images.encode(images.decode(data))
+        data = png(images.decode(data))
     # A name that a kept file states may be another item's.
     stated = PurePosixPath(name).stem
     if stated != stem and not names.claim(stated):

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from curate import images
 from curate.formats.levels import children_of
@@ -40,7 +41,12 @@ def pieces_of(job: Job) -> tuple[list[Piece], Counter[str]]:
     if (plain or job.keep_file) and not picture.recipe:
         return [Piece(record, picture.data, suffix, turn)], job.lost
     pixels = picture.gray() if picture.recipe else images.decode(picture.data, picture.page)
-    return [Piece(replace(record, page=None), images.encode(pixels))], job.lost
+    return [Piece(replace(record, page=None), png(pixels))], job.lost
+
+
+def png(pixels: Any) -> bytes:
+    # Scans are noisy, so harder compression takes three times as long and saves little.
+    return images.encode(pixels, compress_level=1)
 
 
 def _crops(job: Job, picture: Picture) -> list[Piece]:
@@ -60,7 +66,7 @@ def _crops(job: Job, picture: Picture) -> list[Piece]:
         groups = {"document": record.id} | record.groups
         # A crop is an item of its own, which must never be merged into the one that it came from.
         cut = Record(record.id, fields={"text": text}, groups=groups, parent=record.parent, size=crop.shape[1::-1])
-        pieces.append(Piece(cut, images.encode(crop), region=region.id))
+        pieces.append(Piece(cut, png(crop), region=region.id))
     return pieces
 
 

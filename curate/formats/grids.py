@@ -5,6 +5,7 @@ import datetime
 import json
 import re
 import zipfile
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -58,7 +59,7 @@ def sheets(path: Path) -> dict[str, list[Row]]:
                     for row in grid[top + 1 : bottom + 1]:
                         row[left : left + 1] = grid[top][left : left + 1]
                 found[about.name] = list(enumerate(grid, 1))
-    except (calamine.CalamineError, zipfile.BadZipFile) as error:
+    except (calamine.CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise Malformed(f"not a workbook that can be read ({error})") from error
     return found
 

@@ -12,9 +12,9 @@ SUFFIX = ".gt.txt"
 
 
 def parse(source: Source, path: Path) -> Iterator[Record]:
-    """An empty file says that the image has no text."""
-    text = inputs.read_text(path, source.encoding)
-    yield Record(path.name[: -len(SUFFIX)], fields={"text": "" if text.isspace() else text.strip("\n")})
+    """An empty file says that the image has no text. Space around the text is dropped, as tesstrain drops it."""
+    stem = path.name[: -len(SUFFIX)] if path.name.lower().endswith(SUFFIX) else path.stem
+    yield Record(stem, fields={"text": inputs.read_text(path, source.encoding).strip()})
 
 
 class Writer(writing.Writer):

@@ -26,7 +26,7 @@ def read(source: Source) -> Iterator[Record]:
 
 
 def _record(line: str, where: str, writers: dict[str, str]) -> Record:
-    found = ROW.fullmatch(line.strip())
+    found = ROW.fullmatch(line.replace("\xa0", " ").strip())
     if found is None:
         raise Malformed("expected an id, ok or err, six more values and the text")
     form, rest, is_word, status, text = found.groups()

@@ -18,7 +18,10 @@ def parse(source: Source, path: Path) -> Iterator[Record]:
         with source.attempt(record.where):
             if record.extra.get("objects", "").startswith("{"):
                 record.regions = _regions(inputs.parse_json(record.extra.pop("objects"))) or None
+                source.notes["kept columns"] = [name for name in source.notes["kept columns"] if name != "objects"]
             yield record
+    if not source.notes.get("kept columns"):
+        source.notes.pop("kept columns", None)
 
 
 def _regions(objects: dict[str, Any]) -> list[Region]:

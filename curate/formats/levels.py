@@ -44,7 +44,9 @@ def agreeing(before: Mapping[str, Region], regions: Sequence[Region]) -> list[Re
     known = [region for region in regions if region.id in before and region.kind in ("line", "word")]
     for region in reversed(known):
         old, new = texts(earlier, region.id), texts(children, region.id)
-        if region.text and region.text == before[region.id].text and old != new and any(new):
+        # Drawing, deleting or moving a box corrects no text.
+        same_boxes = [r.id for r in earlier.get(region.id, ())] == [r.id for r in children.get(region.id, ())]
+        if region.text and region.text == before[region.id].text and same_boxes and old != new and all(new):
             region.text = _respelt(region.text, old, new, JOINERS[region.kind])
     for region in known:
         old = texts(earlier, region.id)
@@ -57,7 +59,7 @@ def agreeing(before: Mapping[str, Region], regions: Sequence[Region]) -> list[Re
 
 def _respelt(text: str, old: list[str], new: list[str], joiner: str) -> str:
     """The text with each old part replaced where it stands, so that the spacing between them stays."""
-    if len(old) == len(new) and all(old) and all(new):
+    if all(old):
         pieces, position = [], 0
         for was, now in zip(old, new, strict=True):
             start = text.find(was, position)
@@ -67,4 +69,4 @@ def _respelt(text: str, old: list[str], new: list[str], joiner: str) -> str:
             position = start + len(was)
         else:
             return "".join(pieces) + text[position:]
-    return joiner.join(filter(None, new))
+    return joiner.join(new)

@@ -23,8 +23,8 @@ def is_image_name(name: str) -> bool:
 
 
 def composed(text: str) -> str:
-    """macOS stores accents as separate characters; a name must not become two for that."""
-    return text if text.isascii() else unicodedata.normalize("NFC", text)
+    """A name must not become two because macOS stores accents apart, or a web page gave a no-break space."""
+    return text if text.isascii() else unicodedata.normalize("NFC", text).replace("\xa0", " ")
 
 
 def stem(name: str) -> str:

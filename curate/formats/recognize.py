@@ -13,6 +13,8 @@ from curate.formats.locate import files_under, is_image_name
 from curate.formats.table import JSON_TABLES, SEPARATORS, SUFFIXES, read_table
 
 _ROOT = re.compile(r"<(?![?!])(?:[\w.-]+:)?([\w.-]+)")
+# Stricter than the reader, since YOLO's lines are five numbers too.
+_ICDAR_2013 = re.compile(r"\s*-?\d+(?:[, ]+-?\d+){3}(?:[, ]+[^\d, ].*)?")
 _XML_FORMATS = {"PcGts": "page", "alto": "alto"}
 _PLAIN_TEXT = (".txt", ".dat", ".lst", ".list", ".truth", ".tru", "")
 _TRUTH_SUFFIXES = frozenset((*SUFFIXES, *_PLAIN_TEXT, ".xml", ".alto", ".hocr", ".html", ".htm", ".xhtml"))
@@ -36,10 +38,19 @@ def recognize(path: Path, format: str | None = None, grouped: bool = False) -> t
         return format, _some(images, path, "images")
     others = [Path(name) for name in names if not is_image_name(name)]
     found, doubtful = _candidates(others)
+    stems = {image.stem for image in images}
+    # Plain text files named after images are transcriptions only if the user says so.
+    paired = [file for file in others if file.suffix.lower() == ".txt" and (file.stem in stems or not stems)]
+    if format == "gt-txt":
+        return format, _some(found.get(format, paired), path, "text files")
     if format is None:
         choices = [(name, group) for name, files in found.items() for group in _together(name, files)]
         if not choices:
             _refuse_unread(doubtful)
+            if paired:
+                start = f"curate import {shlex.quote(str(path))} --format"
+                texts = f"{start} gt-txt  # each .txt file holds the text of the image that it is named after"
+                raise _ambiguous(path, [texts, *[f"{start} images  # the images alone"] * bool(images)])
             return _kind_of_image_folder(path, _some(images, path, "truth files or images"), grouped), images
         if len(choices) > 1:
             raise _ambiguous(path, [_command(path, name, files) for name, files in choices])
@@ -48,7 +59,6 @@ def recognize(path: Path, format: str | None = None, grouped: bool = False) -> t
     if FORMATS[format].files == "each image":
         # A damaged or empty file among its kin is theirs: it must be read or reported, never passed over.
         suffixes = {file.suffix.lower() for file in files} or {".xml" if format in ("page", "alto") else ".txt"}
-        stems = {image.stem for image in images}
         kin = [file for file in doubtful if file.suffix.lower() in suffixes and _belongs(file, format, stems)]
         files = sorted([*files, *kin])
     elif len(groups := _together(format, files)) > 1:
@@ -66,7 +76,7 @@ def format_of(path: Path) -> str | None:
     if is_image_name(name):
         return "images"
     start = inputs.head(path, 1 << 16)
-    if start.lower().startswith(tesseract.HEADER[:30]):
+    if "page_num" in (top := start[:500].lower()) and "word_num" in top:
         return "tesseract"
     if start.lstrip().startswith("<") and suffix not in SUFFIXES:
         root = _ROOT.search(re.sub(r"<!--.*?(-->|$)", "", start, flags=re.DOTALL) if "<!--" in start else start)
@@ -100,7 +110,7 @@ def _text_format(start: str) -> str | None:
         for cells in (line.split(mark) for mark in SEPARATORS if mark in line):
             if {"id", "file"} & {columns.role_of(cell) for cell in cells} and not any(map(is_image_name, cells)):
                 return "table"
-    for name, pattern in (("icdar2015", icdar.CORNERS), ("icdar2013", icdar.BOX), ("iam", iam.ROW)):
+    for name, pattern in (("icdar2015", icdar.CORNERS), ("icdar2013", _ICDAR_2013), ("iam", iam.ROW)):
         if most(pattern):
             return name
     if most(paddle.LINE):
@@ -115,8 +125,11 @@ def _by_suffix(path: Path) -> str:
         return "icdar2015"
     if path.suffix.lower() == ".json":
         inputs.parse_json(inputs.read_text(path))
-    cause = "its format is not one that curate recognizes" if path.stat().st_size else "the file is empty"
-    raise inputs.Malformed(f"{cause}. If it is one of these, name it with --format: {', '.join(FORMATS)}")
+    if not path.stat().st_size:
+        raise inputs.Malformed("the file is empty")
+    raise inputs.Malformed(
+        f"curate does not recognize its format. If it is one of these, give --format: {', '.join(FORMATS)}"
+    )
 
 
 def _candidates(files: list[Path]) -> tuple[dict[str, list[Path]], list[Path]]:
@@ -153,9 +166,9 @@ def _refuse_unread(doubtful: list[Path]) -> None:
 
 
 def _belongs(file: Path, format: str, image_stems: set[str]) -> bool:
-    if format.startswith("icdar"):
-        return bool(icdar.PREFIX.match(file.name)) or file.stem in image_stems
-    return format != "gt-txt"
+    if file.suffix.lower() == ".txt":
+        return format.startswith("icdar") and (bool(icdar.PREFIX.match(file.name)) or file.stem in image_stems)
+    return True
 
 
 def _together(format: str, files: list[Path]) -> list[list[Path]]:

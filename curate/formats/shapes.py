@@ -110,7 +110,7 @@ def listed_region(number: int, polygon: Polygon, text: str | None, **flags: Any)
 def with_grain(regions: list[Region]) -> list[Region]:
     """Lists do not say whether their boxes are words or lines. They are lines if many of them hold a space."""
     texts = [region.text for region in regions if region.text]
-    spaced = sum(" " in text.strip() for text in texts)
+    spaced = sum(len(text.split()) > 1 for text in texts)
     if spaced * 2 >= len(texts) > 0 or (spaced > 1 and spaced * 4 >= len(texts)):
         for region in regions:
             region.kind = "line" if region.kind == "word" else region.kind
@@ -145,4 +145,6 @@ def flattened(regions: Sequence[Region]) -> list[Region]:
         ):
             covered.add(region.id)
             flat.append(replace(region, text=texts.get(region.id, region.text), parent=None))
-    return flat
+    # A block with nothing in it is layout, and would hide the lines that it overlaps.
+    written = [region for region in flat if region.kind != "block" or region.text or region.attributes.get("ignore")]
+    return written or flat

@@ -14,6 +14,10 @@ HEADER = "level\tpage_num\tblock_num\tpar_num\tline_num\tword_num\tleft\ttop\twi
 def parse(source: Source, path: Path) -> Iterator[Record]:
     pages: dict[int, Record] = {}
     problems = len(source.problems)
+    if inputs.head(path).lower().split()[:13] not in (HEADER.split(), [*HEADER.split(), "1"]):
+        raise Malformed(
+            "not as Tesseract writes it: the first line must be its twelve headings, with tabs between them"
+        )
     for number, line in inputs.lines(path, source.encoding):
         if line.lower().startswith("level"):
             continue

@@ -159,7 +159,9 @@ def test_any_edits_of_the_structure_come_back(load, module, source, data):
     assert [(r.id, r.parent, r.polygon, r.baseline) for r in back] == [
         (r.id, r.parent, r.polygon, r.baseline) for r in regions
     ]
-    texts = {id: region.text for id, region in old.items()} | {"l1": " ".join(old[word].text for word in words)}
+    texts = {id: region.text for id, region in old.items()} | {
+        "l1": old["l1"].text or " ".join(old[word].text for word in words)
+    }
     assert [text for _, text in lines_of(back)] == [texts[r.id] for r in regions if r.kind == "line"]
 
 

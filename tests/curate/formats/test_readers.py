@@ -30,10 +30,10 @@ def folder(tmp_path):
     return make
 
 
-def read(path, format, **options):
+def read(path, expected, **options):
     source = read_truth(path, **options)
     records = list(source.records)
-    assert (source.format, source.problems) == (format, [])
+    assert (source.format, source.problems) == (expected, [])
     return records
 
 
@@ -111,6 +111,11 @@ def test_gt_txt_pairs(folder):
         ("a.1", "w1/a.1.bin.png", {"text": "CHILE"}),
         ("b", "w1/b.tif", {"text": ""}),
     ]
+
+
+def test_plain_text_files_are_transcriptions_when_asked(folder):
+    (record,) = read(folder({"a.txt": "Lima \n\f", "a.png": (9, 9), "README.txt": "Hi"}), "gt-txt", format="gt-txt")
+    assert (record.id, record.fields) == ("a", {"text": "Lima"})
 
 
 def test_coco_annotations_are_matched_by_name(folder):
@@ -213,6 +218,7 @@ def test_iam_takes_writers_from_its_forms(folder):
         ({"writer1/a.png": (9, 9), "writer2/b.png": (9, 9)}, ["--format classes", "--group"]),
         ({"a.png": (9, 9), "x/a.png": (9, 9), "y/b.png": (9, 9)}, ["--format classes", "--format images"]),
         ({"a.png": (9, 9), "truth.csv": "Stück,Ziel\na,FR\n"}, ["truth.csv may be the truth"]),
+        ({"a.png": (9, 9), "a.txt": "0 0.5 0.5 0.1 0.1"}, ["--format gt-txt", "--format images"]),
         ({"notes.md": "hello"}, ["holds no truth files or images"]),
     ],
 )
