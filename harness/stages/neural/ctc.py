@@ -28,7 +28,7 @@ class Frames:
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
         """The log probability of each text. Texts share the work on their prefixes, and a list is compiled once."""
-        return _trie(tuple(texts), self.alphabet).log_likelihoods(self.probabilities())
+        return trie(tuple(texts), self.alphabet).log_likelihoods(self.probabilities())
 
     def probabilities(self) -> np.ndarray:
         """Frames by classes, with a last column for characters outside the alphabet."""
@@ -123,7 +123,7 @@ class _Trie:
             return np.maximum(np.log(total[self.ends]) + log_scale, IMPOSSIBLE)
 
 
-def _trie(texts: tuple[str, ...], alphabet: str) -> _Trie:
+def trie(texts: tuple[str, ...], alphabet: str) -> _Trie:
     # Short lists come and go, and must not push a lexicon out of the cache.
     return (_compile if len(texts) > 100 else _compile.__wrapped__)(texts, alphabet)
 

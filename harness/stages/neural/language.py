@@ -41,7 +41,7 @@ class Language:
 
     def log_probability(self, text: str) -> float:
         padded = EDGE * (ORDER - 1) + text + EDGE
-        return sum(log(self._chance(padded[at : at + ORDER])) for at in range(len(text) + 1))
+        return sum(log(self.chance(padded[at : at + ORDER])) for at in range(len(text) + 1))
 
     def score(self, text: str) -> float:
         """What is added to a text's log likelihood under the frames."""
@@ -68,14 +68,14 @@ class Language:
                         grown[prefix][1] += running * chance
                         running = 0.0
                     longer = prefix + letter
-                    fit = self._chance(longer[-ORDER:]) ** self.weight * bonus if self.weight else 1.0
+                    fit = self.chance(longer[-ORDER:]) ** self.weight * bonus if self.weight else 1.0
                     grown.setdefault(longer, [0.0, 0.0])[1] += (closed + running) * chance * fit
             kept = sorted(grown.items(), key=lambda entry: -sum(entry[1]))[:BEAM]
             best = sum(kept[0][1])
             beam = {prefix: [a / best, b / best] for prefix, (a, b) in kept if (a + b) * MAX_ODDS > best}
         return list(dict.fromkeys(prefix.strip(EDGE + " ") for prefix in beam))
 
-    def _chance(self, gram: str) -> float:
+    def chance(self, gram: str) -> float:
         """Of the last character after the others."""
         counts, contexts = self._tables
         chance = 1 / 200
