@@ -27,6 +27,8 @@ def note(text: str) -> None:
 def suggest(*arguments: object) -> None:
     """Name the command to type next, given the words after `curate`."""
     root = click.get_current_context().find_root()
+    if root.meta.get("scripted"):
+        return
     typed_db = root.get_parameter_source("db") is click.core.ParameterSource.COMMANDLINE
     note("Next: " + shlex.join(map(str, ["curate", *(["--db", root.obj] if typed_db else []), *arguments])))
 

@@ -99,7 +99,7 @@ def import_records(
             accepted.add(entries)
             has_files = has_files or any(entry.image or entry.annotation for entry in entries)
         if problems and not skip_bad:
-            raise BadRows(problems, "Nothing was imported. Mend these, or take the rest with --skip-bad.")
+            raise BadRows(problems, "Nothing was imported. Mend these, or take the rest with `import --skip-bad`.")
 
         publisher = Publisher(store.setting("aliases", {}), vetting.base_version, replace_images)
         publisher.result.skipped = problems

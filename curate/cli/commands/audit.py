@@ -62,13 +62,17 @@ def command(
     else:
         _print_findings(findings, top or PAGE, out)
         summarize(result)
-    if result.failed:
-        raise CheckFailed("\n".join(f"The check {o.check} did not finish: {o.detail}" for o in result.failed))
+    require_all_finished(result)
     if fail_on:
         failing = list_findings(store, kinds=() if "any" in fail_on else fail_on, checks=asked, where=where)
         if failing:
-            raise CheckFailed(f"Found {_by_kind(failing)}.")
+            raise CheckFailed(f"Found {by_kind(failing)}.")
     suggest(*(["review"] if findings else ["split", "make", "main"]))
+
+
+def require_all_finished(result: Audit) -> None:
+    if result.failed:
+        raise CheckFailed("\n".join(f"The check {o.check} did not finish: {o.detail}" for o in result.failed))
 
 
 def summarize(result: Audit) -> None:
@@ -99,8 +103,8 @@ def _print_findings(findings: list[Finding], most: int, out: Path | None) -> Non
         [(f"{f.id}#{f.region}" if f.region else f.id, f.kind, f.given, f.suggested, f.score, f.reason) for f in shown],
     )
     rest = f" All are in {out}." if out else " --out FILE writes them all." if len(findings) > most else ""
-    say(f"\n{count(len(findings), 'finding')}: {_by_kind(findings)}.{rest}")
+    say(f"\n{count(len(findings), 'finding')}: {by_kind(findings)}.{rest}")
 
 
-def _by_kind(findings: list[Finding]) -> str:
+def by_kind(findings: list[Finding]) -> str:
     return ", ".join(f"{number:,} {kind}" for kind, number in Counter(f.kind for f in findings).most_common())

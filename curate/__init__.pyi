@@ -1,0 +1,84 @@
+from .audit.decisions import accept, dismiss, mend, reopen
+from .audit.listing import findings_frame, list_findings
+from .cleaning import finish
+from .corrections import apply, correct, exclude, rename, restore
+from .errors import BadRows, Busy, CheckFailed, Conflict, CurateError
+from .exporting import export
+from .history import diff, item_log, log, tag, undo
+from .importing import import_records, import_truth
+from .notebook import apply_frame, gallery, import_frame
+from .overview import describe, status
+from .parallel import workers
+from .purging import plan_purge, purge
+from .records import Record, Region
+from .rescans import decide_pair, duplicate_pairs
+from .splits import (
+    UnitCV,
+    datasets,
+    describe_split,
+    extend_split,
+    import_split,
+    make_split,
+    nearest_split,
+    parts_of,
+    repair_split,
+)
+from .store import Store
+from .store.findings import Finding
+from .store.upkeep import backup, check, relink
+from .views import augment
+
+__all__ = [
+    "BadRows",
+    "Busy",
+    "CheckFailed",
+    "Conflict",
+    "CurateError",
+    "Finding",
+    "Record",
+    "Region",
+    "Store",
+    "UnitCV",
+    "accept",
+    "apply",
+    "apply_frame",
+    "augment",
+    "backup",
+    "check",
+    "correct",
+    "datasets",
+    "decide_pair",
+    "describe",
+    "describe_split",
+    "diff",
+    "dismiss",
+    "duplicate_pairs",
+    "exclude",
+    "export",
+    "extend_split",
+    "findings_frame",
+    "finish",
+    "gallery",
+    "import_frame",
+    "import_records",
+    "import_split",
+    "import_truth",
+    "item_log",
+    "list_findings",
+    "log",
+    "make_split",
+    "mend",
+    "nearest_split",
+    "parts_of",
+    "plan_purge",
+    "purge",
+    "relink",
+    "rename",
+    "reopen",
+    "repair_split",
+    "restore",
+    "status",
+    "tag",
+    "undo",
+    "workers",
+]

@@ -1,0 +1,112 @@
+"""The mended table: marked suggestions taken, and the added columns gone."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from curate.cleaning.sheet import ADDED, PICTURE, PREFIX, Sheet, open_worksheet, put_cell, save_worksheet
+from curate.errors import BadRows, CurateError, Problem
+from curate.formats.rows import roles_of
+
+YES = {"x", "y", "yes", "1", "true", "ok", "accept", "accepted", "✓", "✔", "✔️", "ja", "oui", "si", "sí", "wahr", "vrai"}
+NO = {"", "n", "no", "0", "false", "-", "keep", "reject", "rejected", "nein", "non", "falsch", "faux"}
+
+
+@dataclass(frozen=True)
+class Finished:
+    out: Path
+    taken: int
+    left: int
+    """Doubts that were not marked."""
+
+
+def finish(edited: str | Path, out: str | Path | None = None, **reading: Any) -> Finished:
+    """Write the table with each suggestion that is marked under `accept` in place. A suggestion may be edited.
+
+    `out` defaults to the same name with `.mended` before the extension. `reading` is as for `read_table`.
+    """
+    sheet = Sheet.read(edited, **reading)
+    path = sheet.table.path
+    out = Path(out) if out else path.with_suffix(f".mended{path.suffix}")
+    sheet.refuse_own_file(out)
+    added = _added_columns(sheet)
+    mends, left = _mends(sheet, added)
+    if sheet.is_workbook_like(out):
+        _write_workbook(sheet, mends, added, out)
+    else:
+        for (number, column), value in mends.items():
+            sheet.rows[number][column] = value
+        kept = [column for column in range(len(sheet.header)) if column not in added.values()]
+        rows = [[cells[column] for column in kept] for cells in sheet.rows.values()]
+        sheet.write(out, [sheet.header[column] for column in kept], rows)
+    return Finished(out, len(mends), left)
+
+
+def _added_columns(sheet: Sheet) -> dict[str, int]:
+    at = {heading.casefold(): column for column, heading in enumerate(sheet.table.header)}
+    prefix = PREFIX if f"{PREFIX}accept" in at else ""
+    if lacking := [name for name in ("doubt", "suggestion", "accept") if prefix + name not in at]:
+        raise CurateError(
+            f"{sheet.table.path} has no `{lacking[0]}` column. --finish takes a table that `clean` wrote."
+        )
+    return {name: at[prefix + name] for name in (*ADDED, PICTURE) if prefix + name in at}
+
+
+def _mends(sheet: Sheet, added: dict[str, int]) -> tuple[dict[tuple[int, int], str], int]:
+    for name, column in added.items():
+        sheet.table.header[column] = PREFIX + name  # So that `picture` is not taken for the image files.
+    roles = roles_of(sheet.table)
+    fields = [name for name in ("country", "label", "text") if name in roles]
+    spell = _speller(cells[roles["country"]] for cells in sheet.rows.values()) if "country" in roles else str
+    mends, left, problems = {}, 0, []
+    for number, cells in sheet.rows.items():
+        doubt, suggestion, mark = (cells[added[name]].strip() for name in ("doubt", "suggestion", "accept"))
+        field = next((name for name in fields if doubt.casefold().endswith(name) or len(fields) == 1), None)
+        if mark.casefold() in NO:
+            left += bool(doubt)
+        elif mark.casefold() not in YES:
+            problems.append(Problem(sheet.table.where(number), f"`accept` is {mark!r}. Put x, or leave it empty"))
+        elif not suggestion or field is None:
+            cause = "has no suggestion. Type one" if not suggestion else "its `doubt` names no field"
+            problems.append(Problem(sheet.table.where(number), f"the row is accepted, but {cause}"))
+        else:
+            mends[number, roles[field]] = spell(suggestion) if field == "country" else suggestion
+    if problems:
+        raise BadRows(problems, "Nothing was written.")
+    return mends, left
+
+
+def _speller(typed: Iterable[str]) -> Callable[[str], str]:
+    """Writes a country's code as the table mostly spells that country, or else others."""
+    from curate.countries import codes, name_of, resolve
+
+    counts = Counter(filter(None, map(str.strip, typed)))
+    usual = {resolve(spelling).code: spelling for spelling, _ in reversed(counts.most_common())}
+    commonest = next((spelling for spelling, _ in counts.most_common() if resolve(spelling).code), "XX")
+
+    def spell(suggestion: str) -> str:
+        if suggestion not in codes():
+            return suggestion
+        name = name_of(suggestion).upper() if commonest.isupper() else name_of(suggestion)
+        return usual.get(suggestion, suggestion if len(commonest) == 2 else name)
+
+    return spell
+
+
+def _write_workbook(sheet: Sheet, mends: dict[tuple[int, int], str], added: dict[str, int], out: Path) -> None:
+    worksheet = open_worksheet(sheet.table.path, sheet.table.sheet)
+    for (number, column), value in mends.items():
+        put_cell(worksheet, number, column, value)
+    thumbnails = [image for image in worksheet._images if image.anchor._from.col == added.get(PICTURE)]
+    for image in thumbnails:
+        worksheet.row_dimensions[image.anchor._from.row + 1].height = None
+        worksheet._images.remove(image)
+    for column in sorted(added.values(), reverse=True):
+        worksheet.delete_cols(column + 1)
+    # The filter that showed only the doubts must not go on hiding the rest.
+    worksheet.auto_filter.ref, worksheet.auto_filter.filterColumn = None, []
+    for dimension in worksheet.row_dimensions.values():
+        dimension.hidden = False
+    save_worksheet(worksheet, out)

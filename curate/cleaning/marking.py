@@ -1,0 +1,115 @@
+"""The user's table with a suggestion, score and reason beside each doubt; in a workbook, a thumbnail too."""
+
+import io
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from curate.cleaning.sheet import ADDED, PICTURE, PREFIX, Sheet, open_worksheet, put_cell, save_worksheet
+from curate.formats.locate import composed
+from curate.formats.rows import roles_of
+from curate.images import UnreadableImage, decode, encode
+from curate.progress import track
+from curate.store import Store
+from curate.store.findings import Finding
+
+THUMBNAIL = (320, 150)
+MAX_THUMBNAILS = 5000
+POINTS_PER_PIXEL = 0.75
+WIDTHS = (18, 24, 8, 56, 9, 46)
+DOUBT_COLOUR = "FFF4CC"
+
+
+def write_doubts(sheet: Sheet, store: Store, findings: Iterable[Finding], out: Path) -> int:
+    """`store` holds the sheet's import. Returns the number of rows in doubt."""
+    by_item: dict[str, list[Finding]] = {}
+    for finding in findings:
+        by_item.setdefault(finding.id, []).append(finding)
+    items = _items(sheet, store)
+    doubts = {number: _cells(by_item[item]) for number, item in items.items() if item in by_item}
+    taken = {heading.casefold() for heading in sheet.table.header} & {*ADDED, PICTURE}
+    headings = [PREFIX * bool(taken) + name for name in (*ADDED, PICTURE)]
+    if out.suffix.lower() == ".xlsx":
+        _write_workbook(sheet, store, {number: (items[number], doubts[number]) for number in doubts}, headings, out)
+    else:
+        rows = [cells + doubts.get(number, [""] * len(ADDED)) for number, cells in sheet.rows.items()]
+        sheet.write(out, sheet.header + headings[:-1], rows)
+    return len(doubts)
+
+
+def _items(sheet: Sheet, store: Store) -> dict[int, str]:
+    roles = roles_of(sheet.table)
+    stored = store.rows(["id", "file"])
+    ids, by_file = {item for item, _ in stored}, {file: item for item, file in stored}
+    found = {}
+    for number, cells in sheet.rows.items():
+        item, file = (cells[roles[name]].strip() if name in roles else "" for name in ("id", "file"))
+        found[number] = composed(item) if composed(item) in ids else by_file.get(file or item, "")
+    return found
+
+
+def _cells(findings: list[Finding]) -> list[Any]:
+    first, *others = sorted(findings, key=lambda f: (not (f.suggested and f.field), not f.field, -f.score))
+    reasons = "; ".join(dict.fromkeys(finding.reason for finding in (first, *others)))
+    return [f"{first.kind} {first.field}".strip(), first.suggested, round(first.score, 3), reasons, ""]
+
+
+def _write_workbook(
+    sheet: Sheet, store: Store, doubts: dict[int, tuple[str, list[Any]]], headings: list[str], out: Path
+) -> None:
+    from openpyxl.styles import Alignment, Font, PatternFill
+    from openpyxl.utils import get_column_letter
+
+    if sheet.is_workbook_like(out):
+        worksheet = open_worksheet(sheet.table.path, sheet.table.sheet)
+        header_row, row_of = sheet.table.header_row, {number: number for number in sheet.rows}
+    else:
+        with tempfile.TemporaryDirectory() as folder:
+            sheet.write(plain := Path(folder, out.name), sheet.header, list(sheet.rows.values()))
+            worksheet = open_worksheet(plain)
+        header_row = len(sheet.table.titles) + 1
+        row_of = {number: header_row + position for position, number in enumerate(sheet.rows, 1)}
+        for column, cells in enumerate(zip(sheet.header, *list(sheet.rows.values())[:200], strict=False), 1):
+            worksheet.column_dimensions[get_column_letter(column)].width = min(40, max(map(len, cells)) + 3)
+
+    start = len(sheet.header)
+    for column, (heading, width) in enumerate(zip(headings, WIDTHS, strict=True), start):
+        put_cell(worksheet, header_row, column, heading).font = Font(bold=True)
+        worksheet.column_dimensions[get_column_letter(column + 1)].width = width
+    last = get_column_letter(start + len(headings))
+    worksheet.auto_filter.ref = f"A{header_row}:{last}{max(row_of.values(), default=header_row)}"
+    worksheet.freeze_panes = f"A{header_row + 1}"
+
+    images = dict(store.rows(["id", "image"], ids={item for item, _ in doubts.values()}))
+    likeliest = sorted(doubts, key=lambda number: -doubts[number][1][2])
+    for rank, number in enumerate(track(likeliest, "Writing the workbook")):
+        item, cells = doubts[number]
+        for column, value in enumerate(cells, start):
+            cell = put_cell(worksheet, row_of[number], column, value)
+            cell.fill = PatternFill("solid", fgColor=DOUBT_COLOUR)
+            cell.alignment = Alignment(vertical="bottom", wrap_text=True)
+        if images[item] and rank < MAX_THUMBNAILS:
+            _add_thumbnail(worksheet, store, images[item], row_of[number], start + len(ADDED))
+    save_worksheet(worksheet, out)
+
+
+def _add_thumbnail(worksheet: Any, store: Store, image: str, row: int, column: int) -> None:
+    from openpyxl.drawing.image import Image
+    from openpyxl.drawing.spreadsheet_drawing import AnchorMarker, TwoCellAnchor
+    from openpyxl.utils.units import pixels_to_EMU
+
+    try:
+        picture = store.picture(image)
+        pixels = decode(picture.data, picture.page, gray=True)
+    except UnreadableImage:
+        return
+    pixels.thumbnail((2 * THUMBNAIL[0], 2 * THUMBNAIL[1]))
+    scale = min(THUMBNAIL[0] / pixels.width, THUMBNAIL[1] / pixels.height, 2)
+    width, height = round(pixels.width * scale), round(pixels.height * scale)
+    drawing = Image(io.BytesIO(encode(pixels)))
+    # Anchored at both corners, a picture hides with its row when the sheet is filtered.
+    corner = AnchorMarker(col=column, colOff=pixels_to_EMU(width), row=row - 1, rowOff=pixels_to_EMU(height))
+    drawing.anchor = TwoCellAnchor("twoCell", AnchorMarker(col=column, row=row - 1), corner)
+    worksheet.add_image(drawing)
+    worksheet.row_dimensions[row].height = max(height + 4, 40) * POINTS_PER_PIXEL

@@ -1,0 +1,81 @@
+"""The user's table, held so that it can be given back with its rows and columns in their order."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from curate.errors import CurateError
+from curate.files import written_aside
+from curate.formats import inputs, whitespace
+from curate.formats.recognize import recognize
+from curate.formats.table import Table, read_table, write_table
+from curate.formats.table_writer import sheet_cell
+
+ADDED = ("doubt", "suggestion", "score", "reason", "accept")
+PICTURE = "picture"
+PREFIX = "curate_"
+"""Goes before the added headings where the table has one of them already."""
+
+
+@dataclass
+class Sheet:
+    table: Table
+    rows: dict[int, list[str]]
+    """Each row's cells, untrimmed, by its number in the file."""
+
+    @classmethod
+    def read(cls, path: str | Path, **reading: Any) -> "Sheet":
+        path = Path(path)
+        if not path.exists():
+            raise CurateError(f"{path}: no such file.")
+        name = "table" if reading.get("columns") else recognize(path, None, False)[0]
+        if name == "whitespace":
+            lines = ((n, whitespace.split(line)) for n, line in inputs.lines(path, reading.get("encoding")))
+            rows = {number: [item, country, " ".join(vector)] for number, (item, country, vector) in lines}
+            header = ["id", "country", "vector"]
+            return cls(Table(path, header, header, lambda _: rows.items()), rows)
+        if name != "table" or path.is_dir():
+            raise CurateError(f"{path} is not a table. Use `curate import`, `audit` and `export` for other formats.")
+        table = read_table(path, **reading)
+        return cls(table, dict(table.rows(exact=True)))
+
+    @property
+    def header(self) -> list[str]:
+        return self.table.original_header[: len(self.table.header)] or self.table.header
+
+    def refuse_own_file(self, out: Path) -> None:
+        if out.exists() and out.samefile(self.table.path):
+            raise CurateError(f"{out} is the table itself, which curate never writes over. Choose another name.")
+
+    def is_workbook_like(self, out: Path) -> bool:
+        """Whether `out` can be the user's own workbook, changed only where need be."""
+        return out.suffix.lower() == self.table.path.suffix.lower() == ".xlsx" and bool(self.table.header_row)
+
+    def write(self, out: Path, header: list[str], rows: list[list[Any]], encoding: str = "utf-8") -> None:
+        separator = self.table.separator if out.suffix.lower() == self.table.path.suffix.lower() else ""
+        write_table(out, header, rows, titles=self.table.titles, separator=separator, encoding=encoding)
+
+
+def open_worksheet(path: Path, name: str = "") -> Any:
+    from openpyxl import load_workbook
+
+    # Saving drops the results of formulas, so only the results are kept.
+    book = load_workbook(path, data_only=True)
+    return book[name] if name else book.active
+
+
+def put_cell(worksheet: Any, row: int, column: int, value: Any) -> Any:
+    """Set a cell, whose column counts from 0, so that text stays text."""
+    cell = worksheet.cell(row, column + 1)
+    if isinstance(value, str):
+        safe = sheet_cell(worksheet, value)
+        cell.value, cell.number_format = safe.value, safe.number_format
+        cell.data_type = safe.data_type
+    else:
+        cell.value = value
+    return cell
+
+
+def save_worksheet(worksheet: Any, out: Path) -> None:
+    with written_aside(out) as draft:
+        worksheet.parent.save(draft)

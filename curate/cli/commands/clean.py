@@ -1,0 +1,40 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from curate.cli import options
+from curate.cli.output import count, say, suggest
+from curate.errors import CurateError
+
+
+@click.command(
+    "clean",
+    epilog=options.example("curate clean truth.xlsx --out doubts.xlsx", "curate clean doubts.xlsx --finish"),
+)
+@click.argument("table", type=options.PATH)
+@click.option("--out", type=options.PATH, help="The table to write. An .xlsx one shows each doubted image.")
+@click.option("--finish", is_flag=True, help="TABLE is marked: write it with the accepted suggestions in place.")
+@options.reading
+def command(table: Path, out: Path | None, finish: bool, images: Path | None, **reading: Any) -> None:
+    """Audit a table and give it back with suggestions, with no store."""
+    if finish:
+        from curate import cleaning
+
+        done = cleaning.finish(table, out, **reading)
+        say(
+            f"Wrote {done.out}: {count(done.taken, 'suggestion')} taken, {count(done.left, 'doubt')} left as they were."
+        )
+        return
+    if out is None:
+        raise CurateError("Say where the table with suggestions should go, as in --out doubts.xlsx.")
+    from curate.cli.commands.audit import by_kind, require_all_finished, summarize
+    from harness.cleaning import clean
+
+    result = clean(table, out, images=images, **reading)
+    summarize(result)
+    say(f"Wrote {out}, with {by_kind(result.findings) or 'no findings'}.")
+    require_all_finished(result)
+    if result.findings:
+        say("Put an x under `accept` beside each suggestion that is right, or type your own over it first.")
+        suggest("clean", out, "--finish")

@@ -1,0 +1,31 @@
+"""Import, audit and the user's table back with suggestions, in one step and with no store to keep."""
+
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+
+from curate.audit.running import Audit
+from curate.cleaning import write_doubts
+from curate.cleaning.sheet import Sheet
+from curate.importing import import_truth
+from curate.store import Store
+from harness.checks import audit
+
+
+def clean(
+    truth: str | Path,
+    out: str | Path,
+    *,
+    images: str | Path | None = None,
+    columns: Mapping[str, str] | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+) -> Audit:
+    """Write the table `truth` to `out` with its doubts beside it. `curate.finish` takes it back once it is marked."""
+    table = Sheet.read(truth, columns=columns, encoding=encoding, sheet=sheet)
+    table.refuse_own_file(Path(out))
+    with tempfile.TemporaryDirectory() as folder, Store(Path(folder, "curate.db"), create=True) as store:
+        import_truth(store, truth, images=images, columns=columns, encoding=encoding, sheet=sheet, link=True)
+        result = audit(store)
+        write_doubts(table, store, result.findings, Path(out))
+    return result
