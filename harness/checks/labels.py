@@ -22,7 +22,9 @@ def find(context: AuditContext) -> Iterator[Finding]:
     items = [(name, image, label) for name, image, label, *truth in table if image and (label or not any(truth))]
     if len(numbered(label for *_, label in items)[0]) < 2:
         raise NotApplicable("the images have fewer than two different labels")
-    rows = strokes_for(len(items)).of_pictures(context.store.pictures(image for _, image, _ in items), len(items))
+    rows = strokes_for(len(items)).of_pictures(
+        context.store.pictures((image for _, image, _ in items), strict=False), len(items)
+    )
     # Blank and unreadable images have a check of their own.
     if not (inked := rows[:, 0].any(axis=1)).all():
         rows, items = rows[inked], [item for item, kept in zip(items, inked, strict=True) if kept]
