@@ -151,7 +151,7 @@ def _orientation(image: Image.Image) -> int:
     # Asking a PNG for tags that it does not announce would decode it.
     tagged = image.format == "TIFF" or image.info.keys() & {"exif", "xmp", "Raw profile type exif"}
     turn = image.getexif().get(ExifTags.Base.Orientation) if tagged else 1
-    return turn if turn in range(1, 9) else 1
+    return turn if isinstance(turn, int) and 1 <= turn <= 8 else 1
 
 
 def _upright_size(image: Image.Image) -> tuple[int, int]:

@@ -66,7 +66,7 @@ class Alto(Layout):
         if kind in ("word", "glyph"):
             region.text = _content(element) or None
             region.confidence = shapes.confidence(element.get("WC") or element.get("GC"))
-        for tag in filter(lambda tag: tag is not None, map(self._tags.get, element.get("TAGREFS", "").split())):
+        for tag in (self._tags[id] for id in element.get("TAGREFS", "").split() if id in self._tags):
             if tag.get("TYPE") == "curate" and tag.get("LABEL") in FLAGS:
                 region.attributes[tag.get("LABEL")] = True
             elif tag.get("LABEL"):

@@ -11,7 +11,7 @@ from typing import Literal
 from curate.errors import CurateError
 from curate.formats.frames import frame_of, inside
 from curate.formats.inputs import Malformed
-from curate.formats.locate import ImageFinder, composed, ids_for, page_id, stem
+from curate.formats.locate import ImageFinder, composed, files_under, ids_for, is_image_name, page_id, stem
 from curate.formats.source import Source
 from curate.progress import track
 from curate.records import Record
@@ -70,6 +70,7 @@ def records_of(source: Source) -> Iterator[Record]:
 def _one_each(source: Source, module: ModuleType) -> Iterator[Record]:
     finder = source.finder()
     repeats = Counter(path.name for path in source.files)
+    claimed: set[str | None] = set()
     for path in track(source.files, "Reading annotations"):
         with source.attempt(path):
             for record in module.parse(source, path):
@@ -80,7 +81,12 @@ def _one_each(source: Source, module: ModuleType) -> Iterator[Record]:
                     record.id = composed(f"{path.parent.relative_to(source.folder).as_posix()}/{record.id}")
                 if record.page is not None:
                     record.id = page_id(record.id, record.page)
+                claimed.add(record.path)
                 yield _fitted(source, record)
+    if source.find_images and source.path.is_dir():
+        images = filter(is_image_name, files_under((source.images or source.path).absolute()))
+        if unclaimed := sum(image not in claimed for image in images):
+            source.notes["images with no annotation, which --format images would take"] = unclaimed
 
 
 def _place(source: Source, record: Record, finder: ImageFinder, path: Path) -> None:

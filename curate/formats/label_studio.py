@@ -26,6 +26,8 @@ def parse(source: Source, path: Path) -> Iterator[Record]:
         with source.attempt(where := f"{path}, task {number}"):
             data = task.get("data", task)
             record = Record(file=_image(source, path, data), where=where)
+            if columns.STAMP in data:
+                record.id, record.stamp = str(data.get("item_id", "")), str(data[columns.STAMP])
             if "data" in task:
                 _take_data(record, data)
             _take_results(record, _results(source, task) if "data" in task else _unfolded(task))
@@ -35,7 +37,7 @@ def parse(source: Source, path: Path) -> Iterator[Record]:
 def _image(source: Source, path: Path, data: dict[str, Any]) -> str:
     """Addresses are only ever matched with files on disk; nothing is fetched."""
     values = [data.get("ocr"), data.get("image"), *data.values()]
-    names = [unquote(value.rpartition(_LOCAL)[2].partition("?")[0]) for value in values if isinstance(value, str)]
+    names = [_file_of(value) for value in values if isinstance(value, str)]
     name = next(filter(is_image_name, names), None)
     if name is None:
         raise Malformed("the task names no image")
@@ -45,9 +47,13 @@ def _image(source: Source, path: Path, data: dict[str, Any]) -> str:
     return name
 
 
+def _file_of(address: str) -> str:
+    return unquote(address.rpartition(_LOCAL)[2].partition("?")[0])
+
+
 def _take_data(record: Record, data: dict[str, Any]) -> None:
     for name, value in data.items():
-        if isinstance(value, str | int | float) and not is_image_name(str(value).partition("?")[0]) and value != "":
+        if isinstance(value, str | int | float) and value != "" and not is_image_name(_file_of(str(value))):
             role = columns.role_of(name)
             if role in columns.GROUPS or name.startswith(columns.GROUP_PREFIX):
                 record.groups[role or name.removeprefix(columns.GROUP_PREFIX)] = str(value)
@@ -159,7 +165,9 @@ class Writer(writing.BoxWriter):
         for region in self.boxes(record) if record.regions else ():
             results += self._region_results(region, shapes.size_of(record))
         groups = {columns.group_heading(kind): value for kind, value in record.groups.items()}
-        task: dict[str, Any] = {"data": {"ocr": _LOCAL + quote(entry.file), **groups}}
+        # Label Studio's own export will lie elsewhere, with no manifest beside it.
+        origin = {"item_id": record.id, columns.STAMP: record.stamp} if record.stamp else {}
+        task: dict[str, Any] = {"data": {"ocr": _LOCAL + quote(entry.file), **groups, **origin}}
         if results or record.regions is not None:
             task["annotations"] = [{"result": results}]
         self._tasks.setdefault(entry.part or "tasks", []).append(task)

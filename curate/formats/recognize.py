@@ -6,7 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 from curate.errors import CurateError
-from curate.formats import columns, iam, icdar, imagefolder, inputs, manifest, paddle, tesseract, whitespace
+from curate.formats import columns, iam, icdar, imagefolder, inputs, manifest, paddle, whitespace
 from curate.formats.catalogue import FORMATS
 from curate.formats.folders import PART, class_folders
 from curate.formats.locate import files_under, is_image_name

@@ -51,7 +51,7 @@ def command(out: Path, as_json: bool, **chosen: Any) -> None:
         say("Not in this export:")
         for what, number in result.left_out.items():
             say(f"  {number:>7,}  {what}")
-    if result.format == "table" or not result.parts:
-        suggest("import", out)
-    else:
+    if chosen["split"] or chosen["crops"] or chosen["views"]:
         suggest("eval", "NAME", "--predictions", "PATH", *["--split", chosen["split"]] * bool(chosen["split"]))
+    else:
+        suggest("import", out, "--dry-run")

@@ -1,0 +1,57 @@
+import json
+
+import numpy as np
+import pytest
+
+from curate.exporting import export
+from curate.exporting.returning import returned
+from curate.formats import read_truth
+from curate.geometry import box_polygon
+from curate.images import encode
+from curate.importing import import_records
+from curate.records import Record, Region, text_of
+
+SCAN = encode(np.full((90, 120), 255, np.uint8))
+FLAT = ["icdar2015", "icdar2013", "paddle-det", "coco", "label-studio", "imagefolder"]
+REGIONS = [
+    Region("b", "block", box_polygon(0, 0, 120, 90), attributes={"type": "address"}),
+    Region("l1", "line", ((5, 9), (60, 2), (110, 9), (110, 25), (5, 28)), "Lima", "b", ((5, 24), (110, 22))),
+    Region("l2", "line", box_polygon(5, 30, 110, 50), None, "b"),
+    Region("w", "word", box_polygon(5, 30, 60, 50), "Peru", "l2"),
+    Region("l3", "line", box_polygon(5, 60, 110, 80), None, "b"),
+]
+
+
+def bring_back(store, path):
+    return import_records(store, returned(store, read_truth(path).records))
+
+
+@pytest.mark.parametrize("format", FLAT)
+def test_an_unedited_page_changes_nothing(store, tmp_path, format):
+    import_records(store, [Record("p", "p.png", picture=SCAN, regions=REGIONS)])
+    export(store, tmp_path / "out", format=format)
+    assert bring_back(store, tmp_path / "out").change is None
+
+
+@pytest.mark.parametrize("format", [*FLAT, "page", "alto", "gt-txt", "paddle-rec", "classes"])
+def test_an_unedited_crop_changes_nothing(store, tmp_path, format):
+    import_records(store, [Record("c", "c.png", picture=SCAN, fields={"text": "Lima", "country": "PE"})])
+    export(store, tmp_path / "out", format=format)
+    assert bring_back(store, tmp_path / "out").change is None
+
+
+def test_edits_to_flat_boxes_reach_the_nested_regions(store, tmp_path):
+    import_records(store, [Record("p", "p.png", picture=SCAN, regions=REGIONS)])
+    export(store, tmp_path / "out", format="paddle-det")
+    file, listed = (tmp_path / "out/Label.txt").read_text().split("\t")
+    retyped, _, moved = json.loads(listed)
+    retyped["transcription"] = "Cusco"
+    moved["points"] = box_polygon(9, 60, 110, 84)
+    added = {"transcription": "par avion", "points": box_polygon(0, 84, 40, 90)}
+    (tmp_path / "out/Label.txt").write_text(f"{file}\t{json.dumps([added, retyped, moved])}\n")
+    deleted = {conflict.region for conflict in bring_back(store, tmp_path / "out").conflicts}
+    record = store.record("p")
+    assert deleted == {"l2", "w"}
+    block, first, _, _, third, _ = record.regions
+    assert (block, first.polygon, first.baseline) == (REGIONS[0], REGIONS[1].polygon, REGIONS[1].baseline)
+    assert (third.id, third.polygon, text_of(record)) == ("l3", box_polygon(9, 60, 110, 84), "Cusco\nPeru\npar avion")
