@@ -3,7 +3,7 @@
 Layout alone chooses the block for each way up, so a legible return address can never win by being legible.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -73,7 +73,7 @@ class _Block:
 def placements(image: np.ndarray) -> list[Placement]:
     """The ways in which the piece may lie, likeliest first. Reading tells them apart."""
     ink = analyse(image)
-    labels, stats = components(ink.writing)
+    labels, stats = ink.components
     if not len(stats):
         return [Placement()]
     sizes = stats[:, WIDTH : HEIGHT + 1]
@@ -93,27 +93,29 @@ def placements(image: np.ndarray) -> list[Placement]:
 
     extent = np.array(ink.writing.shape[::-1])
     main = max(blocks, key=lambda block: block.writing)
-    turns = (1, 3) if main.sideways > 0 else (0, 2)
-    turns += tuple((turn + 1) % 4 for turn in turns) if abs(main.sideways) < 0.15 else ()
-    corners = np.array([block.box for block in blocks])
-    filled = np.prod((corners[:, 2:].max(0) - corners[:, :2].min(0) + 2 * height) / extent)
+    # The lines' direction nearly settles two of the four ways.
+    odds = [np.clip(4 * main.sideways, -3, 3) * (turn % 2) + 0.2 * (turn == 0) for turn in range(4)]
+    around = _around(np.array([block.box for block in blocks]))
+    filled = np.prod((around[2:] - around[:2] + 2 * height) / extent)
     if (len(blocks) == 1 and filled > BARE) or extent.min() < 9 * height:
-        return [Placement(turn) for turn in (turns if main.sideways > 0.15 else sorted(turns))]
+        return [Placement(turn) for turn in sorted(range(4), key=lambda turn: -odds[turn] - 0.5 * (turn == 0))]
 
     found = []
-    for turn in turns:
+    for turn in range(4):
         merits = [_merit(block, main, turn, extent) for block in blocks]
         best, runner_up = np.sort([*merits, -np.inf])[:-3:-1]
-        block = blocks[np.argmax(merits)]
+        stamps = [_upright(picture[:2] + picture[2:4] / 2, turn, extent) for picture in pictures]
+        odds[turn] += best + any(x > 0.6 and y < 0.4 for x, y in stamps)
+        found.append((blocks[np.argmax(merits)], bool(best > max(runner_up + LEAD, LEAST_MERIT))))
+    order = sorted(range(4), key=lambda turn: -odds[turn])
+    placed = []
+    for turn in order:
+        block, sure = found[turn]
         box = (block.box + np.array([-1, -1, 1, 1]) * block.height).clip(0, [*extent, *extent]) / ink.scale
         left, top, right, bottom = box.round().astype(int).tolist()
-        placed = Placement(turn, (left, top, right, bottom))
-        stamps = [_upright(picture[:2] + picture[2:4] / 2, turn, extent) for picture in pictures]
-        stamped = any(x > 0.6 and y < 0.4 for x, y in stamps)
-        found.append(
-            (best + stamped + 0.2 * (turn == 0), replace(placed, sure=bool(best > max(runner_up + LEAD, LEAST_MERIT))))
-        )
-    return [placed for _, placed in sorted(found, key=lambda pair: -pair[0])]
+        # Turned round, a sender's corner is where a destination might be.
+        placed.append(Placement(turn, (left, top, right, bottom), sure and (block is main or turn == order[0])))
+    return placed
 
 
 def _blocks(letters: np.ndarray, stats: np.ndarray, height: float) -> list[_Block]:

@@ -13,7 +13,7 @@ from curate.countries.tables import kept
 from harness.mail.spotting import Lexicon
 
 # Raise it with any change here: the built table is kept in the cache folder.
-VERSION = 1
+VERSION = 2
 NAME, CITY, STATE, CONTINENT, ENDORSEMENT, STREET = range(6)
 
 # The share of a country's mail that bears a name of each kind.
@@ -47,6 +47,8 @@ REGIONS = {
 }
 # A smaller town is rarely written in any spelling but its own.
 WELL_KNOWN = 50_000
+# Every country has villages too, so that even its only town does not get all its mail.
+UNLISTED_PEOPLE = 50_000
 
 
 @dataclass(frozen=True)
@@ -113,7 +115,7 @@ def _entries() -> Iterator[tuple[str, int, int, float]]:
         yield from ((name.text, NAME, owner, NAME_SHARES[name.kind]) for name in names_of(code))
         cities = cities_of(code)
         sizes = np.array([max(city.population, 1000) for city in cities], float)
-        for city, share in zip(cities, (sizes / sizes.sum()).tolist(), strict=True):
+        for city, share in zip(cities, (sizes / (sizes.sum() + UNLISTED_PEOPLE)).tolist(), strict=True):
             yield city.name, CITY, owner, share
             if city.population >= WELL_KNOWN:
                 others = [name for name in city.other_names if 4 <= len(name) <= 20]

@@ -1,7 +1,7 @@
 """Telling writing from paper, specks, underlines and cancellation marks."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import cv2
 import numpy as np
@@ -32,6 +32,11 @@ class Ink:
     """Of a typical letter."""
     stroke: float
     """The pen's width."""
+
+    @cached_property
+    def components(self) -> tuple[np.ndarray, np.ndarray]:
+        """Of the writing."""
+        return components(self.writing)
 
 
 def analyse(image: np.ndarray) -> Ink:

@@ -20,8 +20,8 @@ FIRST_DIGIT = SYMBOLS.index("0")
 LOOKALIKES = "o0 l1 i1 il s5 z2 b6 g9 g6 b8 t7 q9 uv ao ij ce nh nm nr vy gq do"
 LOOKALIKE_SHARE = 0.02
 # Recognizers are surer of handwriting than they should be.
-TEMPER = 0.7
-FLOOR = 3e-4
+TEMPER = 0.85
+FLOOR = 1e-4
 NO_SPACE = 0.03
 
 
@@ -52,6 +52,11 @@ class Letters:
     def text(self) -> str:
         """The likeliest reading, without spaces. Positions in a line count its characters."""
         return "".join(SYMBOLS[symbol] for symbol in self.runs[:, 2])
+
+    @cached_property
+    def confidences(self) -> np.ndarray:
+        """The recognizer's, in each character."""
+        return np.maximum.reduceat(self.chances[:, 1:].max(1), self.runs[:, 0]) if self.text else np.zeros(0)
 
     @cached_property
     def gaps(self) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 
 from curate.geometry import as_polygon
 from curate.records import Region
-from harness.mail.ink import AREA, HEIGHT, WIDTH, Ink, analyse, components, grown
+from harness.mail.ink import AREA, HEIGHT, WIDTH, Ink, analyse, grown
 from harness.stages.crops import cut
 from harness.stages.protocols import Crop
 
@@ -27,7 +27,7 @@ class AddressLines:
 
     def segment(self, image: np.ndarray, regions: Sequence[Region]) -> list[Crop]:
         ink = analyse(image)
-        labels, stats = components(ink.writing)
+        labels, stats = ink.components
         return [Crop(region, _cut_clean(ink, labels, stats, region)) for region in regions]
 
 
@@ -42,7 +42,7 @@ def sharpest_slope(xs: np.ndarray, ys: np.ndarray, step: float) -> tuple[float, 
 
 def _separate(ink: Ink) -> list[tuple[np.ndarray, np.ndarray, float]]:
     """The pixels and the slope of each line, from the top."""
-    labels, stats = components(ink.writing)
+    labels, stats = ink.components
     if not len(stats):
         return []
     xs, ys = cv2.findNonZero(ink.writing).reshape(-1, 2).T

@@ -1,6 +1,7 @@
 """Measuring the features on a parsed piece. Nothing here sees the truth, or the country that is finally chosen."""
 
 from dataclasses import dataclass
+from itertools import zip_longest
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from harness.mail.grammar import Element
 from harness.mail.initials import end_letters
 from harness.mail.ink import HEIGHT, WIDTH
 from harness.mail.parser import USUAL_LINES, Parse
-from harness.mail.shapes import Shapes, other_alphabet, shapes_in
+from harness.mail.shapes import Shapes, shapes_in
 
 NOISY = 0.2
 
@@ -66,7 +67,9 @@ def _of_block(parsed: Parse) -> dict[str, object]:
         values[f"components_{number}"] = len(shapes.stats) if shapes else 0
         values[f"words_{number}"] = shapes.word_count if shapes else 0
     values["noise"] = int(max(shapes.noise for shapes in lines) > NOISY)
-    values["other_alphabet"] = int(other_alphabet(lines))
+    read = [line.letters for line in parsed.lines]
+    foreign = [shapes.other_alphabet(letters) for shapes, letters in zip_longest(lines[::-1], read[: len(lines)])]
+    values["other_alphabet"] = int(2 * sum(foreign) >= len(lines))
     if len(solid := np.concatenate([shapes.solid for shapes in lines])):
         # In half octaves of pixels, and in quarters.
         values["height"] = round(2 ** (round(2 * np.log2(np.median(solid[:, HEIGHT]) / parsed.ink.scale)) / 2))

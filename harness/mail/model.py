@@ -27,7 +27,8 @@ if TYPE_CHECKING:
 
 Samples = Callable[[], Iterable[tuple[Record, Picture | None]]]
 
-DEFAULT_M: M = "k"
+# With m = k, the hundreds of trigrams would drown the few pieces that most countries have.
+DEFAULT_M: M = 2.0
 ERROR_RATE = 0.01
 TOP = 5
 # Accepting a piece that is likelier wrong than right is never worth it, whatever the error rate allows.

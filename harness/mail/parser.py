@@ -22,7 +22,8 @@ SURE = 0.998
 USUAL_LINES, MOST_LINES = 3, 6
 # In nats: how much better another way up must read than the one that the layout suggests.
 TURNING_COST = 3.0
-SECOND_LOOK_STRETCH = 1.4
+LEGIBLE = 0.8
+SECOND_LOOK_STRETCH = 2.0
 
 
 @dataclass
@@ -60,7 +61,7 @@ class Parse:
     @property
     def legibility(self) -> float:
         """The recognizer's mean confidence in the characters that it found."""
-        peaks = [line.letters.chances[line.letters.runs[:, 0]].max(1) for line in self.lines]
+        peaks = [line.letters.confidences for line in self.lines]
         return float(np.concatenate(peaks).mean()) if sum(map(len, peaks)) else 0.0
 
     @property
@@ -108,10 +109,11 @@ def parse(image: np.ndarray, pipeline: Pipeline) -> Parse:
     best = _read(image, first, pipeline)
     lead = TURNING_COST
     for placement in others:
-        if best.sure and best.legibility > 0.8:
-            break
+        # Some letters read as well upside down, but no line does on its side.
+        if best.legibility > LEGIBLE and (best.sure or (placement.turns - best.placement.turns) % 2):
+            continue
         other = _read(image, placement, pipeline)
-        if _sense(other) > _sense(best) + lead:
+        if _sense(other) > _sense(best) + lead and other.support > best.support + 1:
             best, lead = other, 0.0
     if not best.sure:
         best.look_again()

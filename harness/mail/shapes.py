@@ -1,6 +1,5 @@
 """What the ink of a line shows without a recognizer: its components, its words, and the hand that wrote it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -17,8 +16,10 @@ ComponentClass = Literal["letter", "digit", "fragment", "other"]
 
 # In letter heights.
 WORD_GAP, GAP_DOUBT, LETTER_WIDTH = 0.5, 0.1, 0.8
-# Strokes that a scan line crosses, across and down, in a square the height of the line: what Latin letters give.
-LATIN_ACROSS, LATIN_DOWN = (1.15, 2.9), (0.95, 2.0)
+# Latin writing has at most so many transitions down, and at least so many across or down.
+DENSEST, SPARSEST = 2.15, (1.45, 1.28)
+# A recognizer makes out at least this share of the letters of a Latin line, counting each by its confidence.
+LEAST_READ = 0.5
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ class Shapes:
         """The parser's estimate: a component is one letter, unless it is as wide as several."""
         return int(np.maximum(1, np.floor(self.solid[:, WIDTH] / (LETTER_WIDTH * self.height) + 0.2)).sum())
 
-    @property
+    @cached_property
     def noise(self) -> float:
         """The share of marks that are no characters. A rule counts as much as the writing that it equals."""
         classes = self.classes()
@@ -88,7 +89,7 @@ class Shapes:
             return []
         lefts, rights = self.stats[:, LEFT], np.maximum.accumulate(self.stats[:, LEFT] + self.stats[:, WIDTH])
         gaps = (lefts[1:] - rights[:-1]) / self.ink.height
-        usual = max(0.0, float(np.percentile(gaps, 40))) if len(gaps) > 2 else 0.1
+        usual = max(0.0, float(np.sort(gaps)[len(gaps) * 2 // 5])) if len(gaps) > 2 else 0.1
         odds = (gaps - max(WORD_GAP, usual + 0.3)) / GAP_DOUBT
         widest = np.argsort(-gaps, kind="stable")
         logs = np.concatenate([[0], odds[widest].cumsum()])
@@ -105,13 +106,24 @@ class Shapes:
         return next((len(best.spans) for best in self.word_hypotheses(1)), 0)
 
     def transitions(self) -> tuple[float, float]:
-        """White-to-black transitions across, in a stretch as long as a letter is high, and down, in inked columns."""
+        """White-to-black transitions along rows and along columns, each for one column that has ink."""
         inked = self.mask.any(0).sum()
         if not inked:
             return 0.0, 0.0
         across = np.count_nonzero(self.mask[:, 1:] > self.mask[:, :-1]) + self.mask[:, 0].sum()
         down = np.count_nonzero(self.mask[1:] > self.mask[:-1]) + self.mask[0].sum()
         return float(across / inked), float(down / inked)
+
+    def other_alphabet(self, read: Letters | None) -> bool:
+        """Chinese, Japanese and Korean have more transitions than Latin letters, and plain Arabic fewer.
+
+        Greek, Cyrillic and flowing Arabic have as many, but show as clean writing that gives few Latin letters.
+        """
+        if len(self.solid) < 3:
+            return False
+        across, down = self.transitions()
+        unread = read is not None and not self.ruled and read.confidences.sum() < LEAST_READ * self.letter_count
+        return bool(unread or down > DENSEST or (across < SPARSEST[0] and down < SPARSEST[1]))
 
     def holes_and_roundness(self) -> tuple[int, float]:
         """How many closed loops there are, and how near the components' hulls are to circles, from 0 to 1."""
@@ -122,15 +134,6 @@ class Shapes:
         hulls = [cv2.convexHull(o) for o, parent in zip(outlines, tree[0, :, 3], strict=True) if parent < 0]
         roundness = [4 * np.pi * cv2.contourArea(hull) / max(1, cv2.arcLength(hull, True)) ** 2 for hull in hulls]
         return int(holes), float(np.median(roundness))
-
-
-def other_alphabet(lines: Sequence[Shapes]) -> bool:
-    """Whether the transitions of these lines lie outside the range of the Latin alphabet."""
-    weights = [len(shapes.solid) for shapes in lines]
-    if not sum(weights):
-        return False
-    across, down = np.average([shapes.transitions() for shapes in lines], axis=0, weights=weights)
-    return not (LATIN_ACROSS[0] < across < LATIN_ACROSS[1] and LATIN_DOWN[0] < down < LATIN_DOWN[1])
 
 
 def shapes_in(ink: Ink, polygon: Polygon) -> Shapes:
@@ -150,4 +153,4 @@ def shapes_in(ink: Ink, polygon: Polygon) -> Shapes:
     stats = stats[stats[:, AREA] > ink.stroke**2]
     stats = stats[np.argsort(stats[:, LEFT], kind="stable")] + np.array([left, top, 0, 0, 0])
     ruled = np.count_nonzero(ink.rules[window]) / max(1, np.count_nonzero(mask))
-    return Shapes(mask, stats, ink, len(components(ink.specks[window])[1]), ruled)
+    return Shapes(mask, stats, ink, cv2.connectedComponents(ink.specks[window])[0] - 1, ruled)

@@ -13,7 +13,9 @@ from harness.mail.letters import SYMBOLS, Letters
 
 # Minus the log of the chance of each character of arbitrary text.
 CHARACTER_COST = 2.7
-SHORTLIST = 300
+# The price of a letter that is not there at all, in words of at least so many.
+DROP_COST, DROPS_FROM = 3.5, 4
+SHORTLIST = 150
 ABSENT_PAIR = 0.004
 # Alignment scores are integers: STEPS to a nat, above low bits that carry the frame where the word began.
 STEPS, START_BITS = 64, 16
@@ -40,14 +42,16 @@ class Lexicon:
         self._symbols = codes[np.frombuffer("".join(words).encode("ascii"), np.uint8)]
         self._lengths = np.fromiter(map(len, words), np.intp, len(words))
         self._offsets = np.cumsum(self._lengths) - self._lengths
-        self._pairs = np.roll(self._symbols, 1) * len(SYMBOLS) + self._symbols
-        self._pairs[self._offsets] = 0
-        self._log_priors = log_priors.astype(np.float32)
+        # With the longest words first, those that have a pair at any one position come first too.
+        self._order = np.argsort(-self._lengths, kind="stable")
+        pairs, starts = self._symbols[:-1] * len(SYMBOLS) + self._symbols[1:], self._offsets[self._order]
+        self._pairs = [pairs[starts[: (self._lengths > at + 1).sum()] + at] for at in range(self._lengths.max() - 1)]
+        self._head_starts = 0.5 * log_priors[self._order].astype(np.float32)
         self._always = always
 
-    def spot(self, line: Letters, also: Sequence[int] = ()) -> Hits:
+    def spot(self, line: Letters) -> Hits:
         """The words that fit somewhere in the line at all well, each at its best place."""
-        words = np.unique(np.concatenate([self._shortlist(line), self._always, also]).astype(np.intp))
+        words = np.union1d(self._shortlist(line), self._always)
         ratios, first, last = self._align(line, words)
         starts = line.runs[:, 1].searchsorted(first, "right")
         ends = line.runs[:, 0].searchsorted(last, "right")
@@ -61,9 +65,10 @@ class Lexicon:
         for frame in range(1, len(chances)):
             latest[frame] = chances[frame - 1] + chances[frame - 1, 0] * latest[frame - 1]
         worth = np.log(np.minimum(latest.T @ chances, 1) + ABSENT_PAIR, dtype=np.float32) + CHARACTER_COST
-        worth[0, 0] = 0
-        promise = np.add.reduceat(worth.ravel().take(self._pairs), self._offsets) + 0.5 * self._log_priors
-        return np.argpartition(-promise, min(SHORTLIST, len(promise) - 1))[:SHORTLIST]
+        promise = self._head_starts.copy()
+        for pairs in self._pairs:
+            promise[: len(pairs)] += worth.take(pairs, mode="wrap")
+        return self._order[np.argpartition(-promise, min(SHORTLIST, len(promise) - 1))[:SHORTLIST]]
 
     def _align(self, line: Letters, words: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each word's best log ratio, and its first and last frame."""
@@ -72,6 +77,10 @@ class Lexicon:
         firsts = lasts + 1 - lengths
         symbols = self._symbols[np.arange(lengths.sum()) + np.repeat(self._offsets[words] - firsts, lengths)]
         doubled = np.flatnonzero(symbols[1:] == symbols[:-1]) + 1
+        # Crowded letters run together, and leave no frame for one of them.
+        drops = np.where(lengths >= DROPS_FROM, _scores(np.array(-DROP_COST)), NEVER)
+        dropping = np.repeat(drops, lengths)
+        dropping[firsts] = NEVER
 
         frames = np.arange(len(line.chances))
         logs = np.log(line.softened)
@@ -87,10 +96,11 @@ class Lexicon:
             arriving[1:] = reached[:-1]
             arriving[doubled] = past_letter[doubled - 1]
             arriving[firsts] = entries[frame]
+            np.maximum(arriving[1:], arriving[:-1] + dropping[1:], out=arriving[1:])
             past_letter = reached + gain[0]
             np.maximum(on_letter, arriving, out=on_letter)
             on_letter += gain.take(symbols)
-            finished[frame] = on_letter.take(lasts)
+            finished[frame] = np.maximum(on_letter.take(lasts), on_letter.take(lasts - 1) + drops)
         finished += exits[:, None]
         best = finished.max(0)
         return (best >> START_BITS) / STEPS, best & (2**START_BITS - 1), finished.argmax(0)
