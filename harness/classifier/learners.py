@@ -7,7 +7,7 @@ import numpy as np
 
 from curate.errors import CurateError
 from harness.classifier.kernel import Kernel, KernelSums, spread_over, squared_distances
-from harness.classifier.network import Network, fit_logistic, fit_network, log_softmax
+from harness.classifier.network import Network, fit_logistic, fit_network, log_softmax, network_from
 
 LEARNERS = ("kernel", "network", "nearest", "logistic")
 MOST_NEIGHBOURS = 20_000
@@ -70,4 +70,4 @@ def learner_from(arrays: Mapping[str, np.ndarray], prefix: str = "") -> Learner:
         return Kernel(**own)
     if "examples" in own:
         return Nearest(**own)
-    return Network(own["mean"], own["scale"], tuple(own[f"layer{depth}"] for depth in range(len(own) - 2)))
+    return network_from(arrays, prefix)

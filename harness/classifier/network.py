@@ -3,6 +3,7 @@
 scikit-learn's own has no dropout and no falling learning rate, and takes all its rows at once as floats.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -31,6 +32,12 @@ class Network:
         for layer in self.layers[:-1]:
             values = np.maximum(values @ layer[:-1] + layer[-1], 0)
         return log_softmax(values @ self.layers[-1][:-1] + self.layers[-1][-1])
+
+
+def network_from(arrays: Mapping[str, np.ndarray], prefix: str) -> Network:
+    depth = sum(name.startswith(f"{prefix}layer") for name in arrays)
+    layers = tuple(arrays[f"{prefix}layer{at}"] for at in range(depth))
+    return Network(arrays[f"{prefix}mean"], arrays[f"{prefix}scale"], layers)
 
 
 def log_softmax(scores: np.ndarray) -> np.ndarray:

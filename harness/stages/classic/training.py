@@ -1,0 +1,171 @@
+"""Training the classic pipeline from nothing: on the truth's boxes and texts, and on writing made from fonts."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import chain, compress, cycle
+
+import numpy as np
+
+from curate.cache import cached_map
+from curate.errors import CurateError
+from curate.images import Picture
+from curate.parallel import batched, parallel_map
+from curate.progress import track
+from curate.records import Record
+from curate.text import Normalization
+from harness.classifier.learners import require_learner
+from harness.classifier.network import fit_network
+from harness.stages.classic import examples
+from harness.stages.classic.budget import BUDGETS, Budget
+from harness.stages.classic.detector import TEXT_WINDOW, Search, WindowDetector
+from harness.stages.classic.examples import Line, Sheet, frames_of, sheet_of
+from harness.stages.classic.pipeline import ClassicPipeline
+from harness.stages.classic.reader_training import stacked, train_reader
+from harness.stages.classic.recognizer import LatticeRecognizer, Lexicon
+from harness.stages.classic.synthesis import synthetic_blocks, synthetic_sheet, texts_to_write
+from harness.stages.classic.windows import Shape
+from harness.stages.neural.language import Language
+from harness.stages.pipeline import WholeImage
+from harness.stages.protocols import Detector, InputKind
+
+Samples = Callable[[], Iterable[tuple[Record, Picture | None]]]
+
+WINDOW_SIDES = (8, 256)
+LANGUAGE_WEIGHT, LANGUAGE_BONUS = 0.7, 1.5
+
+
+def train_classic(
+    samples: Samples,
+    seed: int = 0,
+    *,
+    kind: InputKind | None = None,
+    learner: str = "network",
+    window: Shape | None = None,
+    effort: str | Budget = "normal",
+    normalization: Normalization | None = None,
+) -> ClassicPipeline:
+    """The detector learns from boxes, and the splitter and the recognizer from lines with their texts.
+
+    Glyph boxes say where characters are. Without them, the model so far aligns each line with its text and is trained
+    again. With no text at all, fonts are the only teacher. Truth that boxes only objects trains a detector alone.
+    """
+    require_learner(learner)
+    if window and not all(WINDOW_SIDES[0] <= side <= WINDOW_SIDES[1] for side in window):
+        raise CurateError("A window's sides must be between {} and {} pixels.".format(*WINDOW_SIDES))
+    budget, plain = BUDGETS[effort] if isinstance(effort, str) else effort, normalization or Normalization()
+    rng = np.random.default_rng(seed)
+
+    def sheets(chosen: Iterable[bool]) -> Iterator[Sheet]:
+        pictured = ((record, picture) for record, picture in samples() if picture)
+        return (sheet_of(record, picture, plain) for record, picture in compress(pictured, chosen))
+
+    census = _Census(track(sheets(cycle([True])), "Reading the truth"))
+    if census.objects.any() and (window or not census.characters.any()):
+        search = Search(window or census.object_window, census.smallest(objects=True), objects=True)
+        # Pictures with no object in them are what teaches the background.
+        chosen = _drawn(np.ones(len(census.objects)), budget.boxed_sheets, census.views, rng)
+        return ClassicPipeline(_train_detector(sheets(chosen), int(chosen.sum()), search, budget, seed))
+
+    made = [sheet_of(*sample, plain) for sample in synthetic_blocks(budget.synthetic_blocks, seed)]
+    detector: Detector = WholeImage()
+    if kind in ("address", "page") if kind else not census.all_crops:
+        chosen = _drawn(census.boxed, budget.boxed_sheets, census.views, rng)
+        search = Search(window or TEXT_WINDOW, census.smallest())
+        detector = _train_detector(chain(sheets(chosen), made), int(chosen.sum()) + len(made), search, budget, seed)
+
+    chosen = _drawn(census.characters, budget.characters, census.views, rng)
+    real = _cut_lines(sheets(chosen), detector, int(chosen.sum()))
+    texts = census.texts or _address_lines(seed)
+    jobs = list(enumerate(texts_to_write(texts, budget.synthetic_sheets, rng)))
+    written = parallel_map(partial(_written_lines, seed, plain), jobs, batch=16)
+    synthetic = [*chain.from_iterable(track(written, "Writing lines in fonts", len(jobs)))]
+    synthetic += [line for sheet in made for line in examples.lines_from(sheet, examples.strip_arrays(detector, sheet))]
+    splitter, classifier, alphabet = train_reader(real, synthetic, learner, budget, seed)
+    language = replace(Language.of(f" {text} " for text in texts), weight=LANGUAGE_WEIGHT, bonus=LANGUAGE_BONUS)
+    return ClassicPipeline(
+        detector, splitter, LatticeRecognizer(classifier, alphabet, splitter, language, Lexicon.of(texts))
+    )
+
+
+class _Census:
+    """What the truth holds, sheet by sheet, so that a fair share can be drawn before any image is decoded."""
+
+    MOST_TEXTS = 200_000
+
+    def __init__(self, sheets: Iterable[Sheet]) -> None:
+        self.texts: list[str] = []
+        counts, text_sizes, object_sizes = [], [np.zeros((0, 2))], [np.zeros((0, 2))]
+        for sheet in sheets:
+            crop = len(sheet.lines) == 1 and not sheet.boxed_text
+            length = sum(len(line.text) for line in sheet.lines)
+            counts.append((bool(sheet.boxed_text), len(sheet.objects), length, bool(sheet.picture.recipe), crop))
+            if not sheet.picture.recipe and len(self.texts) < self.MOST_TEXTS:
+                self.texts += [line.text for line in sheet.lines if line.text]
+                for sizes, polygons in ((text_sizes, sheet.boxed_text), (object_sizes, sheet.objects)):
+                    frames = frames_of(polygons)
+                    sizes.append(np.linalg.norm(frames[:, [3, 1]] - frames[:, :1], axis=2))
+        self.boxed, self.objects, self.characters, self.views, crops = np.array(counts, int).reshape(-1, 5).T
+        self.all_crops = bool(crops.any() and crops.sum() >= 0.9 * np.count_nonzero(self.characters | self.boxed))
+        self._text_sizes, self._object_sizes = np.concatenate(text_sizes), np.concatenate(object_sizes)
+
+    def smallest(self, objects: bool = False) -> float:
+        heights = (self._object_sizes if objects else self._text_sizes)[:, 0]
+        low = 0.8 * float(np.quantile(heights, 0.02)) if len(heights) else np.inf
+        # Large writing is shrunk before it is searched, so lines are never taller than this at the least.
+        return max(6.0, low if objects else min(low, 19.0))
+
+    @property
+    def object_window(self) -> Shape:
+        """The objects' usual shape, at about the area of a pedestrian's 82 × 36."""
+        heights, widths = self._object_sizes.clip(1).T
+        root = float(np.sqrt(np.median(heights / widths)).clip(1 / 3, 3))
+        return round(54 * root), round(54 / root)
+
+
+def _drawn(costs: np.ndarray, budget: int, views: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Sheets at random, originals before views, until their costs reach the budget."""
+    order = np.lexsort([rng.random(len(costs)), views])
+    chosen = np.zeros(len(costs), bool)
+    chosen[order] = (costs[order] > 0) & (costs[order].cumsum() - costs[order] < budget)
+    return chosen
+
+
+def _train_detector(sheets: Iterable[Sheet], count: int, search: Search, budget: Budget, seed: int) -> WindowDetector:
+    work = partial(examples.window_examples, search, budget.windows // count, seed)
+    rows, classes = stacked(track(parallel_map(work, sheets, batch=4), "Sampling windows", count))
+    if not classes.any() or classes.all():
+        raise CurateError("No window fits the truth's boxes, or none is clear of them. Try another --window.")
+    network = fit_network(
+        rows, classes, 2, seed, hidden=(48,), epochs=budget.epochs, description="Training the detector"
+    )
+    return WindowDetector(network, search)
+
+
+def _cut_lines(sheets: Iterable[Sheet], detector: Detector, count: int) -> list[Line]:
+    what = f"classic strips {examples.VERSION} "
+    lines = []
+    for batch in batched(track(sheets, "Cutting out lines", count), 256):
+        work = partial(examples.strip_arrays, detector)
+        # Where the detector has a say, the strips are its own, and no use to another model.
+        detects = any(len(sheet.lines) > 1 and not sheet.lines[0].polygon for sheet in batch)
+        made = parallel_map(work, batch) if detects else cached_map(what, work, batch, key=Sheet.key)
+        for sheet, arrays in zip(batch, made, strict=True):
+            lines += examples.lines_from(sheet, arrays)
+    return lines
+
+
+def _written_lines(seed: int, normalization: Normalization, job: tuple[int, Sequence[str]]) -> list[Line]:
+    sheet = sheet_of(*synthetic_sheet(seed, job), normalization)
+    return examples.lines_from(sheet, examples.strip_arrays(WholeImage(), sheet))
+
+
+def _address_lines(seed: int) -> list[str]:
+    """The words to expect of mail whose truth has no text."""
+    import random
+
+    from harness.synth.addresses import destinations, make_address
+
+    rng = random.Random(seed)
+    lines = [line for country in destinations() * 8 for line in make_address(country, rng).lines[2:]]
+    return lines + [line.upper() for line in lines]

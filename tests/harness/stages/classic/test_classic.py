@@ -1,0 +1,177 @@
+import json
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+from rapidfuzz.distance import Levenshtein
+from safetensors.numpy import load, save
+
+from curate.errors import CurateError
+from curate.geometry import bounds, box_iou, box_polygon
+from curate.records import Record, Region
+from harness.mail import MailModel
+from harness.stages.classic import Budget, ClassicPipeline, Lexicon, train_classic
+from harness.stages.classic.splitting import ink_spans
+from harness.stages.classic.strips import straighten
+from harness.stages.crops import whole
+from harness.stages.pipeline import Cutter, WholeImage
+from harness.stages.protocols import Crop
+from harness.synth import Writer, make_mail, sample_of, write_lines
+
+TINY = Budget(15_000, 40, 10, 9000, 25, 5, (128,), 1)
+COUNTRIES = ["FR", "DE", "JP", "NO", "AU"]
+PRINTER = Writer("printer", "delius", seed=1, spacing=0.06)
+
+
+@pytest.fixture(scope="module")
+def pipeline():
+    samples = [piece.sample() for piece in make_mail(80, countries=COUNTRIES, writers=38, faults=False)]
+    return train_classic(lambda: samples, effort=TINY)
+
+
+@pytest.fixture(scope="module")
+def unseen():
+    return list(make_mail(12, seed=5, countries=COUNTRIES, faults=False))
+
+
+def error_rate(pairs):
+    return sum(Levenshtein.distance(true, read) for true, read in pairs) / sum(len(true) for true, _ in pairs)
+
+
+def test_it_reads_new_writers(pipeline, unseen):
+    assert error_rate([(piece.text, pipeline.read(piece.pixels).text) for piece in unseen]) < 0.15
+
+
+@pytest.mark.parametrize("scale", [0.8, 1, 3])
+def test_lines_are_found_at_several_scales(scale, pipeline, unseen):
+    found = wanted = matched = 0
+    for piece in unseen[:6]:
+        true = [np.array(bounds(region.polygon)) * scale for region in piece.regions if region.kind == "line"]
+        boxes = [
+            bounds(r.polygon) for r in pipeline.detector.detect(cv2.resize(piece.pixels, None, fx=scale, fy=scale))
+        ]
+        matched += sum(any(box_iou(line, box) > 0.5 for box in boxes) for line in true)
+        found, wanted = found + len(boxes), wanted + len(true)
+    assert 2 * matched / (found + wanted) > 0.88
+
+
+def test_the_confidence_map_is_high_on_text_alone(pipeline):
+    pixels, regions = write_lines("5003 Bergen", PRINTER, margin=3)
+    chances = pipeline.detector.confidence_map(pixels)
+    left, top, right, bottom = map(int, bounds(regions[0].polygon))
+    assert chances.shape == pixels.shape
+    assert chances[(top + bottom) // 2, left:right].mean() > 0.8
+    assert chances[: top - 20].max() < 0.5
+
+
+def test_touching_characters_are_cut(pipeline):
+    pixels, _ = write_lines("GERMANY", replace(PRINTER, spacing=-0.2, pen=0.13))
+    strip = straighten(pixels)
+    assert len(ink_spans(strip.ink, 80)) <= 4
+    assert len(pipeline.segmenter.split(strip).spans) >= 7
+    assert pipeline.read(pixels).text == "GERMANY"
+
+
+def test_the_lexicon_reads_a_word_that_the_characters_do_not(pipeline):
+    pixels, _ = write_lines("Wolgrumbix", Writer("joined", "homemade-apple", seed=2, size=34, pen=0.07, spacing=0))
+    crop = Crop(whole(pixels), pixels)
+    knowing = replace(pipeline.recognizer, lexicon=Lexicon({"Wolgrumbix": 9, "Wellington": 9, "Walgrave": 9}))
+    assert replace(pipeline.recognizer, lexicon=Lexicon({})).recognize(crop).text != "Wolgrumbix"
+    assert knowing.recognize(crop).text == "Wolgrumbix"
+
+
+def test_a_recognition_places_its_characters_and_weighs_any_text(pipeline):
+    pixels, regions = write_lines("23 Park Road", PRINTER)
+    read = pipeline.recognizer.recognize(Crop(whole(pixels), pixels))
+    assert read.text == "23 Park Road"
+    assert read.likelihood(["23 Bark Road", "23 Park Road", "23 Park", "Ж"]).argmax() == 1
+    middles = [
+        np.mean(span) * pixels.shape[1] for span, letter in zip(read.spans, read.text, strict=True) if letter != " "
+    ]
+    true = [np.mean(bounds(region.polygon)[::2]) for region in regions if region.kind == "glyph"]
+    assert middles == pytest.approx(true, abs=5)
+
+
+@pytest.mark.parametrize("degrees", [-6, 6])
+def test_slanted_lines_keep_their_order(degrees, pipeline):
+    lines = ["Anna Baker", "12 Harbour Road", "NORWAY"]
+    pixels, _ = write_lines(lines, PRINTER, margin=2)
+    turn = cv2.getRotationMatrix2D((pixels.shape[1] / 2, pixels.shape[0] / 2), degrees, 1)
+    read = pipeline.read(cv2.warpAffine(pixels, turn, pixels.shape[::-1], borderValue=255)).text.splitlines()
+    assert error_rate(list(zip(lines, read, strict=True))) < 0.15
+
+
+def test_the_mail_model_runs_on_it(pipeline, unseen):
+    assert sum(MailModel.untrained().read(piece.pixels, pipeline).country == piece.country for piece in unseen) >= 10
+
+
+def test_its_recognizer_takes_another_segmenters_crops(pipeline):
+    pixels, _ = write_lines(["Anna Baker", "NORWAY"], PRINTER)
+    assert replace(pipeline, segmenter=Cutter()).read(pixels).text == "Anna Baker\nNORWAY"
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (2, 900), (900, 2), (60, 60)])
+@pytest.mark.parametrize("detector", [None, WholeImage()])
+def test_blank_and_odd_images(shape, detector, pipeline):
+    reader = replace(pipeline, detector=detector or pipeline.detector)
+    assert reader.read(np.full(shape, 255, np.uint8)).text == ""
+    assert 0 <= reader.read(np.random.default_rng(0).integers(0, 256, shape, np.uint8)).confidence <= 1
+
+
+def test_it_is_saved_as_arrays_and_json(pipeline, unseen):
+    arrays, meta = pipeline.state()
+    again = ClassicPipeline.from_state(load(save(arrays)), json.loads(json.dumps(meta, sort_keys=True)))
+    assert again.read(unseen[0].pixels) == pipeline.read(unseen[0].pixels)
+    assert again.identity == pipeline.identity != replace(pipeline, detector=WholeImage()).identity
+
+
+@pytest.mark.parametrize("learner", ["logistic", "nearest"])
+def test_crops_with_texts_alone_teach_it_characters_that_no_font_has(learner):
+    """The truth is in Cyrillic look-alikes, and has no boxes."""
+    rng, cyrillic = np.random.default_rng(0), str.maketrans("R", "Я")
+    words = ["".join(rng.choice(list("RAOTM"), 6)) for _ in range(90)]
+    mirrored = [
+        (word.translate(cyrillic), write_lines(word, PRINTER, seed)[0][:, ::-1]) for seed, word in enumerate(words)
+    ]
+    samples = [sample_of(Record(fields={"text": text[::-1]}), pixels.copy()) for text, pixels in mirrored[:80]]
+    reader = train_classic(
+        lambda: samples, learner=learner, effort=replace(TINY, characters=1000, synthetic_sheets=8, synthetic_blocks=1)
+    )
+    assert isinstance(reader.detector, WholeImage)
+    assert error_rate([(text[::-1], reader.read(pixels.copy()).text) for text, pixels in mirrored[80:]]) < 0.1
+
+
+def street(seed):
+    """A figure of any height among boxes and circles."""
+    rng = np.random.default_rng(seed)
+    image = np.full((200, 260), 200, np.uint8)
+    for x, y, size in rng.integers(8, [260, 200, 40], (5, 3)).tolist():
+        cv2.circle(image, (x, y), size // 2, (int(rng.integers(90, 250)),), -1)
+        cv2.rectangle(image, (y, x), (y + 2 * size, x + size), (int(rng.integers(90, 250)),), -1)
+    height = int(rng.integers(70, 150))
+    left, top = int(rng.integers(5, 190)), int(rng.integers(5, 195 - height))
+    figure = np.array([[0, 1], [0.5, 0.55], [1, 1], [0.5, 0.55], [0.5, 0.15], [0, 0.5], [0.5, 0.2], [1, 0.5]])
+    cv2.polylines(
+        image, [(figure * (0.44 * height, height) + (left, top)).astype(np.int32)], False, (30,), height // 16
+    )
+    cv2.circle(image, (int(left + 0.22 * height), top + height // 11), height // 11, (30,), -1)
+    return image, (left, top, left + 0.44 * height, top + height)
+
+
+def test_the_same_detector_finds_pedestrians_with_their_own_window():
+    samples = [
+        sample_of(Record(regions=[Region("o1", "object", box_polygon(*box))]), image)
+        for image, box in map(street, range(30))
+    ]
+    finder = train_classic(lambda: samples, window=(82, 36), effort=replace(TINY, windows=6000))
+    finder = ClassicPipeline.from_state(*finder.state())
+    assert finder.detector.search.window == (82, 36)
+    readings = [(finder.read(image).regions, box) for image, box in map(street, range(100, 108))]
+    assert all(box_iou(bounds(regions[0].polygon), box) > 0.5 for regions, box in readings)
+    assert sum(len(regions) for regions, _ in readings) <= 9
+
+
+def test_an_absurd_window_is_refused():
+    with pytest.raises(CurateError, match="between 8 and 256"):
+        train_classic(list, window=(2, 5000))
