@@ -10,8 +10,9 @@ import numpy as np
 
 from curate.geometry import as_polygon, box_polygon
 from curate.records import Polygon
-from harness.mail.ink import AREA, HEIGHT, WIDTH, analyse, components, select, weighted_median
+from harness.mail.ink import analyse, weighted_median
 from harness.mail.lines import sharpest_slope
+from harness.mail.masks import AREA, HEIGHT, WIDTH, components, select
 
 # In letter heights: marks closer than this belong to one block.
 BLOCK_GAP = 1.7
@@ -20,7 +21,7 @@ LEAST_WRITING = 10
 # A block that fills so much of its image has been cut out already.
 BARE = 0.3
 # The least lead, in `_merit`, of a destination over the next block, and its least merit.
-LEAD, LEAST_MERIT = 0.4, -1.5
+LEAD, LEAST_MERIT = 1.0, -1.5
 
 
 @dataclass(frozen=True)

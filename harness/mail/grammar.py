@@ -31,6 +31,7 @@ CITY_LINE = 0.35
 FIRST_LINE = 0.02
 # So are streets and firms, and the city comes below them.
 STREET_OR_ABOVE = 0.02
+SHORT_WORD = 10
 LEAST_RATIO = 0.01
 HOUSE_NUMBER = re.compile(r"\d{1,3}[a-z]{5}")
 
@@ -96,6 +97,12 @@ def interpret(number: int, letters: Letters) -> Line:
     senses, hit = known.senses(hits.words)
     kinds, owners, starts, ends = known.kinds[senses], known.owners[senses], hits.starts[hit], hits.ends[hit]
     likelihoods = np.exp(hits.ratios[hit].clip(max=200)) * known.shares[senses]
+    # Arbitrary text is seldom as short as `UK` alone on a line, and seldom a word of two letters before a code.
+    if len(letters.text) <= 3:
+        likelihoods[ends - starts == len(letters.text)] *= SHORT_WORD
+    if code := find_code(letters):
+        short = (ends - starts <= 3) & (letters.gaps[starts] > 0.5)
+        likelihoods[short & (kinds == STATE) & (ends == code.start)] *= SHORT_WORD
     usual = np.where(kinds <= STATE, default_priors()[owners], 1) * likelihoods
     overlap = (starts[:, None] < ends) & (ends[:, None] > starts)
     # A word by itself between two breaks is as likely to be one kind as another; by chance, none is likely.
@@ -104,7 +111,7 @@ def interpret(number: int, letters: Letters) -> Line:
     ratios = likelihoods * placed / (1 + overlap @ (usual * BY_CHANCE[kinds] * np.sqrt(placed)))
     kept = ratios > LEAST_RATIO
     columns = (hits.words[hit], kinds, owners, starts, ends, ratios, claims)
-    return Line(number, letters, find_code(letters), *(column[kept] for column in columns))
+    return Line(number, letters, code, *(column[kept] for column in columns))
 
 
 def _placed(
@@ -156,10 +163,11 @@ class Address:
             own = line.kinds <= STATE
             np.add.at(totals, (line.kinds[own], line.owners[own]), weights[own])
         name, city, state = np.log1p(totals * ((1 - WITHOUT) / WITHOUT)[:, None])
-        self.coded = next((line for line in lines if line.code and (line.number or total <= 2)), None)
+        # A misread word may hold a digit or two; failing better, the lowest code counts.
+        coded = [line for line in lines if line.code and (line.number or total <= 2)]
+        self.coded = max(coded, key=lambda line: min(3, line.code.digits if line.code else 0), default=None)
         code = np.log(self.coded.code.ratios()) if self.coded and self.coded.code else np.zeros(len(codes()))
-        # Most cities give their name to a state, and one word must not count twice.
-        self.evidence = np.stack([name, np.maximum(city, state) + 0.3 * np.minimum(city, state), code])
+        self.evidence = np.stack([name, city + state, code])
         """Log likelihood ratios by country: of the name, of the city or state, and of the postal code."""
 
     def chances(self) -> np.ndarray:

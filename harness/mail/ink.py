@@ -6,14 +6,13 @@ from functools import cached_property, lru_cache
 import cv2
 import numpy as np
 
+from harness.mail.masks import HEIGHT, WIDTH, components, select
+from harness.mail.postmarks import rings_in, rules_in
+
 # Larger scans are analysed at this many pixels, and larger writing at this height.
 MAX_PIXELS = 2_500_000
 MAX_HEIGHT = 48
 MIN_CONTRAST = 24
-# In heights of the writing: no pen stroke of a word runs sideways for so long.
-RULE_LENGTH = 2.5
-CLEAR_LENGTH = 2.0
-LEFT, TOP, WIDTH, HEIGHT, AREA = range(5)
 
 
 @dataclass(frozen=True)
@@ -27,7 +26,7 @@ class Ink:
     writing: np.ndarray
     specks: np.ndarray
     rules: np.ndarray
-    """Underlines, ruled lines and the wavy lines of a cancellation, without the strokes that cross them."""
+    """Underlines, ruled lines and the lines of a postmark, without the strokes that cross them."""
     height: float
     """Of a typical letter."""
     stroke: float
@@ -42,21 +41,6 @@ class Ink:
 def analyse(image: np.ndarray) -> Ink:
     """Several stages ask about the same image in turn, so the last answers are remembered."""
     return _analyse(image.tobytes(), image.shape)
-
-
-def components(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The label image, where 0 is paper, and the LEFT, TOP, WIDTH, HEIGHT and AREA of labels 1 and up."""
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask, connectivity=8)
-    return labels, stats[1:]
-
-
-def select(labels: np.ndarray, chosen: np.ndarray) -> np.ndarray:
-    """The mask of the components for which `chosen` holds."""
-    return np.concatenate([[0], chosen]).astype(np.uint8).take(labels)
-
-
-def grown(mask: np.ndarray, width: float, height: float) -> np.ndarray:
-    return cv2.dilate(mask, np.ones((int(height) | 1, int(width) | 1), np.uint8))
 
 
 def weighted_median(values: np.ndarray, weights: np.ndarray) -> float:
@@ -104,9 +88,11 @@ def _analyse(pixels: bytes, shape: tuple[int, int]) -> Ink:
         ink = (_resized(ink * np.uint8(255), shrink) > 90).view(np.uint8)
         labels, stats = components(ink)
     stroke = pen_width(ink)
-    rules = _rules(labels, stats, height)
-    if rules.any():
-        labels, stats = components(ink - rules)
+    rules = np.zeros_like(ink)
+    for find in (rings_in, rules_in):
+        if (marks := find(labels, stats, height)).any():
+            rules |= marks
+            labels, stats = components(ink - rules)
     small = stats[:, WIDTH : HEIGHT + 1].max(1) < max(3, min(0.3 * height, 1.5 * stroke + 3))
     return Ink(scale, gray, select(labels, ~small), select(labels, small), rules, height, stroke)
 
@@ -120,45 +106,3 @@ def _letter_height(stats: np.ndarray) -> float:
     # Each component votes by its height, capped, so that neither many specks nor one postmark decide.
     heights = stats[stats[:, HEIGHT] >= 6, HEIGHT]
     return weighted_median(heights, np.minimum(heights, np.percentile(heights, 90))) if len(heights) else 12.0
-
-
-def _rules(labels: np.ndarray, stats: np.ndarray, height: float) -> np.ndarray:
-    rules = np.zeros(labels.shape, np.uint8)
-    wide = stats[:, WIDTH] >= RULE_LENGTH * height
-    if not wide.any():
-        return rules
-    left, top = stats[wide, :2].min(0)
-    right, bottom = (stats[wide, :2] + stats[wide, 2:4]).max(0)
-    ink = select(labels[top:bottom, left:right], wide)
-    thickness = _vertical_runs(ink)
-    # Joined-up writing can be followed sideways too, but only by way of its upright strokes.
-    flat = (ink > 0) & (thickness <= 0.25 * height)
-    credit = np.where(flat, np.float32(1), np.float32(-0.5))
-    credit[ink == 0] = -np.inf
-    long = flat & (_longest_paths(credit) + _longest_paths(credit[:, ::-1])[:, ::-1] >= RULE_LENGTH * height)
-    if not long.any():
-        return rules
-    thin = long & (thickness <= np.median(thickness[long]) + 1)
-    # A flowing hand passes that test too. A mark also runs clear of all letters for a stretch, or dead straight.
-    clear = _longest_paths(np.where(thin, np.float32(1), -np.inf)) >= CLEAR_LENGTH * height
-    bar = np.ones((1, int(RULE_LENGTH * height)), np.uint8)
-    straight = cv2.erode(grown(ink, 1, 3), bar, borderValue=0) > 0
-    pieces = labels[top:bottom, left:right]
-    marks = np.bincount(pieces[thin & (clear | straight)], minlength=len(stats) + 1)[1:] > 0
-    rules[top:bottom, left:right] = select(pieces, marks) & thin
-    return rules
-
-
-def _vertical_runs(ink: np.ndarray) -> np.ndarray:
-    """For each pixel of ink, the length of the upright run that it is part of."""
-    columns = np.pad(ink.T, ((0, 0), (1, 0))).ravel()
-    runs = np.cumsum(np.diff(columns, prepend=0) == 1) * columns
-    return np.bincount(runs)[runs].reshape(ink.shape[1], -1)[:, 1:].T
-
-
-def _longest_paths(credit: np.ndarray) -> np.ndarray:
-    """The most credit that a path from the left, climbing or falling a pixel at a time, can bring to each pixel."""
-    best = np.zeros((credit.shape[1] + 1, len(credit) + 2), np.float32)
-    for before, here, gain in zip(best, best[1:, 1:-1], np.ascontiguousarray(credit.T), strict=False):
-        np.maximum(np.maximum(np.maximum(before[:-2], before[2:]), before[1:-1]) + gain, 0, out=here)
-    return best[1:, 1:-1].T

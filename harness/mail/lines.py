@@ -8,7 +8,8 @@ import numpy as np
 
 from curate.geometry import as_polygon
 from curate.records import Region
-from harness.mail.ink import AREA, HEIGHT, WIDTH, Ink, analyse, grown
+from harness.mail.ink import Ink, analyse
+from harness.mail.masks import AREA, HEIGHT, WIDTH, grown
 from harness.stages.crops import cut
 from harness.stages.protocols import Crop
 

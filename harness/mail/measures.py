@@ -12,7 +12,7 @@ from harness.mail.features import Features
 from harness.mail.gazetteer import CITY, CONTINENT, NAME, STATE
 from harness.mail.grammar import Element
 from harness.mail.initials import end_letters
-from harness.mail.ink import HEIGHT, WIDTH
+from harness.mail.masks import HEIGHT, WIDTH
 from harness.mail.parser import USUAL_LINES, Parse
 from harness.mail.shapes import Shapes, shapes_in
 

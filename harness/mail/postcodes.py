@@ -23,6 +23,7 @@ ONLY_THE_SHAPE = 0.5
 class PostalCode:
     start: int
     end: int
+    digits: int
     spellings: tuple[str, ...]
     """The likeliest first. Short words beside the digits may belong to a code, and lookalikes may be digits."""
 
@@ -56,7 +57,12 @@ def find_code(line: Letters) -> PostalCode | None:
     # One to three digits that open a line of words are a house number.
     if not spellings or (first == 0 and len(core) <= 3 and len(line.text) - len(core) > 3):
         return None
-    return PostalCode(words[first][0], words[last - 1][1], tuple(spelling.upper() for spelling in spellings))
+    return PostalCode(
+        words[first][0],
+        words[last - 1][1],
+        sum(map(str.isdigit, core)),
+        tuple(spelling.upper() for spelling in spellings),
+    )
 
 
 def _detached(text: str, start: int, end: int) -> list[tuple[int, int]]:

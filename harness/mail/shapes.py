@@ -8,8 +8,9 @@ import cv2
 import numpy as np
 
 from curate.records import Polygon
-from harness.mail.ink import AREA, HEIGHT, LEFT, WIDTH, Ink, components
+from harness.mail.ink import Ink
 from harness.mail.letters import FIRST_DIGIT, Letters
+from harness.mail.masks import AREA, HEIGHT, LEFT, WIDTH, components
 from harness.stages.crops import frame_of
 
 ComponentClass = Literal["letter", "digit", "fragment", "other"]
