@@ -1,6 +1,7 @@
 """Importing many small images beside Datumaro, and a million rows.
 
-Datumaro brings many packages along. Install it in an environment of its own, and set DATUMARO_PYTHON to that Python.
+Datumaro brings many packages along. Install `datumaro[cli]` in an environment of its own, and set
+DATUMARO_PYTHON to that Python.
 """
 
 import csv
@@ -9,13 +10,13 @@ import random
 import shutil
 import statistics
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import cycle, islice
 from pathlib import Path
 
 from PIL import Image, ImageChops
 
-from benchmarks.measure import Cost, Row, curate, program, timed
+from benchmarks.measure import Row, curate, program, timed
 from curate.countries import codes, name_of
 from curate.formats import read_truth
 
@@ -24,19 +25,14 @@ ROWS = 1_000_000
 REPEATS = 5
 
 DATUMARO = """
-import sys, time
-import datumaro
-start = time.perf_counter()
+import sys, datumaro
 datumaro.Dataset.import_from(sys.argv[1], "imagenet").export(sys.argv[2], "datumaro", save_media=True)
-print(time.perf_counter() - start)
 """
 CURATE = """
-import sys, time
+import sys
 from curate.importing import import_truth, store_for_import
-start = time.perf_counter()
 with store_for_import(sys.argv[2]) as store:
     import_truth(store, sys.argv[1])
-print(time.perf_counter() - start)
 """
 
 
@@ -47,25 +43,22 @@ def run(data: Path, work: Path) -> Iterator[Row]:
 
 def small_images(data: Path, work: Path) -> Iterator[Row]:
     folder = _class_folders(data / "digits", work / "classes")
-    peer = os.environ.get("DATUMARO_PYTHON", sys.executable)
+    peer = Path(os.environ.get("DATUMARO_PYTHON", sys.executable))
+    convert = [peer.with_name("datum"), "convert", "-i", folder, "-if", "imagenet", "-f", "datumaro", "-o"]
+    commands, calls = [], []
     # Taking turns spreads the machine's noise over both.
-    turns = [
-        (
-            program(sys.executable, "-c", CURATE, folder, work / f"small-{turn}.db"),
-            program(peer, "-c", DATUMARO, folder, work / f"datumaro-{turn}"),
-        )
-        for turn in range(REPEATS)
-    ]
-    measures: dict[str, Callable[[Cost], float]] = {
-        "the whole process": lambda cost: cost.seconds,
-        "the whole process, CPU time": lambda cost: cost.cpu_seconds,
-        "the call alone": lambda cost: float(cost.output),
-    }
-    for name, measure in measures.items():
-        ours, theirs = (statistics.median(map(measure, costs)) for costs in zip(*turns, strict=True))
-        yield Row(f"Import {IMAGES:,} small images: {name}", f"{ours:.2f} s", f"{theirs:.2f} s Datumaro")
     for turn in range(REPEATS):
-        shutil.rmtree(work / f"datumaro-{turn}")
+        copy = work / "datumaro"
+        commands.append((curate(work / f"a{turn}.db", "import", folder), program(*convert, copy, "--", "--save-media")))
+        if sum(1 for _ in copy.rglob("*.png")) != IMAGES:
+            raise RuntimeError("Datumaro did not copy every image.")
+        shutil.rmtree(copy)
+        ours = program(sys.executable, "-c", CURATE, folder, work / f"b{turn}.db")
+        calls.append((ours, program(peer, "-c", DATUMARO, folder, copy)))
+        shutil.rmtree(copy)
+    for name, turns in (("the command", commands), ("a Python script", calls)):
+        first, second = (statistics.median(cost.seconds for cost in costs) for costs in zip(*turns, strict=True))
+        yield Row(f"Import {IMAGES:,} small images: {name}", f"{first:.2f} s", f"{second:.2f} s Datumaro")
 
 
 def many_rows(work: Path) -> Iterator[Row]:

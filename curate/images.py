@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import io
+import os
 import struct
 import warnings
 from collections.abc import Iterator
@@ -68,12 +69,13 @@ def image_key(sha256: str, page: int = 0) -> str:
 
 def read_bytes(path: str | Path) -> bytes:
     try:
-        file = Path(path)
-        if not file.is_file():
+        # For a small image, making a Path costs more than reading it.
+        if not os.path.isfile(path):  # noqa: PTH113
             raise UnreadableImage("no such image")
-        if file.stat().st_size > MAX_BYTES:
-            raise UnreadableImage(f"larger than the limit of {MAX_BYTES // 10**6} MB")
-        return file.read_bytes()
+        with open(path, "rb", buffering=0) as file:  # noqa: PTH123
+            if os.fstat(file.fileno()).st_size > MAX_BYTES:
+                raise UnreadableImage(f"larger than the limit of {MAX_BYTES // 10**6} MB")
+            return file.read()
     except OSError as error:
         raise UnreadableImage(error.strerror or str(error)) from error
 

@@ -41,10 +41,11 @@ def read_truth(
         raise CurateError(f"{images}: no such folder of images.")
     if columns and not format and path.suffix.lower() == ".txt":
         format = "table"
-    name, files = recognize(path, format and format_named(format), grouped)
+    name, files, image_files = recognize(path, format and format_named(format), grouped)
     if columns and name not in ("table", "imagefolder"):
         raise CurateError(f"--column is for tables, and {path} is {FORMATS[name].title}.")
     source = Source(path, name, files, Path(images) if images else None, columns or {}, encoding, sheet, find_images)
+    source.image_files = image_files
     records = records_of(source)
     source.records = records if name == "table" else _well_named(source, manifest.restored(source, records))
     return source

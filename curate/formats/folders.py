@@ -1,13 +1,13 @@
 """Folders of images with no truth file: plain, or with a folder for each class."""
 
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote
 
-from curate.errors import CurateError
+from curate.errors import CurateError, Problem
 from curate.formats import writing
-from curate.formats.inputs import Malformed
 from curate.formats.locate import composed, ids_for
 from curate.formats.source import Source
 from curate.formats.writing import Entry
@@ -17,18 +17,21 @@ PART = re.compile(r"train(ing)?|val(id(ation)?)?|dev|eval|test(ing)?", re.IGNORE
 
 
 def read(source: Source) -> Iterator[Record]:
-    skip = len(source.folder.parts)
-    names = ["/".join(path.parts[skip:]) for path in source.files]
-    ids, root = ids_for(names), source.folder.absolute()
-    for name, path in zip(names, source.files, strict=True):
-        record = Record(ids[name], name, path=f"{root}/{name}", where=str(path))
-        with source.attempt(path):
-            if source.format == "classes":
-                folders = class_folders(name)
-                if not folders:
-                    raise Malformed("the image is in no class's folder")
-                record.fields["label"] = composed(unquote(folders[0]))
-            yield record
+    names = relative_names(source.folder, source.image_files)
+    ids, root = ids_for(names), str(source.folder.absolute())
+    for name, where in zip(names, source.image_files, strict=True):
+        record = Record(ids[name], name, path=f"{root}/{name}", where=where)
+        if source.format == "classes":
+            if not (folders := class_folders(name)):
+                source.problems.append(Problem(where, "the image is in no class's folder"))
+                continue
+            record.fields["label"] = composed(unquote(folders[0]))
+        yield record
+
+
+def relative_names(folder: Path, files: list[str]) -> list[str]:
+    start = f"{folder}{os.sep}"
+    return [file.removeprefix(start).replace(os.sep, "/") for file in files]
 
 
 def class_folders(name: str) -> list[str]:

@@ -19,7 +19,7 @@ _FROM_ELSEWHERE = re.compile(r"/|\.\./|[A-Za-z][A-Za-z0-9+]*:/")
 
 
 def is_image_name(name: str) -> bool:
-    return _IMAGE.search(name) is not None
+    return _IMAGE.search(name[-40:]) is not None
 
 
 def composed(text: str) -> str:

@@ -2,15 +2,17 @@
 
 import re
 import shlex
-from collections import Counter
 from pathlib import Path
+from typing import TypeVar
 
 from curate.errors import CurateError
 from curate.formats import columns, iam, icdar, imagefolder, inputs, manifest, paddle, whitespace
 from curate.formats.catalogue import FORMATS
-from curate.formats.folders import PART, class_folders
-from curate.formats.locate import files_under, is_image_name
+from curate.formats.folders import PART, class_folders, relative_names
+from curate.formats.locate import files_under, is_image_name, stem
 from curate.formats.table import JSON_TABLES, SEPARATORS, SUFFIXES, read_table
+
+T = TypeVar("T")
 
 _ROOT = re.compile(r"<(?![?!])(?:[\w.-]+:)?([\w.-]+)")
 # Stricter than the reader, since YOLO's lines are five numbers too.
@@ -26,19 +28,29 @@ _NOT_CLASSES = re.compile(
 CHOICES_SHOWN = 12
 
 
-def recognize(path: Path, format: str | None = None, grouped: bool = False) -> tuple[str, list[Path]]:
-    """The format and the files that hold the truth. `grouped` says that folders' names are groups, not classes."""
+def recognize(path: Path, format: str | None = None, grouped: bool = False) -> tuple[str, list[Path], list[str]]:
+    """The format, the truth files and the images. `grouped` says that folders' names are groups, not classes."""
     if not path.is_dir():
         with inputs.blaming(path):
             format = format or format_of(path) or _by_suffix(path)
-        return format, [path]
-    names = list(files_under(path))
-    images = [Path(name) for name in names if is_image_name(name)]
+        return format, [path], [str(path)] if is_image_name(path.name) else []
+    images: list[str] = []
+    others: list[Path] = []
+    for name in files_under(path):
+        if is_image_name(name):
+            images.append(name)
+        else:
+            others.append(Path(name))
     if format in ("images", "classes"):
-        return format, _some(images, path, "images")
-    others = [Path(name) for name in names if not is_image_name(name)]
+        return format, [], _some(images, path, "images")
+    return *_in_folder(path, others, images, format, grouped), images
+
+
+def _in_folder(
+    path: Path, others: list[Path], images: list[str], format: str | None, grouped: bool
+) -> tuple[str, list[Path]]:
     found, doubtful = _candidates(others)
-    stems = {image.stem for image in images}
+    stems = set(map(stem, images)) if others else set()
     # Plain text files named after images are transcriptions only if the user says so.
     paired = [file for file in others if file.suffix.lower() == ".txt" and (file.stem in stems or not stems)]
     if format == "gt-txt":
@@ -51,7 +63,7 @@ def recognize(path: Path, format: str | None = None, grouped: bool = False) -> t
                 start = f"curate import {shlex.quote(str(path))} --format"
                 texts = f"{start} gt-txt  # each .txt file holds the text of the image that it is named after"
                 raise _ambiguous(path, [texts, *[f"{start} images  # the images alone"] * bool(images)])
-            return _kind_of_image_folder(path, _some(images, path, "truth files or images"), grouped), images
+            return _kind_of_image_folder(path, _some(images, path, "truth files or images"), grouped), []
         if len(choices) > 1:
             raise _ambiguous(path, [_command(path, name, files) for name, files in choices])
         format = choices[0][0]
@@ -186,9 +198,8 @@ def _together(format: str, files: list[Path]) -> list[list[Path]]:
     return list(groups.values())
 
 
-def _kind_of_image_folder(folder: Path, images: list[Path], grouped: bool) -> str:
-    skip = len(folder.parts)
-    nests = Counter(tuple(class_folders("/".join(image.parts[skip:]))) for image in images)
+def _kind_of_image_folder(folder: Path, images: list[str], grouped: bool) -> str:
+    nests = {tuple(class_folders(name)) for name in relative_names(folder, images)}
     firsts = {nest[0] for nest in nests if nest}
     if (folder / manifest.NAME).exists() and firsts:
         return "classes"
@@ -221,7 +232,7 @@ def _ambiguous(folder: Path, commands: list[str]) -> CurateError:
     return CurateError(f"{folder} can be read in more than one way. Choose:{listed}")
 
 
-def _some(files: list[Path], folder: Path, what: str) -> list[Path]:
+def _some(files: list[T], folder: Path, what: str) -> list[T]:
     if not files:
         raise CurateError(f"{folder} holds no {what}.")
     return files

@@ -27,6 +27,8 @@ class Source:
     encoding: str | None = None
     sheet: str | None = None
     find_images: bool = True
+    image_files: list[str] = field(default_factory=list)
+    """Every image in the folder."""
     records: Iterator[Record] = field(default_factory=lambda: iter(()))
     problems: list[Problem] = field(default_factory=list)
     notes: dict[str, Any] = field(default_factory=dict)
