@@ -1,0 +1,91 @@
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from curate.cli import options, results
+from curate.cli.output import print_json, say, suggest
+from curate.errors import CurateError
+
+
+@click.command(
+    "compare",
+    epilog=options.example(
+        "curate compare first second",
+        "curate compare base new --tolerance cer=0.2% --floor country_accuracy=97% --slice writer",
+        "curate compare base new --pack gate.json --junit gate.xml --markdown gate.md",
+    ),
+)
+@click.argument("base")
+@click.argument("new")
+@click.option("--tolerance", "tolerances", multiple=True, metavar="[METRIC=]RATE", help="A drop that does not matter.")
+@click.option("--floor", "floors", multiple=True, metavar="METRIC=RATE", help="The worst value that is allowed.")
+@results.slices
+@click.option("--metric", "metrics", multiple=True, help="Gate this, such as exact. Default: the headline metrics.")
+@click.option("--level", metavar="RATE", help="The accepted chance of a false alarm. Default: 0.05.")
+@click.option("--fail-on-too-few/--pass-on-too-few", default=None, help="When there are too few units to tell.")
+@options.where
+@results.config
+@results.pack
+@results.redact
+@click.option("--junit", type=options.PATH, help="Also write JUnit XML.")
+@results.markdown
+@options.as_json
+def command(
+    base: str,
+    new: str,
+    tolerances: tuple[str, ...],
+    floors: tuple[str, ...],
+    slices: tuple[str, ...],
+    metrics: tuple[str, ...],
+    level: float | None,
+    fail_on_too_few: bool | None,
+    where: str,
+    config: Path | None,
+    pack: Path | None,
+    redact: bool,
+    junit: Path | None,
+    markdown: Path | None,
+    as_json: bool,
+) -> None:
+    """Exit 1 if NEW is really worse than BASE, by a paired test over writers on the same items and truth.
+
+    Options add to, or override, [tool.curate] in the nearest pyproject.toml.
+    """
+    from harness.evaluation import Gate, compare
+    from harness.evaluation.output import sections
+    from harness.evaluation.output.junit import junit_error, to_junit
+    from harness.evaluation.output.markdown import to_markdown
+
+    try:
+        gate = Gate.from_config(config)
+        given = options.pairs((rate if "=" in rate else f"all={rate}" for rate in tolerances), "METRIC=RATE")
+        gate = replace(
+            gate,
+            level=gate.level if level is None else level,
+            metrics=metrics or gate.metrics,
+            tolerances={**gate.tolerances, **given},
+            floors={**gate.floors, **options.pairs(floors, "METRIC=RATE")},
+            slices=[*gate.slices, *slices],
+            fail_on_too_few=gate.fail_on_too_few if fail_on_too_few is None else fail_on_too_few,
+        )
+        result = compare(results.open_source(pack), base, new, gate, where=where, redact=redact)
+    except CurateError as error:
+        if junit:
+            results.write_text(junit, junit_error(base, new, str(error)))
+        raise
+    if junit:
+        results.write_text(junit, to_junit(result))
+    if markdown:
+        results.write_text(markdown, to_markdown(result))
+    if as_json:
+        print_json(result)
+    else:
+        results.show(sections.of_comparison(result))
+        say()
+        say(sections.headline(result))
+    if result.failed:
+        suggest("report", new, "--out", "report.html", *results.pack_words(pack))
+        click.get_current_context().exit(1)
+    if not pack:
+        suggest("pack", new, "--out", "gate.json")

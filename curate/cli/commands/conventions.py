@@ -1,0 +1,54 @@
+from dataclasses import replace
+
+import click
+
+from curate.cli import options
+from curate.cli.output import print_json, say, suggest
+
+
+@click.command(
+    "conventions",
+    epilog=options.example("curate conventions --skip '>x<' --same \"’='\"", "curate conventions --reset"),
+)
+@click.option("--skip", multiple=True, metavar="MARKUP", help="Remove this markup with what it holds, as in '>x<'.")
+@click.option("--unwrap", multiple=True, metavar="MARKUP", help="Remove these marks and keep what they hold: '[x]'.")
+@click.option("--same", multiple=True, metavar="THIS=THAT", help="Count one character or string as another.")
+@click.option("--ignore-case/--keep-case", "casefold", default=None, help="Whether capitals count as small letters.")
+@click.option("--reset", is_flag=True, help="First go back to the defaults.")
+@options.as_json
+def command(
+    skip: tuple[str, ...],
+    unwrap: tuple[str, ...],
+    same: tuple[str, ...],
+    casefold: bool | None,
+    reset: bool,
+    as_json: bool,
+) -> None:
+    """Show or add to the project's text conventions, which training, the audit and scoring all follow.
+
+    The stored texts are not changed.
+    """
+    from curate.errors import CurateError
+    from curate.text import Normalization
+
+    if unclear := [pair for pair in same if "=" not in pair[1:]]:
+        raise CurateError(f"Expected THIS=THAT, not {unclear[0]!r}.")
+    store = options.open_store()
+    stored = Normalization.of(store)
+    old = Normalization() if reset else stored
+    # The first character may itself be an equals sign.
+    pairs = {pair[: (at := pair.index("=", 1))]: pair[at + 1 :] for pair in same}
+    new = replace(
+        old,
+        casefold=old.casefold if casefold is None else casefold,
+        skip=tuple(dict.fromkeys([*(markup for markup in old.skip if markup not in unwrap), *skip])),
+        unwrap=tuple(dict.fromkeys([*(markup for markup in old.unwrap if markup not in skip), *unwrap])),
+        equivalents={**old.equivalents, **pairs},
+    )
+    if new != stored:
+        new.save(store)
+    if as_json:
+        print_json(new.to_json())
+    else:
+        say(f"Texts are compared as {new}.")
+    suggest("audit")

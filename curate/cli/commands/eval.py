@@ -1,0 +1,55 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from curate.cli import options, results
+from curate.cli.output import suggest
+
+
+@click.command(
+    "eval",
+    epilog=options.example(
+        "curate eval first --model first",
+        "curate eval untrained --model pretrained",
+        "curate eval psm6 --predictions tesseract-output/",
+        "curate eval new --pack gate.json --predictions readings.csv",
+    ),
+)
+@click.argument("run")
+@click.option("--model", help="A model in the store, a model file, `pretrained`, `tesseract`, or MODULE:OBJECT.")
+@click.option("--predictions", type=options.PATH, help="Another engine's output, in any format that `import` reads.")
+@click.option("--split", help="Default: the model's own, or the store's only one.")
+@click.option("--part", help="Default: val.")
+@click.option("--fold", type=int, metavar="K", help="For a split in folds. Default: the one that the model left out.")
+@click.option("--final", is_flag=True, help="Allow the test part. Each use is counted.")
+@click.option("--oracles/--no-oracles", default=True, help="Rerun with the truth in place of each stage, given boxes.")
+@click.option(
+    "--as",
+    "kind",
+    type=click.Choice(["character", "line", "address", "page"]),
+    help="What the images are. Default: the model's kind, or what the truth suggests.",
+)
+@click.option("--stage", "stages", metavar="STAGE=NAME", multiple=True, help="Replace a stage, as for `read`.")
+@click.option("--format", help="The predictions' format, if it is not recognized.")
+@options.reading
+@results.pack
+@results.redact
+@results.markdown
+@options.as_json
+def command(
+    run: str, stages: tuple[str, ...], pack: Path | None, markdown: Path | None, as_json: bool, **choices: Any
+) -> None:
+    """Score a model or another engine's predictions, say which stage failed, and keep the run.
+
+    Predictions match items by id, else by image name, and need no images. An item with none counts as a failure.
+    A model is never scored on a writer or picture that it was trained on.
+    """
+    from harness.evaluation import evaluate
+
+    scores = evaluate(results.open_source(pack), run, stages=options.pairs(stages, "STAGE=NAME"), **choices)
+    results.show_scores(scores, as_json, markdown)
+    if pack:
+        suggest("compare", scores.run.details["baseline"], run, "--pack", pack)
+    else:
+        suggest("report", run, "--out", "report.html")

@@ -1,0 +1,34 @@
+from pathlib import Path
+
+import click
+
+from curate.cli import options, results
+from curate.cli.output import count, print_json, say, suggest
+
+
+@click.command(
+    "pack",
+    epilog=options.example("curate pack base --out gate.json", "curate pack base --out gate.json.gz --redact"),
+)
+@click.argument("base")
+@click.option("--out", type=options.PATH, required=True, help="The pack: JSON, compressed if the name ends in .gz.")
+@results.slices
+@results.config
+@results.redact
+@options.as_json
+def command(base: str, out: Path, slices: tuple[str, ...], config: Path | None, redact: bool, as_json: bool) -> None:
+    """Freeze a run and today's truth of its items, so that `eval` and `compare` work in CI with no store.
+
+    It holds no pixels. Groups, classes and audit notes can always be sliced by; a filter must be named here or in
+    [tool.curate]. A redacted pack holds no text, and gates countries, labels and detection.
+    """
+    from harness.evaluation import Gate, write_pack
+
+    wanted = [*Gate.from_config(config).slices, *(name.strip() for name in slices)]
+    truth = write_pack(options.open_store(), base, out, slices=wanted, redact=redact)
+    items, units, size = len(truth.ids), len(set(truth.units)), out.stat().st_size
+    if as_json:
+        print_json({"pack": out, "baseline": base, "items": items, "units": units, "bytes": size})
+    else:
+        say(f"Froze {base} on {count(items, 'item')} in {count(units, 'unit')} into {out} ({size / 1000:,.0f} kB).")
+    suggest("eval", "new", "--pack", out, "--predictions", "PATH")

@@ -1,0 +1,79 @@
+"""What `eval`, `report`, `compare` and `runs` share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from curate.cli import options
+from curate.cli.output import print_json, print_table, say
+
+if TYPE_CHECKING:
+    from curate.store import Store
+    from harness.evaluation import Pack, Scores
+    from harness.evaluation.output.sections import Section
+
+pack = click.option("--pack", type=options.PATH, help="Work from this frozen pack, with no store.")
+redact = click.option("--redact", is_flag=True, help="Keep images and texts out of the output.")
+markdown = click.option("--markdown", type=options.PATH, help="Also write Markdown, for a pull request.")
+config = click.option("--config", type=options.PATH, help="A file with [tool.curate]. Default: pyproject.toml.")
+slices = click.option(
+    "--slice",
+    "slices",
+    multiple=True,
+    metavar="WHAT",
+    help="Gate each value of a group or class (writer, country), each kind of audit note (notes), or a filter.",
+)
+
+
+def open_source(pack: Path | None) -> Store | Pack:
+    from harness.evaluation import Pack
+
+    return Pack(pack) if pack else options.open_store()
+
+
+def pack_words(pack: Path | None) -> list[object]:
+    return ["--pack", pack] if pack else []
+
+
+def write_text(path: Path, text: str) -> None:
+    from curate.files import written_aside
+
+    with written_aside(path) as draft:
+        draft.write_text(text, "utf-8", errors="replace")
+
+
+def show_scores(scores: Scores, as_json: bool, markdown: Path | None) -> None:
+    from harness.evaluation.output.markdown import to_markdown
+    from harness.evaluation.output.sections import of_scores
+
+    if markdown:
+        write_text(markdown, to_markdown(scores))
+    if as_json:
+        print_json(scores.to_json())
+    else:
+        show(of_scores(scores))
+
+
+def show(sections: Iterable[Section]) -> None:
+    """A blank line follows each table, and comes before one unless a sentence leads into it."""
+    gap = False
+    for section in sections:
+        if gap:
+            say()
+        if gap := not isinstance(section, str):
+            rows = [section.header, *section.rows]
+            widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+            header, *body = (
+                [
+                    cell.rjust(width * (kind == "r"))
+                    for cell, width, kind in zip(row, widths, section.layout, strict=True)
+                ]
+                for row in rows
+            )
+            print_table(header, body)
+        else:
+            say(section)

@@ -1,0 +1,184 @@
+"""What is scored: the truth of some items, and a run's predictions. Neither needs a store."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from curate.geometry import as_polygon
+from curate.records import TRUTH_FIELDS, Record, Region, text_of
+from curate.text import Normalization
+from harness.stages.protocols import Reading
+
+Column = Sequence[str | None]
+
+
+@dataclass
+class Truth:
+    """The truth of some items at one version, by column. None is a value that is not known."""
+
+    ids: Sequence[str]
+    units: Sequence[int]
+    """A number for each item, shared by those that are not independent of it, such as one writer's."""
+    fields: dict[str, Column]
+    groups: dict[str, Column] = field(default_factory=dict)
+    regions: dict[str, list[Region]] = field(default_factory=dict)
+    normalization: Normalization = field(default_factory=Normalization)
+    version: int = 0
+    findings: dict[str, list[str]] = field(default_factory=dict)
+    """The items with each kind of open finding."""
+    doubts: dict[str, dict[str, str]] = field(default_factory=dict)
+    """For each field, the audit's reason for thinking it wrong, by `ITEM` or `ITEM#REGION`."""
+    unreviewed: dict[str, list[str]] = field(default_factory=dict)
+    """For each field, the items whose value came from a model and was never reviewed."""
+
+    @cached_property
+    def row(self) -> dict[str, int]:
+        return {item: row for row, item in enumerate(self.ids)}
+
+    def column(self, name: str) -> Column:
+        return self.fields.get(name) or self.groups.get(name) or [None] * len(self.ids)
+
+    def rows(self, ids: Collection[str]) -> np.ndarray:
+        return np.array(sorted(self.row[item] for item in ids if item in self.row), dtype=int)
+
+    def record(self, item: str) -> Record:
+        row = self.row[item]
+        fields = {name: value for name, column in self.fields.items() if (value := column[row]) is not None}
+        return Record(item, fields=fields, regions=self.regions.get(item))
+
+    def doubt(self, name: str, item: str, region: str = "") -> str | None:
+        """Why the audit doubts a field of the item, or the text of this region or of one that holds it."""
+        reasons = self.doubts.get(name)
+        if not reasons:
+            return None
+        parents = {inner.id: inner.parent for inner in self.regions.get(item, ())}
+        while region and f"{item}#{region}" not in reasons:
+            region = parents.pop(region, None) or ""
+        return reasons.get(f"{item}#{region}" if region else item)
+
+    def known(self) -> list[str]:
+        """What can be scored: any of the truth fields, and `regions`."""
+        names = {name for name, column in self.fields.items() if any(value is not None for value in column)}
+        return _named(names, self.regions.values())
+
+
+@dataclass
+class RunInfo:
+    name: str
+    at: str = ""
+    source: str = ""
+    """The model's name, or the name of the file or folder that the predictions came from."""
+    split: str | None = None
+    part: str | None = None
+    version: int = 0
+    """The truth's version when the run was made."""
+    predicts: list[str] = field(default_factory=list)
+    details: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass
+class Run:
+    info: RunInfo
+    ids: Sequence[str]
+    """Every item that it was asked about."""
+    readings: Mapping[str, Reading]
+    oracles: Mapping[str, Mapping[str, Reading]] = field(default_factory=dict)
+    """Readings with the truth in place of some stages, under their names joined by `+`."""
+
+
+@dataclass
+class Training:
+    """What a run's model learned from, as far as that is known."""
+
+    texts: set[str]
+    countries: Mapping[str, int]
+
+
+class Candidate(NamedTuple):
+    """What a prediction can know an item by."""
+
+    id: str
+    file: str | None
+    size: tuple[int, int] | None
+    """Of its image, where the truth has regions."""
+
+
+class Archive(Protocol):
+    """Where runs and their truth are kept: a store, or a frozen pack."""
+
+    @property
+    def aliases(self) -> Mapping[str, str]:
+        """The project's own spellings of countries."""
+
+    def run(self, name: str, *, stages: bool = True) -> Run:
+        """Without `stages`, only what `compare` needs."""
+
+    def truth(self, run: RunInfo, ids: Sequence[str]) -> Truth:
+        """Today's truth of those of the run's items that have not been excluded."""
+
+    def corrected(self, run: RunInfo, ids: Sequence[str]) -> tuple[set[str], Truth | None]:
+        """The items whose truth has changed since the run, and what it was then."""
+
+    def keep(self, run: Run) -> tuple[Run, str | None]:
+        """Save a run. An earlier one of its name is kept too, under the new name that is returned beside it."""
+
+    def candidates(self) -> Sequence[Candidate]:
+        """Every item that a prediction might be about."""
+
+    def matching(self, where: str) -> Collection[str]: ...
+
+    def training(self, run: RunInfo, normalization: Normalization) -> Training | None: ...
+
+    def final_uses(self, split: str | None) -> int:
+        """How many times the split's test part has been scored."""
+
+
+def details_of(reading: Reading) -> dict[str, Any] | None:
+    """A reading's regions and stages as JSON values."""
+    if not (reading.regions or reading.stages):
+        return None
+    return {"regions": regions_to_json(reading.regions), "stages": reading.stages}
+
+
+def reading_from(
+    text: str | None,
+    country: str | None,
+    label: str | None,
+    confidence: float | None,
+    rejected: bool,
+    details: Mapping[str, Any] | None,
+) -> Reading:
+    if not details:
+        return Reading(text, country, label, confidence, bool(rejected))
+    regions = regions_from_json(details["regions"])
+    return Reading(text, country, label, confidence, bool(rejected), regions, details["stages"])
+
+
+def regions_to_json(regions: Sequence[Region]) -> list[list[Any]]:
+    return [[r.id, r.kind, r.polygon, r.text, r.parent, r.baseline, r.confidence, r.attributes] for r in regions]
+
+
+def regions_from_json(rows: Sequence[Sequence[Any]]) -> list[Region]:
+    return [
+        Region(name, kind, as_polygon(polygon), text, parent, as_polygon(baseline), confidence, attributes)
+        for name, kind, polygon, text, parent, baseline, confidence, attributes in rows
+    ]
+
+
+def predicted_fields(readings: Collection[Reading]) -> list[str]:
+    names = {name for name in TRUTH_FIELDS if any(getattr(reading, name) is not None for reading in readings)}
+    return _named(names, [reading.regions for reading in readings if reading.regions])
+
+
+def whole_text(text: str | None, regions: list[Region] | None) -> str | None:
+    return text if text is not None or not regions else text_of(Record(regions=regions))
+
+
+def _named(fields: set[str], pages: Collection[list[Region]]) -> list[str]:
+    if any(region.text is not None and not region.attributes.get("ignore") for page in pages for region in page):
+        fields = fields | {"text"}
+    boxed = any(region.polygon for page in pages for region in page)
+    return [name for name in TRUTH_FIELDS if name in fields] + ["regions"] * boxed

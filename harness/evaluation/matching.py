@@ -1,0 +1,230 @@
+"""Matching true and predicted words by their boxes, whether those are of words or of whole lines."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import accumulate, combinations
+from typing import Any
+
+import shapely
+
+from curate.records import Polygon
+from harness.evaluation.alignment import align
+from harness.evaluation.shapes import Overlaps, Patch, covered
+from harness.evaluation.words import Failure, Ledger
+
+# Two boxes are about the same words if they share this much of the smaller, or less if they also read the same.
+MIN_OVERLAP, MIN_OVERLAP_IF_SAME = 0.4, 0.15
+# A misread word is clipped if its box keeps less than this much of its length (DetEval's recall) or area.
+MIN_LENGTH, MIN_AREA = 0.8, 0.5
+
+
+def failures_by_boxes(true: list[Patch], predicted: list[Patch], stages: Mapping[str, Any]) -> list[Failure]:
+    """`stages` may hold the polygons of `detect` and `segment`, which show where a word was still in hand."""
+    blank = [patch.region.polygon for patch in predicted if not patch.words]
+    true, predicted = ([patch for patch in side if patch.words] for side in (true, predicted))
+    matcher = _Matcher(true, predicted, stages.get("segment"))
+    failures = matcher.run()
+
+    lost = [failure for failure in failures if failure.category == "missed"]
+    cropped = [*(stages.get("segment") or ()), *blank]
+    for category, detail, polygons in (("missegmented", "clipped", stages.get("detect")), ("misread", "", cropped)):
+        if lost and (polygons := [polygon for polygon in polygons or () if polygon]):
+            cells = [matcher.cell(failure.word or 0) for failure in lost]
+            for failure, share in zip(lost, covered(cells, polygons), strict=True):
+                if share > MIN_AREA:
+                    failure.category, failure.detail = category, detail
+    return failures
+
+
+class _Matcher:
+    """Joins boxes that are about the same words. Word boxes are then judged by shape, and lines by spelling."""
+
+    def __init__(self, true: list[Patch], predicted: list[Patch], crops: Sequence[Polygon] | None) -> None:
+        self.true, self.predicted = true, predicted
+        self.owner = [row for row, patch in enumerate(true) for _ in patch.words]
+        self.crops = [crop for crop in crops or () if crop]
+        self.overlaps = Overlaps(*([patch.region.polygon for patch in side] for side in (true, predicted)))
+        self.ledger = Ledger(
+            [word for patch in true for word in patch.words],
+            [word for patch in predicted for word in patch.words],
+            [patch.region.polygon for patch in predicted for _ in patch.words],
+        )
+        self.partners: defaultdict[int, list[int]] = defaultdict(list)
+
+    def run(self) -> list[Failure]:
+        links = self._links()
+        for row, column in links:
+            self.partners[row].append(column)
+        for rows, columns in _components(links, len(self.true), len(self.predicted)):
+            if not (rows and columns):
+                self.ledger.judge(_words(self.true, rows), _words(self.predicted, columns))
+            elif any(self.true[row].coarse for row in rows) or any(self.predicted[c].coarse for c in columns):
+                self._judge_lines(rows, columns)
+            else:
+                self._judge_words(rows, columns)
+        return self.ledger.close()
+
+    def cell(self, word: int) -> Polygon:
+        """A true word's box. Within a line it is an estimate, from the letters before and in it."""
+        patch = self.true[self.owner[word]]
+        if len(patch.words) == 1:
+            return patch.region.polygon
+        edges = list(patch.box)
+        edges[patch.axis], edges[patch.axis + 2] = self._span(word)
+        inside = shapely.clip_by_rect(shapely.MultiPoint(patch.region.polygon).convex_hull, *edges).convex_hull
+        return tuple(map(tuple, shapely.get_coordinates(inside).tolist())) or patch.region.polygon
+
+    def _links(self) -> list[tuple[int, int]]:
+        """Each box picks the one that fits it best, so that splits and merges show before any one-to-one match."""
+        by_row: dict[int, tuple[float, int]] = {}
+        by_column: dict[int, tuple[float, int]] = {}
+        links = set()
+        for (row, column), area in self.overlaps.shared.items():
+            ours, theirs = self.true[row], self.predicted[column]
+            share, same = self.overlaps.share_of_smaller(row, column), ours.words == theirs.words
+            if ours.coarse and theirs.coarse and self._on_one_row(row, column):
+                links.add((row, column))
+            if share < (MIN_OVERLAP_IF_SAME if same else MIN_OVERLAP):
+                continue
+            fit = same + (self.overlaps.iou(row, column) if ours.coarse == theirs.coarse else share - 1 / (2 + area))
+            if theirs.coarse or not ours.coarse:
+                by_row[row] = max(by_row.get(row, (fit, -column)), (fit, -column))
+            if ours.coarse or not theirs.coarse:
+                by_column[column] = max(by_column.get(column, (fit, -row)), (fit, -row))
+        links |= {(row, -column) for row, (_, column) in by_row.items()}
+        return sorted(links | {(-row, column) for column, (_, row) in by_column.items()})
+
+    def _on_one_row(self, row: int, column: int) -> bool:
+        """Whether two lines share a stretch at much of their height, rather than a sliver along their length."""
+        (left, right), (start, end) = self.true[row].span(0), self.predicted[column].span(0)
+        width = min(right, end) - max(left, start)
+        height = min(
+            self.overlaps.first_areas[row] / (right - left), self.overlaps.second_areas[column] / (end - start)
+        )
+        return width > height and self.overlaps.shared[row, column] > 0.6 * height * width
+
+    def _judge_words(self, rows: list[int], columns: list[int]) -> None:
+        if len(columns) > 1:
+            columns = self._without_repeats(rows, columns)
+        ours, theirs = _words(self.true, rows), _words(self.predicted, columns)
+        if len(rows) > 1 or len(columns) > 1:
+            self.ledger.fail(ours, theirs, "missegmented", "merged" if len(rows) > 1 else "split")
+        elif self._clipped(ours[0], right=self.ledger.same(ours, theirs), columns=columns):
+            self.ledger.fail(ours, theirs, "missegmented", "clipped")
+        elif self.ledger.same(ours, theirs):
+            self.ledger.judge(ours, theirs)
+        else:
+            self.ledger.fail(ours, theirs, "misread")
+
+    def _without_repeats(self, rows: list[int], columns: list[int]) -> list[int]:
+        """A second box on what another already covers is spurious, not half of a split."""
+        fits = dict.fromkeys(columns, 0.0)
+        for row in rows:
+            for column in self.partners[row]:
+                same = self.true[row].words == self.predicted[column].words
+                fits[column] = max(fits[column], same + self.overlaps.iou(row, column))
+        kept: list[int] = []
+        for column in sorted(columns, key=lambda column: -fits[column]):
+            polygons = [self.predicted[other].region.polygon for other in (column, *kept)]
+            if kept and covered(polygons[:1], polygons[1:])[0] > 0.6:
+                self.ledger.judge((), _words(self.predicted, [column]))
+            else:
+                kept.append(column)
+        return sorted(kept)
+
+    def _judge_lines(self, rows: list[int], columns: list[int]) -> None:
+        # Words are lined up by where they are. Their place in the file matters only for `misordered`.
+        places: dict[int, tuple[int, float]] = {}
+        for row in reversed(rows):
+            patch = self.true[row]
+            sign = -1 if _right_to_left(patch.words) else 1
+            places |= {c: (row, sign * sum(self.predicted[c].span(patch.axis))) for c in self.partners[row]}
+        ours, theirs = _words(self.true, rows), _words(self.predicted, sorted(columns, key=places.__getitem__))
+        stacked = self._stacked(rows)
+        ledger = self.ledger
+        for left, right in align([ledger.true[i] for i in ours], [ledger.predicted[i] for i in theirs]):
+            words, read = [ours[i] for i in left], [theirs[i] for i in right]
+            if len(words) != 1 or len(read) > 1 or ledger.same(words, read):
+                ledger.judge(words, read)
+                continue
+            row = self.owner[words[0]]
+            lines = [column for column in self.partners[row] if self.predicted[column].coarse]
+            if not read and self._length_kept(words[0], lines) < 0.3:
+                ledger.fail(words, read, "missed")
+            elif row in stacked:
+                ledger.fail(words, read, "missegmented", "merged")
+            elif lines and self._clipped(words[0], right=False, columns=self.partners[row]):
+                ledger.fail(words, read, "missegmented", "clipped")
+            else:
+                ledger.fail(words, read, "misread")
+
+    def _stacked(self, rows: list[int]) -> set[int]:
+        """True boxes that lie above one another inside one predicted box."""
+        inside = defaultdict(list)
+        for row in rows:
+            for column in self.partners[row]:
+                if self.overlaps.shared[row, column] > MIN_AREA * self.overlaps.first_areas[row]:
+                    inside[column].append(row)
+        stacked: set[int] = set()
+        for held in inside.values():
+            for pair in combinations(held, 2):
+                spans = [self.true[row].span(self.true[pair[0]].axis) for row in pair]
+                if _length_within(spans[0], spans[1:]) > 0.5 * min(end - start for start, end in spans):
+                    stacked.update(pair)
+        return stacked
+
+    def _clipped(self, word: int, right: bool, columns: list[int]) -> bool:
+        """A word that was read rightly is forgiven a tight box, unless that holds no more than half of it."""
+        if self.crops:
+            # What the recognizer was shown counts, not where it placed the word afterwards.
+            return not right and covered([self.cell(word)], self.crops)[0] < MIN_AREA + 0.1
+        row, length = self.owner[word], self._length_kept(word, columns)
+        if right:
+            return length <= 0.5 and len(self.ledger.true[word]) > 2
+        if self.true[row].coarse:
+            return length < MIN_LENGTH - 0.1
+        area = sum(self.overlaps.shared.get((row, column), 0) for column in columns)
+        return length < MIN_LENGTH or area <= MIN_AREA * self.overlaps.first_areas[row]
+
+    def _length_kept(self, word: int, columns: list[int]) -> float:
+        axis, (start, end) = self.true[self.owner[word]].axis, self._span(word)
+        return _length_within((start, end), [self.predicted[column].span(axis) for column in columns]) / (end - start)
+
+    def _span(self, word: int) -> tuple[float, float]:
+        patch = self.true[self.owner[word]]
+        start, end = patch.span(patch.axis)[:: -1 if _right_to_left(patch.words) else 1]
+        stops = [0, *accumulate(len(word) + 1 for word in patch.words)]
+        letter, index = (end - start) / (stops[-1] - 1), word - patch.start
+        edges = start + stops[index] * letter, start + (stops[index + 1] - 1) * letter
+        return min(edges), max(edges)
+
+
+def _words(side: list[Patch], chosen: Iterable[int]) -> list[int]:
+    return [side[index].start + step for index in chosen for step in range(len(side[index].words))]
+
+
+def _right_to_left(words: list[str]) -> bool:
+    directions = (unicodedata.bidirectional(letter) for word in words for letter in word)
+    return next((direction != "L" for direction in directions if direction in ("L", "R", "AL")), False)
+
+
+def _length_within(span: tuple[float, float], others: Iterable[tuple[float, float]]) -> float:
+    total, reached = 0.0, span[0]
+    for start, end in sorted(others):
+        total += max(0.0, min(end, span[1]) - max(start, reached))
+        reached = max(reached, end)
+    return total
+
+
+def _components(links: list[tuple[int, int]], rows: int, columns: int) -> Iterator[tuple[list[int], list[int]]]:
+    groups = [[node] for node in range(rows + columns)]
+    for row, column in links:
+        smaller, larger = sorted((groups[row], groups[rows + column]), key=len)
+        if smaller is not larger:
+            larger += smaller
+            for node in smaller:
+                groups[node] = larger
+    for node, group in enumerate(groups):
+        if group[0] == node:
+            yield sorted(n for n in group if n < rows), sorted(n - rows for n in group if n >= rows)

@@ -1,0 +1,177 @@
+"""Scores and comparisons as a few sentences and tables, for a terminal or for Markdown."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from harness.evaluation.comparison import Change, Comparison
+from harness.evaluation.data import RunInfo
+from harness.evaluation.diagnosis import COUNTRY_STAGES, STAGES, Ceiling
+from harness.evaluation.failing import TITLES
+from harness.evaluation.metrics import METRICS, percent, points
+from harness.evaluation.scores import Scores
+from harness.evaluation.verdicts import Check
+from harness.evaluation.words import CATEGORIES
+
+MAX_LISTED = 10
+MAX_TEXT = 60
+VERDICTS = {
+    "regression": "REGRESSION",
+    "gross_drop": "GROSS DROP",
+    "below_floor": "BELOW FLOOR",
+    "too_few_units": "too few units",
+    "better": "better",
+    "no_change": "ok",
+}
+CONDITIONALS = ("P(D)", "P(S|D)", "P(R|D,S)", "P(O|D,S,R)")
+
+
+@dataclass(frozen=True)
+class Table:
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    layout: str
+    """A letter for each column: `l` for words, `r` for figures, `u` for users' own text."""
+
+
+Section = str | Table
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def span(interval: tuple[float, float] | None) -> str:
+    return f"{percent(interval[0])} to {percent(interval[1])}" if interval else "–"
+
+
+def span_of_change(interval: tuple[float, float] | None) -> str:
+    return f"{points(interval[0])} to {points(interval[1])}" if interval else "–"
+
+
+def scope(run: RunInfo, items: int, units: int) -> str:
+    return f"{counted(items, 'item')} in {counted(units, 'unit')}" + (
+        f" of {run.split}:{run.part}" if run.split else ""
+    )
+
+
+def rates(scores: Scores) -> list[tuple[str, str, float | None]]:
+    """The name, title and value of every rate that applies."""
+    found = []
+    for name, metric in METRICS.items():
+        if name in scores.intervals:
+            found.append((name, metric.title, scores.rate(name)))
+            if (macro := f"{metric.field}_macro_accuracy") in scores.intervals:
+                found.append((macro, f"{metric.title}, macro average", scores.rate(macro)))
+    return found
+
+
+def final_note(uses: int | None) -> list[str]:
+    return [] if uses is None else [f"The test part has now been scored {'once' if uses == 1 else f'{uses} times'}."]
+
+
+def of_scores(scores: Scores) -> Iterator[Section]:
+    run = scores.run
+    yield f"{run.name}: {run.source} on {scope(run, scores.items, scores.units)}, truth version {scores.truth_version}."
+    rows = [(title, percent(rate), span(scores.intervals[name])) for name, title, rate in rates(scores)]
+    yield Table(("metric", "value", "95% interval"), rows, "lrl")
+    if edits := scores.character_edits:
+        counts = (
+            f"{edits['substitutions']:,} substituted, {edits['deletions']:,} deleted, {edits['insertions']:,} inserted"
+        )
+        yield f"Of {counted(edits['length'], 'character')}: {counts}. Compared as {scores.normalization}."
+    if scores.failures and scores.funnel:
+        stages = zip(CATEGORIES, CONDITIONALS, vars(scores.funnel).values(), strict=False)
+        rows = [(name, f"{scores.failures[name]:,}", f"{symbol} = {percent(rate)}") for name, symbol, rate in stages]
+        rows.append(("correct", f"{scores.failures['correct']:,}", f"end to end {percent(scores.funnel.end_to_end)}"))
+        yield Table(("words", "count", "funnel"), [*rows, ("spurious", f"{scores.failures['spurious']:,}", "")], "lrl")
+    if causes := scores.country_failures:
+        rows = [(TITLES[cause].lower(), f"{causes[cause]:,}", "") for cause in COUNTRY_STAGES]
+        yield Table(("countries", "count"), [("correct", f"{causes['correct']:,}"), *(row[:2] for row in rows)], "lr")
+    if doubted := [f"{name} {count:,}" for name, count in scores.truth_in_doubt.items() if count]:
+        yield f"Failures with the truth in doubt, by the audit: {', '.join(doubted)}."
+    if routing := scores.routing:
+        parts = [f"Naive Bayes alone {percent(routing.naive_bayes)}"] * (routing.naive_bayes is not None)
+        parts += [f"name reader alone {percent(routing.name_reader)}", f"combined {percent(routing.combination)}"]
+        yield f"Country accuracy: {', '.join(parts)}; among the best three {percent(routing.top_k[3])}."
+    if rejection := scores.rejection:
+        yield f"At 1% error, {percent(rejection.accepted_at_1_percent)} of the items can be accepted."
+    for name, ceiling in scores.oracles.items():
+        yield from _oracles(name, ceiling)
+    if crops := scores.crops:
+        yield f"Words read rightly: {percent(crops.true)} on true crops, {percent(crops.detected)} on the detector's."
+    yield from final_note(scores.final_uses)
+    yield from scores.notes
+    yield scores.advice
+
+
+def _oracles(name: str, ceiling: Ceiling) -> Iterator[Section]:
+    rows = [
+        (STAGES[gain.stage], *map(points, (gain.alone, gain.cumulative, gain.overlap)), gain.unavailable)
+        for gain in ceiling.gains
+    ]
+    yield f"Points of {METRICS[name].title.lower()} gained with the truth in place of a stage. Gains do not add up."
+    last = "unavailable" if any(gain.unavailable for gain in ceiling.gains) else ""
+    yield Table(("oracle", "alone", "with those above", "overlap", last), rows, "lrrrl")
+
+
+def headline(result: Comparison) -> str:
+    base, new = result.base.name, result.new.name
+    if result.verdict == "regression":
+        return (
+            f"Regression: {new} fails {counted(sum(check.failed for check in result.checks), 'check')} against {base}."
+        )
+    if result.verdict == "too_few_units":
+        return f"Too few units to tell whether {new} is worse than {base}. The drop, if any, is not gross."
+    if any(check.verdict == "better" and not check.slice for check in result.checks):
+        return f"Pass: {new} is better than {base}."
+    return f"Pass: {new} is no worse than {base}, as far as these items can show."
+
+
+def of_comparison(result: Comparison) -> Iterator[Section]:
+    yield f"Both runs on {scope(result.base, result.items, result.units)}, truth version {result.truth_version}."
+    failing = sorted((check for check in result.checks if check.slice and check.failed), key=lambda c: c.p_value)
+    shown = [check for check in result.checks if not check.slice] + failing[: 2 * MAX_LISTED]
+    header = ["metric", "slice", "base", "new", "points", "95% interval", "verdict"]
+    rows, layout = [_check(check) for check in shown], "lurrrll"
+    if not failing:
+        header, *rows = ([row[0], *row[2:]] for row in (header, *rows))
+    yield Table(header, rows, layout if failing else layout.replace("u", ""))
+    if sliced := [check for check in result.checks if check.slice]:
+        few = sum(check.verdict == "too_few_units" for check in sliced)
+        yield f"Checks on slices: {len(sliced):,}. Failed: {len(failing):,}. Too few units to tell: {few:,}."
+    if result.attribution:
+        yield f"The truth of {counted(result.corrected_items, 'item')} has changed since {result.base.name} was made."
+        rows = [
+            [METRICS[name].title, percent(part.then), points(part.from_truth), points(part.from_model)]
+            for name, part in result.attribution.items()
+        ]
+        yield Table(("metric", "base then", "points from the truth", "points from the model"), rows, "lrrr")
+    yield from _changes("Newly broken", result.broken)
+    yield from _changes("Newly fixed", result.fixed)
+    if not result.broken:
+        yield from _changes("Wrong in both, and now worse", result.worse)
+    yield from final_note(result.final_uses)
+    yield from result.notes
+
+
+def _check(check: Check) -> list[str]:
+    figures = percent(check.base), percent(check.new), points(check.new - check.base), span_of_change(check.interval)
+    return [METRICS[check.metric].title, check.slice, *figures, f"{VERDICTS[check.verdict]}: {check.reason}"]
+
+
+def _changes(title: str, changes: Sequence[Change]) -> Iterator[Section]:
+    if changes:
+        more = f", of which the first {MAX_LISTED} follow; the JSON has all" if len(changes) > MAX_LISTED else ""
+        yield f"{title}: {len(changes):,}{more}."
+        rows = [(change.id, change.field, *_excerpts(change)) for change in changes[:MAX_LISTED]]
+        yield Table(("id", "field", "truth", "base", "new"), rows, "uluuu")
+
+
+def _excerpts(change: Change) -> list[str]:
+    """Long texts from a little before where the two runs part."""
+    texts = [text or "" for text in (change.truth, change.base, change.new)]
+    if max(map(len, texts)) <= MAX_TEXT:
+        return texts
+    parting = next((at for at, pair in enumerate(zip(*texts[1:], strict=False)) if pair[0] != pair[1]), 0)
+    start = max(0, parting - MAX_TEXT // 4)
+    return ["…" * (start > 0) + text[start : start + MAX_TEXT] + "…" * (len(text) > start + MAX_TEXT) for text in texts]

@@ -1,0 +1,198 @@
+"""A frozen pack: all that scoring and the gate need from a store, with no pixels, in one JSON file."""
+
+import gzip
+import hashlib
+import json
+import zlib
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from curate.errors import CurateError
+from curate.files import written_aside
+from curate.records import Region
+from curate.store import now
+from curate.text import Normalization
+from harness.evaluation.data import (
+    Archive,
+    Candidate,
+    Run,
+    RunInfo,
+    Truth,
+    details_of,
+    reading_from,
+    regions_from_json,
+    regions_to_json,
+)
+from harness.evaluation.runs import free_name
+from harness.stages.protocols import Reading
+
+FORMAT = 1
+MAX_BYTES = 1_000_000_000
+
+
+class Pack:
+    """A pack never changes. Runs that are scored against it are kept in a folder: by default `NAME.runs` beside it."""
+
+    def __init__(self, path: str | Path, runs: str | Path | None = None) -> None:
+        self.path = Path(path)
+        self.folder = Path(runs) if runs else self.path.with_name(self.path.name.partition(".")[0] + ".runs")
+        self._checksum, self._content = _load(self.path, "pack")
+        self.aliases: Mapping[str, str] = self._content["aliases"]
+        self.baseline = _run_from(self._content["baseline"])
+
+    def runs(self) -> list[RunInfo]:
+        """The baseline, then the runs that were scored against this very pack."""
+        kept = [_load(file, "run")[1] for file in self.folder.glob("*.json")]
+        infos = [RunInfo(**run["info"]) for run in kept if run["pack"] == self._checksum]
+        return [self.baseline.info, *sorted(infos, key=lambda info: (info.at, info.name))]
+
+    def run(self, name: str, *, stages: bool = True) -> Run:
+        if name == self.baseline.info.name:
+            return self.baseline
+        if not self._file(name).is_file():
+            known = ", ".join(info.name for info in self.runs())
+            raise CurateError(f"There is no run {name!r} with {self.path}. It has: {known}.")
+        content = _load(self._file(name), "run")[1]
+        if content["pack"] != self._checksum:
+            raise CurateError(f"The run {name} was made against an earlier {self.path}. Run `curate eval` again.")
+        return _run_from(content)
+
+    def keep(self, run: Run) -> tuple[Run, str | None]:
+        name, earlier = run.info.name, None
+        if name == self.baseline.info.name:
+            raise CurateError(f"{name} is the pack's baseline, which is frozen. Choose another name for this run.")
+        if self._file(name).is_file():
+            earlier = free_name(name, {info.name for info in self.runs()} | {name})
+            content = _load(self._file(name), "run")[1]
+            _save(self._file(earlier), "run", content | {"info": content["info"] | {"name": earlier}})
+        run = replace(run, info=replace(run.info, at=now()))
+        _save(self._file(name), "run", {"pack": self._checksum} | _run_to_json(run, self._content["redacted"]))
+        return run, earlier
+
+    def truth(self, run: RunInfo, ids: Sequence[str]) -> Truth:
+        frozen, wanted = self._content["truth"], set(ids)
+        rows = [row for row, item in enumerate(frozen["ids"]) if item in wanted]
+
+        def chosen(column: Sequence[Any]) -> list[Any]:
+            return [column[row] for row in rows]
+
+        return Truth(
+            chosen(frozen["ids"]),
+            chosen(frozen["units"]),
+            {name: chosen(column) for name, column in frozen["fields"].items()},
+            {name: chosen(column) for name, column in frozen["groups"].items()},
+            {item: regions_from_json(page) for item, page in frozen["regions"].items() if item in wanted},
+            Normalization.from_json(frozen["normalization"]),
+            frozen["version"],
+            frozen["findings"],
+            frozen["doubts"],
+            {name: [item for item in items if item in wanted] for name, items in frozen["unreviewed"].items()},
+        )
+
+    def corrected(self, run: RunInfo, ids: Sequence[str]) -> tuple[set[str], None]:
+        return set(), None
+
+    def candidates(self) -> list[Candidate]:
+        return [Candidate(item, file, size and tuple(size)) for item, file, size in self._content["candidates"]]
+
+    def matching(self, where: str) -> Collection[str]:
+        if where not in self._content["slices"]:
+            raise CurateError(
+                f"{self.path} does not hold the filter {where!r}, and filters need the store. Make the pack again "
+                "with it as a --slice."
+            )
+        return self._content["slices"][where]
+
+    def training(self, run: RunInfo, normalization: Normalization) -> None:
+        return None
+
+    def final_uses(self, split: str | None) -> int:
+        return self._content["final_uses"] + sum(bool(info.details.get("final")) for info in self.runs()[1:])
+
+    def _file(self, name: str) -> Path:
+        return self.folder / f"{quote(name, safe='')}.json"
+
+
+def freeze(archive: Archive, baseline: Run, out: str | Path, filters: Sequence[str], redact: bool) -> Truth:
+    truth = archive.truth(baseline.info, baseline.ids)
+    if redact and not set(truth.known()) & set(baseline.info.predicts) - {"text"}:
+        raise CurateError("This run is scored on text alone, so a redacted pack would have nothing to score.")
+    numbers = {unit: number for number, unit in enumerate(dict.fromkeys(truth.units))}
+    frozen = vars(replace(truth)) | {
+        "units": [numbers[unit] for unit in truth.units],
+        "fields": {name: column for name, column in truth.fields.items() if not (redact and name == "text")},
+        "regions": {item: regions_to_json(_lean(page, redact)) for item, page in truth.regions.items()},
+        "normalization": truth.normalization.to_json(),
+        "doubts": {name: dict.fromkeys(doubts, "") for name, doubts in truth.doubts.items()},
+    }
+    content = {
+        "redacted": redact,
+        "truth": frozen,
+        "baseline": _run_to_json(replace(baseline, ids=truth.ids), redact),
+        "candidates": [candidate for candidate in archive.candidates() if candidate.id in truth.row],
+        "slices": {where: [item for item in archive.matching(where) if item in truth.row] for where in filters},
+        "aliases": archive.aliases,
+        "final_uses": archive.final_uses(baseline.info.split),
+    }
+    _save(Path(out), "pack", content)
+    return truth
+
+
+def _lean(regions: Sequence[Region], redact: bool) -> list[Region]:
+    """Only what is scored."""
+    return [
+        Region(r.id, r.kind, r.polygon, None if redact else r.text, r.parent, attributes=flags)
+        for r in regions
+        for flags in [{name: True for name in ("ignore", "unordered") if r.attributes.get(name)}]
+    ]
+
+
+def _run_to_json(run: Run, redact: bool) -> dict[str, Any]:
+    def values(reading: Reading) -> list[Any]:
+        stages = {name: reading.stages[name] for name in ("detect", "segment") if name in reading.stages}
+        details = details_of(Reading(regions=_lean(reading.regions, redact), stages=stages))
+        text = None if redact else reading.text
+        return [text, reading.country, reading.label, reading.confidence, reading.rejected, details]
+
+    readings = [values(run.readings[item]) if item in run.readings else None for item in run.ids]
+    info = asdict(run.info)
+    info["details"].pop("unavailable", None)
+    return {"info": info, "ids": run.ids, "readings": readings}
+
+
+def _run_from(content: Mapping[str, Any]) -> Run:
+    pairs = zip(content["ids"], content["readings"], strict=True)
+    return Run(RunInfo(**content["info"]), content["ids"], {item: reading_from(*row) for item, row in pairs if row})
+
+
+def _encoded(content: Any) -> bytes:
+    return json.dumps(content, separators=(",", ":"), ensure_ascii=False, sort_keys=True).encode()
+
+
+def _save(path: Path, what: str, content: Mapping[str, Any]) -> None:
+    body = _encoded(content)
+    checksum = hashlib.sha256(body).hexdigest()
+    data = f'{{"curate_{what}":{FORMAT},"sha256":"{checksum}","content":'.encode() + body + b"}\n"
+    with written_aside(path) as draft:
+        draft.write_bytes(gzip.compress(data, mtime=0) if path.suffix == ".gz" else data)
+
+
+def _load(path: Path, what: str) -> tuple[str, dict[str, Any]]:
+    try:
+        with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as file:
+            data = file.read(MAX_BYTES + 1)
+        if len(data) > MAX_BYTES:
+            raise CurateError(f"{path} holds more than the limit of {MAX_BYTES // 10**6:,} MB.")
+        whole = json.loads(data)
+        if whole[f"curate_{what}"] > FORMAT:
+            raise CurateError(f"{path} was made by a newer curate. Upgrade to read it.")
+        if hashlib.sha256(_encoded(whole["content"])).hexdigest() != whole["sha256"]:
+            raise CurateError(f"{path} has been edited or damaged. Correct the truth in the store, and make it again.")
+    except FileNotFoundError:
+        raise CurateError(f"{path}: no such file.") from None
+    except (ValueError, KeyError, TypeError, EOFError, RecursionError, gzip.BadGzipFile, zlib.error) as error:
+        raise CurateError(f"{path} is not a curate {what}, or is cut short. `curate pack` makes packs.") from error
+    return whole["sha256"], whole["content"]

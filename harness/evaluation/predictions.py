@@ -1,0 +1,172 @@
+"""Another engine's output, in any format that `import` reads, as readings of our items."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+
+from curate.errors import BadRows, CurateError, Problem
+from curate.formats import read_truth
+from curate.formats.frames import frame_of
+from curate.formats.locate import page_id, stem
+from curate.progress import track
+from curate.records import TRUTH_FIELDS, Record, Region, lines_of
+from harness.evaluation.data import Candidate, Truth, predicted_fields
+from harness.stages.protocols import Reading
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+NO_COUNTRY = "?"
+"""An answer that names no one country. The words themselves are kept with the stages."""
+YES, NO = {"true", "yes", "y", "1", "1.0", "x"}, {"false", "no", "n", "0", "0.0", ""}
+
+
+@dataclass
+class Predictions:
+    readings: dict[str, Reading]
+    unknown: list[str]
+    """The names of those that match no item."""
+    columns: list[str]
+    """The fields that the file has a place for, even if it leaves them all empty."""
+
+
+def read_predictions(
+    path: str | Path, candidates: Sequence[Candidate], truth: Truth, aliases: Mapping[str, str], **options: Any
+) -> Predictions:
+    """Readings of the truth's items, matched by id, else by image name. `options` are those of `read_truth`."""
+    source = read_truth(path, find_images=False, **options)
+    names, found = _Names(candidates), Predictions({}, [], [])
+    problems: list[Problem] = []
+    laid_out = False
+    for record in track(source.records, "Reading predictions"):
+        try:
+            if (item := names.item(record)) is None:
+                found.unknown.append(record.id or record.file)
+            elif item.id in truth.row:
+                reading, laid_out = _reading(record, item, truth, aliases), record.regions is not None
+                if found.readings.setdefault(item.id, reading) != reading:
+                    raise CurateError(f"a second, different prediction for {item.id}")
+        except CurateError as error:
+            problems.append(Problem(record.where or str(path), str(error)))
+    if source.problems or problems:
+        raise BadRows([*source.problems, *problems], "Nothing was scored.")
+    if not found.readings:
+        theirs = f"It has {', '.join(found.unknown[:3])}" if found.unknown else "It has other items, or none"
+        raise CurateError(
+            f"{path} predicts none of the {len(truth.ids):,} items to be scored, by id or by image name. "
+            f"{theirs}; wanted are such as {', '.join(truth.ids[:3])}."
+        )
+    if pages := [reading.regions for reading in found.readings.values() if reading.regions]:
+        from harness.evaluation.shapes import make_one_grain
+
+        make_one_grain(pages)
+    if not predicted_fields(found.readings.values()):
+        headings = source.notes.get("columns", ())
+        found.columns = [name for name in TRUTH_FIELDS if name in headings] or ["text", "regions"] * laid_out
+    return found
+
+
+def read_frame(frame: "pd.DataFrame", *arguments: Any, **options: Any) -> Predictions:
+    """Like `read_predictions`, for a table that is already in memory."""
+    with TemporaryDirectory() as folder:
+        frame.to_csv(Path(folder, "predictions.csv"), index=frame.index.name is not None)
+        return read_predictions(Path(folder, "predictions.csv"), *arguments, **options)
+
+
+class _Names:
+    def __init__(self, candidates: Sequence[Candidate]) -> None:
+        self._by_id = {candidate.id: candidate for candidate in candidates}
+
+    def item(self, record: Record) -> Candidate | None:
+        if record.page is None and record.id in self._by_id:
+            return self._by_id[record.id]
+        page = record.page or 0
+        paths = [_parts(name) for name in (record.file, record.id) if name]
+        for name in (record.id, *(parts[-1] for parts in paths if not record.file and parts)):
+            if record.page is not None and page_id(name, page) in self._by_id:
+                return self._by_id[page_id(name, page)]
+            if not page and name in self._by_id:
+                return self._by_id[name]
+        for parts in filter(None, paths):
+            alike = self._by_name.get(parts[-1], [])
+            if len(alike) > 1:
+                alike = _longest_match(parts, alike)
+            if len(alike) > 1 and record.page is not None:
+                alike = [candidate for candidate in alike if candidate.id.endswith(page_id("", page))]
+            if len(alike) > 1:
+                raise CurateError(
+                    f"{record.file or record.id} could be {alike[0].id} or {alike[1].id}. Give ids, or fuller paths"
+                )
+            if alike and (not page or alike[0].id.endswith(page_id("", page))):
+                return alike[0]
+        return None
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[Candidate]]:
+        by_name = defaultdict(list)
+        for candidate in self._by_id.values():
+            by_name[(_parts(candidate.file or "") or (candidate.id,))[-1]].append(candidate)
+        return by_name
+
+
+def _parts(name: str) -> tuple[str, ...]:
+    """A path's folders and stem. An engine's output is often named for its image, with or without the extension."""
+    *folders, last = name.replace("\\", "/").split("/")
+    return (*folders, stem(last)) if last else ()
+
+
+def _longest_match(parts: tuple[str, ...], candidates: Iterable[Candidate]) -> list[Candidate]:
+    def shared(candidate: Candidate) -> int:
+        own = _parts(candidate.file or "")
+        return max(length for length in range(1, len(parts) + 1) if length == 1 or own[-length:] == parts[-length:])
+
+    lengths = {candidate: shared(candidate) for candidate in candidates}
+    longest = max(lengths.values())
+    return [candidate for candidate, length in lengths.items() if length == longest]
+
+
+def _reading(record: Record, item: Candidate, truth: Truth, aliases: Mapping[str, str]) -> Reading:
+    reading = Reading(record.fields.get("text"), label=record.fields.get("label"))
+    if typed := record.fields.get("country"):
+        from curate.countries import resolve
+
+        reading.country = resolve(typed, aliases).code or NO_COUNTRY
+        if reading.country == NO_COUNTRY:
+            reading.stages["country"] = typed
+    if record.extra:
+        extra = {name.casefold(): value for name, value in record.extra.items()}
+        reading.confidence = _confidence(extra.get("confidence", ""))
+        if (rejected := extra.get("rejected", "").casefold()) not in YES | NO:
+            raise CurateError(f"rejected is {rejected!r}, and not true or false")
+        reading.rejected = rejected in YES
+    if record.regions and record.regions[0].attributes.get("partial"):
+        reading.text = _text_of_named(record.regions, truth.regions.get(item.id, []))
+    elif record.regions is not None:
+        reading.regions = record.regions
+        if item.size and record.size and record.size != item.size:
+            reading.regions = frame_of(record.size, record.regions, item.size).fitted(record.regions)
+    return reading
+
+
+def _confidence(cell: str) -> float | None:
+    if not cell:
+        return None
+    try:
+        value = float(cell.rstrip("% ").replace(",", ".")) / (100 if cell.endswith("%") else 1)
+    except ValueError:
+        raise CurateError(f"confidence is {cell!r}, and not a number") from None
+    return value if math.isfinite(value) else None
+
+
+def _text_of_named(named: list[Region], true: list[Region]) -> str:
+    """Rows that name the truth's own regions were read on true crops: they say nothing of boxes or order."""
+    texts = {region.id: region.text or "" for region in named}
+    if unknown := texts.keys() - {region.id for region in true}:
+        raise CurateError(f"the truth has no region {min(unknown)!r} there")
+    kept = [Region(r.id, r.kind, (), texts.get(r.id), r.parent, attributes=r.attributes) for r in true]
+    return "\n".join(text for _, text in lines_of(kept))

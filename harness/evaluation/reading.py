@@ -1,0 +1,82 @@
+"""A model's readings of the items to be scored, and its readings with oracles."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from curate.errors import CurateError
+from curate.progress import track
+from curate.store import Store
+from harness.evaluation.data import Run, Truth
+from harness.evaluation.diagnosis import STAGES
+from harness.models import Model, find_model, kind_of, list_models, plug_in, read_pictures
+from harness.models.plugins import trained_model
+from harness.stages.protocols import InputKind, Reader, Reading
+
+
+def model_for(
+    store: Store, model: str | Reader, kind: InputKind | None, stages: Mapping[str, str]
+) -> tuple[Model, list[Model]]:
+    """The model to run, and every trained one that has a part in it."""
+    names = [name for name in (model, *stages.values()) if isinstance(name, str)]
+    own = [name for name in names if name not in ("pretrained", "tesseract") and ":" not in name]
+    trained = [trained_model(name, lambda: store) for name in own]
+    if isinstance(model, Model):
+        return model.for_kind(kind or model.kind), [model]
+    if not kind and model not in own:
+        kind = kind_of(store, [row[0] for row in store.rows(["id"])][:: max(1, store.count() // 500)])
+    if not isinstance(model, str):
+        return plug_in(model, kind or "page"), trained
+    found = find_model(model, lambda: store, kind=kind, stages=stages)
+    assert isinstance(found, Model)
+    return found, trained
+
+
+def describe(store: Store, model: str | Reader, stages: Mapping[str, str]) -> tuple[str, dict[str, Any]]:
+    """A run's source, and which of the store's models it is, if any."""
+    name = model if isinstance(model, str) else getattr(model, "details", {}).get("name", type(model).__name__)
+    source = ", ".join([Path(name).name, *(f"{stage} from {Path(other).name}" for stage, other in stages.items())])
+    stored = isinstance(model, str) and any(info.name == model for info in list_models(store))
+    return source, {"model": model} if stored else {"untrained": True}
+
+
+def read_items(store: Store, model: Model, truth: Truth, run: Run, *, oracles: bool) -> None:
+    """Fill in the run's readings."""
+    if model.mail and set(truth.known()) & {"text", "regions"}:
+        model = replace(model, mail=model.mail.configured(full_text=True))
+    images = {item: image for item, image in store.rows(["id", "image"], ids=truth.ids) if image}
+    readings = dict(zip(images, _readings(store, model, images), strict=True))
+    if model.mail:
+        for record in store.records(ids=[item for item in truth.ids if item not in images], regions=False):
+            if record.vector:
+                readings[record.id] = model.mail.read_vector(record.vector)
+    if not readings:
+        raise CurateError("None of these items has an image for the model to read. Score --predictions instead.")
+    run.readings = readings
+    if not oracles:
+        run.info.details["unavailable"] = dict.fromkeys(STAGES, "oracles were turned off")
+    elif boxed := {item: image for item, image in images.items() if truth.regions.get(item)}:
+        _add_oracles(store, model, truth, boxed, run)
+    else:
+        run.info.details["unavailable"] = dict.fromkeys(STAGES, "the truth has no boxes")
+
+
+def _readings(store: Store, model: Model, images: Mapping[str, str]) -> Iterator[Reading]:
+    return track(read_pictures(model, store.pictures(images.values())), "Reading", len(images))
+
+
+def _add_oracles(store: Store, model: Model, truth: Truth, images: Mapping[str, str], run: Run) -> None:
+    from harness.evaluation.oracles import read_with_oracles, unavailable
+
+    pages = [truth.regions[item] for item in images]
+    missing = run.info.details["unavailable"] = unavailable(model, store.picture(next(iter(images.values()))), pages)
+    if stages := [stage for stage in STAGES if stage not in missing]:
+        pieces = zip(store.pictures(images.values()), pages, map(run.readings.__getitem__, images), strict=True)
+        found = track(read_with_oracles(model, stages, truth.normalization, pieces), "Oracles", len(images))
+        oracles: dict[str, dict[str, Reading]] = {}
+        for item, readings in zip(images, found, strict=True):
+            for name, reading in readings.items():
+                # An item with no boxes keeps the run's own reading.
+                (oracles.get(name) or oracles.setdefault(name, dict(run.readings)))[item] = reading
+        run.oracles = oracles

@@ -1,0 +1,120 @@
+"""Runs in the store. A run keeps what was predicted and never a score, so today's truth can score it again."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from itertools import count
+from typing import Any
+
+from sqlalchemy import Connection, select
+
+from curate.errors import CurateError
+from curate.parallel import batched
+from curate.store import Store, now, schema
+from curate.store.cells import item_keys
+from curate.store.database import read_setting, write_setting
+from harness.evaluation.data import Run, RunInfo, details_of, reading_from
+from harness.stages.protocols import Reading
+
+FINAL_USES = "final_uses"
+"""A setting, so that deleting a run does not make the test part look fresh again."""
+ABSENT = '{"absent":true}'
+
+
+def list_runs(store: Store) -> list[RunInfo]:
+    """Oldest first."""
+    runs, splits = schema.runs, schema.splits
+    query = select(runs, splits.c.name.label("split_name")).outerjoin_from(runs, splits).order_by(runs.c.id)
+    with store.read() as connection:
+        rows = connection.execute(query).all()
+    infos = []
+    for row in rows:
+        details = dict(row.details)
+        source, predicts = details.pop("source"), details.pop("predicts")
+        infos.append(RunInfo(row.name, row.at, source, row.split_name, row.part, row.version, predicts, details))
+    return infos
+
+
+def run_info(store: Store, name: str) -> RunInfo:
+    infos = {info.name: info for info in list_runs(store)}
+    if name not in infos:
+        known = f"This store has: {', '.join(infos)}." if infos else "`curate eval` makes one."
+        raise CurateError(f"There is no run {name!r}. {known}")
+    return infos[name]
+
+
+def load_run(store: Store, name: str, *, stages: bool = True) -> Run:
+    """Without `stages`, the oracles' readings are left out, and so are the details of a run that has no regions."""
+    info = run_info(store, name)
+    wanted = stages or bool(info.details.get("regions"))
+    query = f"""SELECT oracle, items.id, text, country, label, confidence, rejected,
+        CASE WHEN ? OR details = ? THEN details END
+        FROM predictions JOIN items ON items.key = item
+        WHERE run = (SELECT id FROM runs WHERE name = ?) {"" if stages else "AND oracle = ''"} ORDER BY oracle, item"""
+    with store.read() as connection, connection.exec_driver_sql(query, (wanted, ABSENT, name)) as result:
+        rows = result.cursor.fetchall()
+    readings: dict[str, dict[str, Reading]] = {"": {}}
+    for oracle, item, *values, details in rows:
+        if details != ABSENT:
+            readings.setdefault(oracle, {})[item] = reading_from(*values, details and json.loads(details))
+    return Run(info, [row[1] for row in rows if not row[0]], readings.pop(""), readings)
+
+
+def keep_run(store: Store, run: Run) -> tuple[Run, str | None]:
+    """Save a run. An earlier one of its name is kept too, under the new name that is returned beside it."""
+    info, runs = replace(run.info, at=now()), schema.runs
+    with store.write() as connection:
+        taken = set(connection.scalars(select(runs.c.name)))
+        earlier = free_name(info.name, taken) if info.name in taken else None
+        if earlier:
+            connection.execute(runs.update().where(runs.c.name == info.name).values(name=earlier))
+        row = {
+            "name": info.name,
+            "at": info.at,
+            "model": _id(connection, schema.models, info.details.get("model")),
+            "split": _id(connection, schema.splits, info.split),
+            "part": info.part,
+            "version": info.version,
+            "details": {"source": info.source, "predicts": info.predicts, **info.details},
+        }
+        number = connection.execute(runs.insert().values(row).returning(runs.c.id)).scalar_one()
+        for batch in batched(_rows(run, number, item_keys(connection, run.ids)), 5000):
+            connection.exec_driver_sql(
+                "INSERT INTO predictions (run, oracle, item, text, country, label, confidence, rejected, details) "
+                "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                batch,
+            )
+        if info.details.get("final"):
+            count_final_use(connection, info.split)
+    return replace(run, info=info), earlier
+
+
+def delete_run(store: Store, name: str) -> None:
+    run_info(store, name)
+    with store.write() as connection:
+        connection.execute(schema.runs.delete().where(schema.runs.c.name == name))
+
+
+def count_final_use(connection: Connection, split: str | None) -> None:
+    uses = read_setting(connection, FINAL_USES, {})
+    write_setting(connection, FINAL_USES, uses | {split: uses.get(split, 0) + 1})
+
+
+def free_name(name: str, taken: set[str]) -> str:
+    return next(candidate for number in count(1) if (candidate := f"{name}.{number}") not in taken)
+
+
+def _id(connection: Connection, table: Any, name: str | None) -> int | None:
+    return connection.scalar(select(table.c.id).where(table.c.name == name))
+
+
+def _rows(run: Run, number: int, keys: Mapping[str, int]) -> Iterator[tuple[Any, ...]]:
+    encode = json.JSONEncoder(separators=(",", ":"), default=lambda numpy: numpy.tolist()).encode
+    for oracle, readings in {"": run.readings, **run.oracles}.items():
+        for item, key in sorted(keys.items(), key=lambda pair: pair[1]):
+            if (read := readings.get(item)) is None:
+                yield number, oracle, key, None, None, None, None, False, ABSENT
+                continue
+            confidence, details = read.confidence and float(read.confidence), details_of(read)
+            values = read.text, read.country, read.label, confidence, bool(read.rejected)
+            yield number, oracle, key, *values, details and encode(details)

@@ -1,0 +1,218 @@
+"""Everything that is reported about one run."""
+
+from collections import Counter
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+
+from harness.evaluation import breakdowns, diagnosis
+from harness.evaluation.advice import advise
+from harness.evaluation.breakdowns import Confusion, Rejection, Routing, Share
+from harness.evaluation.data import Run, RunInfo, Training, Truth
+from harness.evaluation.diagnosis import Ceiling, Crops, Funnel
+from harness.evaluation.edits import character_confusions
+from harness.evaluation.scoring import Scoring
+
+MAX_CHARACTER_CONFUSIONS = 50
+SURE = 0.98
+
+
+@dataclass(frozen=True)
+class Detection:
+    precision: float
+    recall: float
+    f1: float
+    grain: str
+    matched: int
+    true: int
+    detected: int
+
+
+@dataclass
+class Scores:
+    """Rates are fractions. Whatever does not apply is None or empty."""
+
+    run: RunInfo
+    truth_version: int
+    items: int
+    units: int
+    normalization: str
+    without_prediction: int = 0
+
+    cer: float | None = None
+    wer: float | None = None
+    cer_per_item: float | None = None
+    wer_per_item: float | None = None
+    order_free_wer: float | None = None
+    exact: float | None = None
+    country_accuracy: float | None = None
+    country_macro_accuracy: float | None = None
+    label_accuracy: float | None = None
+    label_macro_accuracy: float | None = None
+    detection: Detection | None = None
+    intervals: dict[str, tuple[float, float] | None] = field(default_factory=dict)
+    """95% intervals, from resampling units."""
+    character_edits: dict[str, int] | None = None
+    word_edits: dict[str, int] | None = None
+
+    words: int | None = None
+    failures: dict[str, int] | None = None
+    missegmented: dict[str, int] | None = None
+    funnel: Funnel | None = None
+    country_failures: dict[str, int] | None = None
+    truth_in_doubt: dict[str, int] = field(default_factory=dict)
+    """How many failed countries, labels and words the audit doubts. They still count as failures."""
+    oracles: dict[str, Ceiling] = field(default_factory=dict)
+    crops: Crops | None = None
+
+    confusions: dict[str, list[Confusion]] = field(default_factory=dict)
+    worst: dict[str, list[Share]] = field(default_factory=dict)
+    rejection: Rejection | None = None
+    routing: Routing | None = None
+    by_training_pieces: list[Share] = field(default_factory=list)
+    few_samples: list[Share] = field(default_factory=list)
+    seen_in_training: dict[str, list[Share]] = field(default_factory=dict)
+
+    unreviewed: dict[str, int] = field(default_factory=dict)
+    final_uses: int | None = None
+    notes: list[str] = field(default_factory=list)
+    advice: str = ""
+
+    def rate(self, metric: str) -> float | None:
+        if metric.startswith("detection_"):
+            return getattr(self.detection, metric.removeprefix("detection_"), None)
+        return getattr(self, metric)
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if value not in (None, {}, [])}
+
+
+def summarize(scoring: Scoring, run: Run, training: Training | None = None, *, redact: bool = False) -> Scores:
+    truth = scoring.truth
+    scores = Scores(run.info, truth.version, len(truth.ids), len(set(truth.units)), str(truth.normalization))
+    scores.without_prediction = sum(item not in run.readings for item in truth.ids)
+    for metric in scoring.metrics:
+        scores.intervals[metric.name] = scoring.resampler.interval(scoring.tally(metric.name))
+        if metric.field != "regions":
+            setattr(scores, metric.name, scoring.tally(metric.name).rate)
+    classes = [name for name in ("country", "label") if name in scoring.fields]
+    for name in classes:
+        _add_classes(scores, scoring, name)
+    if "country" in scoring.fields:
+        _add_countries(scores, scoring, training)
+    if "text" in scoring.fields:
+        _add_text(scores, scoring, training, redact)
+    if "regions" in scoring.fields:
+        _add_detection(scores, scoring)
+    if scoring.fields:
+        scores.worst = breakdowns.worst(scoring, scoring.metrics[0])
+        if scoring.fields[0] != "regions":
+            scores.rejection = breakdowns.rejection(scoring, scoring.fields[0])
+    scores.oracles, scores.crops = diagnosis.ceilings(scoring, run)
+    scores.unreviewed = unreviewed(truth, scoring.fields)
+    scores.notes[:0] = _notes(scores, scoring, run)
+    scores.advice = advise(scores, {name: int(scoring.right(name).whole.sum()) for name in classes})
+    return scores
+
+
+def unreviewed(truth: Truth, fields: list[str]) -> dict[str, int]:
+    return {name: len(truth.unreviewed[name]) for name in fields if truth.unreviewed.get(name)}
+
+
+def unreviewed_notes(counts: dict[str, int]) -> list[str]:
+    return [
+        f"The true {name} of {_items(count)} was accepted from a model and never reviewed, which may flatter models "
+        "like it. The filter by=model lists them."
+        for name, count in counts.items()
+    ]
+
+
+def _add_classes(scores: Scores, scoring: Scoring, name: str) -> None:
+    tally, column = scoring.right(name), scoring.truth.column(name)
+    setattr(scores, f"{name}_macro_accuracy", float(np.mean([s.rate or 0 for s in breakdowns.shares(tally, column)])))
+    scores.intervals[f"{name}_macro_accuracy"] = scoring.resampler.macro_interval(tally, breakdowns.codes(column)[1])
+    scores.confusions[name] = breakdowns.class_confusions(scoring, name)
+    wrong = np.flatnonzero(tally.whole - tally.part)
+    scores.truth_in_doubt[name] = sum(scoring.truth.doubt(name, scoring.truth.ids[row]) is not None for row in wrong)
+    sure = sum(SURE <= (scoring.by_row[row].confidence or 0) <= 1 for row in wrong)
+    if sure and not scoring.truth.findings:
+        scores.notes.append(
+            f"The {name} of {_items(sure)} counts as wrong though the reader was sure. The truth may be at fault, "
+            "which `curate audit` would show."
+        )
+
+
+def _add_countries(scores: Scores, scoring: Scoring, training: Training | None) -> None:
+    causes = Counter(diagnosis.wrong_countries(scoring).values())
+    scores.country_failures = {"correct": int(scoring.right("country").part.sum())}
+    scores.country_failures |= {cause: causes[cause] for cause in diagnosis.COUNTRY_STAGES}
+    scores.routing = breakdowns.routing(scoring)
+    if causes and not scores.routing:
+        scores.notes.append(
+            "These predictions hold no stage's output. Unless their text shows another cause, a wrong country is put "
+            "down to the classifier as a whole, and no answer counts as rejected."
+        )
+    if training and training.countries:
+        scores.by_training_pieces = breakdowns.by_training_pieces(scoring, training)
+        scores.few_samples = breakdowns.few_samples(scoring, training)
+
+
+def _add_text(scores: Scores, scoring: Scoring, training: Training | None, redact: bool) -> None:
+    truth = scoring.truth
+    scores.character_edits, scores.word_edits = scoring.character_edits.totals(), scoring.word_edits.totals()
+    scores.words = scores.word_edits["length"]
+    scores.failures = diagnosis.word_failures(scoring)
+    scores.funnel = diagnosis.funnel(scores.failures)
+    failed = [
+        (row, failure) for row, found in scoring.failures.items() for failure in found if failure.word is not None
+    ]
+    details = Counter(failure.detail for _, failure in failed)
+    scores.missegmented = {detail: details[detail] for detail in ("split", "merged", "clipped")}
+    scores.truth_in_doubt["words"] = sum(truth.doubt("text", truth.ids[row], f.region) is not None for row, f in failed)
+    if not redact:
+        pairs = character_confusions(*scoring.texts)
+        scores.confusions["character"] = breakdowns.confusions(pairs)[:MAX_CHARACTER_CONFUSIONS]
+    if training and training.texts:
+        scores.seen_in_training = breakdowns.seen_in_training(scoring, training)
+    if scoring.matched_without_boxes:
+        scores.notes.append(
+            f"The words of {_items(scoring.matched_without_boxes)} were matched by spelling, for want of boxes on "
+            "both sides. There a word that was not detected cannot be told from one read as nothing (both count as "
+            "missed), a clipped word counts as misread, and splits and merges show only as spaces."
+        )
+    elif "regions" in scoring.fields and not all("word" in grains for grains in scoring.grains):
+        scores.notes.append(
+            "One side has boxes for lines only. Within a line, words are matched by spelling and their places are "
+            "estimated, so splits and merges show only as spaces."
+        )
+
+
+def _add_detection(scores: Scores, scoring: Scoring) -> None:
+    precision, recall, f1 = (scoring.tally(f"detection_{name}").rate or 0.0 for name in ("precision", "recall", "f1"))
+    scores.detection = Detection(precision, recall, f1, scoring.grain, *scoring.detections.sum(axis=1).tolist())
+    if (theirs := scoring.grains[1]) and scoring.grain not in theirs:
+        scores.notes.append(
+            f"The truth has {scoring.grain} boxes and the run has {next(iter(theirs))} boxes. Detection scores match "
+            "boxes one to one, so they understate it; the failures by stage allow for the difference."
+        )
+
+
+def _notes(scores: Scores, scoring: Scoring, run: Run) -> list[str]:
+    notes = list(run.info.details.get("notes", ()))
+    if scores.without_prediction:
+        notes.append(f"There is no prediction for {_items(scores.without_prediction)}. Each counts as a failure.")
+    for name in scoring.fields:
+        if name != "regions" and (unknown := scores.items - int(scoring.right(name).whole.sum())):
+            notes.append(f"The true {name} of {_items(unknown)} is not known, and is not scored.")
+    if gone := len(run.ids) - scores.items:
+        notes.append(f"The run had {_items(gone)} more, excluded since.")
+    if scores.truth_version != run.info.version:
+        notes.append(f"Made at truth version {run.info.version}, and scored here against {scores.truth_version}.")
+    if (then := run.info.details.get("normalization", scores.normalization)) != scores.normalization:
+        notes.append(f"The text conventions have changed since the run, when they were: {then}.")
+    return notes + unreviewed_notes(scores.unreviewed)
+
+
+def _items(count: int) -> str:
+    return f"{count:,} item{'s' * (count != 1)}"

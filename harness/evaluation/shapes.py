@@ -1,0 +1,121 @@
+"""Overlaps between polygons, and the boxed stretches of text that truth and predictions are matched by."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import shapely
+
+from curate.geometry import bounds
+from curate.records import Box, Polygon, Region, lines_of
+from curate.text import Normalization
+
+# One box with a space in it is a merge. So many of them, holding most of the words, are a format's lines.
+MIN_LINES = 5
+
+
+class Overlaps:
+    """The areas of two lists of polygons, and of each pair that overlaps. Crossed outlines are mended, not skipped."""
+
+    def __init__(self, first: Sequence[Polygon], second: Sequence[Polygon]) -> None:
+        left, right = _shapes(first), _shapes(second)
+        self.first_areas: list[float] = shapely.area(left).tolist()
+        self.second_areas: list[float] = shapely.area(right).tolist()
+        rows, columns = shapely.STRtree(right).query(left)
+        areas = shapely.area(shapely.intersection(left[rows], right[columns]))
+        pairs = zip(rows.tolist(), columns.tolist(), areas.tolist(), strict=True)
+        self.shared = {(row, column): area for row, column, area in sorted(pairs) if area > 0}
+
+    def iou(self, row: int, column: int) -> float:
+        shared = self.shared[row, column]
+        return shared / (self.first_areas[row] + self.second_areas[column] - shared)
+
+    def share_of_smaller(self, row: int, column: int) -> float:
+        return self.shared[row, column] / min(self.first_areas[row], self.second_areas[column])
+
+
+def covered(polygons: Sequence[Polygon], by: Sequence[Polygon]) -> np.ndarray:
+    """The share of each polygon's area that lies inside any of the others."""
+    shapes = _shapes(polygons)
+    return shapely.area(shapely.intersection(shapes, shapely.union_all(_shapes(by)))) / np.maximum(
+        shapely.area(shapes), 1e-9
+    )
+
+
+@dataclass
+class Patch:
+    """The finest box that some words have: their own, or their line's."""
+
+    region: Region
+    words: list[str]
+    coarse: bool
+    """Whether it may rightly hold several words."""
+    start: int = 0
+    """How many words come before it in the file."""
+
+    @cached_property
+    def box(self) -> Box:
+        return bounds(self.region.polygon)
+
+    @cached_property
+    def axis(self) -> int:
+        """Which coordinate the text runs along."""
+        left, top, right, bottom = self.box
+        return int(bottom - top > 2 * (right - left) and len("".join(self.words)) > 3)
+
+    def span(self, axis: int) -> tuple[float, float]:
+        return self.box[axis], self.box[axis + 2]
+
+
+def patches(regions: Sequence[Region], normalize: Normalization, *, is_truth: bool) -> list[Patch] | None:
+    """The regions' words in the file's order, or None unless all of them have a box.
+
+    A true line's own text has the last word: its word boxes are used only while they spell the same.
+    """
+    children: dict[str | None, list[Region]] = {}
+    for region in regions:
+        if region.kind == "word" and not region.attributes.get("ignore"):
+            children.setdefault(region.parent, []).append(region)
+    found: list[Patch] = []
+    for line, text in lines_of(regions):
+        whole = Patch(line, normalize(text).split(), line.kind != "word")
+        parts = [Patch(word, normalize(word.text or "").split(), False) for word in children.get(line.id, ())]
+        spelt = [word for part in parts for word in part.words]
+        if parts and all(part.region.polygon for part in parts) and (spelt == whole.words or (spelt and not is_truth)):
+            found += parts
+        elif line.polygon:
+            found.append(whole)
+        elif whole.words:
+            return None
+    start = 0
+    for patch in found:
+        patch.start, start = start, start + len(patch.words)
+        patch.coarse |= is_truth and len(patch.words) > 1
+    return found
+
+
+def words_are_lines(pages: Iterable[Sequence[Region]]) -> bool:
+    """Whether regions that their format calls words hold whole lines, as in many ICDAR and ALTO files."""
+    sizes = [len(region.text.split()) for page in pages for region in page if region.kind == "word" and region.text]
+    long = [size for size in sizes if size > 1]
+    return len(long) >= MIN_LINES and 2 * sum(long) > sum(sizes)
+
+
+def make_one_grain(pages: Iterable[Sequence[Region]]) -> None:
+    """Flat lists of boxes are taken for words or lines file by file. Give them all the commoner kind."""
+    flat = [r for page in pages if not any(r.parent for r in page) for r in page if r.kind in ("word", "line")]
+    words = sum(region.kind == "word" for region in flat)
+    for region in flat:
+        region.kind = "word" if 2 * words > len(flat) else "line"
+
+
+def _shapes(polygons: Sequence[Polygon]) -> np.ndarray:
+    if not polygons:
+        return np.empty(0, dtype=object)
+    rings = [[*polygon, *[polygon[0]] * (4 - len(polygon))] for polygon in polygons]
+    owners = np.repeat(np.arange(len(rings)), [len(ring) for ring in rings])
+    shapes = shapely.polygons(shapely.linearrings([point for ring in rings for point in ring], indices=owners))
+    crossed = ~shapely.is_valid(shapes)
+    shapes[crossed] = shapely.make_valid(shapes[crossed], method="structure", keep_collapsed=False)
+    return shapes

@@ -1,0 +1,144 @@
+"""A store as the source of truth and runs."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import func, select
+
+from curate.progress import track
+from curate.records import TRUTH_FIELDS, Region, lines_of
+from curate.splits import get_split
+from curate.splits.grouping import chosen_groups, derive_units
+from curate.store import Store, schema
+from curate.store.schema import facts, findings, items
+from curate.text import Normalization
+from harness.evaluation import runs
+from harness.evaluation.data import Archive, Candidate, Column, Run, RunInfo, Training, Truth
+
+
+@dataclass(frozen=True)
+class StoreArchive:
+    store: Store
+
+    @property
+    def aliases(self) -> Mapping[str, str]:
+        return self.store.setting("aliases", {})
+
+    def run(self, name: str, *, stages: bool = True) -> Run:
+        return runs.load_run(self.store, name, stages=stages)
+
+    def keep(self, run: Run) -> tuple[Run, str | None]:
+        return runs.keep_run(self.store, run)
+
+    def truth(self, run: RunInfo, ids: Sequence[str]) -> Truth:
+        store = self.store
+        truth = self._values(ids, store.version(), store.fields("group"))
+        by = get_split(store, run.split).groups(store) if run.split else chosen_groups(store, None)
+        truth.units = derive_units(store, by, search=False).of(truth.ids).tolist()
+        self._add_findings(truth)
+        truth.unreviewed = self._unreviewed(truth)
+        return truth
+
+    def corrected(self, run: RunInfo, ids: Sequence[str]) -> tuple[set[str], Truth | None]:
+        query = select(items.c.id).join_from(facts, items).where(facts.c.change > run.version)
+        query = query.where(facts.c.field.in_([*TRUTH_FIELDS, "state", "shape", "order"]))
+        with self.store.read() as connection:
+            changed = set(connection.scalars(query)).intersection(ids)
+        return changed, self._values(sorted(changed), run.version, []) if changed else None
+
+    def candidates(self) -> list[Candidate]:
+        sizes = {}
+        if self._has_regions():
+            with self.store.read() as connection:
+                sizes = {row.key: (row.width, row.height) for row in connection.execute(select(schema.images))}
+        rows = self.store.rows(["id", "file", "image" if sizes else "key"], excluded=True)
+        return [Candidate(item, file, sizes.get(image)) for item, file, image in rows]
+
+    def matching(self, where: str) -> Collection[str]:
+        return [item for (item,) in self.store.rows(["id"], where)]
+
+    def training(self, run: RunInfo, normalization: Normalization) -> Training | None:
+        """The model's own training items; for predictions from elsewhere, the split's training part."""
+        trained_on, placements = schema.trained_on, schema.placements
+        if model := run.details.get("model"):
+            query = select(trained_on.c.value).join_from(trained_on, schema.models)
+            query = query.where(schema.models.c.name == model, trained_on.c.kind == "id")
+        elif run.split and not run.details.get("untrained"):
+            split = get_split(self.store, run.split)
+            if run.part == (part := split.parts[split.training]):
+                return None
+            query = select(items.c.id).join_from(placements, items).where(placements.c.split == split.id)
+            query = query.where(placements.c.part != run.part if split.folds else placements.c.part == part)
+        else:
+            return None
+        with self.store.read() as connection:
+            ids = list(connection.scalars(query))
+        seen = self._values(ids, run.version, [])
+        texts = {text for text in seen.column("text") if text}
+        texts |= {text for regions in seen.regions.values() for _, text in lines_of(regions)}
+        return Training(set(map(normalization, texts)), Counter(filter(None, seen.column("country"))))
+
+    def final_uses(self, split: str | None) -> int:
+        return self.store.setting(runs.FINAL_USES, {}).get(split, 0)
+
+    def _has_regions(self) -> bool:
+        return "order" in self.store.fields("system")
+
+    def _values(self, ids: Sequence[str], version: int, groups: list[str]) -> Truth:
+        store, fields = self.store, self.store.fields("truth")
+        names = ["id", *fields, *groups, *["order"] * self._has_regions()]
+        rows = store.rows(names, ids=ids, at=version)
+        columns: dict[str, Column] = dict.fromkeys(names, ()) | dict(zip(names, zip(*rows, strict=True), strict=False))
+        regions: dict[str, list[Region]] = {}
+        if pages := [row[0] for row in rows if row[-1] is not None] if "order" in columns else []:
+            from harness.evaluation.shapes import make_one_grain
+
+            for record in track(store.records(ids=pages, at=version), "Reading the truth", len(pages)):
+                regions[record.id] = _without_glyphs(record.regions or [])
+            make_one_grain(regions.values())
+        return Truth(
+            [row[0] for row in rows],
+            range(len(rows)),
+            {name: columns[name] for name in fields},
+            {name: columns[name] for name in groups},
+            regions,
+            Normalization.of(store),
+            version,
+        )
+
+    def _add_findings(self, truth: Truth) -> None:
+        query = select(items.c.id, findings.c.kind, findings.c.field, findings.c.region, findings.c.reason)
+        query = query.join_from(findings, items).where(findings.c.state == "open")
+        with self.store.read() as connection:
+            rows = connection.execute(query.where(findings.c.listed | (findings.c.kind != "wrong"))).all()
+        for item, kind, field, region, reason in rows:
+            if item in truth.row:
+                truth.findings.setdefault(kind, []).append(item)
+                if kind == "wrong":
+                    truth.doubts.setdefault(field, {})[f"{item}#{region}" if region else item] = reason
+
+    def _unreviewed(self, truth: Truth) -> dict[str, list[str]]:
+        later, changes = facts.alias(), schema.changes
+        same_cell = [later.c[column] == facts.c[column] for column in ("item", "region", "field")]
+        # Starting from the change sets spares a scan of every fact. An undo can bring a model's value back.
+        suspects = select(changes.c.id).where((changes.c.source == "model") | changes.c.undoes.is_not(None))
+        query = select(facts.c.field, items.c.id).distinct().join_from(facts, items)
+        query = query.where(facts.c.change.in_(suspects), facts.c.source == "model", facts.c.value.is_not(None))
+        query = query.where(facts.c.change == select(func.max(later.c.change)).where(*same_cell).scalar_subquery())
+        found: dict[str, list[str]] = {}
+        with self.store.read() as connection:
+            for field, item in connection.execute(query).all():
+                if field in TRUTH_FIELDS and item in truth.row:
+                    found.setdefault(field, []).append(item)
+        return found
+
+
+def archive_of(source: Store | Archive) -> Archive:
+    return StoreArchive(source) if isinstance(source, Store) else source
+
+
+def _without_glyphs(regions: list[Region]) -> list[Region]:
+    """Characters are most of a page's regions, and nothing is scored on them where their word has a text."""
+    spelt = {region.id for region in regions if region.kind == "word" and region.text is not None}
+    return [region for region in regions if region.kind != "glyph" or region.parent not in spelt]
