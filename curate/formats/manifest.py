@@ -34,8 +34,11 @@ def restored(source: Source, records: Iterator[Record]) -> Iterator[Record]:
     by_path = {os.path.normpath(path.parent / row.file): row for row in listed if row.file}
     by_stem = {row.extra.get("name"): row for row in listed}
     for record in records:
-        # A user may have moved an image to another class's folder, or the export may have had none to write.
-        row = by_path.get(os.path.normpath(record.path or "")) or by_stem.get(record.id)
+        row = by_path.get(os.path.normpath(record.path or ""))
+        if row is None and (namesake := by_stem.get(record.id)):
+            # An image may have been moved to another class's folder. If it is still there, this is another one.
+            has_image = bool(record.path) and Path(str(record.path)).is_file()
+            row = None if has_image and (path.parent / namesake.file).is_file() else namesake
         if row:
             record.id, record.parent, record.stamp = row.id, row.parent, row.stamp
             record.groups = row.groups | record.groups

@@ -55,3 +55,14 @@ def test_edits_to_flat_boxes_reach_the_nested_regions(store, tmp_path):
     block, first, _, _, third, _ = record.regions
     assert (block, first.polygon, first.baseline) == (REGIONS[0], REGIONS[1].polygon, REGIONS[1].baseline)
     assert (third.id, third.polygon, text_of(record)) == ("l3", box_polygon(9, 60, 110, 84), "Cusco\nPeru\npar avion")
+
+
+def test_a_moved_image_is_relabelled_but_a_namesake_is_not_taken_for_it(store, tmp_path):
+    import_records(store, [Record(id, "c.png", picture=SCAN, fields={"label": id}) for id in "17"])
+    export(store, tmp_path / "out", format="classes")
+    (tmp_path / "out/1/1.png").rename(tmp_path / "out/7/1.png")
+    bring_back(store, tmp_path / "out")
+    assert store.record("1").fields == {"label": "7"}
+    (tmp_path / "out/week2").mkdir()
+    (tmp_path / "out/week2/7.png").write_bytes(SCAN)
+    assert [record.stamp for record in read_truth(tmp_path / "out/week2").records] == [""]
