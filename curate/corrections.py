@@ -118,6 +118,7 @@ def exclude(store: Store, ids: Iterable[str], why: str, *, who: str | None = Non
 
 
 def restore(store: Store, ids: Iterable[str], why: str = "", *, who: str | None = None) -> Corrected:
+    """Bring excluded items back."""
     with store.change(f"restore: {why}" if why else "restore", who=who) as change:
         for item_id in loaded(change, ids):
             change.restore(item_id)

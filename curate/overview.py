@@ -74,6 +74,7 @@ def status(store: Store) -> Status:
 
 
 def describe(store: Store, item_id: str) -> ItemDetails:
+    """An item with its parts, views and open findings."""
     record = store.record(item_id)
     placements, findings = schema.placements, schema.findings
     with store.read() as connection:

@@ -39,6 +39,7 @@ class Purge:
 
 
 def plan_purge(store: Store, ids: Iterable[str]) -> Purge:
+    """What `purge` would do. Nothing is erased."""
     with store.read() as connection:
         return _plan(store, connection, _chosen(connection, ids))
 

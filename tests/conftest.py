@@ -40,3 +40,43 @@ def cli(tmp_path, monkeypatch):
         return result
 
     return run
+
+
+@pytest.fixture
+def scan(tmp_path):
+    """Writes a small image under tmp_path, different for each name or seed."""
+    import zlib
+
+    import numpy as np
+    from PIL import Image
+
+    def write(name, seed=None):
+        random = np.random.default_rng(zlib.crc32(name.encode()) if seed is None else seed)
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(random.integers(0, 256, (24, 40), dtype=np.uint8)).save(tmp_path / name)
+        return tmp_path / name
+
+    return write
+
+
+@pytest.fixture
+def table(tmp_path):
+    """Writes lines to a file under tmp_path."""
+
+    def write(*lines, name="truth.csv"):
+        (tmp_path / name).write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
+        return tmp_path / name
+
+    return write
+
+
+@pytest.fixture
+def letters(store, scan, table):
+    """The store, with three pieces of mail imported from truth.csv."""
+    from curate import import_truth
+
+    for name in ("m1.png", "m2.png", "m3.png"):
+        scan(name)
+    rows = ("m1,m1.png,ann,France", "m2,m2.png,ann,NA", "m3,m3.png,bob,")
+    import_truth(store, table("id,file,writer,country", *rows))
+    return store

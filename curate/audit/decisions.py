@@ -83,6 +83,7 @@ def dismiss(store: Store, numbers: Sequence[int], *, who: str | None = None) -> 
 
 
 def reopen(store: Store, numbers: Sequence[int]) -> None:
+    """Take back the dismissal of findings."""
     with store.write() as connection:
         dismissed = _these(numbers).where(findings.c.state == "dismissed")
         connection.execute(dismissed.values(state="open", decided_by=None, decided_at=None, change=None))

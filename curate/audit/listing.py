@@ -47,6 +47,7 @@ def list_findings(
 
 
 def findings_frame(found: Iterable[Finding]) -> pd.DataFrame:
+    """Findings with the columns of `audit --out`."""
     import pandas as pd
 
     return pd.DataFrame([finding.row() for finding in found], columns=list(COLUMNS))

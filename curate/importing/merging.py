@@ -82,18 +82,22 @@ def _align_regions(incoming: dict[Cell, Fact], history: History) -> tuple[dict[C
     dropped = []
     stored = regions_from(current) or []
     moved = [r for r in fresh if incoming[r.id, "shape"].value != current.get((r.id, "shape"), NOTHING).value]
-    for position, region in enumerate(stored):
+    position = 0
+    for region in stored:
         if region.id in names:
+            position = order.index(region.id) + 1
             continue
         cells = [cell for cell in ((region.id, "shape"), (region.id, "text")) if cell in current]
         corrected = any(current[cell].source != "file" for cell in cells)
-        if not corrected and any(_overlap(region, other) for other in moved):
+        successor = next((other for other in moved if _overlap(region, other)), None)
+        if successor and not corrected:
+            position = order.index(successor.id) + 1
             dropped += [
                 Decision(cell, "taken", current[cell], NOTHING) for cell in cells if current[cell].value is not None
             ]
             continue
-        before = next((other.id for other in reversed(stored[:position]) if other.id in order), None)
-        order.insert(order.index(before) + 1 if before else 0, region.id)
+        order.insert(position, region.id)
+        position += 1
         if history[cells[0]][0].source == "file":
             dropped.append(Decision(cells[0], "clash", current[cells[0]], NOTHING))
     return incoming | {ORDER: Fact(compact(order))}, dropped

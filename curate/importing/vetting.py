@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 from curate.errors import Problem
 from curate.formats.locate import page_id, stem
-from curate.importing.entries import Entry, Spool
+from curate.importing.entries import ENTRIES_PER_BATCH, Entry, Spool
 from curate.parallel import batched
 from curate.store import Store
 from curate.store.changes import MAX_CHARACTERS
@@ -32,6 +32,7 @@ class Vetting:
         self._version = store.version()
         self._ids: set[str] = set()
         self._repeated: set[str] = set()
+        self._disputed: set[str] = set()
         self._unnamed: dict[tuple[str, int | None], str | None] = {}
         """The image key at each path and page that came with no id."""
 
@@ -64,7 +65,10 @@ class Vetting:
                 else:
                     held[entry.id] = self._joined(held[entry.id], entry) if entry.id in held else entry
             yield self._vetted(single)
-        yield from map(self._vetted, batched(held.values(), 5000))
+        yield from map(
+            self._vetted,
+            batched((entry for entry in held.values() if entry.id not in self._disputed), ENTRIES_PER_BATCH),
+        )
         self._find_parents(names)
 
     def _named(self, entry: Entry, names: dict[tuple[str, int | None], str]) -> Entry:
@@ -111,6 +115,7 @@ class Vetting:
         clashes = [cell[1] for cell, value in second.cells.items() if first.cells.get(cell, value) != value]
         if clashes:
             self._refuse(second, f"{second.id} is also at {first.where}, with another {' and '.join(clashes)}")
+            self._disputed.add(first.id)
             return first
         return (first if first.path or first.picture else second)._replace(cells=first.cells | second.cells)
 

@@ -64,7 +64,7 @@ def known_field(connection: Connection, name: str, also: tuple[str, ...] = ()) -
     """The store's own spelling of a field's name."""
     kinds = field_kinds(connection)
     own = [field for field, kind in kinds.items() if kind != "system"]
-    names = list(dict.fromkeys([*also, "file", *TRUTH_FIELDS, "writer", "source", *own]))
+    names = list(dict.fromkeys([*also, "file", "image", *TRUTH_FIELDS, "writer", "source", *own]))
     if name in names or name in kinds:
         return name
     for known in names:

@@ -60,7 +60,10 @@ def command(
         rows = [dict(zip(COLUMNS, finding.row(), strict=True)) | {"chain": finding.chain} for finding in findings]
         print_json({"findings": rows, "checks": result.outcomes, "remaining": result.remaining, "notes": result.notes})
     else:
-        _print_findings(findings, top or PAGE, out)
+        if findings:
+            _print_findings(findings, top or PAGE, out)
+        elif not result.failed:
+            say("No findings.")
         summarize(result)
     require_all_finished(result)
     if fail_on:
@@ -93,9 +96,6 @@ def summarize(result: Audit) -> None:
 
 
 def _print_findings(findings: list[Finding], most: int, out: Path | None) -> None:
-    if not findings:
-        say("No findings.")
-        return
     # Wrong values are what people come for; a hundred missing ones must not push them off the page.
     shown = sorted(findings, key=lambda finding: finding.kind != "wrong")[:most]
     print_table(

@@ -1,0 +1,37 @@
+# Every target sets up what it needs in .venv, with the versions in constraints.txt.
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+
+.PHONY: demo test lint sample docs lock
+
+demo: $(VENV)/product
+	$(BIN)/curate demo
+
+test: $(VENV)/tools
+	$(BIN)/pytest -n auto --dist worksteal -rs
+
+lint: $(VENV)/tools
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+sample: $(VENV)/product
+	$(BIN)/python -m harness.synth.sample sample_db
+
+docs: $(VENV)/product
+	$(BIN)/python docs/generate.py
+
+lock: $(VENV)/tools
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-header --no-annotate \
+		pyproject.toml --output-file constraints.txt
+
+$(VENV)/product: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "curate needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	touch $@
+
+$(VENV)/tools: $(VENV)/product
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@

@@ -1,0 +1,62 @@
+import openpyxl
+import pytest
+
+import curate
+from curate.formats.table import read_table, write_table
+from harness.synth import make_mail
+from harness.synth.folder import write_mail
+
+
+@pytest.fixture
+def mail(tmp_path):
+    """Rows for eight pieces, of which the third has the wrong country and the fifth has none."""
+    pieces = [p for p in make_mail(20, countries=["FR", "JP"], faults=False) if p.address.written and not p.mark][:8]
+    write_mail(tmp_path / "mail", pieces, page=False)
+    names = {"FR": "France", "JP": "Japan"}
+    true = [[f"00{n}", names[p.country], f"mail/images/{p.id}.png", "=1+1"] for n, p in enumerate(pieces)]
+    given = [list(row) for row in true]
+    given[2][1], given[4][1] = "Brazil", ""
+    return ["No.", "Destination", "Scan file", "Score"], given, true
+
+
+@pytest.mark.parametrize(("name", "marked"), [("t.csv", "d.csv"), ("t.xlsx", "d.xlsx"), ("t.csv", "d.xlsx")])
+def test_the_table_comes_back_in_order_with_only_what_was_accepted(cli, mail, tmp_path, name, marked):
+    header, given, true = mail
+    write_table(tmp_path / name, header, given, titles=[["Week 42"]], separator=";")
+    cli("clean", name, "--out", marked)
+    table = read_table(tmp_path / marked)
+    rows = [cells for _, cells in table]
+    assert (table.titles[0][0], table.header[:4], [row[:4] for row in rows]) == ("Week 42", header, given)
+    assert {n: row[4] for n, row in enumerate(rows) if row[4]} == {2: "wrong country", 4: "missing country"}
+    if marked.endswith("xlsx"):
+        book = openpyxl.load_workbook(tmp_path / marked)
+        assert len(book.active._images) == 2
+        book.active["I5"] = "X"
+        book.save(tmp_path / marked)
+    else:
+        rows[2][8] = "yes"
+        write_table(tmp_path / marked, table.header, rows, titles=table.titles, separator=table.separator)
+    cli("clean", marked, "--finish")
+    mended = read_table(tmp_path / marked.replace(".", ".mended."))
+    assert (mended.header, [cells for _, cells in mended]) == (header, [*true[:4], given[4], *true[5:]])
+    assert not list(tmp_path.glob("*.db"))
+
+
+def test_the_slides_files_are_cleaned_with_no_images(cli, table, tmp_path):
+    table("POR1 AUSTRALIA 6 2 2 2 E I 5", "POR2 ETHOPIA 5 10 9 9 E A 7", "POR3 ITALY 4 4 6 4 I Y 5", name="t.txt")
+    cli("clean", "t.txt", "--out", "d.csv")
+    assert [cells[4] for _, cells in read_table(tmp_path / "d.csv")] == ["", "ET", ""]
+
+
+def test_unclear_marks_are_all_named(table):
+    edited = table("id,country,doubt,suggestion,accept", "a,FR,wrong country,DE,maybe", "b,,missing country,,x")
+    with pytest.raises(curate.BadRows) as raised:
+        curate.finish(edited)
+    assert [problem.where[-5:] for problem in raised.value.problems] == ["row 2", "row 3"]
+
+
+def test_the_users_file_is_never_written_over(cli, table):
+    truth = table("id,country", "a,FR")
+    assert "never writes over" in cli("clean", "truth.csv", "--out", "./truth.csv", status=2).stderr
+    assert "that `clean` wrote" in cli("clean", "truth.csv", "--finish", status=2).stderr
+    assert truth.read_text() == "id,country\na,FR\n"
