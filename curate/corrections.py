@@ -87,10 +87,13 @@ def apply(
         if new.content == old.content:
             return
         base = base_version(row.stamp)
-        outcome = "taken" if base is None else decide(change.history(row.id, row.field, row.region), new, base)
+        outcome = (
+            "taken" if base is None else decide(row.field, change.history(row.id, row.field, row.region), new, base)
+        )
         if outcome == "clash":
             raise CurateError(
-                f"the {row.field} of {row.id} became {old.shown!r} after this table was exported. "
+                f"the {row.field} of {row.id} is {old.shown!r} in the store, and {row.value!r} may not be meant to replace it: "
+                "it was corrected since the export, or a spreadsheet dropped its zeros. "
                 "`curate import` takes the other edits and lists such conflicts"
             )
         if outcome == "taken":
@@ -163,6 +166,7 @@ def _wanted(
 ) -> Iterator[_Wanted]:
     from curate.formats import read_truth
     from curate.formats.table import read_table
+    from curate.importing.merging import padded_ids
 
     table = read_table(path, encoding=encoding, sheet=sheet, columns=columns)
     at = {heading.lower(): column for column, heading in enumerate(table.header)}
@@ -179,8 +183,12 @@ def _wanted(
     if table.column("id") is None:
         for item_id, file in store.rows(["id", "file"], excluded=True):
             by_file[file] = None if file in by_file else item_id
+    padded = None
     for record in source.records:
         item_id = record.id or by_file.get(record.file)
+        if record.stamp and record.id.isdecimal():
+            padded = padded_ids(store) if padded is None else padded
+            item_id = padded.get(record.id, record.id)
         if not item_id:
             problems.append(Problem(record.where, "the row has no id, and its file names no one item of the store"))
             continue

@@ -1,6 +1,6 @@
 """The truth's history: reading it, naming points in it, comparing them, and taking a change set back."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from sqlalchemy import Connection, select
@@ -8,7 +8,7 @@ from sqlalchemy import Connection, select
 from curate.corrections import item_and_region
 from curate.errors import CurateError
 from curate.store import ChangeSet, Store, Version, schema
-from curate.store.cells import EXCLUDED, WITHDRAWN, histories, item_keys
+from curate.store.cells import EXCLUDED, WITHDRAWN, histories, item_keys, listed
 from curate.store.changes import EARLIER, unknown_item
 
 ROWS_PER_READ = 20_000
@@ -62,7 +62,8 @@ def item_log(store: Store, item_id: str) -> list[Event]:
     with store.read() as connection:
         if (key := item_keys(connection, [item_id]).get(item_id)) is None:
             raise unknown_item(item_id)
-        changes, history = _changes(connection), histories(connection, [key])[key]
+        history = histories(connection, [key])[key]
+        changes = _changes(connection, {fact.change for facts in history.values() for fact in facts})
     events = [
         Event(changes[fact.change], region, field, facts[n - 1].shown if n else None, fact.shown, fact.source)
         for (region, field), facts in history.items()
@@ -163,15 +164,17 @@ def undo(store: Store, number: int | None = None, *, why: str = "", who: str | N
         return _changes(connection)[change.number()]
 
 
-def _changes(connection: Connection) -> dict[int, Change]:
+def _changes(connection: Connection, numbers: Iterable[int] | None = None) -> dict[int, Change]:
+    """Newest first. An undo writes the same cells as its target, so one item's change sets include their undos."""
     tags: dict[int, list[str]] = {}
     for name, version in connection.execute(select(schema.tags)):
         tags.setdefault(version, []).append(name)
+    query = select(*schema.changes.c["id", "at", "who", "why", "source", "cells", "undoes"])
+    if numbers is not None:
+        query = query.where(schema.changes.c.id.in_(select(listed(numbers).c.value)))
     found, undone = {}, set()
-    for row in connection.exec_driver_sql(
-        "SELECT id, at, who, why, source, cells, undoes FROM changes ORDER BY id DESC"
-    ).all():
-        found[row.id] = Change(*row, undone=row.id in undone, tags=tuple(tags.get(row.id, ())))  # type: ignore[misc]
+    for row in connection.execute(query.order_by(schema.changes.c.id.desc())).all():
+        found[row.id] = Change(*(*row, row.id in undone, tuple(tags.get(row.id, ()))))
         if row.id not in undone:
             undone.add(row.undoes)
     return found

@@ -1,5 +1,6 @@
 """The `curate` command: global options, finding the subcommands, and turning errors into exit statuses."""
 
+import gc
 import pkgutil
 from importlib import import_module
 from pathlib import Path
@@ -64,6 +65,8 @@ def main(ctx: click.Context, db: Path, jobs: int | None, scheduler: str | None) 
     from curate.parallel import workers
     from curate.progress import listening
 
+    # Commands make millions of small objects and few cycles. Looking for cycles so often took a quarter of an import.
+    gc.set_threshold(100_000)
     ctx.obj = db
     ctx.with_resource(workers(jobs, scheduler))
     ctx.with_resource(listening(ctx.with_resource(Bars())))

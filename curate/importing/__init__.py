@@ -40,6 +40,7 @@ def import_truth(
     `constants` gives every item a group or field; `patterns` takes a group from the image's path by a regular
     expression; `groups_table` takes groups from a second table. `options` are those of `import_records`.
     """
+    from curate.exporting.returning import returned
     from curate.formats import read_truth
 
     grouping = Grouping(constants or {}, patterns or {}, groups_table)
@@ -54,7 +55,7 @@ def import_truth(
     )
 
     def grouped() -> Iterator[Record]:
-        for record in source.records:
+        for record in source.records if source.format == "table" else returned(store, source.records):
             grouping.apply(record)
             yield record
 

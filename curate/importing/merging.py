@@ -1,11 +1,13 @@
 """The three-way merge of what a file says, what it said before, and what the store holds now."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Literal, NamedTuple
 
 from curate.geometry import bounds, box_iou
-from curate.records import Region
+from curate.records import TRUTH_FIELDS, Region
+from curate.store import Store
 from curate.store.cells import NOTHING, WITHDRAWN, Cell, Fact, fact_at
 from curate.store.encoding import compact, region_cells, regions_from
 
@@ -39,7 +41,7 @@ def merge(incoming: dict[Cell, Fact], history: History, base: int | None) -> Ite
         old = fact_at(facts)
         if new.content == old.content:
             continue
-        outcome = decide(facts, new, base)
+        outcome = decide(cell[1], facts, new, base)
         region = cell[0]
         deleted = fact_at(history.get((region, "shape"))) if region else NOTHING
         if cell[1] == "text" and deleted.value is None and deleted.source != "file":
@@ -47,12 +49,15 @@ def merge(incoming: dict[Cell, Fact], history: History, base: int | None) -> Ite
         yield Decision(cell, "kept" if outcome == "clash" and cell == ORDER else outcome, old, new)
 
 
-def decide(facts: list[Fact], new: Fact, base: int | None) -> Outcome:
+def decide(field: str, facts: list[Fact], new: Fact, base: int | None) -> Outcome:
     """What to do with a value that differs from a cell's current one."""
     old = fact_at(facts)
     if base is not None:
         before = fact_at(facts, base)
         untouched = old.content == before.content
+        if before.value and before.value != new.value == unpadded(before.value):
+            # Saving in a spreadsheet turns writer 007 into 7. In a text or label, that could also be meant.
+            return "clash" if field in TRUTH_FIELDS else "kept"
     else:
         before = next((fact for fact in reversed(facts) if fact.source == "file"), NOTHING)
         untouched = old.source == "file"
@@ -63,6 +68,18 @@ def decide(facts: list[Fact], new: Fact, base: int | None) -> Outcome:
     # A value that the cell has held since then was already weighed, and replaced.
     superseded = any(fact.content == new.content and fact.change > before.change for fact in facts)
     return "kept" if superseded else "clash"
+
+
+def unpadded(value: str) -> str:
+    """As a spreadsheet saves it, if it takes it for a number."""
+    return (value.lstrip("0") or "0") if value.isdecimal() else value
+
+
+def padded_ids(store: Store) -> dict[str, str]:
+    """Ids with leading zeros, by what a spreadsheet makes of them, where that names no other item."""
+    ids = {item for (item,) in store.rows(["id"], excluded=True) if item.isdecimal()}
+    uses = Counter(map(unpadded, ids))
+    return {unpadded(item): item for item in ids if item.startswith("0") and uses[unpadded(item)] == 1}
 
 
 def _align_regions(incoming: dict[Cell, Fact], history: History) -> tuple[dict[Cell, Fact], list[Decision]]:

@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import PurePosixPath
 
 from curate.errors import Problem
 from curate.formats.locate import page_id, stem
 from curate.importing.entries import ENTRIES_PER_BATCH, Entry, Spool
+from curate.importing.merging import padded_ids
 from curate.parallel import batched
 from curate.store import Store
 from curate.store.changes import MAX_CHARACTERS
@@ -58,6 +60,8 @@ class Vetting:
                 repeated = (entry.id or entry.file) in self._repeated
                 if not entry.id or self.id_prefix:
                     entry = self._named(entry, names)
+                elif entry.stamp and entry.id.isdecimal() and self.base_version(entry.stamp) is not None:
+                    entry = entry._replace(id=self._padded_ids.get(entry.id, entry.id))
                 if not entry.id:
                     self._refuse(entry, "the row has neither an id nor an image")
                 elif not repeated:
@@ -70,6 +74,10 @@ class Vetting:
             batched((entry for entry in held.values() if entry.id not in self._disputed), ENTRIES_PER_BATCH),
         )
         self._find_parents(names)
+
+    @cached_property
+    def _padded_ids(self) -> dict[str, str]:
+        return padded_ids(self.store)
 
     def _named(self, entry: Entry, names: dict[tuple[str, int | None], str]) -> Entry:
         return entry._replace(

@@ -120,3 +120,10 @@ def test_no_import_overwrites_a_person_and_the_past_never_changes(tmp_path_facto
             past[store.version()] = country(store)
         assert {version: store.rows(["country"], at=version)[0][0] for version in past} == past
         assert store.tally("country") == {country(store): 1}
+
+
+@pytest.mark.parametrize("command", ["import", "apply"])
+def test_zeros_that_a_spreadsheet_drops_are_not_edits(store, cli, table, command):
+    cli("import", table("id,writer,country", "0042,007,FR"))
+    cli(command, table("id,writer,country,curate_version", f"42,7,DE,{store.stamp()}", name="saved.csv"))
+    assert store.rows(["id", "writer", "country"]) == [("0042", "007", "DE")]
