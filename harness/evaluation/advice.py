@@ -24,7 +24,7 @@ def advise(scores: "Scores", scored: dict[str, int]) -> str:
         if bounds and bounds[stage := max(bounds, key=bounds.__getitem__)] > 1e-9:
             return f"Work on {stage}: it can bring at most {points(bounds[stage]).lstrip('+')} points of {measure}."
     if scores.failures and scores.failures["spurious"]:
-        return f"Work on detection: it can remove at most the spurious words, which number {scores.failures['spurious']:,}."
+        return f"Work on detection: it can at most remove the spurious words ({scores.failures['spurious']:,})."
     return "No stage failed on these items, so no work on one can show here."
 
 

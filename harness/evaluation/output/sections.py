@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby, islice
 
 from harness.evaluation.comparison import Change, Comparison
 from harness.evaluation.data import RunInfo
@@ -161,9 +162,11 @@ def _check(check: Check) -> list[str]:
 
 def _changes(title: str, changes: Sequence[Change]) -> Iterator[Section]:
     if changes:
-        more = f", of which the first {MAX_LISTED} follow; the JSON has all" if len(changes) > MAX_LISTED else ""
+        by_field = [list(islice(group, MAX_LISTED)) for _, group in groupby(changes, lambda change: change.field)]
+        shown = [change for group in by_field for change in group[: MAX_LISTED // len(by_field)]]
+        more = f", of which {len(shown)} follow; the JSON has all" if len(changes) > len(shown) else ""
         yield f"{title}: {len(changes):,}{more}."
-        rows = [(change.id, change.field, *_excerpts(change)) for change in changes[:MAX_LISTED]]
+        rows = [(change.id, change.field, *_excerpts(change)) for change in shown]
         yield Table(("id", "field", "truth", "base", "new"), rows, "uluuu")
 
 

@@ -1,0 +1,143 @@
+"""Scoring beside jiwer, planted failures, the gate's false alarms, and `compare` on 100,000 items. All synthetic."""
+
+import random
+import statistics
+import string
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks import measure, planting
+from benchmarks.measure import Row
+from curate.formats.table import write_table
+from harness.evaluation.data import Truth
+from harness.evaluation.diagnosis import word_failures
+from harness.evaluation.metrics import METRICS
+from harness.evaluation.scoring import Scoring
+from harness.evaluation.statistics import Tally, sign_flip_test
+from harness.evaluation.verdicts import Trial, decide
+from harness.stages.protocols import Reading
+
+LINES = 100_000
+TRIALS = 2000
+PAGES = 500
+
+
+def run(data: Path, work: Path) -> Iterator[Row]:
+    yield from planted()
+    yield from false_alarms()
+    yield from beside_jiwer()
+    yield from commands(work)
+
+
+def planted() -> Iterator[Row]:
+    pages = {str(seed): planting.planted_page(seed) for seed in range(PAGES)}
+    readings = {item: Reading(regions=planting.word_boxes(p.predicted, p.slope, jitter=3)) for item, p in pages.items()}
+    expected = sum((page.counts for page in pages.values()), Counter[str]())
+    regions = {item: planting.word_boxes(page.true, page.slope) for item, page in pages.items()}
+    found = word_failures(Scoring(Truth(list(pages), range(PAGES), {}, regions=regions), readings))
+    off = sum(abs(count - expected[category]) for category, count in found.items())
+    planted = expected.total() - expected["correct"]
+    yield Row(f"{planted:,} planted failures on {PAGES} slanted pages: counts off by", str(off))
+
+
+def simulate(writers: int, drop: float, random: np.random.Generator) -> tuple[bool, bool]:
+    """Whether the gate, and a test over items, call a regression. Each model suits some writers more than others."""
+    units = np.repeat(np.arange(writers), np.ceil(random.lognormal(3.6, 0.6, writers)).astype(int))
+    hard = random.normal(-2.5, 0.8, writers)[units] + random.normal(0, 1, len(units))
+    base, new = (
+        random.random(len(units)) > 1 / (1 + np.exp(-hard - random.normal(0, 0.6, writers)[units])) + extra
+        for extra in (0, drop)
+    )
+    tallies = (Tally(right.astype(int), np.ones(len(units), int)) for right in (base, new))
+    (check,) = decide([Trial(METRICS["label_accuracy"], "", next(tallies), next(tallies), units, 0)], 0.05)
+    losses = base.astype(int) - new
+    return check.failed, bool(losses.sum() > 0 and sign_flip_test(losses) <= 0.05)
+
+
+def false_alarms() -> Iterator[Row]:
+    random = np.random.default_rng(0)
+    for writers in (20, 50, 100, 200):
+        ours, items = np.mean([simulate(writers, 0, random) for _ in range(TRIALS)], axis=0)
+        yield Row(f"false alarms, {writers} writers", f"{ours:.1%}", f"{items:.1%} testing items")
+    for writers in (20, 50, 200):
+        ours, _ = np.mean([simulate(writers, 0.05, random) for _ in range(TRIALS // 5)], axis=0)
+        yield Row(f"a true drop of 5 points is caught, {writers} writers", f"{ours:.0%}")
+
+
+def lines(count: int) -> list[str]:
+    chance = random.Random(0)
+    words = ["".join(chance.choices(string.ascii_lowercase + "éüß", k=chance.randint(2, 9))) for _ in range(20_000)]
+    return [" ".join(chance.choices(words, k=chance.randint(4, 10))) for _ in range(count)]
+
+
+def misread(texts: list[str], rate: float, seed: int) -> list[str]:
+    chance = random.Random(seed)
+    read = []
+    for text, errors in zip(texts, np.random.default_rng(seed).binomial(list(map(len, texts)), rate), strict=True):
+        for _ in range(errors):
+            at = chance.randrange(len(text))
+            text = text[:at] + chance.choice(["", "x", "x", text[at] + "y"]) + text[at + 1 :]
+        read.append(" ".join(text.split()))
+    return read
+
+
+def beside_jiwer() -> Iterator[Row]:
+    import jiwer
+
+    references = lines(LINES)
+    ids = list(map(str, range(LINES)))
+    for rate in (0.01, 0.10):
+        read = misread(references, rate, 1)
+
+        def ours(read: list[str] = read) -> list[float | None]:
+            truth = Truth(ids, np.arange(LINES) // 100, {"text": references})  # type: ignore[arg-type]
+            scoring = Scoring(truth, dict(zip(ids, map(Reading, read), strict=True)))
+            for metric in ("cer", "wer"):
+                scoring.resampler.interval(scoring.tally(metric))
+            return [scoring.tally(metric).rate for metric in ("cer", "wer")]
+
+        def theirs(read: list[str] = read) -> list[float | None]:
+            return [jiwer.cer(references, read), jiwer.wer(references, read)]
+
+        (rates, seconds), (their_rates, their_seconds) = _cpu(ours), _cpu(theirs)
+        if rates != their_rates:
+            raise RuntimeError(f"curate gives {rates}, and jiwer {their_rates}")
+        yield Row(
+            f"CER and WER of {LINES:,} lines at {rate:.0%} character error",
+            f"{seconds:.2f} s ({their_seconds / seconds:.1f} times as fast)",
+            f"{their_seconds:.2f} s jiwer",
+        )
+
+
+def commands(work: Path) -> Iterator[Row]:
+    work.mkdir(parents=True, exist_ok=True)
+    texts, ids = lines(LINES), [f"i{number:06}" for number in range(LINES)]
+    labels = [text[0] for text in texts]
+    for field, truth, base, new in (
+        ("text", texts, misread(texts, 0.030, 1), misread(texts, 0.032, 2)),
+        ("label", labels, misread(labels, 0.030, 1), misread(labels, 0.035, 2)),
+    ):
+        db = work / f"scoring-{field}.db"
+        db.unlink(missing_ok=True)
+        writers = (f"w{number // 100}" for number in range(LINES))
+        write_table(work / "truth.csv", ["id", "writer", field], zip(ids, writers, truth, strict=True))
+        measure.curate(db, "import", work / "truth.csv")
+        for name, read in (("base", base), ("new", new)):
+            write_table(work / "read.csv", ["id", field], zip(ids, read, strict=True))
+            cost = measure.curate(db, "eval", name, "--predictions", work / "read.csv")
+        yield Row(f"`eval` of {LINES:,} {field}s, with failures by stage", str(cost))
+        costs = [measure.curate(db, "compare", "base", "new", statuses=(1,)) for _ in range(3)]
+        yield Row(f"`compare` on {LINES:,} {field}s", str(sorted(costs, key=lambda cost: cost.seconds)[1]))
+
+
+def _cpu(call: Callable[[], list[float | None]]) -> tuple[list[float | None], float]:
+    seconds = []
+    for _ in range(3):
+        start = time.process_time()
+        result = call()
+        seconds.append(time.process_time() - start)
+    return result, statistics.median(seconds)
