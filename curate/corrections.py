@@ -92,7 +92,7 @@ def apply(
         )
         if outcome == "clash":
             raise CurateError(
-                f"the {row.field} of {row.id} is {old.shown!r} in the store, and {row.value!r} may not be meant to replace it: "
+                f"the {row.field} of {row.id} is {old.shown!r} in the store: "
                 "it was corrected since the export, or a spreadsheet dropped its zeros. "
                 "`curate import` takes the other edits and lists such conflicts"
             )

@@ -48,6 +48,8 @@ class AuditContext:
     predictions: Mapping[str, Any] = field(default_factory=dict)
     """The user's own model's reading of each item, by id."""
     notes: list[str] = field(default_factory=list)
+    upright: set[str] = field(default_factory=set)
+    """Items whose writing a check has read as it stands, so that a later one need not ask which way up they are."""
 
     def records(self, where: str = "", regions: bool = False) -> Iterator[Record]:
         return self.store.records(where, at=self.version, regions=regions)

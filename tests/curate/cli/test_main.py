@@ -1,0 +1,34 @@
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+
+import curate
+
+
+def test_the_store_is_named_by_option_then_variable_then_default(cli, table, tmp_path, monkeypatch):
+    table("id,label", "a,1")
+    cli("import", "truth.csv")
+    monkeypatch.setenv("CURATE_DB", "variable.db")
+    cli("import", "truth.csv")
+    assert "curate --db 'an option.db' audit" in cli("--db", "an option.db", "import", "truth.csv").stderr
+    assert sorted(path.name for path in tmp_path.glob("*.db")) == ["an option.db", "curate.db", "variable.db"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"), [("curate au", "audit"), ("curate split ma", "make"), ("curate audit --ch", "--check")]
+)
+def test_the_shell_completes_commands_and_options(typed, offered):
+    asking = {"_CURATE_COMPLETE": "bash_complete", "COMP_WORDS": typed, "COMP_CWORD": str(typed.count(" "))}
+    answer = subprocess.check_output([sys.executable, "-m", "curate"], env=os.environ | asking, text=True)
+    assert f"plain,{offered}" in answer.splitlines()
+
+
+def test_ctrl_c_leaves_a_sound_store(letters, cli, table, monkeypatch):
+    from curate.store import ChangeSet
+
+    monkeypatch.setattr(ChangeSet, "finish", lambda _: signal.raise_signal(signal.SIGINT))
+    assert "Interrupted" in cli("import", table("id,country", "m9,FR"), status=130).stderr
+    assert (letters.count(), curate.check(letters).faults) == (3, [])

@@ -1,0 +1,94 @@
+"""The manual is current, its links lead somewhere, and its examples run."""
+
+import os
+import re
+import runpy
+import shlex
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import click
+import pytest
+
+import curate
+from curate.cli.main import main
+from curate.files import shipped
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+EXAMPLE = re.compile(r"^```(sh|python) test\n(.*?)^```", re.MULTILINE | re.DOTALL)
+SMALL = 60
+
+
+def test_the_generated_pages_are_current():
+    for name, text in runpy.run_path(str(ROOT / "docs/generate.py"))["pages"]().items():
+        assert (ROOT / "docs" / name).read_text(encoding="utf-8") == text, "run `make docs`"
+
+
+def test_every_command_has_help_and_an_example():
+    def lacking(group):
+        context = click.Context(group)
+        for name in group.list_commands(context):
+            command = group.get_command(context, name)
+            if not (command.help and "curate " in (command.epilog or "")):
+                yield name
+            if isinstance(command, click.Group):
+                yield from lacking(command)
+
+    assert list(lacking(main)) == []
+
+
+def test_links_lead_somewhere_and_the_readme_lists_every_page():
+    for page in PAGES:
+        for target in re.findall(
+            r"\]\((?!https?:|#)([^)#]+)", re.sub(r"`[^`]*`", "", page.read_text(encoding="utf-8"))
+        ):
+            assert (page.parent / target).exists(), f"{page.name}: {target}"
+    readme = PAGES[0].read_text(encoding="utf-8")
+    assert [page.name for page in PAGES[1:] if page.relative_to(ROOT).as_posix() not in readme] == []
+
+
+@pytest.fixture(scope="session")
+def small_sample(tmp_path_factory):
+    """The demo's folder, cut down so that each page's examples take seconds."""
+    folder = tmp_path_factory.mktemp("sample")
+    (folder / "all").mkdir()
+    (folder / "images").mkdir()
+    for name in ("truth.csv", "key.csv"):
+        lines = (shipped("sample_db") / name).read_text(encoding="utf-8").splitlines(keepends=True)
+        (folder / name).write_text("".join(lines[: SMALL + 1]), encoding="utf-8")
+    with (
+        curate.Store(shutil.copy(shipped("sample_db") / "sample.db", folder / "all")) as whole,
+        curate.Store(folder / "curate.db", create=True) as small,
+    ):
+        records = []
+        for record in list(whole.records())[:SMALL]:
+            picture = whole.picture(record.image).data
+            (folder / record.file).write_bytes(picture)
+            typed = {"country": record.typed_country} if record.typed_country else {}
+            records.append(replace(record, picture=picture, fields=record.fields | typed))
+        curate.import_records(small, records)
+    shutil.rmtree(folder / "all")
+    return folder
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if EXAMPLE.search(page.read_text(encoding="utf-8"))], ids=lambda page: page.stem
+)
+def test_the_examples_run(page, small_sample, cli, tmp_path, monkeypatch):
+    shutil.copytree(small_sample, tmp_path, dirs_exist_ok=True)
+    namespace = {"__name__": "example"}
+    for language, code in EXAMPLE.findall(page.read_text(encoding="utf-8")):
+        if language == "python":
+            exec(compile(code, page.name, "exec"), namespace)
+            continue
+        # In this process, since starting Python anew for each line would take most of the time.
+        for line in code.replace("\\\n", " ").splitlines():
+            match shlex.split(line, comments=True):
+                case ["curate", *arguments] if not {"|", ">", "||", "&&"} & set(arguments):
+                    cli(*arguments)
+                case ["export", setting]:
+                    monkeypatch.setenv(*setting.split("=", 1))
+                case [_, *_]:
+                    assert os.system(line) == 0, line
