@@ -1,7 +1,9 @@
 """The `curate` command: global options, finding the subcommands, and turning errors into exit statuses."""
 
 import gc
+import io
 import pkgutil
+import sys
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -67,6 +69,9 @@ def main(ctx: click.Context, db: Path, jobs: int | None, scheduler: str | None) 
 
     # Commands make millions of small objects and few cycles. Looking for cycles so often took a quarter of an import.
     gc.set_threshold(100_000)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A pipe on Windows cannot hold every character of a transcription.
+        sys.stdout.reconfigure(errors="backslashreplace")
     ctx.obj = db
     ctx.with_resource(workers(jobs, scheduler))
     ctx.with_resource(listening(ctx.with_resource(Bars())))

@@ -18,6 +18,8 @@ from curate.store.encoding import compact, region_cells
 
 ENTRIES_PER_BATCH = 5000
 BYTES_PER_TASK = 1_000_000
+# Carrying this much along costs less than opening the file again.
+SMALL_FILE = 8000
 
 
 class Entry(NamedTuple):
@@ -62,8 +64,8 @@ class Spool:
         self._file.close()
 
 
-Inspection = tuple[str, list[tuple[int, int]], str]
-"""An image file's SHA-256, the size of each page, and what is wrong with it."""
+Inspection = tuple[str, list[tuple[int, int]], str, bytes | None]
+"""An image file's SHA-256, the size of each page, what is wrong with it, and its bytes if they are few."""
 
 
 def inspect_image(source: str | bytes) -> Inspection:
@@ -71,9 +73,9 @@ def inspect_image(source: str | bytes) -> Inspection:
 
     try:
         data = source if isinstance(source, bytes) else read_bytes(source)
-        return hashlib.sha256(data).hexdigest(), page_sizes(data), ""
+        return hashlib.sha256(data).hexdigest(), page_sizes(data), "", data if len(data) < SMALL_FILE else None
     except UnreadableImage as error:
-        return "", [], str(error)
+        return "", [], str(error), None
 
 
 class EntryMaker:
@@ -93,12 +95,14 @@ class EntryMaker:
                 entries += self._pages(record, *found[source]) if source else [self._entry(record)]
             yield entries
 
-    def _pages(self, record: Record, sha256: str, sizes: list[tuple[int, int]], fault: str) -> list[Entry]:
+    def _pages(
+        self, record: Record, sha256: str, sizes: list[tuple[int, int]], fault: str, data: bytes | None
+    ) -> list[Entry]:
         page = record.page or 0
         if fault or not 0 <= page < len(sizes):
             return [self._entry(record, fault=fault or f"it has no page {page + 1}")]
         if len(sizes) == 1:
-            return [self._entry(record, (sha256, 0, *sizes[0]))]
+            return [self._entry(record, (sha256, 0, *sizes[0]), data=data)]
         record = replace(record, groups={"document": record.file or sha256} | record.groups)
         if record.page is not None:
             return [self._entry(record, (sha256, page, *sizes[page]))]
@@ -111,7 +115,9 @@ class EntryMaker:
             for page, size in enumerate(sizes)
         ]
 
-    def _entry(self, record: Record, image: tuple[str, int, int, int] | None = None, fault: str = "") -> Entry:
+    def _entry(
+        self, record: Record, image: tuple[str, int, int, int] | None = None, fault: str = "", data: bytes | None = None
+    ) -> Entry:
         cells = {("", "file"): record.file} if record.file else {}
         kinds = self.kinds
         for name, value in record.groups.items():
@@ -138,7 +144,16 @@ class EntryMaker:
         path = record.path and os.path.abspath(record.path)  # noqa: PTH100
         where = record.where or f"record {record.id or record.file}"
         return Entry(
-            record.id, where, record.stamp, record.parent, cells, image, path, record.picture, record.annotation, fault
+            record.id,
+            where,
+            record.stamp,
+            record.parent,
+            cells,
+            image,
+            path,
+            record.picture or data,
+            record.annotation,
+            fault,
         )
 
 

@@ -84,7 +84,7 @@ def _loads(entries: Iterable[Entry], link: bool) -> Iterator[tuple[list[tuple], 
         if entry.image:
             sha256 = entry.image[0]
             if sha256 not in files:
-                data = entry.picture or (None if link else _unchanged(entry, sha256))
+                data = None if link and entry.path else entry.picture or _unchanged(entry, sha256)
                 files[sha256] = sha256, entry.path, data
                 size += len(data or b"")
             images.append((image_of(entry), *entry.image))
