@@ -98,7 +98,8 @@ def train(
         from harness.stages.classic import train_classic
 
         options: dict[str, Any] = learner | ({"window": window} if window else {})
-        stages = train_classic(samples, seed, **options)
+        options["effort"] = next((level for level, known in EFFORTS.items() if known == effort), "normal")
+        stages = train_classic(samples, seed, kind=kind, normalization=Normalization.of(store), **options)
     elif truth["text"]:
         units = splits.units(store, selection.by, search=False).of(selection.ids).tolist()
         recognizer, outcome = train_recognizer(
