@@ -1,0 +1,115 @@
+"""An image reduced to its ink: no paper, no lighting, and strokes of about one width whatever the resolution."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from curate.views.rendering import dark_on_light
+
+MAX_PIXELS = 1_500_000
+STROKE = 2.0
+FAINTEST = 16
+# The longer side of a lone character is never reduced below this.
+MIN_SIDE = 40
+FEATURE_PIXELS = 120_000
+FEATURE_INK = 550
+FEATURE_STROKES = 0.7, 2.0
+# Less ink than this, in stroke widths, is a lone character, and too plain to have features.
+LONE = 40
+# Writing this much paler than the rest, such as pencil on a printed form, still counts in full.
+PALEST = 0.35
+FEATURE_MARGIN = 4
+MAX_FEATURES = 500
+
+
+@dataclass(frozen=True)
+class Ink:
+    darkness: np.ndarray
+    """uint8, from 0 for paper to 255 for the core of a typical stroke."""
+    stroke: float
+    """A stroke's width there."""
+
+    @cached_property
+    def features(self) -> tuple[np.ndarray, np.ndarray]:
+        """Letter-sized blobs, strongest first: their x, y, size and angle, and unit-length SIFT descriptors."""
+        left, top, width, height = cv2.boundingRect((self.darkness > 100).view(np.uint8))
+        if self.length < LONE:
+            return np.empty((0, 4), np.float32), np.empty((0, 128), np.float32)
+        # The less ink there is, the closer it is looked at, so that a word has as many features as an address.
+        stroke = np.clip((FEATURE_INK / self.length) ** 0.5, *FEATURE_STROKES)
+        scale = min(stroke / self.stroke, (FEATURE_PIXELS / (width * height)) ** 0.5)
+        small = resized(self.darkness[top : top + height, left : left + width], scale)
+        stretch = np.array([width / small.shape[1], height / small.shape[0]])
+        small = cv2.normalize(small, small.copy(), 0, 255, cv2.NORM_MINMAX)
+        small = cv2.copyMakeBorder(small, *[FEATURE_MARGIN] * 4, cv2.BORDER_CONSTANT, value=0)
+        points, descriptors = cv2.SIFT.create(MAX_FEATURES, 3, 0.05, 10, 1.6, True).detectAndCompute(small, None)
+        if not points:
+            return np.empty((0, 4), np.float32), np.empty((0, 128), np.float32)
+        strongest = np.argsort([-point.response for point in points], kind="stable")
+        places = np.array([(*point.pt, point.size, point.angle) for point in points], np.float32)[strongest]
+        descriptors = descriptors[strongest]
+        places[:, :2] = (places[:, :2] + 0.5 - FEATURE_MARGIN) * stretch + (left - 0.5, top - 0.5)
+        places[:, 2] /= scale
+        places[:, 3] *= np.pi / 180
+        return places, np.sqrt(descriptors / descriptors.sum(axis=1, keepdims=True).clip(1))
+
+    @cached_property
+    def length(self) -> float:
+        """Of all the strokes together, in stroke widths: about 15 for a digit, and 200 for a word."""
+        return np.count_nonzero(self.darkness > 127) / self.stroke**2
+
+    @cached_property
+    def spread(self) -> tuple[float, float, float]:
+        """The ink's centre, and its mean distance from it."""
+        m = cv2.moments(cv2.subtract(self.darkness, np.full_like(self.darkness, 40)))
+        mass = max(m["m00"], 1)
+        return m["m10"] / mass, m["m01"] / mass, max(1.0, ((m["mu20"] + m["mu02"]) / mass) ** 0.5)
+
+
+def ink_of(pixels: np.ndarray) -> Ink | None:
+    """None if the image is blank."""
+    factor = int(np.ceil((pixels.size / MAX_PIXELS) ** 0.5))
+    if 1 < factor <= min(pixels.shape):
+        pixels = cv2.resize(
+            pixels[: len(pixels) // factor * factor, : pixels.shape[1] // factor * factor],
+            None,
+            fx=1 / factor,
+            fy=1 / factor,
+            interpolation=cv2.INTER_AREA,
+        )
+    pixels, paper, _ = dark_on_light(pixels)
+    darkness = cv2.subtract(_paper(pixels, paper), pixels)
+    level = cv2.threshold(darkness, 0, 1, cv2.THRESH_OTSU)[0]
+    grain = float(np.median(darkness[::5, ::5]))
+    mask = cv2.compare(darkness, np.full_like(darkness, max(level, min(FAINTEST + 3 * grain, 128))), cv2.CMP_GT)
+    area = cv2.countNonZero(mask)
+    if area < 3:
+        return None
+    # Counting edges across and down overstates a curved outline by 4 / pi.
+    edges = cv2.norm(mask[1:], mask[:-1], cv2.NORM_L1) + cv2.norm(mask[:, 1:], mask[:, :-1], cv2.NORM_L1)
+    stroke = max(1.0, 2.55 * area / max(edges / 255, 1))
+    depth = cv2.mean(darkness, mask)[0]
+    scale = min(1, max(STROKE / stroke, MIN_SIDE / max(pixels.shape)))
+    gain = 255 / (depth - grain)
+    darkness = cv2.addWeighted(darkness, gain, darkness, 0, -gain * grain)
+    darkness = resized(darkness, scale)
+    nearby = cv2.blur(cv2.dilate(darkness, np.ones((11, 11), np.uint8)), (5, 5))
+    floor = min(255, max(255 * PALEST, 1.5 * gain * (FAINTEST + 2 * grain)))
+    return Ink(cv2.divide(darkness, np.maximum(nearby, int(floor)), scale=255), stroke * scale)
+
+
+def resized(pixels: np.ndarray, scale: float) -> np.ndarray:
+    size = max(1, round(pixels.shape[1] * scale)), max(1, round(pixels.shape[0] * scale))
+    return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR)
+
+
+def _paper(pixels: np.ndarray, usual: int) -> np.ndarray:
+    """The paper's grey at each pixel, so that shadows and a scanner's black margins are not ink."""
+    cell = max(pixels.shape) // 40
+    if min(pixels.shape) < 100:
+        return np.full_like(pixels, usual)
+    coarse = pixels[:: max(1, cell // 4), :: max(1, cell // 4)]
+    coarse = cv2.morphologyEx(coarse, cv2.MORPH_CLOSE, np.ones((9, 9), np.uint8))
+    return cv2.resize(coarse, pixels.shape[::-1], interpolation=cv2.INTER_LINEAR)
