@@ -197,7 +197,7 @@ def _wanted(
                 yield _Wanted(record.where, item_id, "", settable[name.casefold()], value, record.stamp)
             else:
                 ignored[name] = None
-        for region in record.regions or ():
-            if region.text is not None:
-                yield _Wanted(record.where, item_id, region.id, "text", region.text, record.stamp)
+        for line in record.regions or ():
+            if line.text is not None:
+                yield _Wanted(record.where, item_id, line.id, "text", line.text, record.stamp)
     problems += source.problems

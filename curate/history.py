@@ -169,12 +169,22 @@ def _changes(connection: Connection, numbers: Iterable[int] | None = None) -> di
     tags: dict[int, list[str]] = {}
     for name, version in connection.execute(select(schema.tags)):
         tags.setdefault(version, []).append(name)
-    query = select(*schema.changes.c["id", "at", "who", "why", "source", "cells", "undoes"])
+    query = select(*(column for column in schema.changes.c if column.name != "details"))
     if numbers is not None:
         query = query.where(schema.changes.c.id.in_(select(listed(numbers).c.value)))
     found, undone = {}, set()
     for row in connection.execute(query.order_by(schema.changes.c.id.desc())).all():
-        found[row.id] = Change(*(*row, row.id in undone, tuple(tags.get(row.id, ()))))
+        found[row.id] = Change(
+            row.id,
+            row.at,
+            row.who,
+            row.why,
+            row.source,
+            row.cells,
+            row.undoes,
+            row.id in undone,
+            tuple(tags.get(row.id, ())),
+        )
         if row.id not in undone:
             undone.add(row.undoes)
     return found

@@ -38,16 +38,18 @@ class Gallery:
         return self.html
 
 
-def import_frame(store: Store, frame: pd.DataFrame, *, images: str | Path = ".", **options: Any) -> ImportResult:
+def import_frame(
+    store: Store, frame: pd.DataFrame, *, images: str | Path = ".", why: str = "import a DataFrame", **options: Any
+) -> ImportResult:
     """`import_truth` for a DataFrame. Image paths are relative to `images`."""
     with _as_file(frame) as path:
-        return import_truth(store, path, images=images, **{"why": "import a DataFrame"} | options)
+        return import_truth(store, path, images=images, why=why, **options)
 
 
-def apply_frame(store: Store, frame: pd.DataFrame, **options: Any) -> Corrected:
+def apply_frame(store: Store, frame: pd.DataFrame, *, why: str = "apply a DataFrame", **options: Any) -> Corrected:
     """`apply` for a DataFrame: one with `id` and any fields, or rows of `findings_frame`."""
     with _as_file(frame) as path:
-        return apply(store, path, **{"why": "apply a DataFrame"} | options)
+        return apply(store, path, why=why, **options)
 
 
 def gallery(store: Store, findings: Iterable[Finding], limit: int = 30) -> Gallery:

@@ -70,8 +70,8 @@ def _write_workbook(
             worksheet = open_worksheet(plain)
         header_row = len(sheet.table.titles) + 1
         row_of = {number: header_row + position for position, number in enumerate(sheet.rows, 1)}
-        for column, cells in enumerate(zip(sheet.header, *list(sheet.rows.values())[:200], strict=False), 1):
-            worksheet.column_dimensions[get_column_letter(column)].width = min(40, max(map(len, cells)) + 3)
+        for column, values in enumerate(zip(sheet.header, *list(sheet.rows.values())[:200], strict=False), 1):
+            worksheet.column_dimensions[get_column_letter(column)].width = min(40, max(map(len, values)) + 3)
 
     start = len(sheet.header)
     for column, (heading, width) in enumerate(zip(headings, WIDTHS, strict=True), start):
