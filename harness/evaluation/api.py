@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from curate.errors import CurateError
+from curate.errors import CheckFailed, CurateError
 from curate.store import Store
 from harness.evaluation import runs
 from harness.evaluation.comparison import Comparison, compare_runs
@@ -15,7 +15,7 @@ from harness.evaluation.failing import Failed, failed
 from harness.evaluation.gate import Gate, slices_of
 from harness.evaluation.packs import Pack, freeze
 from harness.evaluation.scores import Scores, summarize
-from harness.evaluation.scoring import Scoring
+from harness.evaluation.scoring import Scoring, score_today
 from harness.evaluation.stored import archive_of
 
 if TYPE_CHECKING:
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 
 def list_runs(source: Store | Pack) -> list[RunInfo]:
+    """The runs, oldest first."""
     return source.runs() if isinstance(source, Pack) else runs.list_runs(source)
 
 
@@ -44,7 +45,10 @@ def headlines(source: Store | Pack, name: str) -> dict[str, float | None]:
     """Just the main rates of a run against today's truth, which is much quicker than `report`."""
     archive = archive_of(source)
     run = archive.run(name, stages=False)
-    scoring = Scoring(archive.truth(run.info, run.ids), run.readings, run.info.predicts)
+    try:
+        scoring = score_today(archive, run)
+    except CheckFailed:
+        return {}
     return {metric.name: scoring.tally(metric.name).rate for metric in scoring.metrics if metric.headline}
 
 
@@ -88,7 +92,7 @@ def write_pack(store: Store, base: str, out: str | Path, *, slices: Sequence[str
 
 def _scored(archive: Archive, name: str) -> tuple[Run, Scoring]:
     run = archive.run(name)
-    scoring = Scoring(archive.truth(run.info, run.ids), run.readings, run.info.predicts)
+    scoring = score_today(archive, run)
     if not scoring.fields:
         raise CurateError(f"Today's truth has nothing to score {name} against: its items are excluded or unlabelled.")
     return run, scoring

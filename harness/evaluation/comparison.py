@@ -1,5 +1,6 @@
 """The regression gate: two runs on the same items, against the same truth."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -66,7 +67,8 @@ class Comparison:
 def compare_runs(
     archive: Archive, base: Run, new: Run, gate: Gate, *, where: str = "", redact: bool = False
 ) -> Comparison:
-    ids = _shared(archive, base, new, where)
+    shared = _shared(archive, base, new, where)
+    ids = archive.unseen([base.info, new.info], shared)
     truth = archive.truth(base.info, ids)
     before, after = _scorings(truth, base, new)
     metrics = _gated(before, gate)
@@ -104,6 +106,8 @@ def compare_runs(
     if base.info.details.get("final") or new.info.details.get("final"):
         result.final_uses = archive.final_uses(base.info.split)
     result.notes = _notes(result, base, new, truth, gate, where)
+    if gone := len(shared) - len(truth.ids):
+        result.notes.append(f"Items left out, as excluded or joined to a model's training data since: {gone:,}.")
     return result
 
 
@@ -159,7 +163,7 @@ def _add_changes(result: Comparison, before: Scoring, after: Scoring, name: str,
     result.better += listed((was == now) & (errors < 0), MAX_MOVED)
 
 
-def _attribute(result: Comparison, archive: Archive, base: Run, ids: list[str], old: Scoring) -> None:
+def _attribute(result: Comparison, archive: Archive, base: Run, ids: Sequence[str], old: Scoring) -> None:
     """Only the corrected items are scored a second time, against what their truth was."""
     corrected, earlier = archive.corrected(base.info, ids)
     if earlier is None:

@@ -1,13 +1,12 @@
 """What is scored: the truth of some items, and a run's predictions. Neither needs a store."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from curate.geometry import as_polygon
 from curate.records import TRUTH_FIELDS, Record, Region, text_of
 from curate.text import Normalization
 from harness.stages.protocols import Reading
@@ -122,6 +121,9 @@ class Archive(Protocol):
     def corrected(self, run: RunInfo, ids: Sequence[str]) -> tuple[set[str], Truth | None]:
         """The items whose truth has changed since the run, and what it was then."""
 
+    def unseen(self, runs: Sequence[RunInfo], ids: Sequence[str]) -> Sequence[str]:
+        """The items that no later correction or rescan has joined to what these runs' models were trained on."""
+
     def keep(self, run: Run) -> tuple[Run, str | None]:
         """Save a run. An earlier one of its name is kept too, under the new name that is returned beside it."""
 
@@ -136,49 +138,26 @@ class Archive(Protocol):
         """How many times the split's test part has been scored."""
 
 
-def details_of(reading: Reading) -> dict[str, Any] | None:
-    """A reading's regions and stages as JSON values."""
-    if not (reading.regions or reading.stages):
-        return None
-    return {"regions": regions_to_json(reading.regions), "stages": reading.stages}
-
-
-def reading_from(
-    text: str | None,
-    country: str | None,
-    label: str | None,
-    confidence: float | None,
-    rejected: bool,
-    details: Mapping[str, Any] | None,
-) -> Reading:
-    if not details:
-        return Reading(text, country, label, confidence, bool(rejected))
-    regions = regions_from_json(details["regions"])
-    return Reading(text, country, label, confidence, bool(rejected), regions, details["stages"])
-
-
-def regions_to_json(regions: Sequence[Region]) -> list[list[Any]]:
-    return [[r.id, r.kind, r.polygon, r.text, r.parent, r.baseline, r.confidence, r.attributes] for r in regions]
-
-
-def regions_from_json(rows: Sequence[Sequence[Any]]) -> list[Region]:
-    return [
-        Region(name, kind, as_polygon(polygon), text, parent, as_polygon(baseline), confidence, attributes)
-        for name, kind, polygon, text, parent, baseline, confidence, attributes in rows
-    ]
-
-
 def predicted_fields(readings: Collection[Reading]) -> list[str]:
     names = {name for name in TRUTH_FIELDS if any(getattr(reading, name) is not None for reading in readings)}
-    return _named(names, [reading.regions for reading in readings if reading.regions])
+    return _named(names, (reading.regions for reading in readings))
 
 
-def whole_text(text: str | None, regions: list[Region] | None) -> str | None:
-    return text if text is not None or not regions else text_of(Record(regions=regions))
+def page_text(regions: list[Region]) -> str | None:
+    return text_of(Record(regions=regions)) if regions else None
 
 
-def _named(fields: set[str], pages: Collection[list[Region]]) -> list[str]:
-    if any(region.text is not None and not region.attributes.get("ignore") for page in pages for region in page):
-        fields = fields | {"text"}
-    boxed = any(region.polygon for page in pages for region in page)
-    return [name for name in TRUTH_FIELDS if name in fields] + ["regions"] * boxed
+def predicted_text(reading: Reading) -> str | None:
+    return page_text(reading.regions) if reading.text is None else reading.text
+
+
+def _named(fields: set[str], pages: Iterable[list[Region]]) -> list[str]:
+    found = set(fields)
+    for region in (region for page in pages for region in page):
+        if region.text is not None and not region.attributes.get("ignore"):
+            found.add("text")
+        if region.polygon:
+            found.add("regions")
+        if found >= {"text", "regions"}:
+            break
+    return [name for name in (*TRUTH_FIELDS, "regions") if name in found]

@@ -48,13 +48,13 @@ def boxes(regions: Sequence[Region], kind: str) -> list[Region]:
     return [region for region in regions if region.polygon and (region.kind == kind or _ignored(region))]
 
 
-def cared_for(true: Sequence[Region], predicted: list[Region]) -> list[Region]:
-    """The prediction without the text that it read in don't-care regions. The same list if there is none."""
+def cared_for(true: Sequence[Region], predicted: list[Region]) -> list[Region] | None:
+    """The prediction without the text that it read in don't-care regions, or None if it read none."""
     parents = {region.parent for region in predicted if region.kind != "glyph"}
     leaves = [region for region in predicted if region.polygon and region.id not in parents and region.kind != "glyph"]
     dropped = [leaves[index] for index in _in_dont_care(true, leaves)]
     if not dropped:
-        return predicted
+        return None
     gone, stale = {region.id for region in dropped}, {region.parent for region in dropped}
     stale |= {region.parent for region in predicted if region.id in stale}
     return [

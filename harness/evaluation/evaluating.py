@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from curate.errors import CurateError
 from curate.store import Store
-from harness.evaluation.data import Archive, Run, RunInfo, Truth, predicted_fields, whole_text
+from harness.evaluation.data import Archive, Run, RunInfo, Truth, predicted_fields
+from harness.evaluation.kept import kept
 from harness.evaluation.packs import Pack
 from harness.evaluation.scores import Scores, summarize
 from harness.evaluation.scoring import Scoring
@@ -78,8 +78,8 @@ def evaluate(
 
     scoring = _scoring(truth, run)
     scores = summarize(scoring, run, archive.training(run.info, truth.normalization), redact=redact)
-    kept, earlier = archive.keep(run)
-    scores.run = kept.info
+    saved, earlier = archive.keep(run)
+    scores.run = saved.info
     if unknown and not isinstance(source, Pack):
         scores.notes.append(f"Predictions that match no item are left out: {len(unknown):,}, such as {unknown[0]}.")
     if earlier:
@@ -124,6 +124,7 @@ def _take(given: Any, archive: Archive, truth: Truth, run: Run, options: Mapping
     if isinstance(given, Mapping):
         run.info.source = "predictions"
         run.readings = {item: given[item] for item in truth.ids if item in given}
+        run.info.predicts = predicted_fields(run.readings.values())
         return []
     from harness.evaluation.predictions import read_frame, read_predictions
 
@@ -133,20 +134,18 @@ def _take(given: Any, archive: Archive, truth: Truth, run: Run, options: Mapping
         given, archive.candidates(), truth, archive.aliases, **options
     )
     run.readings = found.readings
-    # An engine that gave nothing at all has failed on every item, which is a result and not a mistake.
-    run.info.predicts = found.columns
+    run.info.predicts = found.fields
     return found.unknown
 
 
 def _scoring(truth: Truth, run: Run) -> Scoring:
-    known, given = truth.known(), predicted_fields(run.readings.values())
+    known, given = truth.known(), run.info.predicts
     if "label" in known and "text" not in known and "label" not in given and "text" in given:
         # An OCR engine calls the digit that it read a text.
-        labels = {item: truth.normalization(whole_text(r.text, r.regions) or "") for item, r in run.readings.items()}
-        run.readings = {item: replace(reading, label=labels[item]) for item, reading in run.readings.items()}
-        given = ["label", *given]
-    run.info.predicts = list(dict.fromkeys([*given, *run.info.predicts]))
-    run.info.details["regions"] = any(reading.regions for reading in run.readings.values())
+        run.readings = {item: kept(reading) for item, reading in run.readings.items()}
+        for reading in run.readings.values():
+            reading.label = truth.normalization(reading.text or "")
+        run.info.predicts = ["label", *given]
     scoring = Scoring(truth, run.readings, run.info.predicts)
     if not scoring.fields:
         raise CurateError(

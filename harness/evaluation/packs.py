@@ -15,17 +15,8 @@ from curate.files import written_aside
 from curate.records import Region
 from curate.store import now
 from curate.text import Normalization
-from harness.evaluation.data import (
-    Archive,
-    Candidate,
-    Run,
-    RunInfo,
-    Truth,
-    details_of,
-    reading_from,
-    regions_from_json,
-    regions_to_json,
-)
+from harness.evaluation.data import Archive, Candidate, Run, RunInfo, Truth, predicted_text
+from harness.evaluation.kept import Kept, regions_from_json, regions_to_json, values_of
 from harness.evaluation.runs import free_name
 from harness.stages.protocols import Reading
 
@@ -59,6 +50,9 @@ class Pack:
         if content["pack"] != self._checksum:
             raise CurateError(f"The run {name} was made against an earlier {self.path}. Run `curate eval` again.")
         return _run_from(content)
+
+    def unseen(self, runs: Sequence[RunInfo], ids: Sequence[str]) -> Sequence[str]:
+        return ids
 
     def keep(self, run: Run) -> tuple[Run, str | None]:
         name, earlier = run.info.name, None
@@ -117,7 +111,7 @@ class Pack:
 
 
 def freeze(archive: Archive, baseline: Run, out: str | Path, filters: Sequence[str], redact: bool) -> Truth:
-    truth = archive.truth(baseline.info, baseline.ids)
+    truth = archive.truth(baseline.info, archive.unseen([baseline.info], baseline.ids))
     if redact and not set(truth.known()) & set(baseline.info.predicts) - {"text"}:
         raise CurateError("This run is scored on text alone, so a redacted pack would have nothing to score.")
     numbers = {unit: number for number, unit in enumerate(dict.fromkeys(truth.units))}
@@ -151,11 +145,12 @@ def _lean(regions: Sequence[Region], redact: bool) -> list[Region]:
 
 
 def _run_to_json(run: Run, redact: bool) -> dict[str, Any]:
-    def values(reading: Reading) -> list[Any]:
+    def values(reading: Reading) -> Sequence[Any]:
         stages = {name: reading.stages[name] for name in ("detect", "segment") if name in reading.stages}
-        details = details_of(Reading(regions=_lean(reading.regions, redact), stages=stages))
-        text = None if redact else reading.text
-        return [text, reading.country, reading.label, reading.confidence, reading.rejected, details]
+        regions = _lean(reading.regions, redact) if "regions" in run.info.predicts else []
+        text = None if redact else predicted_text(reading)
+        lean = Reading(text, reading.country, reading.label, reading.confidence, reading.rejected, regions)
+        return values_of(replace(lean, stages=stages) if regions else lean)
 
     readings = [values(run.readings[item]) if item in run.readings else None for item in run.ids]
     info = asdict(run.info)
@@ -165,7 +160,7 @@ def _run_to_json(run: Run, redact: bool) -> dict[str, Any]:
 
 def _run_from(content: Mapping[str, Any]) -> Run:
     pairs = zip(content["ids"], content["readings"], strict=True)
-    return Run(RunInfo(**content["info"]), content["ids"], {item: reading_from(*row) for item, row in pairs if row})
+    return Run(RunInfo(**content["info"]), content["ids"], {item: Kept(row) for item, row in pairs if row})
 
 
 def _encoded(content: Any) -> bytes:

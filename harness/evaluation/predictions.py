@@ -31,8 +31,7 @@ class Predictions:
     readings: dict[str, Reading]
     unknown: list[str]
     """The names of those that match no item."""
-    columns: list[str]
-    """The fields that the file has a place for, even if it leaves them all empty."""
+    fields: list[str]
 
 
 def read_predictions(
@@ -65,9 +64,11 @@ def read_predictions(
         from harness.evaluation.shapes import make_one_grain
 
         make_one_grain(pages)
-    if not predicted_fields(found.readings.values()):
+    found.fields = predicted_fields(found.readings.values())
+    if not found.fields:
+        # An engine that gave nothing at all has failed on every item, which is a result and not a mistake.
         headings = source.notes.get("columns", ())
-        found.columns = [name for name in TRUTH_FIELDS if name in headings] or ["text", "regions"] * laid_out
+        found.fields = [name for name in TRUTH_FIELDS if name in headings] or ["text", "regions"] * laid_out
     return found
 
 

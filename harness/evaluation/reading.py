@@ -8,8 +8,9 @@ from typing import Any
 from curate.errors import CurateError
 from curate.progress import track
 from curate.store import Store
-from harness.evaluation.data import Run, Truth
+from harness.evaluation.data import Run, Truth, predicted_fields
 from harness.evaluation.diagnosis import STAGES
+from harness.evaluation.kept import kept
 from harness.models import Model, find_model, kind_of, list_models, plug_in, read_pictures
 from harness.models.plugins import trained_model
 from harness.stages.protocols import InputKind, Reader, Reading
@@ -53,7 +54,10 @@ def read_items(store: Store, model: Model, truth: Truth, run: Run, *, oracles: b
                 readings[record.id] = model.mail.read_vector(record.vector)
     if not readings:
         raise CurateError("None of these items has an image for the model to read. Score --predictions instead.")
-    run.readings = readings
+    run.readings, run.info.predicts = readings, predicted_fields(readings.values())
+    if model.mail and not model.mail.full_text:
+        # It read only the lines that routing needed, which is no transcription to hold against a later truth.
+        run.info.predicts = [name for name in run.info.predicts if name in ("country", "label")]
     if not oracles:
         run.info.details["unavailable"] = dict.fromkeys(STAGES, "oracles were turned off")
     elif boxed := {item: image for item, image in images.items() if truth.regions.get(item)}:
@@ -63,7 +67,7 @@ def read_items(store: Store, model: Model, truth: Truth, run: Run, *, oracles: b
 
 
 def _readings(store: Store, model: Model, images: Mapping[str, str]) -> Iterator[Reading]:
-    return track(read_pictures(model, store.pictures(images.values())), "Reading", len(images))
+    return track(map(kept, read_pictures(model, store.pictures(images.values()))), "Reading", len(images))
 
 
 def _add_oracles(store: Store, model: Model, truth: Truth, images: Mapping[str, str], run: Run) -> None:
@@ -78,5 +82,5 @@ def _add_oracles(store: Store, model: Model, truth: Truth, images: Mapping[str, 
         for item, readings in zip(images, found, strict=True):
             for name, reading in readings.items():
                 # An item with no boxes keeps the run's own reading.
-                (oracles.get(name) or oracles.setdefault(name, dict(run.readings)))[item] = reading
+                (oracles.get(name) or oracles.setdefault(name, dict(run.readings)))[item] = kept(reading)
         run.oracles = oracles

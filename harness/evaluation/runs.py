@@ -1,9 +1,9 @@
 """Runs in the store. A run keeps what was predicted and never a score, so today's truth can score it again."""
 
-import json
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from itertools import count
+from itertools import count, groupby
+from operator import itemgetter
 from typing import Any
 
 from sqlalchemy import Connection, select
@@ -13,8 +13,8 @@ from curate.parallel import batched
 from curate.store import Store, now, schema
 from curate.store.cells import item_keys
 from curate.store.database import read_setting, write_setting
-from harness.evaluation.data import Run, RunInfo, details_of, reading_from
-from harness.stages.protocols import Reading
+from harness.evaluation.data import Run, RunInfo
+from harness.evaluation.kept import Kept, values_of
 
 FINAL_USES = "final_uses"
 """A setting, so that deleting a run does not make the test part look fresh again."""
@@ -44,20 +44,20 @@ def run_info(store: Store, name: str) -> RunInfo:
 
 
 def load_run(store: Store, name: str, *, stages: bool = True) -> Run:
-    """Without `stages`, the oracles' readings are left out, and so are the details of a run that has no regions."""
+    """Without `stages`, the oracles' readings are left out, and so are details that no score needs."""
     info = run_info(store, name)
-    wanted = stages or bool(info.details.get("regions"))
+    wanted = stages or ("regions" in info.predicts and "order" in store.fields("system"))
     query = f"""SELECT oracle, items.id, text, country, label, confidence, rejected,
         CASE WHEN ? OR details = ? THEN details END
         FROM predictions JOIN items ON items.key = item
         WHERE run = (SELECT id FROM runs WHERE name = ?) {"" if stages else "AND oracle = ''"} ORDER BY oracle, item"""
     with store.read() as connection, connection.exec_driver_sql(query, (wanted, ABSENT, name)) as result:
         rows = result.cursor.fetchall()
-    readings: dict[str, dict[str, Reading]] = {"": {}}
-    for oracle, item, *values, details in rows:
-        if details != ABSENT:
-            readings.setdefault(oracle, {})[item] = reading_from(*values, details and json.loads(details))
-    return Run(info, [row[1] for row in rows if not row[0]], readings.pop(""), readings)
+    readings = {
+        oracle: {row[1]: Kept(row[2:]) for row in own if row[-1] != ABSENT}
+        for oracle, own in groupby(rows, itemgetter(0))
+    }
+    return Run(info, [row[1] for row in rows if not row[0]], readings.pop("", {}), readings)
 
 
 def keep_run(store: Store, run: Run) -> tuple[Run, str | None]:
@@ -109,12 +109,8 @@ def _id(connection: Connection, table: Any, name: str | None) -> int | None:
 
 
 def _rows(run: Run, number: int, keys: Mapping[str, int]) -> Iterator[tuple[Any, ...]]:
-    encode = json.JSONEncoder(separators=(",", ":"), default=lambda numpy: numpy.tolist()).encode
+    in_order = sorted(keys.items(), key=itemgetter(1))
     for oracle, readings in {"": run.readings, **run.oracles}.items():
-        for item, key in sorted(keys.items(), key=lambda pair: pair[1]):
-            if (read := readings.get(item)) is None:
-                yield number, oracle, key, None, None, None, None, False, ABSENT
-                continue
-            confidence, details = read.confidence and float(read.confidence), details_of(read)
-            values = read.text, read.country, read.label, confidence, bool(read.rejected)
-            yield number, oracle, key, *values, details and encode(details)
+        for item, key in in_order:
+            values = values_of(readings[item]) if item in readings else (None, None, None, None, False, ABSENT)
+            yield number, oracle, key, *values

@@ -206,7 +206,7 @@ def _notes(scores: Scores, scoring: Scoring, run: Run) -> list[str]:
         if name != "regions" and (unknown := scores.items - int(scoring.right(name).whole.sum())):
             notes.append(f"The true {name} of {_items(unknown)} is not known, and is not scored.")
     if gone := len(run.ids) - scores.items:
-        notes.append(f"The run had {_items(gone)} more, excluded since.")
+        notes.append(f"Left out, as excluded or joined to the model's training data since the run: {_items(gone)}.")
     if scores.truth_version != run.info.version:
         notes.append(f"Made at truth version {run.info.version}, and scored here against {scores.truth_version}.")
     if (then := run.info.details.get("normalization", scores.normalization)) != scores.normalization:

@@ -2,19 +2,27 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from curate.progress import track
 from curate.records import Region
 from harness.evaluation import edits
-from harness.evaluation.data import Truth, predicted_fields, whole_text
+from harness.evaluation.data import Archive, Run, Truth, page_text, predicted_fields, predicted_text
 from harness.evaluation.metrics import METRICS, Metric
 from harness.evaluation.statistics import Resampler, Tally
 from harness.evaluation.words import Failure, failures_by_text
 from harness.stages.protocols import Reading
 
 NO_READING = Reading()
+
+
+class _Page(NamedTuple):
+    true: list[Region]
+    predicted: list[Region]
+    cared_for: list[Region]
+    text: str | None
 
 
 class Scoring:
@@ -91,7 +99,7 @@ class Scoring:
     def grains(self) -> tuple[dict[str, str], dict[str, str]]:
         from harness.evaluation.detection import grains
 
-        return grains(self.truth.regions.values()), grains([reading.regions for reading in self.by_row])
+        return grains(self.truth.regions.values()), grains([page.predicted for page in self._pages.values()])
 
     @cached_property
     def detections(self) -> np.ndarray:
@@ -106,7 +114,7 @@ class Scoring:
             wanted = boxes(regions, true_kind)
             # An item that is boxed only at another grain says nothing about this one.
             if wanted or not regions:
-                counts[row] = count_matches(wanted, boxes(self.by_row[row].regions, kind))
+                counts[row] = count_matches(wanted, boxes(self._pages[row].predicted, kind))
         return counts.T
 
     @property
@@ -139,10 +147,10 @@ class Scoring:
         from harness.evaluation.matching import failures_by_boxes
         from harness.evaluation.shapes import patches
 
-        true = patches(self._pages[row][0], self.truth.normalization, is_truth=True)
+        true = patches(self._pages[row].true, self.truth.normalization, is_truth=True)
         if true is None or [word for patch in true for word in patch.words] != reference:
             return failures_by_text(reference, prediction), False
-        predicted = patches(self._pages[row][1], self.truth.normalization, is_truth=False)
+        predicted = patches(self._pages[row].cared_for, self.truth.normalization, is_truth=False)
         if boxed := "regions" in self.fields and predicted is not None and bool(predicted or not prediction):
             for patch in predicted or ():
                 patch.coarse |= self.grains[1].get("line") == "word"
@@ -156,8 +164,8 @@ class Scoring:
         return found, boxed
 
     @cached_property
-    def _pages(self) -> dict[int, tuple[list[Region], list[Region]]]:
-        """True and predicted regions by row, once the truth's don't-care and unordered regions are allowed for."""
+    def _pages(self) -> dict[int, _Page]:
+        """The rows that have true regions, once don't-care and unordered ones are allowed for."""
         if not self.truth.regions:
             return {}
         from harness.evaluation.detection import cared_for, in_predicted_order
@@ -165,20 +173,23 @@ class Scoring:
         pages = {}
         for item, true in self.truth.regions.items():
             reading = self.by_row[self.truth.row[item]]
-            ordered = in_predicted_order(true, whole_text(reading.text, reading.regions) or "")
-            pages[self.truth.row[item]] = list(ordered), cared_for(true, reading.regions)
+            regions, text = reading.regions, predicted_text(reading)
+            cared = cared_for(true, regions)
+            pages[self.truth.row[item]] = _Page(
+                in_predicted_order(true, text or ""),
+                regions,
+                *((regions, text) if cared is None else (cared, page_text(cared))),
+            )
         return pages
 
     @cached_property
     def _raw_texts(self) -> tuple[list[str | None], list[str | None]]:
-        references = list(self.truth.column("text"))
-        predictions = [whole_text(reading.text, reading.regions) for reading in self.by_row]
-        for row, (true, predicted) in self._pages.items():
-            references[row] = whole_text(references[row], true)
-            if references[row] is None and all(region.attributes.get("ignore") for region in true):
-                references[row] = ""
-            if predicted is not self.by_row[row].regions:
-                predictions[row] = whole_text(None, predicted)
+        references, predictions = list(self.truth.column("text")), list(map(predicted_text, self.by_row))
+        for row, page in self._pages.items():
+            predictions[row] = page.text
+            if references[row] is None:
+                empty = all(region.attributes.get("ignore") for region in page.true)
+                references[row] = "" if empty else page_text(page.true)
         return references, predictions
 
     @cached_property
@@ -202,3 +213,7 @@ class Scoring:
             for wanted, given, reading in zip(true, predicted, self.by_row, strict=True)
         ]
         return Tally(np.array(right, dtype=int), np.array([wanted is not None for wanted in true], dtype=int))
+
+
+def score_today(archive: Archive, run: Run) -> Scoring:
+    return Scoring(archive.truth(run.info, archive.unseen([run.info], run.ids)), run.readings, run.info.predicts)

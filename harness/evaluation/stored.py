@@ -8,7 +8,8 @@ from sqlalchemy import func, select
 
 from curate.progress import track
 from curate.records import TRUTH_FIELDS, Region, lines_of
-from curate.splits import get_split
+from curate.splits import already_seen, get_split, require_unseen
+from curate.splits.exposure import stored_footprint
 from curate.splits.grouping import chosen_groups, derive_units
 from curate.store import Store, schema
 from curate.store.schema import facts, findings, items
@@ -27,6 +28,15 @@ class StoreArchive:
 
     def run(self, name: str, *, stages: bool = True) -> Run:
         return runs.load_run(self.store, name, stages=stages)
+
+    def unseen(self, runs: Sequence[RunInfo], ids: Sequence[str]) -> Sequence[str]:
+        if not (models := {run.details["model"] for run in runs if "model" in run.details}):
+            return ids
+        footprint = stored_footprint(self.store, models)
+        seen = already_seen(self.store, footprint, ids, search=False)
+        if len(seen) == len(ids):
+            require_unseen(self.store, footprint, ids)
+        return [item for item in ids if item not in seen]
 
     def keep(self, run: Run) -> tuple[Run, str | None]:
         return runs.keep_run(self.store, run)

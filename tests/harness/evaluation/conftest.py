@@ -5,7 +5,7 @@ import pytest
 
 
 @pytest.fixture
-def table(tmp_path):
+def sheet(tmp_path):
     """Writes rows, given as dictionaries, to a CSV file."""
 
     def write(name, rows):
@@ -25,7 +25,7 @@ def result(cli):
 
 
 @pytest.fixture
-def project(cli, table):
+def project(cli, sheet):
     """Imports writers with ten pieces each, and gives a function that scores a run which is wrong where it is told."""
 
     def start(writers=20):
@@ -34,14 +34,14 @@ def project(cli, table):
             for writer in range(writers)
             for n in range(10)
         ]
-        cli("import", table("truth.csv", rows))
+        cli("import", sheet("truth.csv", rows))
 
         def run(name, wrong=lambda writer, n: False, *options, fields=("country",), status=0):
             read = []
             for row in rows:
                 spoilt = {"country": "PE", "text": "Hidden Road"} if wrong(*map(int, row["id"][1:].split("-"))) else row
                 read.append({"id": row["id"]} | {field: spoilt[field] for field in fields})
-            return cli("eval", name, "--predictions", table(f"{name}.csv", read), *options, status=status)
+            return cli("eval", name, "--predictions", sheet(f"{name}.csv", read), *options, status=status)
 
         return run
 

@@ -96,20 +96,20 @@ def test_too_few_units_is_its_own_result_and_a_gross_drop_still_fails(project, r
     assert result("compare", "base", "base", "--fail-on-too-few")["verdict"] == "pass"
 
 
-def test_a_ruined_page_is_gross_though_it_is_one_item(cli, table):
+def test_a_ruined_page_is_gross_though_it_is_one_item(cli, sheet):
     text = " ".join(f"word{n}" for n in range(200))
-    cli("import", table("truth.csv", [{"id": "page", "text": text}]))
+    cli("import", sheet("truth.csv", [{"id": "page", "text": text}]))
     for name, read in (("base", text), ("new", text[:500])):
-        cli("eval", name, "--predictions", table("read.csv", [{"id": "page", "text": read}]))
+        cli("eval", name, "--predictions", sheet("read.csv", [{"id": "page", "text": read}]))
     assert "GROSS DROP" in cli("compare", "base", "new", status=1).stdout
 
 
-def test_a_run_cannot_pass_by_not_answering(project, cli, table):
+def test_a_run_cannot_pass_by_not_answering(project, cli, sheet):
     run = project()
     run("base", fields=("country", "text"))
     run("silent", fields=("country",))
     cli("compare", "base", "silent", status=1)
-    cli("eval", "few", "--predictions", table("few.csv", [{"id": "m0-0", "country": "FR", "text": "0 Secret Lane"}]))
+    cli("eval", "few", "--predictions", sheet("few.csv", [{"id": "m0-0", "country": "FR", "text": "0 Secret Lane"}]))
     assert "count as failures: 199" in cli("compare", "base", "few", status=1).stdout
 
 
@@ -142,10 +142,10 @@ def test_junit_has_unique_cases_and_tells_failure_from_error(project, cli, tmp_p
     assert "no run 'absent'" in ElementTree.parse(tmp_path / "gate.xml").find(".//error").get("message")
 
 
-def test_markdown_keeps_users_text_as_text(cli, table, tmp_path):
-    cli("import", table("truth.csv", [{"id": "a", "text": "@bob | `x` <b>"}]))
+def test_markdown_keeps_users_text_as_text(cli, sheet, tmp_path):
+    cli("import", sheet("truth.csv", [{"id": "a", "text": "@bob | `x` <b>"}]))
     for name, read in (("base", "@bob | `x` <b>"), ("*new*", "[link](x)")):
-        cli("eval", name, "--predictions", table("read.csv", [{"id": "a", "text": read}]))
+        cli("eval", name, "--predictions", sheet("read.csv", [{"id": "a", "text": read}]))
     cli("compare", "base", "*new*", "--markdown", "gate.md")
     written = (tmp_path / "gate.md").read_text()
     assert all(part in written for part in ("`` @bob \\| `x` <b> ``", "` [link](x) `", "\\*new\\*"))

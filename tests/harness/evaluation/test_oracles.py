@@ -101,3 +101,8 @@ def test_rule_7_no_model_is_scored_on_a_unit_that_it_was_trained_on(store, cli, 
     with pytest.raises(CheckFailed):
         evaluate(store, "leak", model="pretrained", stages={"recognizer": "first"}, split="main", part="train")
     assert [run["name"] for run in result("runs")["runs"]] == ["run"]
+
+    scored = load_run(store, "run").ids
+    (writer,) = store.rows(["writer"], "part=main:train")[0]
+    cli("set", scored[0], f"writer={writer}")
+    assert result("report", "run")["items"] == result("compare", "run", "run")["items"] == len(scored) - 1

@@ -70,12 +70,12 @@ def pictured(store):
     return store
 
 
-def test_predictions_match_by_id_else_by_as_much_of_the_path_as_needed(pictured, table, result, cli):
+def test_predictions_match_by_id_else_by_as_much_of_the_path_as_needed(pictured, sheet, result, cli):
     rows = [
         {"file": file, "country": name}
         for file, name in (("C:\\scans\\x\\1.png", "Namibia"), ("2.tif", "NA"), ("9.png", "NA"))
     ]
-    found = result("eval", "run", "--predictions", table("read.csv", rows))
+    found = result("eval", "run", "--predictions", sheet("read.csv", rows))
     assert (found["country_accuracy"], found["without_prediction"]) == (2 / 3, 1)
     assert any("9.png" in note for note in found["notes"])
     assert (
@@ -94,23 +94,23 @@ def test_predictions_match_by_id_else_by_as_much_of_the_path_as_needed(pictured,
         ([{"id": "a", "label": "7"}], "predicts label, but the truth has country"),
     ],
 )
-def test_bad_predictions_are_refused_and_nothing_is_kept(pictured, table, cli, result, rows, cause):
-    assert cause in cli("eval", "run", "--predictions", table("read.csv", rows), status=2).stderr
+def test_bad_predictions_are_refused_and_nothing_is_kept(pictured, sheet, cli, result, rows, cause):
+    assert cause in cli("eval", "run", "--predictions", sheet("read.csv", rows), status=2).stderr
     assert result("runs")["runs"] == []
 
 
-def test_page_files_at_another_scale_and_rows_that_name_regions(pictured, tmp_path, result, table):
+def test_page_files_at_another_scale_and_rows_that_name_regions(pictured, tmp_path, result, sheet):
     (tmp_path / "out").mkdir()
     regions = [Region("w", "word", box_polygon(20, 20, 180, 60), "PERU")]
     (tmp_path / "out/2.xml").write_bytes(page.to_xml(Record("2", "2.png", regions=regions, size=(200, 100))))
     found = result("eval", "page", "--predictions", "out")
     assert (found["detection"]["precision"], found["failures"]["correct"], found["failures"]["missed"]) == (1, 1, 2)
     rows = [{"id": f"{item}#w", "text": "PERV"} for item in "abc"]
-    assert result("eval", "crops", "--predictions", table("read.csv", rows))["cer"] == 0.25
+    assert result("eval", "crops", "--predictions", sheet("read.csv", rows))["cer"] == 0.25
 
 
-def test_an_engine_that_read_nothing_has_failed_on_everything(pictured, table, result):
-    assert result("eval", "run", "--predictions", table("read.csv", [{"id": "a", "text": ""}]))["cer"] == 1
+def test_an_engine_that_read_nothing_has_failed_on_everything(pictured, sheet, result):
+    assert result("eval", "run", "--predictions", sheet("read.csv", [{"id": "a", "text": ""}]))["cer"] == 1
 
 
 def test_report_is_one_file_with_pictures_and_keeps_text_as_text(pictured, tmp_path, cli):
@@ -126,9 +126,9 @@ def test_report_is_one_file_with_pictures_and_keeps_text_as_text(pictured, tmp_p
     assert not any(part in (tmp_path / "report.html").read_text() for part in ("data:image", "PERU", "script&gt;"))
 
 
-def test_conventions_change_the_score_of_an_old_run(cli, table, result):
-    cli("import", table("truth.csv", [{"id": "a", "text": "né >1979< l’an"}]))
-    assert result("eval", "run", "--predictions", table("read.csv", [{"id": "a", "text": "né l'an"}]))["cer"] > 0
+def test_conventions_change_the_score_of_an_old_run(cli, sheet, result):
+    cli("import", sheet("truth.csv", [{"id": "a", "text": "né >1979< l’an"}]))
+    assert result("eval", "run", "--predictions", sheet("read.csv", [{"id": "a", "text": "né l'an"}]))["cer"] > 0
     cli("conventions", "--skip", ">x<", "--same", "’='")
     found = result("report", "run")
     assert found["cer"] == 0 and any("conventions have changed" in note for note in found["notes"])

@@ -1,0 +1,25 @@
+"""A run at a glance: its main rates and its failures, from one scoring against today's truth."""
+
+from dataclasses import dataclass
+
+from curate.store import Store
+from harness.evaluation.data import RunInfo
+from harness.evaluation.failing import Failed, failed
+from harness.evaluation.scoring import score_today
+from harness.evaluation.stored import archive_of
+
+
+@dataclass(frozen=True)
+class Digest:
+    info: RunInfo
+    items: int
+    rates: dict[str, float | None]
+    failures: list[Failed]
+
+
+def digest(store: Store, name: str) -> Digest:
+    archive = archive_of(store)
+    run = archive.run(name)
+    scoring = score_today(archive, run)
+    rates = {metric.name: scoring.tally(metric.name).rate for metric in scoring.metrics if metric.headline}
+    return Digest(run.info, len(scoring.truth.ids), rates, failed(scoring))
