@@ -70,13 +70,13 @@ def _with_edits(base: list[Region], boxes: list[Region]) -> list[Region]:
         if region.id in deleted or region.parent in deleted:
             deleted.add(region.id)
             continue
-        if box := matches.get(region.id):
-            if box.text and box.text.split() != (exported[region.id].text or "").split():
-                region = replace(region, text=box.text, attributes=_without_ignore(region))
-            elif box.attributes.get("ignore") and exported[region.id].text:
+        if back := matches.get(region.id):
+            if back.text and back.text.split() != (exported[region.id].text or "").split():
+                region = replace(region, text=back.text, attributes=_without_ignore(region))
+            elif back.attributes.get("ignore") and exported[region.id].text:
                 region = replace(region, attributes=region.attributes | {"ignore": True})
-            if not any(_same(box.polygon, outline) for outline in outlines[region.id]):
-                region = replace(region, polygon=box.polygon)
+            if not any(_same(back.polygon, outline) for outline in outlines[region.id]):
+                region = replace(region, polygon=back.polygon)
         regions.append(region)
     taken = {region.id for region in base}
     for box in added:
