@@ -7,10 +7,10 @@ from functools import lru_cache
 import numpy as np
 
 from harness.stages.neural import graphs
-from harness.stages.neural.strips import Framing, strip
+from harness.stages.neural.strips import CleanLine, Framing, Strip
 
 # Part of every cache key. Raise it when features of the same crop would change.
-VERSION = 2
+VERSION = 3
 # The first TOP features are what the pretrained output layer sees.
 TOP, WIDTH = 120, 504
 # The logit of a character that the pretrained layer does not know.
@@ -36,13 +36,12 @@ class Features:
 
 def features(pixels: np.ndarray, framing: Framing | None = None) -> Features:
     """The features of a level crop that holds one line. It need not be tight or clean."""
-    pixels, extent = strip(pixels, framing or Framing())
-    return Features(strip_features(pixels), extent)
+    return strip_features(CleanLine(pixels).strip(framing or Framing()))
 
 
-def strip_features(pixels: np.ndarray) -> np.ndarray:
-    layers = graphs.run(graphs.recognizer(), pixels)
-    return np.concatenate([layer[0, :, 0] for layer in layers]).T.astype(np.float16, order="C")
+def strip_features(strip: Strip) -> Features:
+    layers = graphs.run(graphs.recognizer(), strip.pixels)
+    return Features(np.concatenate([layer[0, :, 0] for layer in layers]).T.astype(np.float16, order="C"), strip.extent)
 
 
 @lru_cache(16)

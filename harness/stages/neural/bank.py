@@ -1,6 +1,7 @@
 """Transcribed lines with their backbone features: computed once, cached, and held on disk rather than in memory."""
 
 import tempfile
+import threading
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
@@ -55,6 +56,7 @@ class LineBank(AbstractContextManager["LineBank"]):
         """How many texts of originals gave no line, by reason."""
         self._normalize = normalization or Normalization()
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        self._reading = threading.Lock()
 
     def __exit__(self, *_: object) -> None:
         self._file.close()
@@ -78,8 +80,9 @@ class LineBank(AbstractContextManager["LineBank"]):
         return self.lines[first:]
 
     def features(self, line: Line) -> Features:
-        self._file.seek(line.offset)
-        values = np.frombuffer(self._file.read(2 * WIDTH * line.frames), np.float16)
+        with self._reading:
+            self._file.seek(line.offset)
+            values = np.frombuffer(self._file.read(2 * WIDTH * line.frames), np.float16)
         return Features(values.reshape(-1, WIDTH), line.extent)
 
     def _plan(self, record: Record, picture: Picture, variant: int) -> tuple[Job, list[tuple[str, str]]] | None:

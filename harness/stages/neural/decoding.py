@@ -38,8 +38,9 @@ class Decoder:
     line_curve: Curve = (0.0, 1.0, 0.0)
     character_curve: Curve = (0.0, 1.0, 0.0)
 
-    def decode(self, frames: Frames) -> Recognition:
-        found = self.hypotheses(frames)
+    def decode(self, frames: Frames, *other_looks: Frames) -> Recognition:
+        """Other looks at the same line share in choosing its text. Positions and likelihoods are the first's."""
+        found = self.hypotheses(frames, *other_looks)
         confidences = _chance(found.character_evidence, self.character_curve)
         confidence = float(min(_chance(found.line_evidence, self.line_curve), confidences.min(initial=1)))
         others = found.shares[1:] * min(confidence / found.shares[0], (1 - confidence) / (1 - found.shares[0] + 1e-9))
@@ -54,9 +55,10 @@ class Decoder:
             alphabet=frames.alphabet,
         )
 
-    def hypotheses(self, frames: Frames) -> Hypotheses:
-        texts = self.language.search(frames)
-        likelihoods = frames(texts)
+    def hypotheses(self, frames: Frames, *other_looks: Frames) -> Hypotheses:
+        looks = frames, *other_looks
+        texts = list(dict.fromkeys(text for look in looks for text in self.language.search(look)))
+        likelihoods = np.mean([look(texts) for look in looks], 0)
         scores = likelihoods + [self.language.score(text) for text in texts]
         ranks = np.argsort(-scores, kind="stable")
         texts, shares = [texts[rank] for rank in ranks], np.exp(log_softmax(scores[ranks]))

@@ -18,6 +18,9 @@ MAX_ENLARGEMENT = 2.0
 # Where the ink says nothing about the size of the writing, as in a photograph.
 FALLBACK_SIDE = 960
 
+Core = tuple[np.ndarray, float]
+"""An outline on the network's map, and the mean chance inside it."""
+
 
 @dataclass(frozen=True)
 class TextDetector:
@@ -31,14 +34,15 @@ class TextDetector:
     def detect(self, image: np.ndarray) -> list[Region]:
         chances, to_image = self._chances(image)
         regions: list[Region] = []
-        cores = (chances > self.threshold).view(np.uint8)
-        for contour in cv2.findContours(cores, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0][::-1]:
-            x, y, across, down = cv2.boundingRect(contour)
-            inside = cv2.drawContours(np.zeros((down, across), np.uint8), [contour], 0, 1, -1, offset=(-x, -y))
-            confidence = cv2.mean(chances[y : y + down, x : x + across], inside)[0]
-            if min(across, down) < 3 or confidence < self.min_confidence:
-                continue
-            corners = self._grown(contour[:, 0] + 0.5) @ to_image[:, :2].T + to_image[:, 2]
+        cores = self._cores(chances, self.threshold)
+        if cores:
+            lengths = [cv2.boundingRect(outline)[2] for outline, _ in cores]
+            usual = np.quantile(
+                [_thickness(outline) for outline, _ in cores], 0.5, weights=lengths, method="inverted_cdf"
+            )
+            cores = [part for core in cores for part in self._parted(chances, core, usual)]
+        for outline, confidence in cores:
+            corners = self._grown(outline[:, 0] + 0.5) @ to_image[:, :2].T + to_image[:, 2]
             polygon = as_polygon(corners.round(1))
             regions.append(Region(f"d{len(regions) + 1}", "line", polygon, confidence=round(confidence, 4)))
         return regions
@@ -47,6 +51,27 @@ class TextDetector:
         """For each pixel, the chance that it lies in the core of a line."""
         chances, to_image = self._chances(image)
         return cv2.warpAffine(chances, to_image, image.shape[::-1])
+
+    def _cores(self, chances: np.ndarray, threshold: float) -> list[Core]:
+        cores = []
+        mask = (chances > threshold).view(np.uint8)
+        for outline in cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0][::-1]:
+            window, inside = _within(chances, outline)
+            confidence = cv2.mean(window, inside)[0]
+            if min(window.shape) >= 3 and confidence >= self.min_confidence:
+                cores.append((outline, confidence))
+        return cores
+
+    def _parted(self, chances: np.ndarray, core: Core, usual: float) -> list[Core]:
+        """Two lines whose cores have run together come apart where the network is least sure."""
+        outline, thickness = core[0], _thickness(core[0])
+        if thickness > 1.8 * usual:
+            window, inside = _within(chances, outline)
+            for threshold in (0.5, 0.7, 0.85, 0.95):
+                parts = self._cores(window * inside, threshold)
+                if len(parts) > 1 and max(_thickness(part) for part, _ in parts) < 0.65 * thickness:
+                    return [(part + outline.min(0), confidence) for part, confidence in parts]
+        return [core]
 
     def _grown(self, core: np.ndarray) -> np.ndarray:
         frame = frame_of(as_polygon(np.concatenate([core + step for step in ((-0.5, -0.5), (0.5, 0.5))])))
@@ -65,6 +90,17 @@ class TextDetector:
         if np.ptp(ink.small) < 8:
             return np.zeros((1, 1), np.float32), np.eye(2, 3)
         return _run(ink, (0, 0, *ink.small.shape[::-1]), min(1.0, FALLBACK_SIDE / max(ink.small.shape)))
+
+
+def _thickness(outline: np.ndarray) -> float:
+    return min(cv2.minAreaRect(outline)[1]) + 1
+
+
+def _within(chances: np.ndarray, outline: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The map in an outline's box, and a mask of the outline there."""
+    x, y, across, down = cv2.boundingRect(outline)
+    inside = cv2.drawContours(np.zeros((down, across), np.uint8), [outline], 0, 1, -1, offset=(-x, -y))
+    return chances[y : y + down, x : x + across], inside
 
 
 def _inked(ink: Ink) -> tuple[int, ...]:

@@ -18,7 +18,7 @@ from harness.stages.neural import backbone, pretrained
 from harness.stages.neural.strips import Framing, shrunk, whiten
 from harness.stages.protocols import Crop, InputKind
 
-DISTORTIONS = ("slant", "rotate", "elastic", "stroke", "blur")
+DISTORTIONS = ("rotate", "elastic", "stroke", "blur")
 # A detected line is given its share of a text only if the pretrained reader finds this much of it there.
 MIN_SIMILARITY = 0.5
 
@@ -103,4 +103,6 @@ def _distorted(pixels: np.ndarray, seed: int) -> tuple[np.ndarray, Framing]:
     for recipe in draw_recipes(pixels, 1, seed, operations=DISTORTIONS):
         pixels = render(pixels, recipe)
     reach = random.uniform(0.85, 1.2)
-    return pixels, Framing(usual.reach * reach, usual.widen * reach**0.4 * random.uniform(0.85, 1.15))
+    return pixels, Framing(
+        usual.reach * reach, usual.widen * reach**0.4 * random.uniform(0.85, 1.15), random.normal(0, 0.12)
+    )

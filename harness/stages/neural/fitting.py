@@ -33,10 +33,10 @@ class Effort:
     max_variants: int = 5
     hidden: int = 160
     batch_frames: int = 800
-    rate: float = 2e-3
-    decay: float = 0.1
-    input_dropout: float = 0.2
-    dropout: float = 0.2
+    rate: float = 3e-3
+    decay: float = 0.7
+    input_dropout: float = 0.5
+    dropout: float = 0.3
     hiding: float = 0.03
     """The share of frames that are hidden whole, to be guessed from their neighbours."""
 

@@ -12,7 +12,7 @@ from harness.stages.neural.ctc import log_softmax
 
 DILATIONS = (1, 2, 1)
 # The pretrained opinion counts for this much, and rules nothing out, so that new characters can be learnt.
-PRIOR_WEIGHT, PRIOR_FLOOR = 0.5, -12.0
+PRIOR_WEIGHT, PRIOR_FLOOR = 0.7, -12.0
 
 Weights = dict[str, np.ndarray]
 

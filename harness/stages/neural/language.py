@@ -12,10 +12,10 @@ import numpy as np
 from harness.stages.neural.ctc import Frames
 
 ORDER = 6
-DISCOUNT = 0.85
+DISCOUNT = 0.75
 EDGE = "\n"
 MAX_GRAMS = 300_000
-BEAM = 12
+BEAM = 16
 # A class less likely than this in a frame is not tried there.
 MIN_LOG_PROB = -8.0
 MAX_CHOICES = 6

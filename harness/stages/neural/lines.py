@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from curate.geometry import as_polygon
 from curate.records import Region
-from harness.stages.crops import cut, frame_of
+from harness.stages.crops import cut, frame_of, whole
+from harness.stages.neural.strips import INK, shrunk, whiten
 from harness.stages.order import LineOrder
 from harness.stages.protocols import Crop
 
@@ -18,6 +20,14 @@ class LineSegmenter:
     """Neighbours on a line are joined if the gap between them is under so many line heights."""
 
     def segment(self, image: np.ndarray, regions: Sequence[Region]) -> list[Crop]:
+        regions = [region if region.polygon else whole(image) for region in regions]
+        heights = [_height(frame_of(region.polygon)) for region in regions]
+        tall = 1.6 * np.median(heights) if len(regions) > 2 else 0
+        regions = [
+            line
+            for region, height in zip(regions, heights, strict=True)
+            for line in (_split(image, region) if height > tall or region.kind == "block" else [region])
+        ]
         groups: list[list[Region]] = []
         for line in LineOrder().order(regions):
             groups.append([regions[line[0]]])
@@ -33,6 +43,24 @@ class LineSegmenter:
         heights = _height(first), _height(second)
         together = _height(frame_of(_joined([*group, region]).polygon))
         return second[0, 0] - first[1, 0] < self.max_gap * max(heights) and together < 1.35 * max(heights)
+
+
+def _split(image: np.ndarray, region: Region) -> list[Region]:
+    """A region's lines, where it holds several bands of ink of like height with next to none between them."""
+    pixels = whiten(shrunk(cut(image, region).pixels, 400)) < INK
+    strokes = np.count_nonzero(pixels[:, 1:] > pixels[:, :-1], axis=1)
+    bands = np.flatnonzero(np.diff(strokes > 0.15 * strokes.max(), prepend=False, append=False)).reshape(-1, 2)
+    sizes = bands[:, 1] - bands[:, 0]
+    bands = bands[(sizes >= max(6, 0.5 * sizes.max(initial=0))) & (bands[:, 0] > 0) & (bands[:, 1] < len(pixels))]
+    if len(bands) < 2 or strokes.max() < 4:
+        return [region]
+    borders = np.array([0, *(bands[:-1, 1] + bands[1:, 0]) / 2, len(pixels)]) / len(pixels)
+    frame = frame_of(region.polygon)
+    edges = [frame[:2] + share * (frame[3] - frame[0]) for share in borders]
+    return [
+        Region(f"{region.id}.{number}", "line", as_polygon([*top, *bottom[::-1]]), confidence=region.confidence)
+        for number, (top, bottom) in enumerate(pairwise(edges), 1)
+    ]
 
 
 def _height(frame: np.ndarray) -> float:

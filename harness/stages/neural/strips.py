@@ -13,6 +13,10 @@ FRAME_WIDTH = 8
 MAX_WIDTH = 6400
 # Below this difference between paper and ink, a crop is blank.
 MIN_CONTRAST = 16
+# Once whitened, what is darker than this is ink.
+INK = 160
+# Horizontal shifts for each pixel of height, from leaning back a little to leaning far forward.
+SLANTS = np.linspace(-0.4, 1.4, 13)
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,8 +26,92 @@ class Framing:
     reach: float = 3.3
     """Half the strip's height, in standard deviations of the ink's height."""
     widen: float = 1.15
-    even: float = 0.6
-    """How far wide and narrow hands are brought to the same number of frames for each stroke, from 0 to 1."""
+    lean: float = 0.0
+    """The slant that is given to the writing once it has been set upright."""
+
+
+@dataclass(frozen=True, slots=True)
+class Strip:
+    pixels: np.ndarray
+    extent: tuple[float, float]
+    """Where it starts and ends, as shares of the crop's width."""
+
+
+class CleanLine:
+    """A crop's writing, without rules or its neighbours' strokes, and running level."""
+
+    def __init__(self, pixels: np.ndarray) -> None:
+        self.pixels = _without_rules(whiten(shrunk(pixels))) if pixels.size else np.full((1, 1), 255, np.uint8)
+        self.ink = _strokes(self.pixels)
+        self.blank = not self.ink.any()
+        if not self.blank:
+            self._drop_neighbours()
+            self._level()
+            self.middle, self.spread = _band(self.ink)
+            self.slant = self._slant()
+
+    def strip(self, framing: Framing) -> Strip:
+        if self.blank:
+            return Strip(np.full((HEIGHT, 2 * FRAME_WIDTH), 255, np.uint8), (0.0, 1.0))
+        half = max(framing.reach * self.spread, 4)
+        top, bottom = round(self.middle - half), round(self.middle + half)
+        shear = self.slant - framing.lean
+        rows = self.pixels[max(0, top) : bottom]
+        columns = np.flatnonzero(rows.min(0) <= max(INK, rows.min()))
+        margin = round(half / 3)
+        left, right = int(columns[0]) - margin, int(columns[-1]) + 1 + margin
+        move = np.array([[1, shear, -left - shear * self.middle], [0, 1, -top]], float)
+        window = cv2.warpAffine(self.pixels, move, (right - left, bottom - top), borderValue=255)
+
+        # Wide and narrow hands are brought most of the way to the same number of frames for each stroke.
+        natural = window.shape[1] / len(window) * HEIGHT / FRAME_WIDTH
+        core = self.ink[max(0, int(self.middle - 0.7 * self.spread)) : int(self.middle + 0.7 * self.spread) + 1]
+        strokes = np.count_nonzero(core[:, 1:] > core[:, :-1]) / len(core)
+        frames = framing.widen * natural**0.4 * np.clip(1.5 * strokes + 2, natural / 2, natural * 2) ** 0.6
+        width = min(max(round(frames), 4) * FRAME_WIDTH, MAX_WIDTH)
+        return Strip(resize(window, width, HEIGHT), (left / self.pixels.shape[1], right / self.pixels.shape[1]))
+
+    def _drop_neighbours(self) -> None:
+        """Erase marks that reach in from the top or bottom edge and stay clear of the line's middle."""
+        if self.pixels[[0, -1]].min() >= 200:
+            return
+        middle, spread = _band(self.ink)
+        _, labels, marks, _ = cv2.connectedComponentsWithStats((self.pixels < 200).view(np.uint8))
+        top, bottom = marks[:, 1], marks[:, 1] + marks[:, 3]
+        above = (top == 0) & (bottom < middle - 1.2 * spread)
+        below = (bottom == len(labels)) & (top > middle + 1.2 * spread)
+        stray = np.where(above | below, 255, 0).astype(np.uint8)
+        stray[0] = 0
+        if stray.any():
+            erased = cv2.dilate(stray.take(labels), np.ones((3, 3), np.uint8))
+            self._keep(self.pixels | erased, self.ink & ~erased)
+
+    def _level(self) -> None:
+        """Shift each column so that a line that climbs or sags runs level."""
+        middle, spread = _band(self.ink)
+        height, width = self.ink.shape
+        rows, columns = np.arange(height, dtype=np.float32), np.arange(width, dtype=np.float32)
+        near = np.exp(-0.5 * ((rows - middle) / (2.5 * spread + 1)) ** 2).clip(1e-6)
+        sums = np.stack([near, near * (rows - middle)]) @ self.ink.astype(np.float32)
+        smoothing = 12 * spread + 1
+        mass, moment = cv2.GaussianBlur(sums, (int(6 * smoothing) | 1, 1), smoothing, borderType=cv2.BORDER_CONSTANT)
+        across, down = np.tile(columns, (height, 1)), rows[:, None] + moment / (mass + 0.02 * mass.max() + 1e-6)
+        pixels = cv2.remap(self.pixels, across, down, cv2.INTER_LINEAR, borderValue=255)
+        self._keep(pixels, cv2.remap(self.ink, across, down, cv2.INTER_NEAREST))
+
+    def _keep(self, pixels: np.ndarray, ink: np.ndarray) -> None:
+        if ink.any():
+            self.pixels, self.ink = pixels, ink
+
+    def _slant(self) -> float:
+        """The shear that stacks the ink into the fewest columns. A few characters are too little to tell by."""
+        xs, ys = cv2.findNonZero(self.ink).reshape(-1, 2)[:: 1 + 2 * (len(self.ink) > 2 * HEIGHT)].T
+        if np.ptp(xs) < 20 * self.spread:
+            return 0.0
+        xs, ys = xs + 2 * len(self.ink) + 0.5, ys - self.middle
+        stacking = np.array([np.square(np.bincount((xs + slant * ys).astype(int))).sum() for slant in SLANTS])
+        slant = float(np.average(SLANTS, weights=np.exp(60 * (stacking / stacking.max() - 1))))
+        return slant if abs(slant) > 0.08 else 0.0
 
 
 def whiten(pixels: np.ndarray) -> np.ndarray:
@@ -40,39 +128,10 @@ def whiten(pixels: np.ndarray) -> np.ndarray:
     return cv2.LUT(pixels, ((np.arange(256) - darkest) * 255 / (paper - darkest)).clip(0, 255).astype(np.uint8))
 
 
-def strip(pixels: np.ndarray, framing: Framing) -> tuple[np.ndarray, tuple[float, float]]:
-    """The strip, and where it starts and ends as shares of the crop's width."""
-    blank = np.full((HEIGHT, 2 * FRAME_WIDTH), 255, np.uint8), (0.0, 1.0)
-    if not pixels.size:
-        return blank
-    pixels = whiten(shrunk(pixels))
-    ink = _writing(pixels)
-    if not ink.any():
-        return blank
-    pixels, ink = _straightened(*_without_neighbours(pixels, ink))
-    middle, spread = _band(ink.sum(1))
-    half = max(framing.reach * spread, 4)
-    top, bottom = round(middle - half), round(middle + half)
-    columns = np.flatnonzero(ink[max(0, top) : bottom].any(0))
-    if not len(columns):
-        return blank
-    margin = round(half / 3)
-    left, right = int(columns[0]) - margin, int(columns[-1]) + 1 + margin
-    shift = np.array([[1, 0, -left], [0, 1, -top]], float)
-    window = cv2.warpAffine(pixels, shift, (right - left, bottom - top), flags=cv2.INTER_NEAREST, borderValue=255)
-    natural = window.shape[1] / len(window) * HEIGHT / FRAME_WIDTH
-    core = ink[max(0, int(middle - spread * 0.7)) : int(middle + spread * 0.7) + 1]
-    strokes = (core[:, 1:] > core[:, :-1]).sum(1).mean()
-    by_strokes = np.clip(1.5 * strokes + 2, natural / 2, natural * 2)
-    frames = round(framing.widen * natural * (by_strokes / natural) ** framing.even)
-    width = min(max(frames, 4) * FRAME_WIDTH, MAX_WIDTH)
-    return resize(window, width, HEIGHT), (left / pixels.shape[1], right / pixels.shape[1])
-
-
-def shrunk(pixels: np.ndarray) -> np.ndarray:
+def shrunk(pixels: np.ndarray, height: int = 3 * HEIGHT) -> np.ndarray:
     """The crop with no more detail than a strip can use."""
-    while len(pixels) > 3 * HEIGHT and pixels.shape[1] > HEIGHT:
-        pixels = cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    while (len(pixels) > height or pixels.shape[1] > 4 * MAX_WIDTH) and max(pixels.shape) > 6 * HEIGHT:
+        pixels = resize(pixels, pixels.shape[1] / 2, len(pixels) / 2)
     return pixels
 
 
@@ -85,50 +144,36 @@ def _edge(pixels: np.ndarray) -> float:
     return float(np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]]).mean())
 
 
-def _writing(pixels: np.ndarray) -> np.ndarray:
-    """Where there is ink, other than ruled lines."""
-    ink = (pixels < 160).view(np.uint8)
-    length = max(len(ink), 16) | 1
-    rules = cv2.morphologyEx(ink, cv2.MORPH_OPEN, np.ones((1, length), np.uint8), borderValue=0)
-    writing = ink > cv2.dilate(rules, np.ones((3, 1), np.uint8))
-    return writing if writing.sum() > 0.1 * ink.sum() else ink > 0
+def _without_rules(pixels: np.ndarray) -> np.ndarray:
+    """Erase long thin level lines, but not the strokes that cross them."""
+    height, width = pixels.shape
+    if width < 2 * height:
+        return pixels
+    thick = cv2.erode(pixels, np.ones((3, 1), np.uint8))
+    rules = cv2.morphologyEx(thick, cv2.MORPH_CLOSE, np.ones((1, max(height, 32) | 1), np.uint8), borderValue=255)
+    if rules.min() >= 225:
+        return pixels
+    bridged = cv2.morphologyEx(pixels, cv2.MORPH_CLOSE, np.ones((max(3, height // 18) | 1, 1), np.uint8))
+    return np.where((rules < 225) & (cv2.subtract(rules, pixels) < 70), bridged, pixels)
 
 
-def _band(profile: np.ndarray) -> tuple[float, float]:
+def _strokes(pixels: np.ndarray) -> np.ndarray:
+    """1 where there is ink that says where the line runs: not underlines, nor what is left of rules."""
+    ink = (pixels < INK).view(np.uint8)
+    if len(ink) > 64:
+        tall = cv2.morphologyEx(ink, cv2.MORPH_OPEN, np.ones((3, 1), np.uint8))
+        ink = tall if cv2.countNonZero(tall) > 0.4 * cv2.countNonZero(ink) else ink
+    rules = cv2.morphologyEx(ink, cv2.MORPH_OPEN, np.ones((1, max(len(ink), 16) | 1), np.uint8), borderValue=0)
+    writing = cv2.subtract(ink, cv2.dilate(rules, np.ones((3, 1), np.uint8)))
+    return writing if cv2.countNonZero(writing) > 0.1 * cv2.countNonZero(ink) else ink
+
+
+def _band(ink: np.ndarray) -> tuple[float, float]:
     """The mean and standard deviation of the ink's height, leaving out strays far above and below."""
+    weights = profile = cv2.reduce(ink, 1, cv2.REDUCE_SUM, dtype=cv2.CV_32S).ravel()
     heights = np.arange(len(profile)) + 0.5
-    weights = profile
     for _ in range(3):
-        middle = np.average(heights, weights=weights)
-        spread = np.sqrt(np.average((heights - middle) ** 2, weights=weights))
+        middle = heights @ weights / weights.sum()
+        spread = np.sqrt((heights - middle) ** 2 @ weights / weights.sum())
         weights = profile * (abs(heights - middle) <= 2.8 * spread + 1)
     return float(middle), float(spread)
-
-
-def _without_neighbours(pixels: np.ndarray, ink: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Erase what reaches in from the lines above and below: marks at the crop's edge that stay clear of its middle."""
-    middle, spread = _band(ink.sum(1))
-    _, labels, marks, _ = cv2.connectedComponentsWithStats((pixels < 200).view(np.uint8))
-    top, bottom = marks[:, 1], marks[:, 1] + marks[:, 3]
-    stray = ((top == 0) & (bottom < middle - 1.2 * spread)) | ((bottom == len(ink)) & (top > middle + 1.2 * spread))
-    stray[0] = False
-    if not stray.any():
-        return pixels, ink
-    erased = cv2.dilate(stray.take(labels).view(np.uint8), np.ones((3, 3), np.uint8)) > 0
-    kept = ink & ~erased
-    return (np.where(erased, np.uint8(255), pixels), kept) if kept.any() else (pixels, ink)
-
-
-def _straightened(pixels: np.ndarray, ink: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Shift each column so that a line that climbs or sags runs level."""
-    middle, spread = _band(ink.sum(1))
-    height, width = ink.shape
-    rows, columns = np.arange(height, dtype=np.float32), np.arange(width, dtype=np.float32)
-    near = np.exp(-0.5 * ((rows - middle) / (2.5 * spread + 1)) ** 2)
-    sums = np.stack([near, near * (rows - middle)]).astype(np.float32) @ ink.astype(np.float32)
-    smoothing = 12 * spread + 1
-    mass, moment = cv2.GaussianBlur(sums, (int(6 * smoothing) | 1, 1), smoothing, borderType=cv2.BORDER_CONSTANT)
-    shift = moment / (mass + 0.02 * mass.max() + 1e-6)
-    across, down = np.tile(columns, (height, 1)), rows[:, None] + shift
-    level = cv2.remap(ink.view(np.uint8), across, down, cv2.INTER_NEAREST) > 0
-    return (cv2.remap(pixels, across, down, cv2.INTER_LINEAR, borderValue=255), level) if level.any() else (pixels, ink)

@@ -1,0 +1,73 @@
+"""A reader's guesses at values that nobody has given yet."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from curate.errors import CurateError
+from curate.images import UnreadableImage
+from curate.records import TRUTH_FIELDS, Record
+from curate.store import Store
+from harness.models.catalog import list_models, load_model
+from harness.models.model import KINDS, AnyKind, Model, pretrained_model
+from harness.stages.crops import cut
+from harness.stages.protocols import Reader, Reading
+
+
+@dataclass(frozen=True)
+class Guess:
+    value: str
+    """Empty where nothing could be read."""
+    confidence: float | None
+    model: str
+
+
+class Guesser:
+    """Reads with the store's newest model that knows the field, else with the pretrained one. Keeps them loaded."""
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self._loaded: dict[tuple[str, str], Model] = {}
+
+    def guess(self, field: str, targets: Sequence[tuple[str, str]]) -> list[Guess]:
+        """A guess for each item and region. The region is empty for the whole image."""
+        if field not in TRUTH_FIELDS:
+            raise CurateError(f"No reader can tell an item's {field}.")
+        name, model = self._model_for(field)
+        records = {record.id: record for record in self.store.records(ids={item for item, _ in targets}, excluded=True)}
+        pixels = {item: self._pixels(record) for item, record in records.items()}
+        guesses = []
+        for item, region in targets:
+            reading, image = Reading(), pixels.get(item)
+            if image is not None and not region:
+                reading = _reader(model, field).read(image)
+            elif image is not None:
+                for own in (own for own in records[item].regions or () if own.id == region):
+                    read = (model or pretrained_model("line")).pipeline.recognizer.recognize(cut(image, own))
+                    reading = Reading(read.text, confidence=read.confidence)
+            confidence = None if reading.confidence is None else float(reading.confidence)
+            guesses.append(Guess(getattr(reading, field) or "", confidence, name))
+        return guesses
+
+    def _model_for(self, field: str) -> tuple[str, Model | None]:
+        for info in reversed(list_models(self.store)):
+            if (info.name, info.at) not in self._loaded:
+                self._loaded[info.name, info.at] = load_model(self.store, info.name)
+            model = self._loaded[info.name, info.at]
+            if {"country": model.mail, "label": model.classifier, "text": model.reads_text}[field]:
+                return info.name, model
+        return "pretrained", None
+
+    def _pixels(self, record: Record) -> np.ndarray | None:
+        try:
+            return self.store.picture(record.image).gray() if record.image else None
+        except UnreadableImage:
+            return None
+
+
+def _reader(model: Model | None, field: str) -> Reader:
+    if field != "text":
+        return model or pretrained_model("address" if field == "country" else "character")
+    # A mail model stops reading once it knows the country; its pipeline reads every line.
+    return model.pipeline if model else AnyKind({kind: Model(kind, pretrained_model(kind).pipeline) for kind in KINDS})
