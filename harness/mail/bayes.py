@@ -99,7 +99,7 @@ class Tables:
         """log P(value | class), for the vocabulary's numbers from 0, by classes."""
         feature = self.vocabulary.features
         member = np.eye(len(self.vocabulary.numbers))[feature].T
-        seen = self.counts.any(1)
+        seen = self.counts.sum(1) > 0
         k = np.maximum(member @ seen, 1)[feature, None]
         m = k if self.m == "k" else max(1, np.count_nonzero(self.sizes)) if self.m == "countries" else float(self.m)
         logs = np.log((self.counts + m / k) / ((member @ self.counts)[feature] + m)) * seen[:, None]

@@ -12,7 +12,7 @@ from curate.geometry import as_polygon, box_polygon
 from curate.records import Polygon
 from harness.mail.ink import analyse, weighted_median
 from harness.mail.lines import sharpest_slope
-from harness.mail.masks import AREA, HEIGHT, WIDTH, components, select
+from harness.mail.masks import AREA, HEIGHT, WIDTH, components, inked, select
 
 # In letter heights: marks closer than this belong to one block.
 BLOCK_GAP = 1.7
@@ -146,7 +146,7 @@ def _blocks(letters: np.ndarray, stats: np.ndarray, height: float) -> list[_Bloc
         writing = float(stats[members, 2:4].prod(1).sum())
         if writing >= LEAST_WRITING * own**2 and members.sum() >= 4:
             left, top, right, bottom = box = _around(boxes[members])
-            xs, ys = cv2.findNonZero(letters[top:bottom, left:right]).reshape(-1, 2).T
+            xs, ys = inked(letters[top:bottom, left:right])
             sideways = np.log(_banding(ys, xs, height) / _banding(xs, ys, height))
             blocks.append(_Block(box, writing, max(own, 0.7 * height), float(sideways)))
     return blocks

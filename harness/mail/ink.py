@@ -74,7 +74,7 @@ def separate(image: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
 def pen_width(mask: np.ndarray) -> float:
     """A long stroke's area is its width times half its outline."""
     outline = np.count_nonzero(mask[1:] != mask[:-1]) + np.count_nonzero(mask[:, 1:] != mask[:, :-1])
-    return max(1.0, 2.6 * np.count_nonzero(mask) / max(1, outline))
+    return max(1.0, 2.6 * int(np.count_nonzero(mask)) / max(1, int(outline)))
 
 
 @lru_cache(2)

@@ -61,7 +61,7 @@ class Letters:
     @cached_property
     def gaps(self) -> np.ndarray:
         """The chance of a space before each character, and after the last."""
-        inner = np.maximum.reduceat(self.spaces, self.runs[:, 0])[:-1] if self.text else []
+        inner = np.maximum.reduceat(self.spaces, self.runs[:, 0])[:-1] if self.text else np.zeros(0)
         return np.array([1.0, *inner, 1.0][: len(self.text) + 1])
 
     @cached_property

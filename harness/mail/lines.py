@@ -9,7 +9,7 @@ import numpy as np
 from curate.geometry import as_polygon
 from curate.records import Region
 from harness.mail.ink import Ink, analyse
-from harness.mail.masks import AREA, HEIGHT, WIDTH, grown
+from harness.mail.masks import AREA, HEIGHT, WIDTH, grown, inked
 from harness.stages.crops import cut
 from harness.stages.protocols import Crop
 
@@ -46,7 +46,7 @@ def _separate(ink: Ink) -> list[tuple[np.ndarray, np.ndarray, float]]:
     labels, stats = ink.components
     if not len(stats):
         return []
-    xs, ys = cv2.findNonZero(ink.writing).reshape(-1, 2).T
+    xs, ys = inked(ink.writing)
     owner = labels[ys, xs] - 1
     slope, _ = sharpest_slope(xs, ys, ink.height / 6)
     levels = _levels(xs, ys - slope * xs, ink.height)
@@ -84,14 +84,14 @@ def _levels(xs: np.ndarray, ys: np.ndarray, height: float) -> np.ndarray:
     cell_x, cell_y, top = height / 2, height / 8, ys.min() - height
     columns, rows = (xs / cell_x).astype(int), ((ys - top) / cell_y).astype(int)
     shape = rows.max() + 9, columns.max() + 1
-    density = np.bincount(rows * shape[1] + columns, minlength=shape[0] * shape[1]).reshape(shape).astype(np.float32)
-    density = cv2.GaussianBlur(density, (0, 0), 2.5, sigmaY=2.2, borderType=cv2.BORDER_CONSTANT)
+    cells = np.bincount(rows * shape[1] + columns, minlength=shape[0] * shape[1]).reshape(shape).astype(np.float32)
+    density = cv2.GaussianBlur(cells, (0, 0), 2.5, sigmaY=2.2, borderType=cv2.BORDER_CONSTANT)
     profile = (density**3).sum(1) ** (1 / 3)
     peaks = 1 + np.flatnonzero((profile[1:-1] > profile[:-2]) & (profile[1:-1] >= profile[2:]))
     kept: list[int] = []
     for peak in sorted(peaks, key=lambda peak: -profile[peak]):
         if profile[peak] > 0.12 * profile.max() and all(abs(peak - other) * cell_y > 0.85 * height for other in kept):
-            kept.append(peak)
+            kept.append(int(peak))
     return top + (np.sort(kept[:MAX_LINES]) + 0.5) * cell_y
 
 
@@ -128,6 +128,5 @@ def _cut_clean(ink: Ink, labels: np.ndarray, stats: np.ndarray, region: Region) 
     # Dots and accents are as small as specks. They are worth keeping only where specks are few.
     if np.count_nonzero(ink.specks) < 0.015 * stats[:, AREA].sum():
         kept |= ink.specks[window]
-    kept = grown(kept, 3, 3) > ink.rules[window]
-    clean = np.where(kept, ink.gray[window], np.uint8(255))
+    clean = np.where(grown(kept, 3, 3) > ink.rules[window], ink.gray[window], np.uint8(255))
     return cut(clean, Region(region.id, region.kind, as_polygon(points))).pixels

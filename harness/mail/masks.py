@@ -17,5 +17,10 @@ def select(labels: np.ndarray, chosen: np.ndarray) -> np.ndarray:
     return np.concatenate([[0], chosen]).astype(np.uint8).take(labels)
 
 
+def inked(mask: np.ndarray) -> np.ndarray:
+    """The x and the y of every pixel of ink, as two rows. There must be some."""
+    return np.asarray(cv2.findNonZero(mask), np.intp).reshape(-1, 2).T
+
+
 def grown(mask: np.ndarray, width: float, height: float) -> np.ndarray:
     return cv2.dilate(mask, np.ones((int(height) | 1, int(width) | 1), np.uint8))

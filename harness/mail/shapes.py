@@ -153,5 +153,5 @@ def shapes_in(ink: Ink, polygon: Polygon) -> Shapes:
     _, stats = components(mask)
     stats = stats[stats[:, AREA] > ink.stroke**2]
     stats = stats[np.argsort(stats[:, LEFT], kind="stable")] + np.array([left, top, 0, 0, 0])
-    ruled = np.count_nonzero(ink.rules[window]) / max(1, np.count_nonzero(mask))
+    ruled = int(ink.rules[window].sum()) / max(1, int(mask.sum()))
     return Shapes(mask, stats, ink, cv2.connectedComponents(ink.specks[window])[0] - 1, ruled)

@@ -74,7 +74,7 @@ def test_joined_letters_are_cursive_and_gaps_make_words():
     pixels = printed("nunmun numun")
     apart = shapes_in(analyse(pixels), ())
     assert not apart.cursive
-    assert [len(cut.spans) for cut in apart.word_hypotheses()][0] == 2
+    assert apart.word_count == 2
     assert shapes_in(analyse(cv2.erode(pixels, np.ones((1, 9), np.uint8))), ()).cursive
 
 
