@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -20,6 +20,8 @@ Arrays = dict[str, "np.ndarray"]
 
 DEFAULT_MEGABYTES = 8000
 BATCHES_PER_JOB = 16
+MANY = ""
+"""In place of an image key, for what was made from many items. It is forgotten along with any one of them."""
 
 
 def cache_folder() -> Path:
@@ -42,28 +44,52 @@ def cached_map(
     `key` gives an input's image key, by which `forget` finds it, and whatever else tells inputs apart.
     The default suits a `Picture`. Store features as float16.
     """
-    import numpy as np
-    from safetensors.numpy import load, save
+    from safetensors.numpy import load
 
     for group in batched(inputs, batch * BATCHES_PER_JOB * job_count()):
-        keys = [(image, hashlib.sha256(f"{what}\0{rest}".encode()).digest()[:16]) for image, rest in map(key, group)]
+        keys = _names(what, map(key, group))
         found = _fetch(keys)
         missing = {name: thing for name, thing in zip(keys, group, strict=True) if name not in found}
         made = {}
         try:
             for name, arrays in zip(missing, parallel_map(work, missing.values(), batch=batch), strict=True):
-                made[name] = save({label: np.asarray(array, order="C") for label, array in arrays.items()})
+                made[name] = _packed(arrays)
         finally:
             _keep(made)
         found |= made
         yield from (load(found[name]) for name in keys)
 
 
+def recall(what: str, keys: Iterable[tuple[str, str]]) -> Iterator[Arrays | None]:
+    """What the cache holds under each key, for callers whose inputs are costly to fetch."""
+    from safetensors.numpy import load
+
+    for group in batched(keys, 500):
+        found = _fetch(names := _names(what, group))
+        yield from (load(found[name]) if name in found else None for name in names)
+
+
+def remember(what: str, made: Mapping[tuple[str, str], Arrays]) -> None:
+    """Keep arrays under their keys, in place of any earlier ones."""
+    _keep(dict(zip(_names(what, made), map(_packed, made.values()), strict=True)))
+
+
 def forget(images: Iterable[str]) -> None:
     """Erase everything that was computed from these images."""
     if (cache_folder() / "arrays.db").exists():
         with _database() as database:
-            database.executemany("DELETE FROM arrays WHERE image = ?", ((image,) for image in images))
+            database.executemany("DELETE FROM arrays WHERE image = ?", ((image,) for image in (*images, MANY)))
+
+
+def _names(what: str, keys: Iterable[tuple[str, str]]) -> list[tuple[str, bytes]]:
+    return [(image, hashlib.sha256(f"{what}\0{rest}".encode()).digest()[:16]) for image, rest in keys]
+
+
+def _packed(arrays: Arrays) -> bytes:
+    import numpy as np
+    from safetensors.numpy import save
+
+    return save({label: np.asarray(array, order="C") for label, array in arrays.items()})
 
 
 @contextmanager
@@ -96,6 +122,6 @@ def _keep(made: dict[tuple[str, bytes], bytes]) -> None:
     used = "SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
     drop_oldest = "DELETE FROM arrays WHERE rowid IN (SELECT rowid FROM arrays ORDER BY rowid LIMIT 64)"
     with suppress(OSError, sqlite3.Error), _database() as database:
-        database.executemany("INSERT OR IGNORE INTO arrays VALUES (?, ?, ?)", ((*name, made[name]) for name in made))
+        database.executemany("INSERT OR REPLACE INTO arrays VALUES (?, ?, ?)", ((*name, made[name]) for name in made))
         while database.execute(used).fetchone()[0] > limit and database.execute(drop_oldest).rowcount:
             pass

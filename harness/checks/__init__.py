@@ -10,6 +10,9 @@ from curate.store import Store
 CHECKS = (
     Check("countries", "harness.checks.countries", judges="country"),
     Check("labels", "harness.checks.labels", judges="label"),
+    Check("texts", "harness.checks.texts", judges="text"),
+    Check("orientation", "harness.checks.orientation", ("upside_down",)),
+    Check("coverage", "harness.checks.coverage", ("uncovered",)),
     *running.CHECKS,
 )
 KINDS = tuple(

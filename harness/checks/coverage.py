@@ -1,0 +1,97 @@
+"""Writing on a page that no region covers."""
+
+import json
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+
+from curate.audit.contract import AuditContext, Finding, NotApplicable
+from curate.cache import Arrays
+from curate.geometry import as_polygon, bounds
+from curate.parallel import batched
+from curate.records import Polygon, Record
+from harness.checks.looking import legible, looked_at
+from harness.stages.neural import backbone, pretrained
+from harness.stages.neural.ink import Ink, survey
+
+PAGES_AT_ONCE = 500
+# In letter heights: how far writing may stick out of its region, and how much of it makes a word.
+SLACK, NARROWEST = 0.3, 1.5
+MOST_LINES = 60
+FEWEST_LETTERS, ILLEGIBLE = 2, 0.75
+
+
+def find(context: AuditContext) -> Iterator[Finding]:
+    outlined = 0
+    records = context.records(regions=True) if context.has_regions else ()
+    pages = ((record.id, record.image, outlines) for record in records if (outlines := _outlines(record)))
+    for batch in batched(pages, PAGES_AT_ONCE):
+        outlined += len(batch)
+        keys = [(image or "", json.dumps(outlines)) for _, image, outlines in batch]
+        found = looked_at(context.store, f"uncovered 1 {backbone.VERSION}", _look, keys, batch=4)
+        for (item, *_), arrays in zip(batch, found, strict=True):
+            if arrays and (lines := json.loads(arrays["lines"].tobytes())):
+                yield _finding(item, lines)
+    if not outlined:
+        raise NotApplicable("no image has outlined text")
+
+
+def _outlines(record: Record) -> list[Polygon]:
+    """What counts as covered. A block stands for its lines only where it has none, or it would hide a missing one."""
+    regions = [region for region in record.regions or () if region.polygon]
+    if not record.image or all(region.kind == "object" and region.text is None for region in regions):
+        return []
+    kinds, parents = {region.id: region.kind for region in regions}, {region.parent for region in regions}
+    return [
+        region.polygon
+        for region in regions
+        if (region.kind != "block" or region.id not in parents) and kinds.get(region.parent or "") != "word"
+    ]
+
+
+def _finding(item: str, lines: list[dict]) -> Finding:
+    """One for a page, since a finding is known by its region, and these have none."""
+    surest = max(lines, key=lambda line: line["score"])
+    left, top, *_ = bounds(surest["polygon"])
+    more = f", nor {len(lines) - 1} more" if len(lines) > 1 else ""
+    reason = f"no region covers “{surest['text']}” at ({left:.0f}, {top:.0f}){more}"
+    evidence = {"polygon": surest["polygon"], "lines": lines}
+    return Finding(item, "uncovered", surest["score"], reason, evidence=evidence, listed=surest["score"] >= 0.5)
+
+
+def _look(image: np.ndarray, outlines: str) -> Arrays:
+    ink = survey(image)
+    loose = _loose_writing(ink, [np.array(outline) * ink.scale for outline in json.loads(outlines)])
+    if loose is None:
+        return {}
+    pipeline, lines = pretrained("page"), []
+    for crop in pipeline.segmenter.segment(loose, pipeline.detector.detect(loose))[:MOST_LINES]:
+        text, chances = legible(crop.pixels)
+        if len(chances) >= FEWEST_LETTERS and chances.mean() > ILLEGIBLE:
+            # The more letters are read, and the more surely, the less likely it is a stamp, a logo or a stain.
+            score = 0.95 * float(chances.mean() ** 2 * (1 - 0.7 ** len(chances)))
+            polygon = as_polygon((np.array(crop.region.polygon) / ink.scale).round(1))
+            lines.append({"text": text, "polygon": polygon, "score": round(score, 3)})
+    return {"lines": np.frombuffer(json.dumps(lines).encode(), np.uint8)}
+
+
+def _loose_writing(ink: Ink, outlines: list[np.ndarray]) -> np.ndarray | None:
+    """The image with nothing but the marks that no outline covers, or None if those could not make a word."""
+    size = ink.letter_height
+    covered = np.zeros_like(ink.small)
+    for outline in outlines:
+        points = [outline.clip(-1e6, 1e6).round().astype(np.int32)]
+        cv2.fillPoly(covered, points, 1)
+        cv2.polylines(covered, points, True, 1, max(1, round(2 * SLACK * size)))
+    left, top, width, height = ink.marks[:, :4].T
+    is_loose = (covered[top + height // 2, left + width // 2] == 0) & (height < 6 * size)
+    if width[is_loose & (height > size / 2)].sum() <= NARROWEST * size:
+        return None
+    shown, margin = np.zeros_like(covered), round(size / 2)
+    for x, y, across, down in ink.marks[is_loose, :4].tolist():
+        cv2.rectangle(shown, (x - margin, y - margin), (x + across + margin, y + down + margin), 1, -1)
+    shown[covered > 0] = 0
+    for x, y, across, down in ink.marks[is_loose, :4].tolist():
+        shown[y : y + down, x : x + across] = 1
+    return np.where(shown, ink.small, np.uint8(np.median(ink.small[::4, ::4])))

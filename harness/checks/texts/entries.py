@@ -1,0 +1,126 @@
+"""The texts to be judged, and the backbone's features of the writing that each belongs to."""
+
+from collections import deque
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from hashlib import sha256
+from itertools import groupby
+
+import numpy as np
+
+from curate.audit import missing, pixels
+from curate.audit.contract import AuditContext
+from curate.cache import Arrays, cached_map
+from curate.geometry import box_polygon
+from curate.records import Polygon, Record, lines_of
+from curate.text import Normalization
+from harness.stages.neural import backbone
+from harness.stages.neural.backbone import Features
+from harness.stages.neural.extraction import Job, extract
+from harness.stages.protocols import InputKind
+
+# Where fewer letters than this share are in one case, the transcribers did not record case.
+OTHER_CASE, ENOUGH_LETTERS = 0.002, 200
+LONGEST = 2000
+"""Characters. A longer text needs its lines outlined."""
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A text as it is stored, or a place that lacks one."""
+
+    item: str
+    region: str
+    image: str
+    outline: str
+    """A digest: the outlines of a large store would not fit in memory."""
+    text: str | None
+
+
+@dataclass(frozen=True)
+class Writing:
+    lines: list[Features]
+    polygon: Polygon
+    """Empty where the lines were detected."""
+
+
+def entries_of(context: AuditContext) -> list[Entry]:
+    """In the order of the items, then in reading order. Blank and unreadable images have a check of their own."""
+    unfit = {finding.id for finding in pixels.find(context) if finding.kind in ("blank", "unreadable")}
+    lacking: dict[str, set[str]] = {}
+    for finding in missing.find(context):
+        if finding.field == "text":
+            lacking.setdefault(finding.id, set()).add(finding.region)
+    entries, left = [], 0
+    for record in context.records(regions=context.has_regions):
+        if not record.image or record.id in unfit:
+            continue
+        placed, wanted = _placed(record), lacking.get(record.id, ())
+        own = [(name, polygon, text) for name, (polygon, text) in placed.items()]
+        own += [(r.id, r.polygon, None) for r in record.regions or () if r.id in wanted and r.polygon]
+        left += len(lines_of(record.regions or ())) - len(placed)
+        if len(record.fields.get("text", "")) > LONGEST and not placed:
+            left += 1
+        elif not placed and ("text" in record.fields or ("" in wanted and not own)):
+            own.append(("", (), record.fields.get("text")))
+        for region, polygon, text in own:
+            outline = sha256(repr(polygon).encode()).hexdigest()[:16] if polygon else ""
+            entries.append(Entry(record.id, region, record.image, outline, text))
+    if left:
+        context.note(f"Texts not judged, since their lines are not outlined: {left:,}.")
+    return entries
+
+
+def conventions_of(context: AuditContext, entries: Sequence[Entry]) -> Normalization:
+    """Those that the project declares; and case is ignored if every text is in capitals, or none has any."""
+    declared = Normalization.of(context.store)
+    letters = "".join(entry.text or "" for entry in entries[:: 1 + len(entries) // 5000])
+    cases = sum(map(str.isupper, letters)), sum(map(str.islower, letters))
+    if declared.casefold or sum(cases) < ENOUGH_LETTERS or min(cases) > OTHER_CASE * sum(cases):
+        return declared
+    context.note("The texts are all in one case, so case was not judged.")
+    return replace(declared, casefold=True)
+
+
+def writing_of(context: AuditContext, entries: Sequence[Entry], kind: InputKind) -> Iterator[Writing]:
+    """For each entry. Those of one item should be together."""
+    groups = [list(group) for _, group in groupby(entries, lambda e: (e.item, e.text is None, bool(e.region)))]
+    store = context.store
+    records = store.records(ids=[group[0].item for group in groups], at=context.version, regions=context.has_regions)
+    pictures = store.pictures(group[0].image for group in groups)
+    waiting: deque[tuple[list[Entry], dict[str, Polygon], bool]] = deque()
+
+    def jobs() -> Iterator[Job]:
+        for group, record, picture in zip(groups, records, pictures, strict=True):
+            outlines = _outlines(record, group)
+            job = Job(picture, kind, tuple(outlines.values()), 0)
+            waiting.append((group, outlines or {"": box_polygon(0, 0, *(record.size or (1, 1)))}, job.detects))
+            yield job
+
+    for arrays in extracted(jobs(), kind):
+        group, outlines, detected = waiting.popleft()
+        values = np.split(arrays["values"], np.cumsum(arrays["frames"]))[:-1]
+        lines = [
+            Features(own, (start, end)) for own, (start, end) in zip(values, arrays["extents"].tolist(), strict=True)
+        ]
+        by_region = dict(zip(outlines, lines, strict=False))
+        for entry in group:
+            yield Writing(lines, ()) if detected else Writing([by_region[entry.region]], outlines[entry.region])
+
+
+def extracted(jobs: Iterable[Job], kind: InputKind) -> Iterator[Arrays]:
+    batch = {"page": 1, "address": 4}.get(kind, 16)
+    return cached_map(f"line features {backbone.VERSION}", extract, jobs, key=Job.key, batch=batch)
+
+
+def _outlines(record: Record, group: Collection[Entry]) -> dict[str, Polygon]:
+    """A page's transcribed lines go together, whichever are wanted: training keeps their features so."""
+    lacking = {entry.region for entry in group if entry.text is None}
+    if lacking:
+        return {region.id: region.polygon for region in record.regions or () if region.id in lacking}
+    return {name: polygon for name, (polygon, _) in _placed(record).items()}
+
+
+def _placed(record: Record) -> dict[str, tuple[Polygon, str]]:
+    found = lines_of(record.regions or ())
+    return {region.id: (region.polygon, text) for region, text in found if region.polygon and "\n" not in text.strip()}

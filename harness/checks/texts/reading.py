@@ -1,0 +1,69 @@
+"""One fold's reader, and the frames that it sees once a project's conventions are applied."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from curate.text import Normalization
+from harness.stages.neural import NeuralRecognizer, graphs
+from harness.stages.neural.backbone import LATIN, Features
+from harness.stages.neural.ctc import Frames
+from harness.stages.neural.head import Head
+from harness.stages.neural.language import Language
+
+LANGUAGE_WEIGHT, CHARACTER_BONUS = 0.5, 1.0
+NEVER = -30.0
+# A character that the reader does not know may be any, at this cost in nats.
+WILDCARD = -3.0
+
+
+@dataclass(frozen=True, eq=False)
+class Reader:
+    head: Head | None
+    """None for the pretrained output layer."""
+    texts: list[str]
+    """What it learnt from."""
+    conventions: Normalization
+    plants: float = 0.0
+    """How many slips to plant in each text that it judges, on average."""
+
+    @cached_property
+    def language(self) -> Language:
+        return Language(Language.of(self.texts).counts, LANGUAGE_WEIGHT, CHARACTER_BONUS)
+
+    def frames(self, lines: Sequence[Features], text: str = "") -> Frames:
+        """The lines end to end, with a space between them, over an alphabet that can spell `text`."""
+        alphabet, merging = self._merging
+        parts = [self._recognizer.frames(line).log_probs for line in lines]
+        if merging is not None:
+            parts = [np.log(np.exp(part) @ merging + np.exp(NEVER)) for part in parts]
+        seam = np.full((2, 1 + len(alphabet)), NEVER, np.float32)
+        seam[0, 1 + alphabet.index(" ")] = seam[1, 0] = 0
+        log_probs = np.concatenate([piece for part in parts for piece in (seam, part)][1:] or [seam[1:]])
+        if unknown := "".join(sorted(set(text).difference(alphabet))):
+            some_character = np.log(np.exp(log_probs[:, 1:]).sum(1, keepdims=True) + np.exp(NEVER)) + WILDCARD
+            log_probs = np.hstack([log_probs, some_character.repeat(len(unknown), 1)])
+        return Frames(log_probs, alphabet + unknown, lines[0].extent if len(lines) == 1 else (0.0, 1.0))
+
+    @cached_property
+    def _recognizer(self) -> NeuralRecognizer:
+        if self.head:
+            return NeuralRecognizer(self.head)
+        others = (set("".join(self.texts)) & graphs.output_layer().rows.keys()).difference(LATIN)
+        if self.conventions.casefold:
+            others |= {letter.upper() for letter in others} & graphs.output_layer().rows.keys()
+        return NeuralRecognizer(alphabet=LATIN + "".join(sorted(others.difference(LATIN))))
+
+    @cached_property
+    def _merging(self) -> tuple[str, np.ndarray | None]:
+        """The alphabet with equivalent characters made one, and the matrix that adds up their probabilities."""
+        own = self.head.full_alphabet if self.head else self._recognizer.alphabet
+        usual = [same if len(same := self.conventions(f"a{one}a")[1:-1]) <= 1 else one for one in own]
+        if usual == list(own):
+            return own, None
+        alphabet = "".join(dict.fromkeys(usual))
+        # A character that counts as nothing joins the blank.
+        columns = [0, *(1 + alphabet.index(same) if same else 0 for same in usual)]
+        return alphabet, np.eye(1 + len(alphabet), dtype=np.float32)[columns]

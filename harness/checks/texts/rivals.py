@@ -1,0 +1,207 @@
+"""A stored text's rivals: the readings, and the small edits of it that they hint at, each with the evidence for it."""
+
+import json
+import random
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein, Postfix, Prefix
+
+from curate.cache import Arrays
+from curate.records import Polygon
+from curate.text import Normalization, differences
+from harness.checks.texts.entries import Writing
+from harness.checks.texts.reading import CHARACTER_BONUS, LANGUAGE_WEIGHT, Reader
+from harness.checks.texts.slips import Slip, slip_between, slipped
+from harness.stages.crops import frame_of, slice_of
+from harness.stages.neural.ctc import Frames, log_softmax
+
+RIVALS = 6
+READINGS, HINTING_READINGS, MOST_HINTS = 10, 4, 40
+# Below this log likelihood for each character, one text fits no worse than another.
+FLOOR = -20.0
+EVIDENCE = ("odds", "shortfall", "fit", "own fit", "best fit", "language", "slip", "longer", "length", "constant")
+"""The columns of a rival's evidence, which `_rivals` describes."""
+
+
+@dataclass(frozen=True)
+class Rivals:
+    """A row for each rival, padded to RIVALS with slip -1."""
+
+    texts: list[str]
+    slips: np.ndarray
+    evidence: np.ndarray
+
+
+@dataclass(frozen=True, slots=True)
+class Opinion:
+    """What a reader makes of one piece of writing and its text. Texts are normalized."""
+
+    reading: str
+    sureness: float
+    """The log probability of the reading, not yet calibrated."""
+    rivals: list[str]
+    places: list[Polygon]
+    """Where on the image each rival differs, if that is known."""
+    slips: np.ndarray
+    """A row for the text, then one for each copy with a planted slip. A column for each rival, or -1."""
+    evidence: np.ndarray
+    mends: np.ndarray
+    """Which rivals of each planted copy are the text that it was made from."""
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> "Opinion":
+        return cls(*json.loads(arrays["said"].tobytes()), arrays["slips"], arrays["evidence"], arrays["mends"])
+
+
+def opinion_arrays(reader: Reader, stored: str | None, writing: Writing) -> Arrays:
+    """An `Opinion`, as the cache keeps it."""
+    conventions, language = reader.conventions, reader.language
+    text = conventions(stored or "")
+    frames = reader.frames(writing.lines, text)
+    scorer = _Scorer(reader, frames)
+    readings = scorer.readings()
+    worth = np.array([scorer.likelihood[own] + language.score(own) for own in readings])
+    readings = [readings[rank] for rank in np.argsort(-worth, kind="stable")]
+    sureness = float(log_softmax(worth).max() + scorer.likelihood[readings[0]] / 2)
+
+    copies = [] if stored is None else [text]
+    draw = random.Random(f"{text} {readings[0]}")
+    for _ in range(int(reader.plants + draw.random()) if text else 0):
+        if (copy := slipped(text, draw.choice(reader.texts or [text[::-1]]), draw)) != text:
+            copies.append(copy)
+    hidden = _hidden_places(stored or "", conventions)
+    found = [_rivals(copy, readings, scorer, hidden) for copy in copies] or [_rivals("", [""], scorer, [])]
+    said = [
+        _broken(readings[0], frames, writing),
+        sureness,
+        found[0].texts,
+        _places(text, found[0].texts[:3], frames, writing.polygon) if readings[0] != text else [],
+    ]
+    return {
+        "said": np.frombuffer(json.dumps(said).encode(), np.uint8),
+        "slips": np.array([own.slips for own in found], np.int8),
+        "evidence": np.array([own.evidence for own in found], np.float16),
+        "mends": np.array([[rival == text for rival in (*own.texts, *[None] * RIVALS)[:RIVALS]] for own in found]),
+    }
+
+
+class _Scorer:
+    """Log probabilities of texts under one line's frames and under the language model, each worked out once."""
+
+    def __init__(self, reader: Reader, frames: Frames) -> None:
+        self._reader, self._frames = reader, frames
+        self.likelihood: dict[str, float] = {}
+        self.language: dict[str, float] = {}
+
+    def readings(self) -> list[str]:
+        written = self._reader.language.search(self._frames)[:READINGS]
+        usual = [self._reader.conventions(own) for own in written]
+        self.add([*written, *usual])
+        # Where œ counts as oe, an image that shows the one is no evidence against the other.
+        for own, same in zip(written, usual, strict=True):
+            self.likelihood[same] = max(self.likelihood[same], self.likelihood[own])
+        return list(dict.fromkeys(usual))
+
+    def add(self, texts: Sequence[str]) -> None:
+        if new := [text for text in dict.fromkeys(texts) if text not in self.likelihood]:
+            for text, likelihood in zip(new, self._frames(new).tolist(), strict=True):
+                self.likelihood[text] = max(likelihood, FLOOR * (len(text) + len(self._frames.log_probs) / 2))
+                self.language[text] = self._reader.language.log_probability(text)
+
+
+def _rivals(text: str, readings: list[str], scorer: _Scorer, hidden: list[int]) -> Rivals:
+    hints = dict.fromkeys(hint for reading in readings[:HINTING_READINGS] for hint in _hints(text, reading))
+    texts = list(dict.fromkeys([text, *readings, *list(hints)[:MOST_HINTS]]))
+    scorer.add(texts)
+    fit, language = (np.array([known[own] for own in texts]) for known in (scorer.likelihood, scorer.language))
+    lengths = np.array([len(own) for own in texts])
+    slips, chance = np.array([(-1, 0), *(slip_between(own, text) for own in texts[1:])]).T
+    worth = fit + LANGUAGE_WEIGHT * language + CHARACTER_BONUS * lengths
+    # Another line's text is as likely as that text is in the language.
+    chance[slips == Slip.UNRELATED] = language[0]
+    if hidden:
+        slips[[not _differs_in_sight(text, own, hidden) for own in texts]] = -1
+    ranked = [at for at in np.argsort(-worth - 0.7 * chance, kind="stable") if slips[at] >= 0][:RIVALS]
+    best = worth.argmax()
+    columns = [
+        # By the image, the language and the slip together, as if all three were exactly modelled.
+        _tempered(worth - worth[0] + chance),
+        # A rival that is itself unlike the reading shows only that the writing is hard to read.
+        _tempered(worth - worth[best]),
+        _tempered(fit),
+        _tempered(fit[0]),
+        _tempered(15 * fit.max() / (lengths[best] + 2)),
+        _tempered(language - language[0]),
+        _tempered(chance),
+        _tempered(lengths - lengths[0]),
+        np.log((lengths[0] + 2) / 20),
+        1,
+    ]
+    evidence, kinds = np.zeros((RIVALS, len(EVIDENCE))), np.full(RIVALS, -1)
+    evidence[: len(ranked)], kinds[: len(ranked)] = (
+        np.column_stack(np.broadcast_arrays(*columns))[ranked],
+        slips[ranked],
+    )
+    return Rivals([texts[at] for at in ranked], kinds, evidence)
+
+
+def _tempered(nats: np.ndarray) -> np.ndarray:
+    """A network's certainty means less and less as it grows."""
+    return 2 * np.sign(nats) * np.log1p(abs(nats) / 2)
+
+
+def _hints(text: str, reading: str) -> Iterator[str]:
+    """The text with just one of the reading's differences taken over, or one character of that."""
+    edits: list[tuple[int, int, str]] = []
+    pieces = differences(text, reading)
+    for piece, end in zip(pieces, accumulate(len(piece.first) for piece in pieces), strict=True):
+        if not piece.same:
+            edits.append((end - len(piece.first), end, piece.second))
+    if (extra := len(reading) - len(text)) > 1:
+        edits += [(len(text), len(text), reading[-extra + more :]) for more in (-1, 0, 1)]
+        edits += [(0, 0, reading[: extra + more]) for more in (-1, 0, 1)]
+    for start, end, new in list(edits):
+        if 1 < max(end - start, len(new)) <= 3:
+            edits += [(at, at + 1, one) for at in range(start, end) for one in ("", *new)]
+            edits += [(at, at, one) for at in (start, end) for one in new]
+    return (" ".join((text[:start] + new + text[end:]).split()) for start, end, new in edits)
+
+
+def _hidden_places(stored: str, conventions: Normalization) -> list[int]:
+    """Where in the normalized text the image shows something that is skipped, such as a crossed-out word."""
+    if not (conventions.skip and Normalization(skip=conventions.skip).has_markup(stored)):
+        return []
+    edits = Levenshtein.editops(stored.lower(), Normalization(skip=conventions.skip)(stored).lower())
+    return sorted({edit.dest_pos for edit in edits})
+
+
+def _differs_in_sight(text: str, rival: str, hidden: list[int]) -> bool:
+    edits = Levenshtein.editops(text, rival)
+    beside = sum(min(abs(edit.src_pos - place) for place in hidden) <= 2 for edit in edits)
+    return not beside or len(edits) - beside > len(text) / 2
+
+
+def _places(text: str, rivals: list[str], frames: Frames, polygon: Polygon) -> list[Polygon]:
+    if not polygon:
+        return []
+    middles = np.array([0, *frames.align(text).mean(1) / len(frames.log_probs), 1])
+    first, last = frames.extent
+    shares, frame, places = (first + middles * (last - first)).clip(0, 1), frame_of(polygon), []
+    for rival in rivals:
+        start = Prefix.similarity(text, rival)
+        end = len(text) - Postfix.similarity(text[start:], rival[start:])
+        # From the middle of the character before to that of the one after.
+        places.append(slice_of(frame, shares[start], shares[end + 1]))
+    return places
+
+
+def _broken(reading: str, frames: Frames, writing: Writing) -> str:
+    """With a line break for each space that stands between two lines."""
+    if len(writing.lines) < 2:
+        return reading
+    seams = np.cumsum([len(line.values) + 2 for line in writing.lines]) - 2
+    runs = zip(reading, frames.align(reading), strict=True)
+    return "".join("\n" if one == " " and ((a <= seams) & (seams < b)).any() else one for one, (a, b) in runs)
