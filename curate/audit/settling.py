@@ -1,0 +1,120 @@
+"""A reviewer's decision on findings exactly as they were shown, and taking it back."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from sqlalchemy import select
+
+from curate.audit.decisions import dismiss, mend, reopen
+from curate.errors import Conflict, CurateError
+from curate.history import undo
+from curate.records import TRUTH_FIELDS
+from curate.rescans.pairs import decide_pair
+from curate.rescans.retracting import retract_pair
+from curate.store import Store, now
+from curate.store.cells import EXCLUDED, latest, listed
+from curate.store.findings import Finding, finding_query
+from curate.store.schema import findings
+
+Action = Literal["accept", "edit", "keep", "exclude", "same", "different"]
+
+
+class Shown(NamedTuple):
+    """A finding as the reviewer saw it. A later audit may give the same number to another opinion."""
+
+    number: int
+    given: str
+    suggested: str
+
+
+def settle(store: Store, shown: Sequence[Shown], action: Action, value: str | None = None, *, who: str) -> int | None:
+    """Decide findings together, and return the change set's number, if there is one.
+
+    `edit` takes the new `value`. With `same`, a `value` names the copy whose truth both are to have.
+    Raises Conflict if the findings are no longer as they were shown.
+    """
+    found = _as_shown(store, shown)
+    numbers = [finding.number for finding in found]
+    if action in ("same", "different"):
+        if len(found) > 1 or found[0].kind != "duplicate":
+            raise CurateError("Only one duplicate at a time can be confirmed or parted.")
+        change = _follow(store, found[0], value, who) if value and action == "same" else None
+        decide_pair(store, found[0].id, found[0].related, action == "same", who=who)
+        return change
+    if action == "keep":
+        return dismiss(store, numbers, who=who)
+    if action == "exclude":
+        return _exclude(store, found, who)
+    if action == "edit" and value is None:
+        raise CurateError("An edit needs a value.")
+    return mend(store, numbers, value if action == "edit" else None, who=who)
+
+
+def take_back(store: Store, numbers: Sequence[int], change: int | None, *, who: str) -> None:
+    """Undo what `settle` did, given what it returned. The findings are open again."""
+    own = [row for row in _rows(store, numbers) if row.state != "open" and row.decided_by == who]
+    if change is not None:
+        undo(store, change, who=who)
+    elif not own:
+        raise Conflict("That decision no longer stands, so there is nothing to undo.")
+    for row in own:
+        if row.kind == "duplicate":
+            retract_pair(store, row.id, row.related)
+    reopen(store, [row.number for row in own])
+
+
+def _rows(store: Store, numbers: Sequence[int]) -> list:
+    query = finding_query().add_columns(findings.c.decided_by, latest("state").label("item_state"))
+    with store.read() as connection:
+        return list(connection.execute(query.where(findings.c.id.in_(select(listed(numbers).c.value)))))
+
+
+def _as_shown(store: Store, shown: Sequence[Shown]) -> list[Finding]:
+    if not shown:
+        raise CurateError("Name the findings to decide.")
+    rows = {row.number: row for row in _rows(store, [seen.number for seen in shown])}
+    for seen in shown:
+        if (row := rows.get(seen.number)) is None:
+            raise Conflict("A later audit has withdrawn this finding.")
+        if row.state != "open":
+            raise Conflict(f"{row.decided_by} has already decided {row.id}{_outcome(store, Finding(*row[:-2]))}.")
+        if row.item_state:
+            raise Conflict(f"{row.id} has since been {EXCLUDED if row.item_state == EXCLUDED else 'withdrawn'}.")
+        if (row.given, row.suggested) != (seen.given, seen.suggested):
+            raise Conflict(f"A later audit has changed what it says of {row.id}.")
+    return [Finding(*row[:-2]) for row in rows.values()]
+
+
+def _outcome(store: Store, finding: Finding) -> str:
+    if finding.field not in TRUTH_FIELDS or finding.kind == "duplicate":
+        return ""
+    record = store.record(finding.id)
+    texts = {region.id: region.text for region in record.regions or ()}
+    value = texts.get(finding.region) if finding.region else record.fields.get(finding.field)
+    return "" if value is None else f": its {finding.field} is now {value!r}"
+
+
+def _exclude(store: Store, found: list[Finding], who: str) -> int | None:
+    with store.change("review: exclude", who=who) as change:
+        for finding in found:
+            change.exclude(finding.id, finding.reason)
+        # Naming the change set lets its undo open the findings again.
+        settled = {"state": "mended", "decided_by": who, "decided_at": now(), "change": change.number()}
+        these = findings.c.id.in_(select(listed(finding.number for finding in found).c.value))
+        change.connection.execute(findings.update().where(these).values(**settled))
+    return change.id
+
+
+def _follow(store: Store, pair: Finding, trusted: str, who: str) -> int | None:
+    """Give one copy the other's value in each field in which they disagree."""
+    if trusted not in (pair.id, pair.related):
+        raise CurateError(f"{trusted} is not one of this pair.")
+    other = pair.related if trusted == pair.id else pair.id
+    with store.change(f"review: as its duplicate {trusted}", who=who) as change:
+        for field in pair.evidence.get("disagree", ()):
+            fact = change.current(trusted, field)
+            if fact.change > pair.version:
+                raise Conflict(f"The {field} of {trusted} has since become {fact.shown!r}.")
+            if fact.value is not None:
+                change.set(other, field, fact.value, seen=pair.version)
+    return change.id

@@ -1,0 +1,74 @@
+"""The grid: sheets of tiles, by a filter or by a run's failure, and the reader's guesses for unlabelled ones."""
+
+from dataclasses import asdict
+from typing import get_args
+
+from flask import Blueprint
+
+from curate import browsing
+from curate.records import RegionKind
+from curate.review.api import shapes
+from curate.review.api.asked import Asked
+from curate.review.api.desk import desk
+from curate.review.api.runs import digest_of
+from curate.review.api.shapes import Json
+
+routes = Blueprint("grid", __name__)
+
+
+@routes.get("/sheet")
+def sheet() -> Json:
+    asked = Asked.now()
+    failed = _failed(asked)
+    crops = asked.choice("crops", ("", browsing.EVIDENCE, *get_args(RegionKind)))
+    field, where, offset = asked.text("field"), asked.text("where"), asked.number("offset")
+    ids = None if failed is None else list(failed)
+    found = browsing.sheet(desk().store, field, where, ids=ids, crops=crops, offset=offset)
+    tiles = [_tile(tile) for tile in found.tiles]
+    if failed:
+        predicted = browsing.predicted_by(desk().store, asked.text("run"), field, {tile["id"] for tile in tiles})
+        for tile in tiles:
+            tile["failures"] = failed[tile["id"]]
+            tile["predicted"] = None if tile["region"] else predicted.get(tile["id"])
+    return {"tiles": tiles, "version": found.version, "step": found.step, "more": found.more}
+
+
+@routes.get("/count")
+def count() -> Json:
+    """Apart from the sheet, since counting looks at every item."""
+    asked, store = Asked.now(), desk().store
+    failed = _failed(asked)
+    where = asked.text("where")
+    return {"items": store.count(where) if failed is None else len(store.rows(["key"], where, failed))}
+
+
+@routes.post("/guess")
+def guess() -> Json:
+    asked = Asked.now()
+    targets = [(tile.text("id"), tile.text("region")) for tile in asked.objects("tiles")[: browsing.TILES]]
+    with desk().computing:
+        return {"guesses": [asdict(guess) for guess in desk().guesser.guess(asked.text("field"), targets)]}
+
+
+def _failed(asked: Asked) -> dict[str, list[Json]] | None:
+    """Each item's failures of the chosen category, if the grid is on a run."""
+    if not asked.text("run"):
+        return None
+    found: dict[str, list[Json]] = {}
+    for failure in digest_of(asked.text("run")).failures:
+        if failure.shown_as == asked.text("failure") and asked.text("field") in ("", failure.field):
+            found.setdefault(failure.id, []).append({"true": failure.true, "predicted": failure.predicted})
+    return found
+
+
+def _tile(tile: browsing.Tile) -> Json:
+    record, finding = tile.record, tile.finding
+    return shapes.picture_of(record) | {
+        "region": tile.region,
+        "polygon": tile.polygon or None,
+        "value": tile.value,
+        "typed_country": record.typed_country,
+        "in_regions": tile.in_regions,
+        "excluded": record.excluded is not None,
+        "finding": finding and {"kind": finding.kind, "reason": finding.reason, "suggested": finding.suggested},
+    }

@@ -1,0 +1,63 @@
+"""The store as a whole: what the page needs to start, the overview, and the history."""
+
+from dataclasses import asdict
+
+from flask import Blueprint
+
+from curate import history
+from curate.browsing import first_writes, part_sizes
+from curate.countries import codes, name_of
+from curate.overview import status
+from curate.review.api import runs, shapes
+from curate.review.api.asked import Asked
+from curate.review.api.desk import desk
+from curate.review.api.shapes import Json
+from curate.store.changes import current_user
+
+routes = Blueprint("overview", __name__)
+
+BARS = 300
+CHANGES = 30
+
+
+@routes.get("/store")
+def about() -> Json:
+    store = desk().store
+    truth = store.fields("truth")
+    labels = list(store.tally("label"))
+    return {
+        "name": store.path.name,
+        "identity": store.setting("identity"),
+        "user": current_user(),
+        "truth": truth,
+        "groups": store.fields("group"),
+        "regions": "shape" in store.fields("system"),
+        "countries": {code: name_of(code) for code in codes()},
+        "one_key_labels": labels if all(len(label) == 1 for label in labels) else [],
+    }
+
+
+@routes.get("/overview")
+def overview() -> Json:
+    store = desk().store
+    found = status(store)
+    return asdict(found) | {
+        "tallies": {name: list(store.tally(name).items())[:BARS] for name in (*found.classes, *found.groups)},
+        "parts": [{"name": name, "sizes": list(sizes.items())} for name, sizes in part_sizes(store).items()],
+    }
+
+
+@routes.get("/run")
+def run() -> Json:
+    return runs.summary_of(Asked.now().text("name"))
+
+
+@routes.get("/history")
+def log() -> Json:
+    before = Asked.now().optional_number("before")
+    changes = [change for change in history.log(desk().store) if before is None or change.number < before]
+    writes = first_writes(desk().store, [change.number for change in changes[:CHANGES]])
+    return {
+        "changes": [shapes.change_of(change) | {"first": writes.get(change.number)} for change in changes[:CHANGES]],
+        "more": len(changes) > CHANGES,
+    }

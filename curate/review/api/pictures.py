@@ -1,0 +1,86 @@
+"""Images by item id, in a form that browsers show: whole, cut to a box, or small."""
+
+import threading
+from functools import lru_cache
+
+from flask import Blueprint, Response
+from PIL import Image
+
+from curate.browsing import picture_of
+from curate.images import UnreadableImage, decode, encode, suffix_of
+from curate.review.api.asked import Asked
+from curate.review.api.desk import desk
+from curate.store import Store
+
+routes = Blueprint("pictures", __name__)
+
+AS_THEY_ARE = {".png": "image/png", ".jpg": "image/jpeg", ".webp": "image/webp"}
+LONGEST_SIDE = 6000
+THUMBNAIL_SIDE = 1600
+"""Up to this size a picture that was made smaller or cut out is remembered."""
+PNG_PIXELS = 2_000_000
+"""A larger grey or coloured scan goes as a JPEG, which is many times quicker to write."""
+
+Box = tuple[int, ...]
+_decoding = threading.Lock()
+
+
+@routes.get("/image")
+def image() -> Response:
+    """`fit` bounds the longer side. `left`, `top`, `right` and `bottom` cut a box out. `view` counts from 1."""
+    asked, store = Asked.now(), desk().store
+    item_id, fit = asked.text("id"), min(asked.number("fit") or LONGEST_SIDE, LONGEST_SIDE)
+    box = tuple(asked.number(side) for side in ("left", "top", "right", "bottom")) if asked.flag("right") else ()
+    key, width, height = picture_of(store, item_id)
+    if view := asked.number("view"):
+        data, kind = _encoded(_view(store, item_id, view), fit)
+    else:
+        # Sending a small file as it is costs less than making it smaller still.
+        whole = not box and max(width, height) <= min(2 * fit, LONGEST_SIDE)
+        render = _remembered if fit <= THUMBNAIL_SIDE and not whole else _rendered
+        data, kind = render(store, key, box, fit, whole)
+    return Response(data, mimetype=kind)
+
+
+def _rendered(store: Store, key: str, box: Box, fit: int, whole: bool) -> tuple[bytes, str]:
+    if whole:
+        data = store.picture(key).data
+        suffix, plain = suffix_of(data)
+        if plain and suffix in AS_THEY_ARE:
+            return data, AS_THEY_ARE[suffix]
+    # One at a time, so that a page's crops share one decoding, and large scans do not pile up in memory.
+    with _decoding:
+        pixels = _decoded(store, key)
+    if box:
+        left, top = min(box[0], pixels.width - 1), min(box[1], pixels.height - 1)
+        right, bottom = min(max(box[2], left + 1), pixels.width), min(max(box[3], top + 1), pixels.height)
+        pixels = pixels.crop((left, top, right, bottom))
+    return _encoded(pixels, fit)
+
+
+_remembered = lru_cache(maxsize=400)(_rendered)
+
+
+@lru_cache(maxsize=2)
+def _decoded(store: Store, key: str) -> Image.Image:
+    picture = store.picture(key)
+    return decode(picture.data, picture.page)
+
+
+def _view(store: Store, item_id: str, number: int) -> Image.Image:
+    from curate.views import item_views
+
+    views = item_views(store, item_id)
+    if number > len(views):
+        raise UnreadableImage(f"{item_id} has only {len(views)} views.")
+    return Image.fromarray(views[number - 1][1].gray())
+
+
+def _encoded(pixels: Image.Image, fit: int) -> tuple[bytes, str]:
+    if (scale := fit / max(pixels.size)) < 1:
+        size = max(1, round(pixels.width * scale)), max(1, round(pixels.height * scale))
+        pixels = pixels.resize(size, Image.Resampling.HAMMING, reducing_gap=1.5)
+    bilevel = pixels.getcolors(2) is not None
+    if not bilevel and (pixels.mode == "RGB" or pixels.width * pixels.height > PNG_PIXELS):
+        return encode(pixels, "JPEG", quality=92), "image/jpeg"
+    return encode(pixels, "PNG", compress_level=1), "image/png"

@@ -1,0 +1,45 @@
+"""Runs scored against today's truth. The harness is loaded only once a run is asked for."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from curate.review.api.desk import desk
+from curate.review.api.shapes import Json
+
+if TYPE_CHECKING:
+    from harness.evaluation.digest import Digest
+
+
+def digest_of(name: str) -> Digest:
+    from harness.evaluation.digest import digest
+
+    return desk().remembered(("run", name), lambda: digest(desk().store, name))
+
+
+def title_of(category: str) -> str:
+    from harness.evaluation.failing import TITLES
+
+    return TITLES.get(category, category)
+
+
+def summary_of(name: str) -> Json:
+    from harness.evaluation.metrics import METRICS, percent
+
+    run = digest_of(name)
+    items: dict[tuple[str, str], set[str]] = {}
+    for failure in run.failures:
+        items.setdefault((failure.shown_as, failure.field), set()).add(failure.id)
+    return {
+        "source": run.info.source,
+        "split": run.info.split,
+        "part": run.info.part,
+        "items": run.items,
+        "rates": [
+            {"title": METRICS[key].title, "rate": rate, "shown": percent(rate)} for key, rate in run.rates.items()
+        ],
+        "failures": [
+            {"category": category, "title": title_of(category), "field": field, "items": len(ids)}
+            for (category, field), ids in sorted(items.items(), key=lambda entry: -len(entry[1]))
+        ],
+    }

@@ -1,0 +1,88 @@
+"""Serving the page on loopback."""
+
+import errno
+import logging
+import os
+import socket
+import threading
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Self
+
+from waitress import create_server, wasyncore
+
+from curate.errors import CurateError
+from curate.review.app import create_app
+from curate.review.guards import Guard
+from curate.store import Store
+
+HOST = "127.0.0.1"
+USUAL_PORT = 8642
+"""A browser remembers the reviewer's name by port, so the same one is tried first."""
+THREADS = 8
+BUSY_SECONDS = 3
+"""Short, so that the page can soon say that the store is busy. It then asks again by itself."""
+MAX_REQUEST_BYTES = 50_000_000
+
+
+class ReviewServer:
+    """Listens from the moment that it is made, and answers within `serve`, or within a `with` block."""
+
+    def __init__(self, path: str | Path, port: int | None = None, *, busy_seconds: float = BUSY_SECONDS) -> None:
+        self.store = Store(path, busy_seconds=busy_seconds)
+        try:
+            listener = _listen(port)
+        except CurateError:
+            self.store.close()
+            raise
+        self.port: int = listener.getsockname()[1]
+        self._guard = Guard(create_app(self.store))
+        self._channels: dict[int, Any] = {}
+        # A sheet of thumbnails always queues up, which waitress would warn of.
+        logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+        self._server = create_server(
+            self._guard,
+            self._channels,
+            sockets=[listener],
+            threads=THREADS,
+            max_request_body_size=MAX_REQUEST_BYTES,
+            ident="curate",
+        )
+        self._thread = threading.Thread(target=self.serve, daemon=True)
+
+    @property
+    def address(self) -> str:
+        """With the token, which is new at each start."""
+        return f"http://{HOST}:{self.port}/{self._guard.token}/"
+
+    def invitation(self) -> str:
+        """An address that leads to `address` once. It is for command lines, which other users of a machine can read."""
+        return f"http://{HOST}:{self.port}/{self._guard.invite()}"
+
+    def serve(self) -> None:
+        """Until interrupted."""
+        try:
+            self._server.run()
+        finally:
+            self._server.task_dispatcher.shutdown()
+            self.store.close()
+
+    def __enter__(self) -> Self:
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._server.task_dispatcher.shutdown()
+        self._server.trigger.pull_trigger(lambda: wasyncore.close_all(self._channels))
+        self._thread.join()
+
+
+def _listen(port: int | None) -> socket.socket:
+    if port is None:
+        with suppress(OSError):
+            return socket.create_server((HOST, USUAL_PORT))
+    try:
+        return socket.create_server((HOST, port or 0))
+    except OSError as error:
+        cause = "it is in use" if error.errno == errno.EADDRINUSE else os.strerror(error.errno or 0).lower()
+        raise CurateError(f"Cannot serve on port {port}: {cause}. Choose another with --port.") from error

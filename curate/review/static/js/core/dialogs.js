@@ -1,0 +1,77 @@
+// The page's two dialogs: the reviewer's name, and the keys.
+
+import { focusView, h } from "./dom.js";
+import { keycap } from "./keys.js";
+import { project, reviewer } from "./session.js";
+
+const EVERYWHERE = [
+  { keys: ["Escape"], does: "Leave a field, dismiss alerts, or go to the views; there 1 to 5 open one" },
+  { keys: ["/"], does: "Filter, as in country=FR writer!=7 text~stra finding=wrong part=val" },
+  { keys: ["?"], does: "Show or hide the keys" },
+];
+
+export function askName() {
+  const input = h("input", { id: "name", required: true, pattern: ".*\\S.*", maxlength: 80, autocomplete: "name" });
+  input.value = reviewer.name ?? project.user;
+  return new Promise((resolve) => {
+    const onsubmit = (event) => {
+      event.preventDefault();
+      reviewer.name = input.value.trim().replace(/\s+/g, " ");
+      dialog.close();
+    };
+    const dialog = open(
+      "name",
+      () => resolve(reviewer.name ? undefined : askName()),
+      h("h1", "Who is reviewing?"),
+      h(
+        "p",
+        "Each decision goes into the history under this name. Reviewers with different names are handed different findings.",
+      ),
+      h(
+        "form",
+        { onsubmit },
+        h("label", { for: "name" }, "Your name"),
+        input,
+        h("button.primary", "Start", keycap("Enter")),
+      ),
+    );
+    input.select();
+  });
+}
+
+export function showHelp(title, bindings) {
+  const list = (heading, own) =>
+    own.length > 0 &&
+    h(
+      "section",
+      h("h2", heading),
+      h(
+        "dl",
+        own.map(({ keys, shown, does }) => [h("dt", (shown ?? keys).map(keycap)), h("dd", does)]),
+      ),
+    );
+  const close = h("button.quiet", { onclick: () => dialog.close() }, "Close", keycap("Escape"));
+  const dialog = open(
+    "help",
+    () => {},
+    h("header", h("h1", "Keys"), close),
+    list(title, bindings),
+    list("Everywhere", EVERYWHERE),
+  );
+  dialog.addEventListener("keydown", (event) => {
+    event.stopPropagation();
+    if (event.key === "?") dialog.close();
+  });
+}
+
+function open(style, closed, ...children) {
+  const onclose = () => {
+    dialog.remove();
+    focusView();
+    closed();
+  };
+  const dialog = h(`dialog.${style}`, { onclose, "aria-label": style === "help" ? "Keys" : "Your name" }, children);
+  document.body.append(dialog);
+  dialog.showModal();
+  return dialog;
+}

@@ -1,0 +1,40 @@
+// The place is in the address, as `#view?name=value`, so that reloading, going back and bookmarks all work.
+
+import { keep, recall } from "./session.js";
+
+export function href(view, place = {}) {
+  const query = new URLSearchParams(Object.entries(place).filter(([, value]) => value)).toString();
+  return `#${view}${query && "?"}${query}`;
+}
+
+export function here() {
+  const [view, ...query] = location.hash.slice(1).split("?");
+  return { view, place: Object.fromEntries(new URLSearchParams(query.join("?"))) };
+}
+
+export function go(view, place) {
+  const target = href(view, place);
+  if (target === location.hash) dispatchEvent(new Event("hashchange"));
+  else location.hash = target;
+}
+
+let waiting = null;
+
+/** Note a move within a view. Browsers limit how often the address may change, so a burst is noted at its end. */
+export function mark(view, place) {
+  keep(`place ${view}`, href(view, place));
+  const write = () => here().view === view && history.replaceState(null, "", lastPlace(view));
+  if (waiting === null) write();
+  clearTimeout(waiting);
+  waiting = setTimeout(() => {
+    waiting = null;
+    write();
+  }, 60);
+}
+
+export function stopMarking() {
+  clearTimeout(waiting);
+  waiting = null;
+}
+
+export const lastPlace = (view) => recall(`place ${view}`, href(view));

@@ -1,0 +1,75 @@
+// Writes go one at a time, in the order made. "Saved" shows only once the store has committed every one.
+
+import { warn } from "./alerts.js";
+import { busy, post } from "./api.js";
+import { keep, recall } from "./session.js";
+import { capital, count } from "./words.js";
+
+const UNDO_DEPTH = 200;
+
+const indicator = document.getElementById("saving");
+let lane = Promise.resolve();
+let pending = 0;
+let failed = false;
+let outcome = "";
+
+/** Resolves to whether `write` succeeded. If not, an alert says why, naming `what` and offering `link`. */
+export function save(write, what, link) {
+  if (!pending++) failed = false;
+  show();
+  lane = lane
+    .then(write)
+    .then(
+      () => true,
+      (error) => {
+        failed = true;
+        warn(capital(`${error.conflict ? "conflict: " : ""}${what} was not saved.`), error.message, link);
+        return false;
+      },
+    )
+    .finally(() => {
+      pending--;
+      outcome = failed ? "failed" : "saved";
+      show();
+    });
+  return lane;
+}
+
+/** Resolves once all that was asked for so far has been written or refused. */
+export const settled = () => lane;
+
+/** A view's own decisions in this tab, so that undo never takes back someone else's. */
+export class Undos {
+  constructor(name) {
+    this.name = `undo ${name}`;
+  }
+
+  /** `step` has the `change` that was made and the `numbers` of the findings that were decided. */
+  push(step) {
+    if (step.change || step.numbers?.length) keep(this.name, [...recall(this.name, []), step].slice(-UNDO_DEPTH));
+  }
+
+  /** Resolves to the step that was taken back, if there was one and it could be. */
+  async undo() {
+    await settled();
+    const steps = recall(this.name, []);
+    const step = steps.pop();
+    if (!step) return null;
+    keep(this.name, steps);
+    return (await save(() => post("undo", step), "the undo")) ? step : null;
+  }
+}
+
+function show() {
+  const state = busy.requests ? "busy" : pending ? "saving" : outcome;
+  indicator.dataset.state = state;
+  indicator.textContent = {
+    busy: pending ? `Store busy: ${count(pending, "decision")} waiting` : "Store busy",
+    saving: "Saving…",
+    saved: "Saved",
+    failed: "Not saved",
+  }[state];
+}
+
+busy.addEventListener("change", show);
+addEventListener("beforeunload", (event) => pending && event.preventDefault());

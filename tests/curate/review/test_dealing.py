@@ -1,0 +1,84 @@
+"""The library behind the queue."""
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from curate.audit.decisions import accept
+from curate.audit.listing import list_findings
+from curate.audit.queue import LEASE_SECONDS, Dealer, Scope, progress
+from curate.audit.settling import Shown, settle, take_back
+from curate.corrections import correct, exclude
+from curate.errors import Conflict, CurateError
+from curate.store.findings import Finding
+
+
+def shown(store, item):
+    return [Shown(f.number, f.given, f.suggested) for f in list_findings(store, where=f"id={item}")]
+
+
+def items(hand):
+    return [finding.id for card in hand.cards for finding in card]
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    st.lists(
+        st.tuples(st.sampled_from("abc"), st.sampled_from(["findings", "chains"]), st.integers(0, 6), st.integers(0, 4))
+    )
+)
+def test_no_two_reviewers_ever_hold_one_item(mail, doubt, turns):
+    doubt(*(Finding(f"m{n}", "blank", 0.95, "no ink", chain=f"c{n // 3}") for n in range(9)))
+    dealer, hands = Dealer(mail), {}
+    for who, deck, count, kept in turns:
+        holding = hands.get((who, deck), [])[:kept]
+        hand = dealer.deal(who, Scope(deck), count, holding=[finding.number for finding in holding])
+        hands[who, deck] = holding + [finding for card in hand.cards for finding in card]
+        holders = {(finding.id, name) for (name, _), own in hands.items() for finding in own}
+        assert len(holders) == len({item for item, _ in holders})
+        assert not hand.lost
+
+
+def test_a_hand_that_is_left_alone_goes_to_the_next_reviewer(mail):
+    now = 0
+    dealer = Dealer(mail, lambda: now)
+    (held,) = dealer.deal("ann", Scope(), 1).cards[0]
+    assert items(dealer.deal("bob", Scope(), 1, first=held.number)) == ["m1"]
+    now += LEASE_SECONDS + 1
+    assert items(dealer.deal("bob", Scope(), 1)) == ["m0"]
+    assert dealer.deal("ann", Scope(), 0, holding=[held.number]).lost == [held.number]
+
+
+def test_a_decision_on_what_is_no_longer_shown_is_a_conflict(mail, doubt):
+    seen = {item: shown(mail, item) for item in ("m0", "m1")}
+    doubt(Finding("m0", "wrong", 0.9, "reads CHILE", "country", "FR", "CL"))
+    exclude(mail, ["m1"], "torn")
+    for item, cause in (("m0", "later audit"), ("m1", "excluded")):
+        with pytest.raises(Conflict, match=cause):
+            settle(mail, seen[item], "accept", who="ann")
+    assert mail.tally("country") == {"FR": 12}
+
+
+def test_undo_never_takes_back_a_later_correction(mail):
+    seen = shown(mail, "m0")
+    change = settle(mail, seen, "accept", who="ann")
+    correct(mail, "m0", {"country": "CL"}, who="bob")
+    with pytest.raises(CurateError, match="later ones depend on it"):
+        take_back(mail, [seen[0].number], change, who="ann")
+
+
+def test_keeping_a_note_on_the_image_can_be_undone(store, add, doubt):
+    add(a={"text": "x"})
+    doubt(Finding("a", "blank", 0.9, "no ink"))
+    seen = shown(store, "a")
+    assert settle(store, seen, "keep", who="ann") is None
+    assert not list_findings(store)
+    take_back(store, [seen[0].number], None, who="ann")
+    assert shown(store, "a") == seen
+
+
+def test_bulk_acceptance_does_not_count_as_findings_that_were_real(mail):
+    accept(mail, 0.975)
+    settle(mail, shown(mail, "m5"), "keep", who="ann")
+    counts = progress(mail, Scope())
+    assert (counts.open, counts.decided, counts.recent) == (9, 1, [False])

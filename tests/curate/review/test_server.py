@@ -1,0 +1,151 @@
+"""The guards, the images and the command, over HTTP on the test's own loopback server."""
+
+import io
+import json
+import signal
+import subprocess
+import sys
+from urllib.parse import urlsplit
+from urllib.request import ProxyHandler, build_opener
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from curate.images import encode
+from curate.review.app import create_app
+
+EDIT = {"who": "ann", "edits": [{"id": "m0", "field": "country", "value": "PE", "seen": 1}]}
+
+
+@pytest.mark.parametrize("path", ["", "static/js/main.js", "api/store", "api/image?id=m0"])
+def test_everything_needs_the_token_and_a_loopback_host(mail, server, ask, path):
+    assert ask(path).status == 200
+    assert ask(path, Host="localhost:9000").status == 200
+    for refused in (
+        ask(f"/{path}"),
+        ask(f"/{'0' * 32}/{path}"),
+        ask(f"/%C3%A9/{path}"),
+        ask(path, Host=f"pages.invalid:{server.port}"),
+        ask(path, Host="localhost.pages.invalid"),
+    ):
+        assert refused.status == 403
+        assert urlsplit(server.address).path.strip("/").encode() not in refused.data
+
+
+def test_only_the_page_itself_can_write(mail, server, ask):
+    for origin in ("http://pages.invalid", "null", f"http://127.0.0.1:{server.port + 1}"):
+        assert ask("api/set", EDIT, Origin=origin).status == 403
+    assert ask("/api/set", EDIT).status == 403
+    assert ask("api/set", EDIT, **{"Content-Type": "text/plain"}).status == 415
+    assert mail.version() == 1
+    assert ask("api/set", EDIT, Origin=f"http://127.0.0.1:{server.port}").status == 200
+    assert mail.record("m0").fields == {"country": "PE"}
+
+
+def test_the_guards_hold_in_a_browser(mail, server, browser):
+    with browser.new_context() as context:
+        page = context.new_page()
+        assert page.goto(f"http://localhost:{server.port}/").status == 403
+        assert "address that `curate review` printed" in page.content()
+        # The same server under its other name is another origin, with no policy of its own to stop the request.
+        page.route("**/other", lambda route: route.fulfill(body="<p>", content_type="text/html"))
+        page.goto(f"http://localhost:{server.port}/other")
+        attempt = """([address, edit]) => Promise.allSettled([
+            fetch(address + "api/set", {method: "POST", headers: {"Content-Type": "application/json"}, body: edit}),
+            Object.assign(new Image(), {src: address + "api/image?id=m0"}).decode(),
+        ]).then(all => all.map(one => one.status))"""
+        assert page.evaluate(attempt, [server.address, json.dumps(EDIT)]) == ["rejected", "rejected"]
+    assert mail.version() == 1
+
+
+def test_an_invitation_works_once(server, ask):
+    path = urlsplit(server.invitation()).path
+    assert ask(path).getheader("Location") == urlsplit(server.address).path
+    assert ask(path).status == 403
+
+
+def test_no_get_writes(mail, ask):
+    before = mail.path.read_bytes()
+    for rule in create_app(mail).url_map.iter_rules():
+        if rule.rule.startswith("/api"):
+            status = ask(f"{rule.rule[1:]}?id=m0&who=ann&deck=findings&field=country&change=1&name=none").status
+            assert status in ((200, 400) if "GET" in rule.methods else (405,)), rule
+    assert mail.path.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "cause"),
+    [
+        ("api/set", [], "JSON object"),
+        ("api/set", EDIT | {"who": " "}, "reviewer's name"),
+        ("api/set", EDIT | {"who": "\ud800"}, "Unicode"),
+        ("api/set", {"who": "ann", "edits": [{"id": "m0", "field": "image", "value": "x"}]}, "no field 'image'"),
+        ("api/decide", {"who": "ann", "action": "keep", "shown": [{"number": 1e30}]}, "whole number"),
+        ("api/regions", {"who": "ann", "id": "m0", "seen": 1, "regions": [{"id": "r", "kind": "line"}]}, "corners"),
+        ("api/sheet?where=country", None, "not a filter term"),
+        ("api/image?id=truth.csv", None, "no image of"),
+    ],
+)
+def test_bad_requests_name_their_cause(mail, ask, path, body, cause):
+    response = ask(path, body)
+    assert (response.status, mail.version()) == (400, 1)
+    assert cause in json.loads(response.data)["error"]
+
+
+def test_tiff_16_bit_and_turned_scans_come_upright_as_browsers_show_them(add, ask):
+    ink = np.zeros((20, 40), bool)
+    ink[:5, :10] = True
+    turn = Image.Exif()
+    turn[0x0112] = 6
+    deep = np.where(ink, 5_000, 60_000).astype(np.uint16)
+    add(
+        fax={"picture": encode(~ink, "TIFF", compression="group4")},
+        deep={"picture": encode(deep, "TIFF")},
+        deep_png={"picture": encode(deep)},
+        turned={"picture": encode(np.uint8(~ink) * 255, "JPEG", exif=turn)},
+    )
+
+    def dark(query):
+        response = ask(f"api/image?id={query}")
+        assert (response.getheader("Content-Type"), response.getheader("Cache-Control")) == ("image/png", "no-store")
+        return np.asarray(Image.open(io.BytesIO(response.data))) < 128
+
+    for item in ("fax", "deep", "deep_png"):
+        assert np.array_equal(dark(item), ink)
+    assert np.array_equal(dark("turned"), np.rot90(ink, -1))
+    assert np.array_equal(dark("fax&left=5&top=0&right=900&bottom=10"), ink[:10, 5:])
+    assert dark("fax&fit=10").shape == (5, 10)
+
+
+def test_completion_prefers_what_the_store_holds_to_a_code_in_small_letters(add, ask):
+    add(a={"country": "NL"})
+    answers = {
+        typed: json.loads(ask(f"api/complete?field=country&typed={typed}").data) for typed in ("ne", "NE", "Niger")
+    }
+    assert [(answer["options"][0], answer["exact"]) for answer in answers.values()] == [
+        ("NL", None),
+        ("NE", "NE"),
+        ("NE", "NE"),
+    ]
+
+
+def test_the_command_prints_its_address_at_once_and_stops_cleanly(store):
+    command = [sys.executable, "-m", "curate", "--db", store.path, "review", "--port", "0", "--no-browser"]
+    # A shell has its background jobs ignore the interrupt.
+    listening = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **listening) as process:
+        try:
+            address = process.stdout.readline().strip()
+            assert address.startswith("http://127.0.0.1:")
+            with build_opener(ProxyHandler({})).open(address, timeout=20) as response:
+                assert "script-src 'self'" in response.headers["Content-Security-Policy"]
+            process.send_signal(signal.SIGINT)
+            assert process.wait(20) == 0
+        finally:
+            process.kill()
+
+
+def test_a_port_in_use_or_a_missing_store_is_explained(server, cli):
+    assert "it is in use" in cli("review", "--port", server.port, "--no-browser", status=2).output
+    assert "no store" in cli("--db", "none.db", "review", "--port", 0, "--no-browser", status=2).output
