@@ -130,9 +130,9 @@ def differences(first: str, second: str) -> list[Piece]:
 
     left, right = (graphemes(unicodedata.normalize("NFC", text)) for text in (first, second))
     pieces: list[Piece] = []
-    for tag, start, end, other_start, other_end in Levenshtein.opcodes(left, right):
-        piece = Piece("".join(left[start:end]), "".join(right[other_start:other_end]))
-        if tag != "equal" and pieces and not pieces[-1].same:
+    for edit in Levenshtein.opcodes(left, right):
+        piece = Piece("".join(left[edit.src_start : edit.src_end]), "".join(right[edit.dest_start : edit.dest_end]))
+        if edit.tag != "equal" and pieces and not pieces[-1].same:
             earlier = pieces.pop()
             piece = Piece(earlier.first + piece.first, earlier.second + piece.second)
         pieces.append(piece)

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from harness.evaluation.scores import Scores
 
 THE_TRUTH = "the truth that the audit doubts"
+UNAUDITED = "the truth that the reader confidently contradicts (run `curate audit`)"
 
 
 def advise(scores: "Scores", scored: dict[str, int]) -> str:
@@ -39,20 +40,24 @@ def _oracles(scores: "Scores", metric: str) -> dict[str, float]:
 def _countries(scores: "Scores", total: int) -> dict[str, float]:
     if not scores.country_failures:
         return {}
-    doubted = scores.truth_in_doubt["country"] / total
+    truth = _truth(scores, "country", total)
     if bounds := _oracles(scores, "country_accuracy"):
         ceiling = scores.oracles["country_accuracy"]
-        bounds["the country classifier"] = 1 - ceiling.baseline - ceiling.together - doubted
+        bounds["the country classifier"] = 1 - ceiling.baseline - ceiling.together - max(truth.values())
     else:
         bounds = {stage: scores.country_failures[cause] / total for cause, stage in COUNTRY_STAGES.items()}
-    return {THE_TRUTH: doubted} | bounds
+    return truth | bounds
 
 
 def _labels(scores: "Scores", total: int) -> dict[str, float]:
     if scores.label_accuracy is None:
         return {}
-    doubted = scores.truth_in_doubt["label"] / total
-    return {THE_TRUTH: doubted, "the label classifier": 1 - scores.label_accuracy - doubted}
+    truth = _truth(scores, "label", total)
+    return truth | {"the label classifier": 1 - scores.label_accuracy - max(truth.values())}
+
+
+def _truth(scores: "Scores", field: str, total: int) -> dict[str, float]:
+    return {THE_TRUTH: scores.truth_in_doubt[field] / total, UNAUDITED: scores.sure_and_unaudited.get(field, 0) / total}
 
 
 def _words(scores: "Scores") -> dict[str, float]:

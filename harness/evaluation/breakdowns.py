@@ -16,6 +16,8 @@ MAX_CURVE_POINTS = 120
 FEW_SAMPLES = 5
 # A group is ranked as if it had this many more average items, so that one miss in one does not head the list.
 PRIOR_ITEMS = 5
+# Items of so many lines have a rate that is worth ranking.
+PAGE_LINES = 4
 TOP_K = (1, 2, 3, 5)
 
 
@@ -80,10 +82,13 @@ def worst(scoring: Scoring, metric: Metric) -> dict[str, list[Share]]:
     tally = scoring.tally(metric.name)
     overall = metric.loss(tally.rate or 0)
     found = {}
-    for name in (*scoring.truth.groups, "country", "label"):
+    columns = {name: scoring.truth.column(name) for name in (*scoring.truth.groups, "country", "label")}
+    if tally.whole.sum() > PAGE_LINES * metric.line * np.count_nonzero(tally.whole):
+        columns["page"] = scoring.truth.ids
+    for name, column in columns.items():
         excess = {
             share: (metric.loss(share.rate or 0) - overall) * share.count / (share.count + PRIOR_ITEMS)
-            for share in shares(tally, scoring.truth.column(name))
+            for share in shares(tally, column)
         }
         ranked = sorted((share for share in excess if excess[share] > 1e-12), key=lambda share: -excess[share])
         if ranked:
@@ -107,7 +112,7 @@ def rejection(scoring: Scoring, field: str) -> Rejection | None:
     readings = [scoring.by_row[row] for row in rows]
     confidence = np.array([-np.inf if reading.confidence is None else reading.confidence for reading in readings])
     rejected = np.array([reading.rejected for reading in readings], dtype=bool)
-    if not np.isfinite(confidence).any():
+    if not (np.isfinite(confidence).any() and tally.part.any()):
         return None
     wrong = 1 - tally.part[rows]
     _, levels = np.unique(-confidence, return_inverse=True)
@@ -164,6 +169,6 @@ def seen_in_training(scoring: Scoring, training: Training) -> dict[str, list[Sha
     return {
         "texts": sorted(texts, key=lambda share: share.name),
         "words": [
-            Share(names[seen], words[seen], 1 - failed[seen] / words[seen]) for seen in (1, 0) if words[bool(seen)]
+            Share(names[seen], words[seen], 1 - failed[seen] / words[seen]) for seen in (True, False) if words[seen]
         ],
     }

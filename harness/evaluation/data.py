@@ -30,6 +30,8 @@ class Truth:
     """The items with each kind of open finding."""
     doubts: dict[str, dict[str, str]] = field(default_factory=dict)
     """For each field, the audit's reason for thinking it wrong, by `ITEM` or `ITEM#REGION`."""
+    audited: list[str] = field(default_factory=list)
+    """The fields that an audit has judged."""
     unreviewed: dict[str, list[str]] = field(default_factory=dict)
     """For each field, the items whose value came from a model and was never reviewed."""
 

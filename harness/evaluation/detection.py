@@ -17,7 +17,7 @@ Kinds = dict[str, str]
 
 def grains(pages: Collection[Sequence[Region]]) -> Kinds:
     kinds = {region.kind for page in pages for region in page if region.polygon and not _ignored(region)}
-    found = {grain: grain for grain in GRAINS if grain in kinds}
+    found: Kinds = {grain: grain for grain in GRAINS if grain in kinds}
     if "word" in found and words_are_lines(pages):
         found = {"line": "word"} | {grain: kind for grain, kind in found.items() if grain != "word"}
     return found

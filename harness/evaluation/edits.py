@@ -62,10 +62,10 @@ def order_free_errors(references: Sequence[str], predictions: Sequence[str]) -> 
 def character_confusions(references: Sequence[str], predictions: Sequence[str]) -> Counter[tuple[str, str]]:
     """How often each grapheme was read as each other. An empty string stands for one dropped or added."""
     return Counter(
-        ("" if tag == "insert" else reference[here], "" if tag == "delete" else prediction[there])
-        for reference, prediction in _characters(references, predictions)
-        if reference != prediction
-        for tag, here, there in Levenshtein.editops(reference, prediction).as_list()
+        ("" if edit.tag == "insert" else true[edit.src_pos], "" if edit.tag == "delete" else read[edit.dest_pos])
+        for true, read in _characters(references, predictions)
+        if true != read
+        for edit in Levenshtein.editops(true, read)
     )
 
 

@@ -40,6 +40,7 @@ class Failed:
     region: str = ""
     true_box: Polygon = ()
     predicted_boxes: tuple[Polygon, ...] = ()
+    follows: tuple[str, str] | None = None
 
     @property
     def shown_as(self) -> str:
@@ -62,7 +63,7 @@ def failed(scoring: Scoring) -> list[Failed]:
     for row, words in scoring.failures.items() if "text" in scoring.fields else ():
         item, confidence = truth.ids[row], scoring.by_row[row].confidence
         for word in words:
-            place = word.detail, word.region, word.true_box, word.predicted_boxes
+            place = word.detail, word.region, word.true_box, word.predicted_boxes, word.follows
             doubt = truth.doubt("text", item, word.region)
             found.append(Failed(item, "text", word.category, word.true, word.predicted, confidence, doubt, *place))
     return found

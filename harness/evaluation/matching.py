@@ -80,14 +80,16 @@ class _Matcher:
         by_row: dict[int, tuple[float, int]] = {}
         by_column: dict[int, tuple[float, int]] = {}
         links = set()
-        for (row, column), area in self.overlaps.shared.items():
+        for row, column in self.overlaps.shared:
             ours, theirs = self.true[row], self.predicted[column]
             share, same = self.overlaps.share_of_smaller(row, column), ours.words == theirs.words
-            if ours.coarse and theirs.coarse and self._on_one_row(row, column):
+            if ours.coarse and (theirs.coarse or self._overhangs(row, column)) and self._on_one_row(row, column):
                 links.add((row, column))
-            if share < (MIN_OVERLAP_IF_SAME if same else MIN_OVERLAP):
+            mixed = ours.coarse != theirs.coarse
+            if share < (MIN_OVERLAP_IF_SAME if same else MIN_OVERLAP) and not (mixed and self._lies_along(row, column)):
                 continue
-            fit = same + (self.overlaps.iou(row, column) if ours.coarse == theirs.coarse else share - 1 / (2 + area))
+            # A word belongs to the line that holds most of it, however long that is.
+            fit = same + self.overlaps.iou(row, column) * (0.01 if mixed else 1) + share * mixed
             if theirs.coarse or not ours.coarse:
                 by_row[row] = max(by_row.get(row, (fit, -column)), (fit, -column))
             if ours.coarse or not theirs.coarse:
@@ -95,14 +97,29 @@ class _Matcher:
         links |= {(row, -column) for row, (_, column) in by_row.items()}
         return sorted(links | {(-row, column) for column, (_, row) in by_column.items()})
 
-    def _on_one_row(self, row: int, column: int) -> bool:
-        """Whether two lines share a stretch at much of their height, rather than a sliver along their length."""
+    def _overhangs(self, row: int, column: int) -> bool:
+        """Whether a word's box lies mostly beyond the end of a true line, and yet holds the word at that end."""
+        line, span = self.true[row], self.predicted[column].span(self.true[row].axis)
+        if _length_within(span, [line.span(line.axis)]) > 0.6 * (span[1] - span[0]):
+            return False
+        return any(self._length_kept(word, [column]) > 0.7 for word in (line.start, line.start + len(line.words) - 1))
+
+    def _common_band(self, row: int, column: int) -> tuple[float, float]:
+        """The width that two boxes share, and the mean height of the thinner, however they slant."""
         (left, right), (start, end) = self.true[row].span(0), self.predicted[column].span(0)
-        width = min(right, end) - max(left, start)
-        height = min(
-            self.overlaps.first_areas[row] / (right - left), self.overlaps.second_areas[column] / (end - start)
-        )
-        return width > height and self.overlaps.shared[row, column] > 0.6 * height * width
+        heights = self.overlaps.first_areas[row] / (right - left), self.overlaps.second_areas[column] / (end - start)
+        return min(right, end) - max(left, start), min(heights)
+
+    def _on_one_row(self, row: int, column: int) -> bool:
+        """Whether two boxes share a stretch at much of their height, rather than a sliver along their length."""
+        width, height = self._common_band(row, column)
+        return width > 0.5 * height and self.overlaps.shared[row, column] > 0.6 * height * width
+
+    def _lies_along(self, row: int, column: int) -> bool:
+        """Whether a word lies on a line that is outlined more thinly, such as without its ascenders."""
+        width, height = self._common_band(row, column)
+        start, end = (self.predicted[column] if self.true[row].coarse else self.true[row]).span(0)
+        return width > 0.5 * (end - start) and self.overlaps.shared[row, column] > MIN_OVERLAP * height * width
 
     def _judge_words(self, rows: list[int], columns: list[int]) -> None:
         if len(columns) > 1:

@@ -52,7 +52,7 @@ def percent(rate: float | None) -> str:
     if rate is None:
         return "–"
     nearest = min(abs(rate), abs(1 - rate))
-    return f"{rate:.{3 if 0 < nearest < 0.0001 else 2 if 0 < nearest < 0.01 else 1}%}"
+    return f"{rate:.{3 if 0 < nearest < 0.0001 else 2 if 0 < nearest < 0.001 or 0 < rate < 0.01 else 1}%}"
 
 
 def points(change: float | None) -> str:

@@ -14,7 +14,7 @@ from curate.parallel import parallel_map
 from curate.records import Polygon, Region, lines_of
 from curate.text import Normalization, graphemes
 from harness.evaluation.diagnosis import STAGES
-from harness.evaluation.shapes import Overlaps, Patch, covered, patches
+from harness.evaluation.shapes import Overlaps, Patch, as_shapes, covered, patches
 from harness.models import Model
 from harness.stages.crops import cut, frame_of
 from harness.stages.pipeline import Pipeline
@@ -25,6 +25,8 @@ Piece = tuple[Picture, list[Region], Reading]
 ROLES = dict(zip(STAGES, ("detector", "segmenter", "recognizer", "orderer"), strict=True))
 # Letters are placed in a line by estimate, so a crop with nearly all of them has all, and one with a few has none.
 NEARLY_ALL, A_FEW = 0.85, 0.15
+# A crop with less of a box's height than this only grazes it.
+MIN_HEIGHT = 0.45
 
 
 def unavailable(model: Model, picture: Picture, pages: Sequence[Sequence[Region]]) -> dict[str, str]:
@@ -156,18 +158,20 @@ class Oracle:
     def recognize(self, crop: Crop) -> Recognition:
         if not crop.region.polygon or crop.region.polygon in self.real.turned:
             return self.real.recognize(crop)
-        outline = shapely.MultiPoint(crop.region.polygon).convex_hull
-        if len(crop.region.polygon) > 4:
-            outline = shapely.make_valid(shapely.Polygon(crop.region.polygon))
+        (outline,) = as_shapes([crop.region.polygon])
         origin, right, *_ = frame_of(crop.region.polygon)
-        along = (right - origin) / max(float(np.square(right - origin).sum()), 1e-9)
         text, spans = "", list[tuple[float, float]]()
-        for letters, edges in self._letters:
-            inside = shapely.contains_xy(outline, (edges[:-1] + edges[1:]) / 2)
-            if inside.mean() <= A_FEW:
+        for shape, letters, edges in self._letters:
+            shared = shape.intersection(outline)
+            if not shared.area:
+                continue
+            reach = _along(shapely.get_coordinates(shared), edges[0], edges[-1])
+            middles = (np.arange(len(letters)) + 0.5) / len(letters)
+            inside = (reach.min() <= middles) & (middles <= reach.max())
+            if inside.mean() <= A_FEW or shared.area < MIN_HEIGHT * shape.area * np.ptp(reach):
                 continue
             inside |= " " in letters and inside.mean() >= NEARLY_ALL
-            shares = np.clip((edges - origin) @ along, 0, 1).tolist()
+            shares = _along(edges, origin, right).clip(0, 1).tolist()
             if text:
                 text, spans = text + " ", [*spans, (spans[-1][1], spans[-1][1])]
             for at in np.flatnonzero(inside):
@@ -196,13 +200,19 @@ class Oracle:
         return [patch for patch in patches(self.regions, self.normalize, is_truth=True) or () if patch.words]
 
     @cached_property
-    def _letters(self) -> list[tuple[list[str], np.ndarray]]:
-        """Each true box's graphemes, and the points between them, spread evenly along its middle."""
+    def _letters(self) -> list[tuple[shapely.Geometry, list[str], np.ndarray]]:
+        """Each true box, its graphemes, and the points between them, spread evenly along its middle."""
         found = []
-        for patch in self._patches:
+        for patch, shape in zip(self._patches, as_shapes([p.region.polygon for p in self._patches]), strict=True):
             letters, corners = graphemes(" ".join(patch.words)), frame_of(patch.region.polygon)
-            found.append((letters, np.linspace(corners[[0, 3]].mean(0), corners[[1, 2]].mean(0), len(letters) + 1)))
+            edges = np.linspace(corners[[0, 3]].mean(0), corners[[1, 2]].mean(0), len(letters) + 1)
+            found.append((shape, letters, edges))
         return found
+
+
+def _along(points: np.ndarray, start: np.ndarray, end: np.ndarray) -> np.ndarray:
+    """How far each point lies from `start` towards `end`, as a share of the way."""
+    return (points - start) @ (end - start) / max(float(np.square(end - start).sum()), 1e-9)
 
 
 def _bare(region: Region) -> Region:

@@ -83,6 +83,7 @@ class Pack:
             frozen["version"],
             frozen["findings"],
             frozen["doubts"],
+            frozen["audited"],
             {name: [item for item in items if item in wanted] for name, items in frozen["unreviewed"].items()},
         )
 
@@ -146,7 +147,9 @@ def _lean(regions: Sequence[Region], redact: bool) -> list[Region]:
 
 def _run_to_json(run: Run, redact: bool) -> dict[str, Any]:
     def values(reading: Reading) -> Sequence[Any]:
-        stages = {name: reading.stages[name] for name in ("detect", "segment") if name in reading.stages}
+        stages: dict[str, Any] = {
+            name: reading.stages[name] for name in ("detect", "segment") if name in reading.stages
+        }
         regions = _lean(reading.regions, redact) if "regions" in run.info.predicts else []
         text = None if redact else predicted_text(reading)
         lean = Reading(text, reading.country, reading.label, reading.confidence, reading.rejected, regions)

@@ -63,6 +63,8 @@ class Scores:
     country_failures: dict[str, int] | None = None
     truth_in_doubt: dict[str, int] = field(default_factory=dict)
     """How many failed countries, labels and words the audit doubts. They still count as failures."""
+    sure_and_unaudited: dict[str, int] = field(default_factory=dict)
+    """Before any audit, the wrong countries and labels that the reader was sure of. Often the truth is at fault."""
     oracles: dict[str, Ceiling] = field(default_factory=dict)
     crops: Crops | None = None
 
@@ -133,14 +135,10 @@ def _add_classes(scores: Scores, scoring: Scoring, name: str) -> None:
     setattr(scores, f"{name}_macro_accuracy", float(np.mean([s.rate or 0 for s in breakdowns.shares(tally, column)])))
     scores.intervals[f"{name}_macro_accuracy"] = scoring.resampler.macro_interval(tally, breakdowns.codes(column)[1])
     scores.confusions[name] = breakdowns.class_confusions(scoring, name)
-    wrong = np.flatnonzero(tally.whole - tally.part)
+    wrong = np.flatnonzero(tally.whole - tally.part).tolist()
     scores.truth_in_doubt[name] = sum(scoring.truth.doubt(name, scoring.truth.ids[row]) is not None for row in wrong)
-    sure = sum(SURE <= (scoring.by_row[row].confidence or 0) <= 1 for row in wrong)
-    if sure and not scoring.truth.findings:
-        scores.notes.append(
-            f"The {name} of {_items(sure)} counts as wrong though the reader was sure. The truth may be at fault, "
-            "which `curate audit` would show."
-        )
+    if name not in scoring.truth.audited:
+        scores.sure_and_unaudited[name] = sum(SURE <= (scoring.by_row[row].confidence or 0) <= 1 for row in wrong)
 
 
 def _add_countries(scores: Scores, scoring: Scoring, training: Training | None) -> None:
@@ -170,6 +168,12 @@ def _add_text(scores: Scores, scoring: Scoring, training: Training | None, redac
     details = Counter(failure.detail for _, failure in failed)
     scores.missegmented = {detail: details[detail] for detail in ("split", "merged", "clipped")}
     scores.truth_in_doubt["words"] = sum(truth.doubt("text", truth.ids[row], f.region) is not None for row, f in failed)
+    recased = sum(f.category == "misread" and f.true.lower() == f.predicted.lower() for _, f in failed)
+    if recased > max(5, scores.failures["misread"] / 4):
+        scores.notes.append(
+            f"{recased:,} of the misread words differ only in case. If the truth does not keep case, declare that "
+            "with `curate conventions --ignore-case`."
+        )
     if not redact:
         pairs = character_confusions(*scoring.texts)
         scores.confusions["character"] = breakdowns.confusions(pairs)[:MAX_CHARACTER_CONFUSIONS]

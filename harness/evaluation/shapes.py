@@ -19,7 +19,7 @@ class Overlaps:
     """The areas of two lists of polygons, and of each pair that overlaps. Crossed outlines are mended, not skipped."""
 
     def __init__(self, first: Sequence[Polygon], second: Sequence[Polygon]) -> None:
-        left, right = _shapes(first), _shapes(second)
+        left, right = as_shapes(first), as_shapes(second)
         self.first_areas: list[float] = shapely.area(left).tolist()
         self.second_areas: list[float] = shapely.area(right).tolist()
         rows, columns = shapely.STRtree(right).query(left)
@@ -37,8 +37,8 @@ class Overlaps:
 
 def covered(polygons: Sequence[Polygon], by: Sequence[Polygon]) -> np.ndarray:
     """The share of each polygon's area that lies inside any of the others."""
-    shapes = _shapes(polygons)
-    return shapely.area(shapely.intersection(shapes, shapely.union_all(_shapes(by)))) / np.maximum(
+    shapes = as_shapes(polygons)
+    return shapely.area(shapely.intersection(shapes, shapely.union_all(as_shapes(by)))) / np.maximum(
         shapely.area(shapes), 1e-9
     )
 
@@ -110,7 +110,8 @@ def make_one_grain(pages: Iterable[Sequence[Region]]) -> None:
         region.kind = "word" if 2 * words > len(flat) else "line"
 
 
-def _shapes(polygons: Sequence[Polygon]) -> np.ndarray:
+def as_shapes(polygons: Sequence[Polygon]) -> np.ndarray:
+    """Shapely geometries. One with no inside is empty."""
     if not polygons:
         return np.empty(0, dtype=object)
     rings = [[*polygon, *[polygon[0]] * (4 - len(polygon))] for polygon in polygons]

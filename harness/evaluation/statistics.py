@@ -42,7 +42,12 @@ class Resampler:
 
     def interval(self, tally: Tally) -> tuple[float, float] | None:
         """None where fewer than two units have anything to score."""
-        return self._percentiles(self._rates(tally), tally)
+        found = self._percentiles(self._rates(tally), tally)
+        if found not in ((0, 0), (1, 1)):
+            return found
+        # Resampling cannot show an event that never happened. This is the exact binomial bound on items.
+        bound = float(((1 - self._confidence) / 2) ** (1 / np.count_nonzero(tally.whole)))
+        return (bound, 1.0) if tally.rate else (0.0, 1 - bound)
 
     def difference(self, before: Tally, after: Tally) -> tuple[float, float] | None:
         """The interval of `after` less `before`, with both taken on the same units in each draw."""
@@ -57,7 +62,7 @@ class Resampler:
         for draws in np.array_split(self._draws, 20):
             present = draws @ whole
             means.append(_ratio(_ratio(draws @ part, present, empty=0).sum(axis=1), (present > 0).sum(axis=1)))
-        return self._percentiles(np.concatenate(means), tally)
+        return self.interval(tally) if tally.rate in (0, 1) else self._percentiles(np.concatenate(means), tally)
 
     @cached_property
     def _draws(self) -> np.ndarray:

@@ -122,6 +122,8 @@ class StoreArchive:
         query = query.join_from(findings, items).where(findings.c.state == "open")
         with self.store.read() as connection:
             rows = connection.execute(query.where(findings.c.listed | (findings.c.kind != "wrong"))).all()
+            judged = select(findings.c.field).distinct().where(findings.c.kind == "wrong")
+            truth.audited = sorted(connection.scalars(judged))
         for item, kind, field, region, reason in rows:
             if item in truth.row:
                 truth.findings.setdefault(kind, []).append(item)

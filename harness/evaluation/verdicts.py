@@ -56,7 +56,7 @@ class Trial:
         self.check = Check(metric.name, name, len(scored), len(distinct), base.rate or 0, new.rate or 0, tolerance)
         self.drop = -metric.gain(self.check.base, self.check.new)
         self.losses = changes(self.base, self.new) * (1 if metric.is_error else -1)
-        self.changed = np.count_nonzero(np.abs(np.bincount(self.units, self.losses)) > 1e-9)
+        self.changed = int((np.abs(np.bincount(self.units, self.losses)) > 1e-9).sum())
         if self.drop > 0:
             self.losses = self.losses - tolerance * (self.base.whole + self.new.whole) / 2
         self.excess = self.drop - tolerance
@@ -107,4 +107,7 @@ def _verdict(trial: Trial, level: float, needed: float, item_level: float) -> tu
         return "too_few_units", f"{moved if trial.drop else 'level'}, but that cannot be judged on {units}"
     if 0 < trial.drop <= check.tolerance:
         return "no_change", f"{moved}, within the tolerance"
-    return "no_change", f"{moved}, which chance could explain (p = {check.p_value:.2f})" if trial.drop else "level"
+    return (
+        "no_change",
+        f"{moved}, which chance could explain (adjusted p = {check.p_value:.2f})" if trial.drop else "level",
+    )

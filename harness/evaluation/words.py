@@ -23,6 +23,8 @@ class Failure:
     region: str = ""
     true_box: Polygon = ()
     predicted_boxes: tuple[Polygon, ...] = ()
+    follows: tuple[str, str] | None = None
+    """For a misordered word, the one before it in the truth and in the prediction."""
 
 
 def failures_by_text(true: Sequence[str], predicted: Sequence[str]) -> list[Failure]:
@@ -69,5 +71,10 @@ class Ledger:
         positions = [position for _, position in self.right]
         if positions != sorted(positions):
             for moved in out_of_order(positions):
-                self.fail(self.right[moved][:1], self.right[moved][1:], "misordered")
+                ours, theirs = self.right[moved]
+                self.fail([ours], [theirs], "misordered")
+                self.failures[-1].follows = (
+                    "".join(self.true[ours - 1 : ours]),
+                    "".join(self.predicted[theirs - 1 : theirs]),
+                )
         return sorted(self.failures, key=lambda failure: len(self.true) if failure.word is None else failure.word)

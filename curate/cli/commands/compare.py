@@ -1,5 +1,6 @@
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -59,13 +60,16 @@ def command(
 
     try:
         gate = Gate.from_config(config)
-        given = options.pairs((rate if "=" in rate else f"all={rate}" for rate in tolerances), "METRIC=RATE")
+        given: dict[str, Any] = options.pairs(
+            (rate if "=" in rate else f"all={rate}" for rate in tolerances), "METRIC=RATE"
+        )
+        least: dict[str, Any] = options.pairs(floors, "METRIC=RATE")
         gate = replace(
             gate,
             level=gate.level if level is None else level,
             metrics=metrics or gate.metrics,
             tolerances={**gate.tolerances, **given},
-            floors={**gate.floors, **options.pairs(floors, "METRIC=RATE")},
+            floors={**gate.floors, **least},
             slices=[*gate.slices, *slices],
             fail_on_too_few=gate.fail_on_too_few if fail_on_too_few is None else fail_on_too_few,
         )

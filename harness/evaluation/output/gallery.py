@@ -29,6 +29,7 @@ class Card:
     predicted: str
     read: str = ""
     """For a country, the text that was read."""
+    follows: tuple[str, str] | None = None
     window: Box | None = None
     """The part of the image that is shown. None until it is known, for all of it."""
     picture: str = ""
@@ -102,6 +103,8 @@ def _card(incident: list[Failed], scoring: Scoring) -> Card:
         card.true_boxes = list(dict.fromkeys(one.true_box for one in incident if one.true_box))
         card.predicted_boxes = list(failure.predicted_boxes)
         card.window = _window(card)
+    if failure.follows and not _whole(failure, scoring):
+        card.follows = failure.follows
     return card
 
 
@@ -112,7 +115,7 @@ def _window(card: Card) -> Box:
     if card.failure.category != "missegmented" or sides[-1][2] - sides[-1][0] > 8 * (sides[-1][3] - sides[-1][1]):
         sides = sides[:1] if 3 * (sides[0][2] - sides[0][0]) < sides[-1][2] - sides[-1][0] else sides
     left, top, right, bottom = bounds(tuple(point for box in sides for point in (box[:2], box[2:])))
-    width = max(1.2 * (right - left), 1.8 * (bottom - top) * CARD_ASPECT, 60)
+    width = max(1.2 * (right - left), (4 if card.failure.follows else 2) * (bottom - top) * CARD_ASPECT, 140)
     x, y, height = (left + right) / 2, (top + bottom) / 2, width / CARD_ASPECT
     return x - width / 2, y - height / 2, x + width / 2, y + height / 2
 
@@ -135,7 +138,7 @@ def _cut(job: tuple[Picture, Sequence[Box | None]]) -> list[tuple[Box, str]]:
         image = decode(picture.data, picture.page, gray=True)
     except UnreadableImage:
         return []
-    cuts = []
+    cuts: list[tuple[Box, str]] = []
     for window in windows:
         left, top, right, bottom = window or (0, 0, *image.size)
         (left, right), (top, bottom) = _within(left, right, image.width), _within(top, bottom, image.height)

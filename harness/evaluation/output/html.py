@@ -59,6 +59,7 @@ def write_report(out: str | Path, scores: Scores, scoring: Scoring, store: Store
     page = environment.get_template("report.html").render(
         s=scores,
         rates=sections.rates(scores),
+        tiles=_tiles(scores),
         ranked_by=scoring.metrics[0],
         stages=list(zip(STAGES.values(), sections.CONDITIONALS, CATEGORIES, strict=True)),
         chart=scores.rejection and _chart(scores.rejection),
@@ -70,13 +71,23 @@ def write_report(out: str | Path, scores: Scores, scoring: Scoring, store: Store
         draft.write_text(page, "utf-8", errors="replace")
 
 
+def _tiles(scores: Scores) -> list[str]:
+    """The headline rates, filled up to a row with the next most telling."""
+    extras = ["country_macro_accuracy", "label_macro_accuracy", "exact" if scores.exact else "order_free_wer"]
+    wanted = [*(name for name, metric in METRICS.items() if metric.headline), *extras]
+    if scores.words is None:
+        wanted += ["detection_precision", "detection_recall"]
+    return [name for name in wanted if name in scores.intervals][:4]
+
+
 def _chart(rejection: Rejection) -> Chart | None:
     """The curve as far as is of use: to twice where it first gets under 1%, or all of it."""
     if len(rejection.curve) < 2 or not rejection.curve[0][1]:
         return None
     width = _rounded_up(min(1, max(0.05, 2 * (1 - rejection.accepted_at_1_percent), 1.5 * rejection.rejected)))
-    shown = [point for point in rejection.curve if point[0] <= width]
-    shown += [(width, shown[-1][1])] * (len(shown) < len(rejection.curve))
+    # The last few items make only noise.
+    shown = [point for point in rejection.curve if point[0] <= min(width, 0.9)]
+    shown += [(width, shown[-1][1])] * (width <= min(0.9, rejection.curve[-1][0]))
     height = _rounded_up(max(error for _, error in shown))
     error = rejection.error_when_accepted
     marker = (rejection.rejected / width, min(1, error / height)) if rejection.rejected and error is not None else None

@@ -81,6 +81,16 @@ def test_two_lines_in_one_box_are_merged():
     assert counts(true, [box("tn Nosway", 0, 100, 0, 45, kind="line")])["missegmented"] == 4
 
 
+def test_a_word_box_that_runs_from_one_true_line_into_the_next_is_a_merge():
+    true = [box("CARD NO", 0, 100, kind="line"), box(":", 160, 170, kind="line")]
+    assert counts(true, [box("CARD", 0, 56), box("NO:", 72, 170)]) == {"correct": 1, "missegmented": 2}
+
+
+def test_tall_word_boxes_still_find_a_line_that_is_outlined_thinly():
+    true = [box("NEW ZEALAND", 0, 180, 40, 55, kind="line")]
+    assert counts(true, [box("NEW", 0, 50, 20, 75), box("ZEELAND", 65, 180, 20, 75)]) == {"correct": 1, "misread": 1}
+
+
 def test_words_written_from_right_to_left():
     true = [box("שלום לכל העולם", 0, 140, kind="line")]
     assert counts(true, [box("שלום", 100, 140), box("לבל", 60, 90), box("העולם", 0, 50)]) == {
