@@ -16,6 +16,10 @@ from harness.mail.masks import AREA, HEIGHT, WIDTH, components, inked, select
 
 # In letter heights: marks closer than this belong to one block.
 BLOCK_GAP = 1.7
+# So do clusters this close, by how many of three things hold: they are abreast, and each is made of single lines.
+APART = (0.0, 2.6, 3.6, 6.0)
+LINE_HEIGHT = 3.2
+MOST_CLUSTERS = 60
 # An address has at least so much writing, in squares of its letter height.
 LEAST_WRITING = 10
 # A block that fills so much of its image has been cut out already.
@@ -129,19 +133,8 @@ def _blocks(letters: np.ndarray, stats: np.ndarray, height: float) -> list[_Bloc
     boxes = np.column_stack([stats[:, :2], stats[:, :2] + stats[:, 2:4]])
     clusters = [group == number for number in np.unique(group[group > 0])]
     clusters.sort(key=lambda members: -stats[members, AREA].sum())
-    merged: list[np.ndarray] = []
-    for members in clusters[:200]:
-        # A word or a line that stands a little apart from an address is part of it; another address is not.
-        box = _around(boxes[members])
-        for others in merged if (box[2:] - box[:2]).min() < 2.5 * height else ():
-            around = _around(boxes[others])
-            if np.maximum(box[:2] - around[2:], around[:2] - box[2:]).max() < 1.5 * BLOCK_GAP * height:
-                others |= members
-                break
-        else:
-            merged.append(members)
     blocks = []
-    for members in merged:
+    for members in _joined(clusters[:MOST_CLUSTERS], boxes, height):
         own = weighted_median(stats[members, 2:4].min(1), stats[members, AREA])
         writing = float(stats[members, 2:4].prod(1).sum())
         if writing >= LEAST_WRITING * own**2 and members.sum() >= 4:
@@ -150,6 +143,26 @@ def _blocks(letters: np.ndarray, stats: np.ndarray, height: float) -> list[_Bloc
             sideways = np.log(_banding(ys, xs, height) / _banding(xs, ys, height))
             blocks.append(_Block(box, writing, max(own, 0.7 * height), float(sideways)))
     return blocks
+
+
+def _joined(clusters: list[np.ndarray], boxes: np.ndarray, height: float) -> list[np.ndarray]:
+    """Join the lines of a widely spaced address, and words that stand a little apart, but not two addresses."""
+    around = np.array([_around(boxes[members]) for members in clusters]).reshape(-1, 4) / height
+    single = (around[:, 2:] - around[:, :2]).min(1) < LINE_HEIGHT
+    while len(clusters) > 1:
+        gaps = np.maximum(around[:, None, :2] - around[:, 2:], around[:, :2] - around[:, None, 2:])
+        sizes = around[:, 2:] - around[:, :2]
+        abreast = (-gaps > 0.5 * np.minimum(sizes[:, None], sizes)).any(2)
+        reach = np.array(APART)[abreast.astype(int) + single[:, None] + single]
+        slack = reach - gaps.max(2)
+        np.fill_diagonal(slack, -1)
+        if slack.max() <= 0:
+            break
+        first, second = sorted(divmod(int(slack.argmax()), len(clusters)))
+        clusters[first] |= clusters.pop(second)
+        around[first], single[first] = _around(around[[first, second]]), single[first] & single[second]
+        around, single = np.delete(around, second, 0), np.delete(single, second)
+    return clusters
 
 
 def _around(boxes: np.ndarray) -> np.ndarray:

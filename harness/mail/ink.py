@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 import cv2
 import numpy as np
 
-from harness.mail.masks import HEIGHT, WIDTH, components, select
+from harness.mail.masks import HEIGHT, WIDTH, components, grown, select
 from harness.mail.postmarks import rings_in, rules_in
 
 # Larger scans are analysed at this many pixels, and larger writing at this height.
@@ -52,8 +52,7 @@ def separate(image: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
     """The scale of the analysis, the image on white paper, and its ink."""
     scale = min(1.0, (MAX_PIXELS / image.size) ** 0.5)
     image = _resized(image, scale)
-    if np.median(image[::4, ::4]) < 64 and image.max() > 160:
-        image = 255 - image
+    image = _on_paper(image)
     if np.count_nonzero(image == 0) + np.count_nonzero(image == 255) > 0.98 * image.size:
         return scale, image, (image < 128).view(np.uint8)
     # Paper is whatever is light over a patch wider than any pen stroke, so shadows and tints drop out.
@@ -95,6 +94,23 @@ def _analyse(pixels: bytes, shape: tuple[int, int]) -> Ink:
             labels, stats = components(ink - rules)
     small = stats[:, WIDTH : HEIGHT + 1].max(1) < max(3, min(0.3 * height, 1.5 * stroke + 3))
     return Ink(scale, gray, select(labels, ~small), select(labels, small), rules, height, stroke)
+
+
+def _on_paper(image: np.ndarray) -> np.ndarray:
+    """Dark writing with paper all round, from a negative or from a piece that lies on a dark belt or lid."""
+    edge = np.concatenate([image[0], image[-1], image[:, 0], image[:, -1]])
+    level = int(image.max()) // 3
+    if level < 40 or (edge < level).mean() < 0.2:
+        return image
+    light = (image >= level).view(np.uint8)
+    broad = np.ones((max(9, min(image.shape) // 12),) * 2, np.uint8)
+    if not cv2.erode(light, broad).any():
+        return 255 - image if light.mean() < 0.4 else image
+    labels, stats = components(1 - light)
+    far = stats[:, :2] + stats[:, 2:4] == image.shape[::-1]
+    long = (stats[:, WIDTH : HEIGHT + 1] > 0.7 * np.array(image.shape[::-1])).any(1)
+    surround = grown(select(labels, long & ((stats[:, :2] == 0) | far).any(1)), 7, 7)
+    return np.where(surround, np.uint8(np.median(image[light > 0])), image)
 
 
 def _resized(image: np.ndarray, scale: float) -> np.ndarray:

@@ -23,6 +23,7 @@ from harness.mail.shapes import shapes_in
 from harness.stages.protocols import Reading, Recognition
 from harness.synth import make_mail, write_lines
 from harness.synth.marks import add_mark, line_box, on_envelope
+from harness.synth.writers import make_writer
 
 VIENNA = "Anna Berger|Ringstrasse 4|1010 Wien|AUSTRIA"
 
@@ -133,6 +134,14 @@ def test_on_an_envelope_the_destination_is_read_and_never_the_sender(route, writ
     assert (reading.country, reading.rejected, mail["turns"]) == ("DE", False, turns)
     last = [region for region in regions if region.kind == "line"][-1]
     assert box_iou(bounds(reading.stages["detect"][-1]), bounds(last.polygon)) > 0.6
+
+
+@pytest.mark.parametrize("whole", [False, True], ids=["bare", "envelope on a dark belt"])
+def test_a_widely_spaced_address_is_one_block(route, written, whole):
+    piece = write_lines(VIENNA.split("|"), replace(make_writer(4), leading=3.2))
+    envelope = on_envelope(piece, written("Jo Smith|Toronto|CANADA")[::2, ::2], 0, np.random.default_rng(0))[0]
+    reading = route(np.pad(envelope, 150) if whole else piece[0])
+    assert (reading.country, reading.rejected, reading.stages["mail"]["lines"]) == ("AT", False, 4)
 
 
 @pytest.mark.parametrize("corners", [[(20, 20)], [(150, 420), (800, 420)]], ids=["sender alone", "two addresses"])
