@@ -7,8 +7,9 @@ import cv2
 import numpy as np
 
 from curate.images import Picture, UnreadableImage
-from curate.rescans.ink import Ink, ink_of
+from curate.rescans.ink import NO_FEATURES, Ink, ink_of
 
+BLANK_SPREAD = 16
 TABLES = 4
 HASHES_PER_CODE = 4
 DIRECTIONS = 128
@@ -31,17 +32,19 @@ def fingerprint(picture: Picture) -> dict[str, np.ndarray]:
         pixels = picture.gray()
     except UnreadableImage:
         return {}
-    if (ink := ink_of(pixels)) is None:
+    ink = ink_of(pixels)
+    if ink is None and cv2.meanStdDev(pixels)[1].item() < BLANK_SPREAD:
         return {}
     digest = hashlib.sha256(repr(pixels.shape).encode())
     digest.update(pixels)
-    places, descriptors = ink.features
+    # A photograph may have no strokes to go by, and still be a copy.
+    places, descriptors = ink.features if ink else NO_FEATURES
     arrays = {
         "pixels": np.frombuffer(digest.digest()[:16], np.uint8),
         "codes": _codes(descriptors),
         "places": places.astype(np.float16),
     }
-    return arrays | ({"shape": _shape(ink)} if ink.length < SHORT else {})
+    return arrays | ({"shape": _shape(ink)} if ink and ink.length < SHORT else {})
 
 
 def _codes(descriptors: np.ndarray) -> np.ndarray:

@@ -22,6 +22,7 @@ LONE = 40
 PALEST = 0.35
 FEATURE_MARGIN = 4
 MAX_FEATURES = 500
+NO_FEATURES = np.empty((0, 4), np.float32), np.empty((0, 128), np.float32)
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Ink:
         """Letter-sized blobs, strongest first: their x, y, size and angle, and unit-length SIFT descriptors."""
         left, top, width, height = cv2.boundingRect((self.darkness > 100).view(np.uint8))
         if self.length < LONE:
-            return np.empty((0, 4), np.float32), np.empty((0, 128), np.float32)
+            return NO_FEATURES
         # The less ink there is, the closer it is looked at, so that a word has as many features as an address.
         stroke = np.clip((FEATURE_INK / self.length) ** 0.5, *FEATURE_STROKES)
         scale = min(stroke / self.stroke, (FEATURE_PIXELS / (width * height)) ** 0.5)
@@ -46,7 +47,7 @@ class Ink:
         small = cv2.copyMakeBorder(small, *[FEATURE_MARGIN] * 4, cv2.BORDER_CONSTANT, value=0)
         points, descriptors = cv2.SIFT.create(MAX_FEATURES, 3, 0.05, 10, 1.6, True).detectAndCompute(small, None)
         if not points:
-            return np.empty((0, 4), np.float32), np.empty((0, 128), np.float32)
+            return NO_FEATURES
         strongest = np.argsort([-point.response for point in points], kind="stable")
         places = np.array([(*point.pt, point.size, point.angle) for point in points], np.float32)[strongest]
         descriptors = descriptors[strongest]
@@ -69,7 +70,7 @@ class Ink:
 
 
 def ink_of(pixels: np.ndarray) -> Ink | None:
-    """None if the image is blank."""
+    """None if no ink stands out from the paper."""
     factor = int(np.ceil((pixels.size / MAX_PIXELS) ** 0.5))
     if 1 < factor <= min(pixels.shape):
         pixels = cv2.resize(
@@ -107,9 +108,10 @@ def resized(pixels: np.ndarray, scale: float) -> np.ndarray:
 
 def _paper(pixels: np.ndarray, usual: int) -> np.ndarray:
     """The paper's grey at each pixel, so that shadows and a scanner's black margins are not ink."""
-    cell = max(pixels.shape) // 40
     if min(pixels.shape) < 100:
         return np.full_like(pixels, usual)
-    coarse = pixels[:: max(1, cell // 4), :: max(1, cell // 4)]
+    # Whatever is dark across this many pixels is no stroke.
+    reach = max(max(pixels.shape) // 18, min(min(pixels.shape) // 3, 72))
+    coarse = pixels[:: reach // 9, :: reach // 9]
     coarse = cv2.morphologyEx(coarse, cv2.MORPH_CLOSE, np.ones((9, 9), np.uint8))
     return cv2.resize(coarse, pixels.shape[::-1], interpolation=cv2.INTER_LINEAR)

@@ -3,6 +3,7 @@
 In order of priority: no part is empty, training holds every class, sizes are as asked, and each class is shared
 out as the sizes are. A vectorized deal gives a fair start. Annealing then moves and swaps units between two parts at
 a time: a sum of squares, which one matrix product gives for every swap, proposes, and the true cost decides.
+A handful of units are simply tried every way.
 """
 
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ SIZE_BEYOND_TOLERANCE = 30.0
 SIZE_WITHIN_TOLERANCE = 0.2
 MOVED_ITEMS = 3.0
 
+EXHAUSTIVE_CELLS = 8_000_000
 SCARCE_HOLDERS = 8
 SAMPLE = 1024
 POOL = 64
@@ -55,10 +57,13 @@ def assign(problem: Problem, seed: int = 0) -> np.ndarray:
     """Each unit's part. Work is bounded in steps, not seconds, so the result depends on the arguments alone."""
     random = np.random.default_rng(seed)
     free = len(problem.sizes) if problem.fixed is None else int((problem.fixed == FREE).sum())
+    classes = 1 + problem.classes.shape[1] + (0 if problem.needed is None else problem.needed.shape[1])
+    if free < 20 and len(problem.shares) ** (free + 1) * (classes + free) <= EXHAUSTIVE_CELLS:
+        return _Search(problem, random).exhaust()
     few = free <= FEW_UNITS
     pairs = list(combinations(range(len(problem.shares)), 2))
     pools = min(POOLS * (2 if few else 1), 3 * free)
-    rounds = max(2, pools // len(pairs)) if free and pairs else 0
+    rounds = max(2, pools // len(pairs))
     searches = []
     for _ in range(min(RESTARTS, 1 + free // 4) if few else 1):
         search = _Search(problem, random)
@@ -134,6 +139,18 @@ class _Search:
         self.cost = float(self._class_cost(self.held[:, None], self.shared)[0])
         self.best, self.best_cost = self.part.copy(), self._whole_cost()
 
+    def exhaust(self) -> np.ndarray:
+        """The best of all ways to place the free units. The seed breaks ties."""
+        parts, free = len(self.shares), self.free
+        ways = self.random.permutation(parts ** len(free))[:, None] // parts ** np.arange(len(free)) % parts
+        moves = np.stack([(ways == part).astype(float) - (self.part[free] == part) for part in range(parts)])
+        costs = self._class_cost(self.held[:, None] + moves @ self.classes[free].toarray(), self.shared)
+        costs += self._size_cost(self.filled[:, None] + moves @ self.sizes[free], SIZE_BEYOND_TOLERANCE)
+        if self.staying is not None:
+            costs -= self.staying[free, ways].sum(axis=1)
+        self.part[free] = ways[costs.round(9).argmin()]
+        return self.part
+
     def trade(self, first: int, second: int, heat: float, size_weight: float) -> None:
         """Several moves or swaps between two parts, among a pool of their units."""
         pool = self._pool(first, second)
@@ -163,7 +180,8 @@ class _Search:
             guess += self._uncovering(held, weights[give], first, second)[:, None]
             guess += self._uncovering(held, weights[take], second, first)
             regrets = regret[give, None] - regret[take]
-            exact = regrets + self._size_cost(first, second, sizes[give, None] - sizes[take], size_weight)
+            filled = self.filled[:, None, None] + flow[:, None, None] * (sizes[give, None] - sizes[take])
+            exact = regrets + self._size_cost(filled, size_weight)
             guess = (guess + exact).ravel()
             guess[-1] = -np.inf
             if heat:
@@ -201,7 +219,7 @@ class _Search:
         return self.random.permutation(np.concatenate(sides))
 
     def _whole_cost(self) -> float:
-        return self.cost + float(self._size_cost(0, 1, np.zeros(1), SIZE_BEYOND_TOLERANCE)[0])
+        return self.cost + float(self._size_cost(self.filled, SIZE_BEYOND_TOLERANCE))
 
     def _class_cost(self, held: np.ndarray, shared: int) -> np.ndarray:
         """For parts by candidates by classes: the first `shared` classes' worst gaps, and what training lacks."""
@@ -222,11 +240,8 @@ class _Search:
             change = np.zeros(len(weights))
         return UNTRAINED_CLASS * change
 
-    def _size_cost(self, first: int, second: int, moved: np.ndarray, weight: float) -> np.ndarray:
-        cost = np.zeros(moved.shape)
-        for part, filled in enumerate(self.filled.tolist()):
-            after = filled - moved if part == first else filled + moved if part == second else filled
-            gap = abs(after - self.shares[part])
-            cost += (SIZE_WITHIN_TOLERANCE * gap + weight * np.maximum(gap - SIZE_TOLERANCE, 0)) / 2
-            cost += EMPTY_PART * (after < self.half_item)
-        return cost
+    def _size_cost(self, filled: np.ndarray, weight: float) -> np.ndarray:
+        """For parts by candidates."""
+        gaps = np.abs(filled.T - self.shares).T
+        costs = SIZE_WITHIN_TOLERANCE * gaps + weight * np.maximum(gaps - SIZE_TOLERANCE, 0)
+        return (costs / 2 + EMPTY_PART * (filled < self.half_item)).sum(axis=0)

@@ -171,10 +171,10 @@ def _unguarded(units: Units, items: np.ndarray, others: list[str], shared: list[
         count = sum(leak.kind == kind for leak in shared)
         risks.append(f"a {kind} on both sides ({count:,} {'is' if count == 1 else 'are'})")
     if unknown := int((~units.grouped[items]).sum()):
-        risks.append(f"{unknown:,} placed items with no {units.by[0]}, which could be anyone's")
+        risks.append(f"items with no {units.by[0]}, which could be anyone's ({unknown:,} placed)")
     for kind in units.by[1:]:
         if unknown := sum(units.columns[kind][item] is None for item in items.tolist()):
-            risks.append(f"{unknown:,} placed items with no {kind}")
+            risks.append(f"items with no {kind} ({unknown:,} placed)")
     if repeated := sum(part.texts_in_training for part in parts):
-        risks.append(f"the same text on both sides ({repeated:,} held-out texts occur in training)")
+        risks.append(f"the same text on both sides ({repeated:,} of the held-out ones)")
     return risks

@@ -186,6 +186,48 @@ def nearest(name: str, new: str, seed: int, as_json: bool) -> None:
     return print_json(update) if as_json else show_update(update, "Nothing had to move.")
 
 
+@command.command(epilog=example("curate split leakage", "curate split leakage main --effort quick"))
+@click.argument("name", required=False)
+@click.option("--by", multiple=True, metavar="KIND", help="The group to compare with chance. Default: the split's.")
+@click.option("--pipeline", type=click.Choice(["neural", "classic"]), default="neural", help="As for `train`.")
+@click.option("--effort", default="normal", help="As for `train`.")
+@seed
+@options.as_json
+def leakage(name: str | None, by: tuple[str, ...], pipeline: str, effort: str, seed: int, as_json: bool) -> None:
+    """Train one model on a by-writer and on a random split, and show how much the random one flatters.
+
+    It works on a temporary copy of the store, and leaves the test part of the split NAME alone.
+    """
+    from harness.evaluation.metrics import percent, points
+    from harness.leakage import measure_leakage
+
+    result = measure_leakage(open_store(), name, by=by or None, pipeline=pipeline, effort=effort, seed=seed)
+    if as_json:
+        return print_json(result)
+    kinds = " and ".join(result.by)
+    untouched = f", and left {count(result.untouched, 'test item')} alone" if result.untouched else ""
+    say(f"Split {count(result.items, 'item')} 70/30 in two ways{untouched}.\n")
+    print_table(
+        ["each on its own held-out items", f"by {kinds}", "random"],
+        ([row.title, percent(row.grouped), percent(row.random)] for row in result.metrics),
+    )
+    say()
+    print_table(
+        [f"on the {result.common:,} held out by both", f"by {kinds}", "random", "points of flattery", "95% interval"],
+        (
+            [
+                row.title,
+                percent(row.grouped_on_common),
+                percent(row.random_on_common),
+                points(row.flattery),
+                " to ".join(map(points, row.interval or ())),
+            ]
+            for row in result.metrics
+        ),
+    )
+    return suggest("split", "list")
+
+
 @command.command("list", epilog=example("curate split list"))
 @options.as_json
 def list_(as_json: bool) -> None:

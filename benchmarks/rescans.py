@@ -1,0 +1,106 @@
+"""The search for rescans beside a 256-bit perceptual hash, which is given the cut-off that suits the key best."""
+
+import csv
+import os
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from random import Random
+from unittest.mock import patch
+
+import numpy as np
+from PIL import Image
+
+from benchmarks.measure import Cost, Row, curate, timed
+from benchmarks.rescanning import filled_form, rescan
+
+Pairs = set[frozenset[str]]
+SIZES = (10_000, 30_000)
+FORMS, EMPTY_FORMS = 150, 6
+
+
+def run(data: Path, work: Path) -> Iterator[Row]:
+    yield from mail(data / "mail", work)
+    for name in ("places", "digits", "pages", "forms"):
+        yield from made(name, data, work)
+    for size in SIZES:
+        yield from scale(size, work)
+
+
+def mail(folder: Path, work: Path) -> Iterator[Row]:
+    true = _pairs(folder / "key.csv", "duplicate_of")
+    found, cost = search(folder / "truth.csv", work / "rescans-mail")
+    (theirs, seconds) = timed(lambda: hashed(sorted((folder / "images").iterdir()), true))
+    yield Row("`mail` rescans", _agreement(found, true), _agreement(theirs, true))
+    yield Row("`mail` rescans: time", f"{cost} ({cost.cpu_seconds:.0f} CPU s)", f"{seconds:.2f} s on one core")
+
+
+def made(name: str, data: Path, work: Path) -> Iterator[Row]:
+    """Rescans that we made of a set's images. Whatever else is found counts as false, though it may be real."""
+    folder = work / f"rescans-{name}" / "images"
+    folder.mkdir(parents=True)
+    if name == "forms":
+        words = sorted((data / "places/images").iterdir())
+        entries = iter(Random(0).sample(words, 3 * FORMS))
+        for number in range(FORMS + EMPTY_FORMS):
+            filled = [Image.open(next(entries)) for _ in range(1 + number % 3 if number < FORMS else 0)]
+            filled_form(filled, number).save(folder / f"{'form' if filled else 'empty'}{number}.png")
+    else:
+        scans = [*(data / "pages").glob("*.jpg"), *(data / "receipts").rglob("*.jpg")]
+        for file in scans if name == "pages" else (data / name / "images").iterdir():
+            shutil.copy(file, folder)
+    originals = [file for file in sorted(folder.iterdir()) if not file.name.startswith("empty")]
+    true = set()
+    # Other seeds than any that the search was developed on.
+    for number, file in enumerate(Random(7).sample(originals, min(max(48, len(originals) // 10), 320)), 10_000):
+        rescan(Image.open(file), number)[1].save(folder / f"again{number}{file.suffix}", quality=92)
+        true.add(frozenset((file.stem, f"again{number}")))
+    found, _ = search(folder, folder.parent)
+    title = {"pages": "`pages` and `receipts`", "forms": "made forms"}.get(name, f"`{name}`")
+    yield Row(
+        f"{title}, {len(true)} made rescans",
+        _agreement(found, true),
+        _agreement(hashed(sorted(folder.iterdir()), true), true),
+    )
+
+
+def scale(size: int, work: Path) -> Iterator[Row]:
+    from harness.synth import make_mail
+    from harness.synth.folder import write_mail
+
+    folder = work / f"rescans-{size}"
+    if not (folder / "key.csv").exists():
+        write_mail(folder, make_mail(size), page=False)
+    found, cost = search(folder / "truth.csv", folder)
+    agreement = _agreement(found, _pairs(folder / "key.csv", "duplicate_of"))
+    yield Row(f"{size:,} synthetic address blocks", f"{cost} ({cost.cpu_seconds:.0f} CPU s); {agreement}")
+
+
+def search(source: Path, folder: Path) -> tuple[Pairs, Cost]:
+    """From an empty cache."""
+    with patch.dict(os.environ, CURATE_CACHE=str(folder / "cache")):
+        curate(folder / "curate.db", "import", source)
+        cost = curate(folder / "curate.db", "audit", "--check", "duplicates", "--out", folder / "found.csv")
+    return _pairs(folder / "found.csv", "related"), cost
+
+
+def hashed(files: Sequence[Path], true: Pairs) -> Pairs:
+    import imagehash
+
+    bits = np.array([imagehash.phash(Image.open(file), 16).hash.ravel() for file in files], np.float32) * 2 - 1
+    first, second = np.triu_indices(len(files), 1)
+    likest = np.argsort(-(bits @ bits.T)[first, second], kind="stable")[: 20 * len(true)]
+    pairs = [frozenset((files[first[place]].stem, files[second[place]].stem)) for place in likest]
+    f1 = np.cumsum([pair in true for pair in pairs]) / (np.arange(1, len(pairs) + 1) + len(true))
+    return set(pairs[: f1.argmax() + 1])
+
+
+def _pairs(table: Path, other: str) -> Pairs:
+    with table.open(encoding="utf-8-sig", newline="") as file:
+        rows: Iterable[dict[str, str]] = csv.DictReader(file)
+        return {frozenset((row["id"], row[other])) for row in rows if row[other]}
+
+
+def _agreement(found: Pairs, true: Pairs) -> str:
+    hits = len(found & true)
+    return f"F1 {2 * hits / (len(found) + len(true)):.3f} ({hits} of {len(true)} found, {len(found) - hits} false)"
