@@ -21,6 +21,8 @@ def written_aside(target: str | Path) -> Iterator[Path]:
         # Renaming over /dev/stdout or a pipe would replace the device itself.
         yield target
         return
+    if target.is_symlink():
+        target = target.resolve()
     if is_database(target):
         raise CurateError(f"{target} is a database, and curate never writes over one. Choose another name.")
     target.parent.mkdir(parents=True, exist_ok=True)
