@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import io
+import math
 import os
 import struct
 import warnings
@@ -80,12 +81,15 @@ def read_bytes(path: str | Path) -> bytes:
         raise UnreadableImage(error.strerror or str(error)) from error
 
 
-def decode(data: bytes, page: int = 0, *, gray: bool = False) -> Image.Image:
-    """The page as an upright `L` or `RGB` image; always `L` with `gray`."""
+def decode(data: bytes, page: int = 0, *, gray: bool = False, at_least: int = 0) -> Image.Image:
+    """The page as an upright `L` or `RGB` image; always `L` with `gray`.
+
+    For a thumbnail, `at_least` lets a JPEG come smaller, which is much quicker, with a longer side no less than that.
+    """
     with _opened(data) as image:
-        if gray:
-            image.draft("L", image.size)
         _select(image, page)
+        share = min(1, at_least / max(image.size)) if at_least else 1
+        image.draft("L" if gray else None, (math.ceil(image.width * share), math.ceil(image.height * share)))
         image.load()
         ImageOps.exif_transpose(image, in_place=True)
         return _eight_bits(image, "L" if gray or Image.getmodebase(image.mode) == "L" else "RGB")
