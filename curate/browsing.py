@@ -1,5 +1,6 @@
 """Looking through a store: a sheet of items or crops, an item's neighbours and predictions, and the sizes of parts."""
 
+import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -69,8 +70,10 @@ def sheet(
     version, step = store.version(), TILES
     by_region = crops not in ("", EVIDENCE)
 
+    wanted = item_filter(where, crops)
+
     def records(limit: int, start: int) -> list[Record]:
-        page = [item for (item,) in store.rows(["id"], where, ids, version, limit=limit, offset=start)]
+        page = [item for (item,) in store.rows(["id"], wanted, ids, version, limit=limit, offset=start)]
         return list(store.records(ids=page, at=version, excluded=True, regions=by_region or field == "text"))
 
     if by_region and (sample := records(3, 0)):
@@ -83,6 +86,17 @@ def sheet(
         tiles = [_whole(record, field) for record in found[:step]]
     _add_findings(store, tiles, "text" if by_region else field, crops == EVIDENCE)
     return Sheet(tiles, version, step, len(found) > step)
+
+
+def item_filter(where: str, crops: str) -> str:
+    """The part of a filter that picks the items to cut crops from. A page with some text may still lack some."""
+    if crops in ("", EVIDENCE):
+        return where
+    return shlex.join(
+        f"{name}{'!' * negated}{operator}{value}"
+        for name, negated, operator, value in filters.parse(where)
+        if name.lower() != "text" or (value and not negated)
+    )
 
 
 def neighbours(store: Store, item_id: str, where: str = "") -> tuple[str | None, str | None]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, Select, and_, func, select
+from sqlalchemy import ColumnElement, Connection, and_, func, select
 
 from curate.store import Store
 from curate.store.cells import listed
@@ -134,8 +134,7 @@ def progress(store: Store, scope: Scope) -> Progress:
 
 def waiting(store: Store) -> Waiting:
     with store.read() as connection:
-        present = chosen(connection, [items.c.key], "", None, False).whereclause
-        query = select(func.count()).join_from(findings, items).where(findings.c.state == "open", present)
+        query = select(func.count()).join_from(findings, items).where(findings.c.state == "open", _passes(connection))
         by_kind = query.add_columns(findings.c.kind, findings.c.listed).group_by(findings.c.kind, findings.c.listed)
         rows = connection.execute(by_kind.order_by(func.count().desc())).all()
         chained = query.with_only_columns(func.count(findings.c.chain.distinct()))
@@ -162,16 +161,19 @@ def _in_scope(connection: Connection, scope: Scope, excluded: bool) -> ColumnEle
         wanted = and_(kind == scope.kind, kind != "duplicate", shown | (kind != "wrong"))
     else:
         wanted = and_(kind != "duplicate", shown)
-    return and_(wanted, chosen(connection, [items.c.key], scope.where, None, excluded).whereclause)
+    return and_(wanted, _passes(connection, scope.where, excluded))
+
+
+def _passes(connection: Connection, where: str = "", excluded: bool = False) -> Any:
+    return chosen(connection, [items.c.key], where, None, excluded).whereclause
 
 
 def _chain(connection: Connection, name: str) -> Card:
-    present = chosen(connection, [items.c.key], "", None, False).whereclause
-    members = finding_query().where(findings.c.chain == name, findings.c.state == "open", present)
+    members = finding_query().where(findings.c.chain == name, findings.c.state == "open", _passes(connection))
     return _found(connection, members.order_by(items.c.key, findings.c.id))
 
 
-def _found(connection: Connection, query: Select[Any]) -> list[Finding]:
+def _found(connection: Connection, query: Any) -> list[Finding]:
     return [Finding(*row) for row in connection.execute(query).all()]
 
 

@@ -44,7 +44,7 @@ class Guard:
         def start(status: str, headers: list[tuple[str, str]], *error: Any) -> Any:
             return start_response(status, [*headers, *HEADERS.items()], *error)
 
-        return self._answerer(environ)(environ, start)  # type: ignore[arg-type]
+        return self._answerer(environ)(environ, start)
 
     def _answerer(self, environ: WSGIEnvironment) -> WSGIApplication:
         host = environ.get("HTTP_HOST", "")

@@ -70,8 +70,11 @@ def _finding_card(store: Store, card: Card) -> Json:
     (finding,) = card
     details = describe(store, finding.id)
     related = store.records(ids=[finding.related], excluded=True, regions=False) if finding.related else ()
+    texts = {region.id: region.text for region in details.record.regions or ()}
+    truth = {"text": texts.get(finding.region)} if finding.region else details.record.fields
     return {
         "findings": [shapes.finding_of(finding, details.record)],
+        "truth": None if finding.field else next(iter(truth.items()), None),
         "items": [shapes.item_of(details.record) | {"parts": details.parts}, *map(shapes.item_of, related)],
         "history": shapes.history_of(store, finding.id, finding.region),
     }

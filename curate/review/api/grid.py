@@ -38,7 +38,7 @@ def count() -> Json:
     """Apart from the sheet, since counting looks at every item."""
     asked, store = Asked.now(), desk().store
     failed = _failed(asked)
-    where = asked.text("where")
+    where = browsing.item_filter(asked.text("where"), asked.text("crops"))
     return {"items": store.count(where) if failed is None else len(store.rows(["key"], where, failed))}
 
 
@@ -57,7 +57,8 @@ def _failed(asked: Asked) -> dict[str, list[Json]] | None:
     found: dict[str, list[Json]] = {}
     for failure in digest_of(asked.text("run")).failures:
         if failure.shown_as == asked.text("failure") and asked.text("field") in ("", failure.field):
-            found.setdefault(failure.id, []).append({"true": failure.true, "predicted": failure.predicted})
+            own = {"true": failure.true, "predicted": failure.predicted, "region": failure.region}
+            found.setdefault(failure.id, []).append(own)
     return found
 
 

@@ -22,7 +22,10 @@ PNG_PIXELS = 2_000_000
 """A larger grey or coloured scan goes as a JPEG, which is many times quicker to write."""
 
 Box = tuple[int, ...]
-_decoding = threading.Lock()
+_room = threading.Semaphore(2)
+"""Large scans must not pile up in memory."""
+_cutting = threading.Lock()
+"""A page's crops wait for one decoding, and share it."""
 
 
 @routes.get("/image")
@@ -48,14 +51,15 @@ def _rendered(store: Store, key: str, box: Box, fit: int, whole: bool) -> tuple[
         suffix, plain = suffix_of(data)
         if plain and suffix in AS_THEY_ARE:
             return data, AS_THEY_ARE[suffix]
-    # One at a time, so that a page's crops share one decoding, and large scans do not pile up in memory.
-    with _decoding:
+    if not box:
+        with _room:
+            picture = store.picture(key)
+            return _encoded(decode(picture.data, picture.page, at_least=fit), fit)
+    with _cutting:
         pixels = _decoded(store, key)
-    if box:
-        left, top = min(box[0], pixels.width - 1), min(box[1], pixels.height - 1)
-        right, bottom = min(max(box[2], left + 1), pixels.width), min(max(box[3], top + 1), pixels.height)
-        pixels = pixels.crop((left, top, right, bottom))
-    return _encoded(pixels, fit)
+    left, top = min(box[0], pixels.width - 1), min(box[1], pixels.height - 1)
+    right, bottom = min(max(box[2], left + 1), pixels.width), min(max(box[3], top + 1), pixels.height)
+    return _encoded(pixels.crop((left, top, right, bottom)), fit)
 
 
 _remembered = lru_cache(maxsize=400)(_rendered)

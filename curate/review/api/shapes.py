@@ -65,7 +65,7 @@ def truth_of(record: Record) -> dict[str, str]:
 
 
 def change_of(change: Change) -> Json:
-    return {name: getattr(change, name) for name in Change.__slots__}  # type: ignore[attr-defined]
+    return {name: getattr(change, name) for name in Change.__slots__}
 
 
 def history_of(store: Store, item_id: str, region: str = "") -> list[Json]:

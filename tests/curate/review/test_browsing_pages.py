@@ -150,12 +150,14 @@ def test_a_stale_region_edit_gets_a_conflict(store, letter, visit):
     assert len(letter()) == 4
 
 
-def test_grid_transcribes_crops(letter, visit):
+def test_grid_transcribes_crops(store, letter, visit):
     page = visit("#grid?crops=word&where=text~sir")
     expect(page.locator(".tile .own")).to_have_text(["Sir"])
     page.keyboard.type("Madam\n")
     saved(page)
     assert letter()["l1"].text == "Dear Madam"
+    correct(store, "page#l2", {"text": None})
+    expect(visit("#grid?crops=line&where=text%3D").locator(".tile .name")).to_have_text(["page#l2"])
 
 
 def test_from_a_runs_failure_to_a_correction_and_its_undo(store, add, cli, table, visit):

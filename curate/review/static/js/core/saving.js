@@ -72,4 +72,8 @@ function show() {
 }
 
 busy.addEventListener("change", show);
-addEventListener("beforeunload", (event) => pending && event.preventDefault());
+addEventListener("beforeunload", (event) => {
+  // Leaving a region's text saves it.
+  document.activeElement?.blur();
+  if (pending) event.preventDefault();
+});

@@ -11,6 +11,7 @@ const KINDS = {
   doubled: "Drawn twice",
   stray: "Stray character",
   lookalike: "Look-alike letter",
+  uncovered: "Text outside any region",
   rare: "Rare class",
   conflict: "Import conflict",
 };

@@ -76,7 +76,9 @@ export class Tile {
     const flag = this.excluded ? "Excluded" : this.finding && kindName(this.finding.kind);
     fill(
       this.caption,
-      !prefilled && h("p.own", { title: value }, valueOf(field, value, this.typed_country)),
+      !prefilled &&
+        !(words && this.in_regions) &&
+        h("p.own", { title: value }, valueOf(field, value, this.typed_country)),
       offered,
       words,
       h("p.name", h("span", { title: name }, name), flag && h("b", flag)),

@@ -184,7 +184,8 @@ export function openGrid(root, place) {
     go("grid", { ...place, at: 0, offset: offset + stayed });
   }
 
-  const open = (tile) => tile && go("item", { id: tile.id, region: tile.region, where: place.where });
+  const open = (tile) =>
+    tile && go("item", { id: tile.id, region: tile.region || tile.failures?.[0].region, where: place.where });
   const indexOf = (event) => Number(event.target.closest(".tile")?.dataset.index ?? NaN);
   sheet.addEventListener("click", (event) => {
     if (Number.isNaN(indexOf(event))) return;

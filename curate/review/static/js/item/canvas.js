@@ -1,11 +1,12 @@
 // Regions on the image: selecting, drawing, moving and resizing with the pointer.
 
-import { fill, focusView, svg } from "../core/dom.js";
+import { fill, focusView, h, svg } from "../core/dom.js";
 import { area, bounds, centre, clamp, corners, isBox } from "../parts/geometry.js";
+import { valueOf } from "../parts/values.js";
 import { changed, moved, resized } from "./regions.js";
 
 const HANDLE_PIXELS = 8;
-const MOST_CORNERS = 80;
+const CORNER_SPACING = 12;
 // For each handle, the sides of the box that it drags.
 const HANDLES = { nw: [0, 1], n: [1], ne: [2, 1], e: [2], se: [2, 3], s: [3], sw: [0, 3], w: [0] };
 
@@ -15,6 +16,14 @@ export class Canvas {
     Object.assign(this, { stage, editor, shapes: svg("g"), handles: svg("g"), preview: null });
     stage.onPress = (event) => this.#press(event);
     stage.onZoom = () => this.#drawHandles();
+    this.caption = h("p.caption", { "aria-hidden": "true" });
+    stage.element.append(this.caption);
+  }
+
+  /** Show what is being typed just under its ink, where the eye already is. Null puts it away. */
+  echo(text) {
+    this.stage.element.classList.toggle("transcribing", text !== null && Boolean(this.#chosen));
+    fill(this.caption, text && valueOf("text", text));
   }
 
   draw() {
@@ -51,6 +60,8 @@ export class Canvas {
     const region = this.#chosen;
     if (!region || !this.stage.size) return fill(this.handles);
     const [box, side] = [bounds(region.polygon), HANDLE_PIXELS / this.stage.scale];
+    const [left, top] = this.stage.toStage([box[0], box[3]]);
+    Object.assign(this.caption.style, { left: `${Math.max(left, 8)}px`, top: `${top + 6}px` });
     const squares = Object.entries(HANDLES).map(([name, sides]) => {
       const [x, y] = centre(box).map((middle, axis) => box[sides.find((own) => own % 2 === axis)] ?? middle);
       return svg(`rect.handle.${name}`, {
@@ -61,7 +72,9 @@ export class Canvas {
         "data-handle": name,
       });
     });
-    const reshapable = !isBox(region.polygon) && region.polygon.length <= MOST_CORNERS;
+    // Corners that would crowd each other wait for a closer zoom.
+    const perimeter = 2 * (box[2] - box[0] + box[3] - box[1]) * this.stage.scale;
+    const reshapable = !isBox(region.polygon) && perimeter / region.polygon.length > CORNER_SPACING;
     const dots =
       reshapable &&
       region.polygon.map(([cx, cy], index) => svg("circle.corner", { cx, cy, r: side * 0.4, "data-corner": index }));

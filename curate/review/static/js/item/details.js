@@ -104,7 +104,7 @@ function findingRow(finding) {
     finding.kind === "duplicate"
       ? href("pairs", { deck: "pairs", at: finding.number })
       : href("queue", { kind: !finding.listed && finding.kind, at: finding.number });
-  return h("p.noted", h("a", { href: place }, kindName(finding.kind)), " ", finding.reason);
+  return h("p.noted", h("a", { href: place }, kindName(finding.kind)), capital(finding.reason));
 }
 
 function predictionRow({ run, values, confidence, rejected, pieces }, item) {

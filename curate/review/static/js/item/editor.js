@@ -91,6 +91,13 @@ export class RegionEditor {
     this.onSelect(id);
   }
 
+  beginTranscribing(id, text) {
+    this.select(id);
+    // While regions are being drawn, the page must keep still.
+    if (this.chosen.polygon.length && !this.drawing) this.stage.makeLegible(bounds(this.chosen.polygon));
+    this.canvas.echo(text);
+  }
+
   neighbour(step) {
     const { shown } = this;
     return this.selected

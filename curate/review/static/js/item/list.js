@@ -70,9 +70,16 @@ export class RegionList {
       if (next) this.transcribe(next.id);
       else if (event.key === "Enter") focusView();
     };
-    const input = h("textarea", { rows: 1, dir: "auto", spellcheck: "false", onkeydown, onblur: commit });
-    input.addEventListener("input", () => (row.dirty = true));
-    input.addEventListener("focus", () => editor.select(id));
+    const input = h("textarea", { rows: 1, dir: "auto", spellcheck: "false", onkeydown });
+    input.addEventListener("input", () => {
+      row.dirty = true;
+      editor.canvas.echo(input.value);
+    });
+    input.addEventListener("focus", () => editor.beginTranscribing(id, input.value));
+    input.addEventListener("blur", () => {
+      editor.canvas.echo(null);
+      commit();
+    });
     const ondragstart = (event) => {
       this.dragged = id;
       event.dataTransfer.setData("text/plain", "");

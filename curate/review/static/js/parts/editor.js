@@ -79,6 +79,7 @@ export class Editor {
       return h("li", { ...attributes, onpointerdown }, valueOf(this.field, value));
     };
     fill(this.list, options.length ? options.map(row) : h("li.nothing", { role: "presentation" }, this.#advice));
+    this.list.children[this.chosen]?.scrollIntoView({ block: "nearest", inline: "nearest" });
     this.input.ariaExpanded = `${options.length > 0}`;
     this.input.setAttribute("aria-activedescendant", this.chosen < 0 ? "" : `${this.list.id}-${chosen}`);
   }

@@ -6,6 +6,7 @@ import { area, bounds, centre, clamp, grown } from "./geometry.js";
 const MARGIN = 24;
 const STEP = 1.6;
 const MOST_ZOOM = 40;
+const LEGIBLE_PIXELS = 44;
 
 export class Stage {
   /** Called with each press on the image. It returns `{ move, end }` to take the drag, or nothing to let it pan. */
@@ -54,7 +55,15 @@ export class Stage {
   }
 
   closeUp(box) {
-    this.frame(grown(box, 0.8 * Math.min(box[2] - box[0], box[3] - box[1])));
+    this.frame(grown(box, 0.4 * Math.min(box[2] - box[0], box[3] - box[1])));
+  }
+
+  /** Enlarge a box that is too small to read, as far as it still fits; or else centre it. */
+  makeLegible(box) {
+    if (!this.size) return;
+    const legible = LEGIBLE_PIXELS / Math.max(1, Math.min(box[2] - box[0], box[3] - box[1]));
+    const scale = Math.min(Math.max(this.scale, legible), this.#scaleFor(box));
+    if (scale > this.#scaleFor([0, 0, ...this.size]) * 1.001) this.#place(scale, centre(box), this.#middle);
   }
 
   frame(box) {
@@ -89,6 +98,10 @@ export class Stage {
   /** Where on the image a pointer event is. */
   pointOf(event) {
     return this.#toImage(this.#within(event));
+  }
+
+  toStage(point) {
+    return point.map((value, axis) => value * this.scale + this.offset[axis]);
   }
 
   get #middle() {

@@ -25,14 +25,15 @@ export function markedSide(pieces, side) {
 }
 
 /** Both values of a finding, with the difference marked. */
-export function bothValues({ field, given, suggested, pieces }) {
+export function bothValues({ kind, field, given, suggested, pieces }) {
   if (pieces) return [0, 1].map((side) => markedSide(pieces, side));
   const [stored, offered] = [
     valueOf(field, given || null),
     suggested ? valueOf(field, suggested) : h("span.value.none", "nothing"),
   ];
   if (suggested) offered.classList.add("new");
-  if (suggested && given) stored.classList.add("old");
+  if (kind === "missing") stored.classList.add("none");
+  else if (suggested && given) stored.classList.add("old");
   return [stored, offered];
 }
 

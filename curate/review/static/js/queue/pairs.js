@@ -87,7 +87,7 @@ function pairCard(deck) {
   };
   const trust = ["left", "right"].map((side, at) => ({
     keys: [`${at + 1}`],
-    label: `Same, and the ${side} is right`,
+    label: `Same, both as on the ${side}`,
     does: `One piece, and the ${side} one's values go to both`,
     run: () => deck().current?.disagree.length && deck().decide("same", deck().current.items[at].id),
   }));

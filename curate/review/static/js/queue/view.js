@@ -11,7 +11,7 @@ import { Editor } from "../parts/editor.js";
 import { factList, groupRows, historyList, itemLink, partRows } from "../parts/facts.js";
 import { loadPicture, thumbnail } from "../parts/pictures.js";
 import { Stage } from "../parts/stage.js";
-import { bothValues, named } from "../parts/values.js";
+import { bothValues, named, valueOf } from "../parts/values.js";
 import { deckFrame } from "./frame.js";
 
 const PAN_PIXELS = 80;
@@ -52,17 +52,20 @@ export function openQueue(root, place) {
     element.dataset.item = found.id;
     fill(
       why,
-      h("span.kind", { "data-kind": found.kind }, kindName(found.kind)),
+      h("span.kind", kindName(found.kind)),
       h("span.says", capital(found.reason)),
       h("span.score", { title: "How likely it is a real fault" }, percent(found.score)),
     );
-    values.hidden = !found.editable;
-    values.classList.toggle("long", Math.max(found.given.length, found.suggested.length) > LONG_TEXT);
-    const [given, offered] = bothValues(found);
+    // A note on the image is judged beside what the image is said to show.
+    const [field, value] = card.truth ?? [];
+    const [given, offered] = found.editable ? bothValues(found) : [field && valueOf(field, value)];
+    values.hidden = !given;
+    values.classList.toggle("long", Math.max((value ?? found.given).length, found.suggested.length) > LONG_TEXT);
     fill(stored, given);
     fill(suggested, offered, !found.suggested && h("span.hint", `Type the ${found.field}`));
-    buttons.firstChild.disabled = !found.acceptable;
-    editButton.disabled = !found.editable;
+    suggested.parentNode.hidden = editButton.hidden = !found.editable;
+    acceptButton.hidden = !found.acceptable;
+    openButton.hidden = found.editable;
     stage.show(card.picture, found.polygon);
     stage.outline(found.polygon);
     fill(about, aboutItem(card));
@@ -106,12 +109,19 @@ export function openQueue(root, place) {
     run: () => deck.decide("exclude"),
   };
   const amend = { keys: ["Shift+Enter"], label: "Edit", does: "Edit the suggestion", run: () => editFrom(1) };
-  const editButton = keyButton(amend);
+  const open = {
+    keys: ["Ctrl+Enter"],
+    label: "Open the item",
+    does: "Open the item",
+    run: () => finding() && go("item", { id: finding().id, region: finding().region }),
+  };
+  const [acceptButton, editButton, openButton] = [keyButton(accept, "primary"), keyButton(amend), keyButton(open)];
   fill(
     buttons,
-    keyButton(accept, "primary"),
+    acceptButton,
     keyButton(keep),
     editButton,
+    openButton,
     h("span.gap"),
     [skip, exclude, undo].map((key) => keyButton(key, "quiet")),
   );
@@ -149,11 +159,7 @@ export function openQueue(root, place) {
         repeats: true,
         run: ({ key }) => stage.pan(...ARROWS[key].map((step) => -step * PAN_PIXELS)),
       },
-      {
-        keys: ["Ctrl+Enter"],
-        does: "Open the item",
-        run: () => finding() && go("item", { id: finding().id, region: finding().region }),
-      },
+      open,
     ],
   };
 }
