@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import json
 import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -10,6 +11,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from curate.files import written_aside
 from curate.parallel import batched, job_count, parallel_map
 
 if TYPE_CHECKING:
@@ -72,6 +74,20 @@ def recall(what: str, keys: Iterable[tuple[str, str]]) -> Iterator[Arrays | None
 def remember(what: str, made: Mapping[tuple[str, str], Arrays]) -> None:
     """Keep arrays under their keys, in place of any earlier ones."""
     _keep(dict(zip(_names(what, made), map(_packed, made.values()), strict=True)))
+
+
+def cached_json(name: str, build: Callable[[], Any]) -> Any:
+    """What `build` returns, as it reads back from JSON. For tables that hold nothing of the user's."""
+    path = cache_folder() / "tables" / f"{name}.json"
+    with suppress(OSError, ValueError):
+        return json.loads(path.read_bytes())
+    data = json.dumps(build(), separators=(",", ":"))
+    # A cache that cannot be written costs time, never the job.
+    with suppress(OSError):
+        cache_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+        with written_aside(path) as draft:
+            draft.write_text(data, "ascii")
+    return json.loads(data)
 
 
 def forget(images: Iterable[str]) -> None:

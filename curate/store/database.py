@@ -72,10 +72,7 @@ class Database:
         self.engine = engine_for(self.path, busy_seconds=busy_seconds)
         try:
             if (found := self._format(create)) != FORMAT:
-                from curate.store.migrate import bring_up_to_date
-
-                with self.explaining():
-                    bring_up_to_date(self.path, found)
+                self._bring_up_to_date(found)
         except BaseException:
             self.close()
             raise
@@ -138,9 +135,19 @@ class Database:
         with self.read() as connection:
             if connection.exec_driver_sql("PRAGMA application_id").scalar() == APPLICATION_ID:
                 return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar_one()
-        if create and not self.path.stat().st_size:
-            return None
+            if create and not self.path.stat().st_size:
+                return None
         raise self._not_ours()
+
+    def _bring_up_to_date(self, found: str | None) -> None:
+        from curate.store import migrate
+
+        if found is None:
+            with self.write() as connection:
+                migrate.create(connection)
+        else:
+            with self.explaining():
+                migrate.bring_up_to_date(self.path, found)
 
     def _not_ours(self) -> CurateError:
         return CurateError(f"{self.path} is not a curate store. It was left as it is; name another with --db.")

@@ -1,17 +1,42 @@
 """Creating a store, and bringing an older one up to date, with Alembic."""
 
+import hashlib
+import secrets
 import sqlite3
 from contextlib import closing
 from itertools import count
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
+from sqlalchemy import Connection
+
+from curate.cache import cached_json
 from curate.errors import CurateError
 from curate.files import shipped, written_aside
-from curate.store.database import BUSY_SECONDS, engine_for
+from curate.store.database import APPLICATION_ID, BUSY_SECONDS, engine_for, write_setting
+
+
+def create(connection: Connection) -> None:
+    """Make an empty file a store. Alembic's result is cached, as loading it takes longer than most imports."""
+    if connection.exec_driver_sql("SELECT * FROM sqlite_master").first():
+        return  # Another process was quicker.
+    scripts = b"".join(path.read_bytes() for path in sorted(shipped("migrations").glob("versions/*.*")))
+    for statement in cached_json(f"schema-{hashlib.sha256(scripts).hexdigest()[:16]}", _migrated_from_nothing):
+        connection.exec_driver_sql(statement)
+    connection.exec_driver_sql(f"PRAGMA application_id = {APPLICATION_ID}")
+    write_setting(connection, "identity", f"s{secrets.token_hex(4)}")
+
+
+def _migrated_from_nothing() -> list[str]:
+    with TemporaryDirectory() as folder:
+        (path := Path(folder, "empty.db")).touch()
+        bring_up_to_date(path, None)
+        with closing(sqlite3.connect(path)) as empty:
+            return [line for line in empty.iterdump() if line.startswith(("CREATE", "INSERT"))]
 
 
 def bring_up_to_date(path: Path, found: str | None) -> None:
-    """Migrate from format `found` in one transaction, after a backup. None creates the store."""
+    """Migrate from format `found` in one transaction, after a backup. None stands for an empty file."""
     from alembic import command
     from alembic.config import Config
     from alembic.script import ScriptDirectory

@@ -1,6 +1,5 @@
 """The first store format. Its statements are frozen in the file beside this one."""
 
-import secrets
 from pathlib import Path
 
 from alembic import op
@@ -13,5 +12,3 @@ def upgrade() -> None:
     connection = op.get_bind()
     for statement in Path(__file__).with_suffix(".sql").read_text(encoding="utf-8").split(";\n"):
         connection.exec_driver_sql(statement)
-    connection.exec_driver_sql(f"PRAGMA application_id = {int.from_bytes(b'cur8')}")
-    connection.exec_driver_sql("INSERT INTO settings VALUES ('identity', json_quote(?))", (f"s{secrets.token_hex(4)}",))
