@@ -33,6 +33,8 @@ POOLS = 60
 FEW_UNITS = 400
 RESTARTS = 8
 HEAT = 0.05
+FEW_PARTS = 5
+MIN_ROUNDS = 12
 
 
 @dataclass(frozen=True)
@@ -61,9 +63,9 @@ def assign(problem: Problem, seed: int = 0) -> np.ndarray:
     if free < 20 and len(problem.shares) ** (free + 1) * (classes + free) <= EXHAUSTIVE_CELLS:
         return _Search(problem, random).exhaust()
     few = free <= FEW_UNITS
-    pairs = list(combinations(range(len(problem.shares)), 2))
     pools = min(POOLS * (2 if few else 1), 3 * free)
-    rounds = max(2, pools // len(pairs))
+    parts = len(problem.shares)
+    rounds = max(MIN_ROUNDS, pools // (parts * (parts - 1) // 2 if parts <= FEW_PARTS else parts // 2))
     searches = []
     for _ in range(min(RESTARTS, 1 + free // 4) if few else 1):
         search = _Search(problem, random)
@@ -74,7 +76,7 @@ def assign(problem: Problem, seed: int = 0) -> np.ndarray:
             heat = HEAT / free * (1 - cooled) ** 2 if few else 0.0
             # While it is warm the sizes may stray, or few trades could be made at all.
             size_weight = 1.0 if few and cooled < 0.7 else SIZE_BEYOND_TOLERANCE
-            for first, second in random.permutation(pairs)[:POOLS].tolist():
+            for first, second in search.pairs(by_size=done % 2 == 0):
                 search.trade(first, second, heat, size_weight)
         searches.append(search)
     return min(searches, key=lambda search: search.best_cost).best
@@ -102,6 +104,11 @@ def _deal(problem: Problem, classes: sparse.csr_array, shared: int, random: np.r
     order = free[np.argsort((random.random() + np.arange(len(free)) * (5**0.5 - 1) / 2) % 1)]
     sizes = problem.sizes[order]
     part[order] = np.searchsorted(wanted.cumsum()[:-1] / wanted.sum(), (sizes.cumsum() - sizes / 2) / sizes.sum())
+    counts = np.bincount(part, minlength=len(wanted))
+    for empty in np.flatnonzero(counts == 0):
+        for unit in order[counts[part[order]] > 1][:1]:
+            counts[part[unit]] -= 1
+            part[unit] = empty
     return part
 
 
@@ -150,6 +157,14 @@ class _Search:
             costs -= self.staying[free, ways].sum(axis=1)
         self.part[free] = ways[costs.round(9).argmin()]
         return self.part
+
+    def pairs(self, by_size: bool) -> list[list[int]]:
+        """A round of trading partners: all pairs of a few parts, else the fullest with the emptiest, or any two."""
+        parts = len(self.shares)
+        if parts <= FEW_PARTS:
+            return self.random.permutation(list(combinations(range(parts), 2))).tolist()
+        order = np.argsort(self.filled - self.shares, kind="stable") if by_size else self.random.permutation(parts)
+        return np.column_stack([order, order[::-1]])[: parts // 2].tolist()
 
     def trade(self, first: int, second: int, heat: float, size_weight: float) -> None:
         """Several moves or swaps between two parts, among a pool of their units."""

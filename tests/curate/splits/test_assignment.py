@@ -30,6 +30,13 @@ def test_no_part_is_empty_even_if_every_unit_has_a_class_of_its_own():
     assert sorted(np.bincount(assign(problem(np.eye(5))))) == [1, 1, 3]
 
 
+@pytest.mark.parametrize("folds", [20, 40])
+def test_many_folds_of_unequal_writers_are_never_empty(folds):
+    counts = np.random.default_rng(0).integers(1, 60, (40, 1))
+    sizes = np.bincount(assign(problem(counts, [1 / folds] * folds, training=None)), counts[:, 0], folds)
+    assert sizes.min() > (0.7 * sizes.mean() if folds == 20 else 0)
+
+
 def test_a_class_of_two_units_is_in_two_folds():
     counts = np.hstack([np.ones((40, 1)), np.repeat(np.eye(20), 2, axis=0)])
     folds = assign(problem(counts, [0.5, 0.5], training=None))
