@@ -135,7 +135,8 @@ def _keep(made: dict[tuple[str, bytes], bytes]) -> None:
     if not made:
         return
     limit = float(os.environ.get("CURATE_CACHE_MB") or DEFAULT_MEGABYTES) * 1e6
-    used = "SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
+    used = """SELECT (page_count - freelist_count) * page_size
+        FROM pragma_page_count, pragma_freelist_count, pragma_page_size"""
     drop_oldest = "DELETE FROM arrays WHERE rowid IN (SELECT rowid FROM arrays ORDER BY rowid LIMIT 64)"
     with suppress(OSError, sqlite3.Error), _database() as database:
         database.executemany("INSERT OR REPLACE INTO arrays VALUES (?, ?, ?)", ((*name, made[name]) for name in made))
