@@ -1,14 +1,17 @@
 """Wrong and missing class labels, as judged by image classifiers that never saw the item's unit."""
 
+import hashlib
 from collections.abc import Iterator
 
 import numpy as np
 
 from curate.audit.contract import AuditContext, Finding, NotApplicable
+from curate.cache import MANY, Arrays, recall, remember
 from harness.classifier.doubt import FEWEST, judgeable, two_rounds
 from harness.classifier.features import strokes_for
 from harness.classifier.model import numbered
 
+VERSION = 1
 LISTED = 0.5
 NAMED_CLASSES = 8
 
@@ -27,7 +30,7 @@ def find(context: AuditContext) -> Iterator[Finding]:
     )
     # Blank and unreadable images have a check of their own.
     if not (inked := rows[:, 0].any(axis=1)).all():
-        rows, items = rows[inked], [item for item, kept in zip(items, inked, strict=True) if kept]
+        rows, items = rows[inked], [items[at] for at in np.flatnonzero(inked)]
     labels, classes = numbered(label for *_, label in items)
     if len(labels) < 2:
         raise NotApplicable("the images with ink in them have fewer than two different labels")
@@ -38,9 +41,9 @@ def find(context: AuditContext) -> Iterator[Finding]:
     if not judged.any():
         return
 
-    doubts, _ = two_rounds(rows, classes, folds, context.seed)
+    doubts = _doubts(rows, classes, folds, context.seed)
     for at, (name, _, given) in enumerate(items):
-        other, chance, wrong = labels[doubts.other[at]], float(doubts.other_chance[at]), float(doubts.wrong[at])
+        other, chance, wrong = labels[doubts["other"][at]], float(doubts["chance"][at]), float(doubts["wrong"][at])
         if not given:
             yield Finding(name, "missing", chance, f"no label; looks like {other} ({chance:.0%})", "label", "", other)
         elif judged[at]:
@@ -49,6 +52,19 @@ def find(context: AuditContext) -> Iterator[Finding]:
                 reason if chance >= 0.5 or wrong >= LISTED else f"may be {other} ({chance:.0%}) rather than {given}"
             )
             yield Finding(name, "wrong", wrong, reason, "label", given, other, listed=wrong >= LISTED)
+
+
+def _doubts(rows: np.ndarray, classes: np.ndarray, folds: np.ndarray, seed: int) -> Arrays:
+    """Fitted again only if an image, a label or a fold has changed."""
+    digest = hashlib.sha256()
+    for array in (rows, classes, folds):
+        digest.update(array.data)
+    what, key = f"label doubts {VERSION} {seed}", (MANY, digest.hexdigest())
+    if not (arrays := next(recall(what, [key]))):
+        doubts, _ = two_rounds(rows, classes, folds, seed)
+        arrays = {"wrong": doubts.wrong, "other": doubts.other, "chance": doubts.other_chance}
+        remember(what, {key: arrays})
+    return arrays
 
 
 def _too_few(labels: list[str], items: int) -> str:

@@ -40,7 +40,7 @@ class KernelSums:
         chosen = labelled[spread_over(classes[labelled], CENTRES, np.random.default_rng(seed))]
         centres = rows[chosen, 0].astype(np.float32)
         # Two rows at the mean squared distance have a likeness of 1/e.
-        self._sharpness = np.float32([(2 * centres.var(axis=0).sum() + 1e-6) ** -0.5])
+        self._sharpness = np.array([(2 * centres.var(axis=0).sum() + 1e-6) ** -0.5], np.float32)
         self._centres, self._centre_folds = centres * self._sharpness, folds[chosen]
         self._penalty = rows.shape[1] * (_likeness(self._centres, self._centres) + 1e-3 * np.eye(len(chosen)))
         self._grams = np.zeros((folds.max() + 1, len(chosen), len(chosen)))

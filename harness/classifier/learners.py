@@ -47,7 +47,7 @@ def fit_learner(name: str, rows: np.ndarray, classes: np.ndarray, class_count: i
         return fit_logistic(rows[kept], classes[kept], class_count)
     kept = kept[np.argsort(classes[kept], kind="stable")]
     examples = rows[kept].astype(np.float32)
-    sharpness = np.float32([15 / (examples.var(axis=0).sum() + 1e-6)])
+    sharpness = np.array([15 / (examples.var(axis=0).sum() + 1e-6)], np.float32)
     return Nearest(examples, np.searchsorted(classes[kept], np.arange(class_count)), sharpness)
 
 

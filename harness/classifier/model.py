@@ -88,7 +88,7 @@ def train_classifier(
     if not inked.any():
         raise CurateError("No training item has both a label and an image with ink in it.")
     rows = rows if inked.all() else rows[inked]
-    given, writers, images = zip(*(entry for entry, kept in zip(known, inked, strict=True) if kept), strict=True)
+    given, writers, images = zip(*(known[at] for at in np.flatnonzero(inked)), strict=True)
     labels, classes = numbered(given)
     reading = replace(features, distortions=0)
     if learner != "kernel":

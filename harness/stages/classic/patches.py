@@ -40,7 +40,7 @@ def pyramid(image: np.ndarray, window: Shape, smallest: float, step: float) -> I
     while min(size := np.rint(np.array(image.shape) * scale).astype(int)) >= 1 and size[0] >= 0.6 * FILL * height:
         shrunk = cv2.resize(image, size[::-1].tolist(), interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR)
         # A margin lets a window centre on a target at the very edge.
-        shrunk = cv2.copyMakeBorder(shrunk, *[height // 2] * 2, *[width // 2 + 1] * 2, cv2.BORDER_REPLICATE)
+        shrunk = np.pad(shrunk, [[height // 2], [width // 2 + 1]], "edge")
         cells, strength = _cells(shrunk, cell)
         span = height // cell, width // cell
         origins = window_origins(shrunk.shape, window, cell)

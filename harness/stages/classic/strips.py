@@ -80,8 +80,8 @@ def straighten(pixels: np.ndarray) -> Strip:
     upright = xs + slant * heights
     columns = np.arange(upright.min() - MARGIN * step, upright.max() + MARGIN * step, step)
     rows = (np.arange(HEIGHT)[:, None] - (HEIGHT - 1) / 2) * step
-    source = columns - slant * rows, np.interp(columns, np.arange(width), middle) + rows
-    strip = cv2.remap(ink, *(axis.astype(np.float32) for axis in source), cv2.INTER_LINEAR)
+    across, down = columns - slant * rows, np.interp(columns, np.arange(width), middle) + rows
+    strip = cv2.remap(ink, across.astype(np.float32), down.astype(np.float32), cv2.INTER_LINEAR)
     return Strip((strip * 255).astype(np.uint8), (columns[0] + 0.5 - step / 2) / width, step / width)
 
 

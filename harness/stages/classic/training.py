@@ -32,7 +32,7 @@ from harness.stages.protocols import Detector, InputKind
 Samples = Callable[[], Iterable[tuple[Record, Picture | None]]]
 
 WINDOW_SIDES = (8, 256)
-LANGUAGE_WEIGHT, LANGUAGE_BONUS = 0.7, 1.5
+LANGUAGE_WEIGHT, LANGUAGE_BONUS = 0.75, 2.0
 
 
 def train_classic(
@@ -139,7 +139,8 @@ def _train_detector(sheets: Iterable[Sheet], count: int, search: Search, budget:
     network = fit_network(
         rows, classes, 2, seed, hidden=(48,), epochs=budget.epochs, description="Training the detector"
     )
-    return WindowDetector(network, search)
+    # Objects are searched at twice as many scales, so chance hits come in larger groups.
+    return WindowDetector(network, search, min_windows=8) if search.objects else WindowDetector(network, search)
 
 
 def _cut_lines(sheets: Iterable[Sheet], detector: Detector, count: int) -> list[Line]:

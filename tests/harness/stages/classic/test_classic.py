@@ -82,10 +82,10 @@ def test_the_lexicon_reads_a_word_that_the_characters_do_not(pipeline):
 
 
 def test_a_recognition_places_its_characters_and_weighs_any_text(pipeline):
-    pixels, regions = write_lines("23 Park Road", PRINTER)
+    pixels, regions = write_lines("23 Mill Road", PRINTER)
     read = pipeline.recognizer.recognize(Crop(whole(pixels), pixels))
-    assert read.text == "23 Park Road"
-    assert read.likelihood(["23 Bark Road", "23 Park Road", "23 Park", "Ж"]).argmax() == 1
+    assert read.text == "23 Mill Road"
+    assert read.likelihood(["23 Hill Road", "23 Mill Road", "23 Mill", "Ж"]).argmax() == 1
     middles = [
         np.mean(span) * pixels.shape[1] for span, letter in zip(read.spans, read.text, strict=True) if letter != " "
     ]

@@ -1,0 +1,116 @@
+"""Auditing and classifying handwritten digits, beside cleanlab over a support vector machine."""
+
+import csv
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.measure import Row, curate, timed
+from curate.images import Picture
+from curate.records import Record
+from harness.classifier import Features, train_classifier
+from harness.synth import sample_of
+
+FOLDS = 5
+
+
+def run(data: Path, work: Path) -> Iterator[Row]:
+    folder = data / "digits"
+    truth, key = _table(folder / "truth.csv"), {row["id"]: row["label"] for row in _table(folder / "key.csv")}
+    pictures = [Picture.from_file(folder / row["file"]) for row in truth]
+    yield from audit(folder, work, truth, key, pictures)
+    yield from accuracy(truth, key, pictures)
+    yield from small_digits()
+
+
+def audit(
+    folder: Path, work: Path, truth: list[dict[str, str]], key: dict[str, str], pictures: list[Picture]
+) -> Iterator[Row]:
+    wrong = {row["id"] for row in truth if row["label"] != key[row["id"]]}
+    store = work / "digits.db"
+    curate(store, "import", folder / "truth.csv")
+    first = curate(store, "audit", "--out", work / "digit-findings.csv")
+    ours = {row["id"]: row["suggested"] for row in _table(work / "digit-findings.csv") if row["kind"] == "wrong"}
+    theirs, seconds = timed(partial(_cleanlab, truth, pictures))
+
+    def agreement(found: dict[str, str]) -> str:
+        hits = len(wrong & found.keys())
+        return f"{2 * hits / (len(found) + len(wrong)):.3f} ({hits} right of {len(found)} listed)"
+
+    def mended(found: dict[str, str]) -> str:
+        return f"{sum(found.get(name) == key[name] for name in wrong) / len(wrong):.1%}"
+
+    yield Row(f"F1 of the default list, for {len(wrong)} wrong labels", agreement(ours), agreement(theirs))
+    yield Row("wrong labels listed with the right suggestion", mended(ours), mended(theirs))
+    yield Row("first audit, every check", f"{first.seconds:.1f} s", f"{seconds:.1f} s")
+    corrections = "".join(f"{name},{key[name]}\n" for name in sorted(wrong)[:50])
+    (work / "digit-corrections.csv").write_text(f"id,label\n{corrections}")
+    curate(store, "apply", work / "digit-corrections.csv")
+    yield Row("second audit, after 50 corrections", f"{curate(store, 'audit').seconds:.1f} s")
+
+
+def accuracy(truth: list[dict[str, str]], key: dict[str, str], pictures: list[Picture]) -> Iterator[Row]:
+    """Each digit is read once, by a model that has not seen its writer, and scored on the key."""
+    from sklearn.model_selection import GroupKFold
+    from sklearn.svm import SVC
+
+    true, pixels = np.array([key[row["id"]] for row in truth]), _pixels(pictures)
+    folds = list(GroupKFold(FOLDS).split(pixels, groups=[row["writer"] for row in truth]))
+    for name, labels in (("faulty", np.array([row["label"] for row in truth])), ("mended", true)):
+        ours, theirs = np.empty_like(true), np.empty_like(true)
+        records = [
+            Record(fields={"label": str(label)}, groups={"writer": row["writer"]})
+            for row, label in zip(truth, labels, strict=True)
+        ]
+        for train, test in folds:
+            model = train_classifier([(records[at], pictures[at]) for at in train].copy)
+            ours[test] = [model.read(pictures[at].gray()).label for at in test]
+            theirs[test] = SVC().fit(pixels[train], labels[train]).predict(pixels[test])
+        scores = (f"{(read == true).mean():.2%}" for read in (ours, theirs))
+        yield Row(f"accuracy on unseen writers, trained on the {name} truth", *scores)
+
+
+def small_digits() -> Iterator[Row]:
+    """scikit-learn's 8 × 8 digits, split as in the photo OCR method."""
+    from sklearn.datasets import load_digits
+    from sklearn.model_selection import train_test_split
+
+    digits = load_digits()
+    images = np.rint(digits.images * 255 / 16).astype(np.uint8)
+    train, test = train_test_split(np.arange(len(images)), test_size=0.25, stratify=digits.target, random_state=0)
+    samples = [sample_of(Record(fields={"label": str(digits.target[at])}), images[at]) for at in train]
+    default = train_classifier(samples.copy)
+    textbook = train_classifier(samples.copy, learner="logistic", features=Features("pixels", side=8))
+    ours, theirs = (
+        np.mean([m.read(images[at]).label == str(digits.target[at]) for at in test]) for m in (default, textbook)
+    )
+    yield Row("accuracy on scikit-learn's 8 × 8 digits", f"{ours:.2%}", f"{theirs:.2%} (logistic, on pixels)")
+
+
+def _cleanlab(truth: list[dict[str, str]], pictures: list[Picture]) -> dict[str, str]:
+    from cleanlab.filter import find_label_issues
+    from sklearn.calibration import CalibratedClassifierCV
+    from sklearn.model_selection import GroupKFold, cross_val_predict
+    from sklearn.svm import SVC
+
+    names, labels = np.unique([row["label"] for row in truth], return_inverse=True)
+    model, writers = CalibratedClassifierCV(SVC(), cv=3, ensemble=False), [row["writer"] for row in truth]
+    chances = cross_val_predict(
+        model, _pixels(pictures), labels, groups=writers, cv=GroupKFold(FOLDS), method="predict_proba"
+    )
+    doubted = np.flatnonzero(find_label_issues(labels, chances, n_jobs=1))
+    return {truth[at]["id"]: str(names[chances[at].argmax()]) for at in doubted}
+
+
+def _pixels(pictures: list[Picture]) -> np.ndarray:
+    """What the peer learns from: the pixels' first 50 principal components."""
+    from sklearn.decomposition import PCA
+
+    return PCA(50, random_state=0).fit_transform([picture.gray().ravel() / 255 for picture in pictures])
+
+
+def _table(path: Path) -> list[dict[str, str]]:
+    with path.open(newline="", encoding="utf-8-sig") as file:
+        return list(csv.DictReader(file))
