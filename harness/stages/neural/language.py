@@ -15,6 +15,7 @@ ORDER = 6
 DISCOUNT = 0.75
 EDGE = "\n"
 MAX_GRAMS = 300_000
+MAX_RECENT = 5_000
 BEAM = 16
 # A class less likely than this in a frame is not tried there.
 MIN_LOG_PROB = -8.0
@@ -77,6 +78,10 @@ class Language:
 
     def chance(self, gram: str) -> float:
         """Of the last character after the others."""
+        if known := self._recent.get(gram):
+            return known
+        if len(self._recent) > MAX_RECENT:
+            self._recent.clear()
         counts, contexts = self._tables
         chance = 1 / 200
         for start in reversed(range(ORDER)):
@@ -85,7 +90,13 @@ class Language:
                 break
             count = counts.get(gram[start:])
             chance = ((count - DISCOUNT if count else 0) + DISCOUNT * context[1] * chance) / context[0]
+        self._recent[gram] = chance
         return chance
+
+    @cached_property
+    def _recent(self) -> dict[str, float]:
+        """A line's hypotheses share most of their runs of characters."""
+        return {}
 
     @cached_property
     def _tables(self) -> tuple[dict[str, int], dict[str, list[int]]]:
