@@ -1,13 +1,19 @@
 """The review page in Chromium, on a store of 100,000 items: keystroke to next image, and opening each view.
 
 The store is composed: the mail set's images over and over, with made-up findings, pairs, history and a run.
+For the peer, install label-studio in an environment of its own, and set LABEL_STUDIO_PYTHON to that Python.
 """
 
+import base64
+import json
+import os
 import random
 import shutil
+import socket
 import statistics
 import subprocess
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import cycle, islice
@@ -15,7 +21,9 @@ from pathlib import Path
 
 from playwright.sync_api import Browser, Page, sync_playwright
 
+from benchmarks import review_peer
 from benchmarks.measure import Row
+from curate.audit.listing import list_findings
 from curate.corrections import correct, exclude
 from curate.countries import codes, resolve
 from curate.formats import read_truth
@@ -32,6 +40,9 @@ WRITERS = 2_000
 KEYSTROKES = 300
 PACE_MILLISECONDS = 200
 REPEATS = 5
+PEER_KEYSTROKES = 40
+PEER_IMAGE = "img[alt=image]"
+ONLY_LOOPBACK = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 
 # Each view's place, and an element that is there once it has its contents.
 VIEWS = {
@@ -57,11 +68,12 @@ window.painted = (selector) => new Promise((resolve) => {
   requestAnimationFrame(look);
 });
 """
-AT_NEXT_KEY = """([before, after]) => {
-  window.times = new Promise((resolve) => addEventListener("keydown", async ({ timeStamp }) => {
-    const ends = await Promise.all([painted(before), after && painted(after)]);
-    resolve(ends.map((end) => end - timeStamp));
-  }, { once: true, capture: true }));
+AT_NEXT_KEY = """(selectors) => {
+  window.times = new Promise((resolve) => addEventListener("keydown", async function time({ key, timeStamp }) {
+    if (key === "Control") return;
+    removeEventListener("keydown", time, true);
+    resolve((await Promise.all(selectors.map(painted))).map((end) => end - timeStamp));
+  }, true));
 }"""
 SWITCH = """async ([place, selector]) => {
   const start = performance.now();
@@ -71,17 +83,20 @@ SWITCH = """async ([place, selector]) => {
 
 
 def run(data: Path, work: Path) -> Iterator[Row]:
-    yield from measure(large_store(data / "mail", work / "large.db"))
+    yield from measure(large_store(data / "mail", work / "large.db"), work)
 
 
-def measure(path: Path) -> Iterator[Row]:
-    with (
-        sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=shutil.which("chromium")) as browser,
-        _serving(path) as address,
-    ):
-        yield from _views(browser, address)
-        yield from _keystrokes(browser, address)
+def measure(path: Path, work: Path) -> Iterator[Row]:
+    options = {"executable_path": shutil.which("chromium"), "args": [ONLY_LOOPBACK, "--no-proxy-server"]}
+    with sync_playwright() as playwright, playwright.chromium.launch(**options) as browser:  # type: ignore[arg-type]
+        with _serving(path) as address:
+            yield from _views(browser, address)
+            shown, saved = _keystrokes(browser, address)
+        peer = ""
+        if python := os.environ.get("LABEL_STUDIO_PYTHON"):
+            peer = f"{_percentiles(_peer_keystrokes(browser, python, path, work / 'peer'))} Label Studio"
+    yield Row("Keystroke to next image: median, 95th percentile", _percentiles(shown), peer)
+    yield Row("Keystroke to Saved: median, 95th percentile", _percentiles(saved))
 
 
 def large_store(mail: Path, path: Path) -> Path:
@@ -175,21 +190,56 @@ def _views(browser: Browser, address: str) -> Iterator[Row]:
     yield Row("The very first load, with nothing cached", f"{first:.0f} ms")
 
 
-def _keystrokes(browser: Browser, address: str) -> Iterator[Row]:
-    shown, saved = [], []
+def _keystrokes(browser: Browser, address: str) -> tuple[list[float], list[float]]:
+    """Milliseconds to the next image, and to the word Saved."""
+    times = []
     with _tab(browser) as page:
         page.goto(f"{address}#queue")
         for key in islice(cycle(["Enter", "Enter", "Space"]), KEYSTROKES):
             item = page.locator(".card[data-item]").get_attribute("data-item")
-            page.wait_for_timeout(PACE_MILLISECONDS)
-            page.evaluate(AT_NEXT_KEY, [f'.card[data-item]:not([data-item="{item}"])', "#saving[data-state=saved]"])
-            page.keyboard.press(key)
-            to_image, to_saved = page.evaluate("times")
-            shown.append(to_image)
-            saved.append(to_saved)
-    yield Row("Keystroke to next image: median, 95th percentile", percentiles(shown))
-    yield Row("Keystroke to committed: median, 95th percentile", percentiles(saved))
+            times.append(_press(page, key, f'.card[data-item]:not([data-item="{item}"])', "#saving[data-state=saved]"))
+    return [own[0] for own in times], [own[1] for own in times]
 
 
-def percentiles(times: list[float]) -> str:
+def _peer_keystrokes(browser: Browser, python: str, path: Path, folder: Path) -> list[float]:
+    """Label Studio has only the doubted items, each with its image inline and its suggestion filled in."""
+    folder.mkdir(exist_ok=True)
+    with Store(path) as store:
+        found = list_findings(store, kinds=["wrong"])
+        images = store.pictures(image for (image,) in store.rows(["image"], ids=[finding.id for finding in found]))
+        tasks = [[f"data:image/png;base64,{base64.b64encode(image.data).decode()}", "TV"] for image in images]
+    (folder / "tasks.json").write_text(json.dumps(tasks))
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    command = [python, "-u", review_peer.__file__, str(folder), str(port)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
+        try:
+            if not any("Quit the server" in line for line in server.stdout or ()):
+                raise RuntimeError(f"Label Studio did not start: {command}")
+            threading.Thread(target=list, args=[server.stdout], daemon=True).start()
+            with _tab(browser) as page:
+                page.goto(f"http://127.0.0.1:{port}/user/login/")
+                page.fill("#email", review_peer.EMAIL)
+                page.fill("#password", review_peer.PASSWORD)
+                page.keyboard.press("Enter")
+                page.wait_for_url(lambda url: "login" not in url)
+                page.goto(f"http://127.0.0.1:{port}/projects/1/data?labeling=1")
+                times = []
+                for _ in range(PEER_KEYSTROKES):
+                    page.wait_for_selector(PEER_IMAGE, state="attached")
+                    page.evaluate("selector => document.querySelector(selector).classList.add('seen')", PEER_IMAGE)
+                    times += _press(page, "Control+Enter", f"{PEER_IMAGE}:not(.seen)")
+                return times
+        finally:
+            server.terminate()
+
+
+def _press(page: Page, key: str, *selectors: str) -> list[float]:
+    page.wait_for_timeout(PACE_MILLISECONDS)
+    page.evaluate(AT_NEXT_KEY, selectors)
+    page.keyboard.press(key)
+    return page.evaluate("times")
+
+
+def _percentiles(times: list[float]) -> str:
     return f"{statistics.median(times):.0f} ms, {statistics.quantiles(times, n=20)[-1]:.0f} ms"

@@ -1,15 +1,18 @@
 """Edits by someone who is looking at the items. One that rests on an outdated view is refused."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple, get_args
 
+from curate.audit.settling import mark_mended
 from curate.corrections import Corrected, loaded
 from curate.errors import CurateError
 from curate.records import Region, RegionKind
 from curate.store import Store
+from curate.store.cells import item_keys
 from curate.store.changes import MAX_CHARACTERS
+from curate.store.schema import findings
 
 MAX_COORDINATE = 1e6
 
@@ -36,11 +39,22 @@ def set_values(store: Store, edits: Sequence[Edit], *, why: str = "", who: str |
     return Corrected(change.id, change.cells)
 
 
+def set_excluded(store: Store, seen: Mapping[str, int], excluded: bool, *, who: str | None = None) -> Corrected:
+    """Exclude or restore items, each given with the version in which the editor last saw it."""
+    with store.change(f"review: {'exclude' if excluded else 'restore'}", who=who) as change:
+        for item_id in loaded(change, seen):
+            if excluded:
+                change.exclude(item_id, "in review", seen=seen[item_id])
+            else:
+                change.restore(item_id, seen=seen[item_id])
+    return Corrected(change.id, change.cells)
+
+
 def redraw(store: Store, item_id: str, regions: Sequence[Region], seen: int, *, who: str | None = None) -> Corrected:
     """Make these an item's regions, in this order, as edited from the version `seen`.
 
     A region that existed keeps its confidence and every attribute but `ignore`. A corrected line's text reaches
-    its words, and a word's its line.
+    its words, and a word's its line. Findings on a deleted region, or on an outline that is redrawn, are mended.
     """
     from curate.formats.levels import agreeing
 
@@ -59,6 +73,15 @@ def redraw(store: Store, item_id: str, regions: Sequence[Region], seen: int, *, 
         wanted.append(region)
     with store.change("review: regions", who=who) as change:
         change.set_regions(item_id, agreeing(before, wanted), seen=seen)
+        outlines = {region.id: region.polygon for region in wanted}
+        redrawn = [name for name, old in before.items() if outlines.get(name) != old.polygon]
+        if redrawn and change.has_writes:
+            mark_mended(
+                change,
+                findings.c.item == item_keys(change.connection, [item_id])[item_id],
+                findings.c.region.in_(redrawn),
+                (findings.c.field == "") | findings.c.region.in_(before.keys() - outlines.keys()),
+            )
     return Corrected(change.id, change.cells)
 
 

@@ -93,12 +93,12 @@ class Dealer:
             held = _found(connection, finding_query().where(_among(findings.c.id, holding)))
             free = {finding.number for finding in held if finding.state == "open" and finding.id not in taken}
             mine = {finding.id for finding in held} - taken
-            wanted = finding_query().where(_is_open(connection, scope), ~_among(findings.c.id, skipped))
+            wanted = finding_query().where(_is_open(connection, scope))
             cards: list[Card] = []
             passed: set[str] = set()
             leading = _found(connection, wanted.where(findings.c.id == first)) if first else []
             while len(cards) < count:
-                likeliest = wanted.where(~_among(items.c.id, taken | mine | passed))
+                likeliest = wanted.where(~_among(findings.c.id, skipped), ~_among(items.c.id, taken | mine | passed))
                 likeliest = likeliest.order_by(findings.c.score.desc(), findings.c.id).limit(count)
                 if not (batch := leading or _found(connection, likeliest)):
                     break

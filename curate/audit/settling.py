@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, select
 
 from curate.audit.decisions import dismiss, mend, reopen
 from curate.errors import Conflict, CurateError
@@ -11,7 +11,7 @@ from curate.history import undo
 from curate.records import TRUTH_FIELDS
 from curate.rescans.pairs import decide_pair
 from curate.rescans.retracting import retract_pair
-from curate.store import Store, now
+from curate.store import ChangeSet, Store, now
 from curate.store.cells import EXCLUDED, latest, listed
 from curate.store.findings import Finding, finding_query
 from curate.store.schema import findings
@@ -63,6 +63,12 @@ def take_back(store: Store, numbers: Sequence[int], change: int | None, *, who: 
     reopen(store, [row.number for row in own])
 
 
+def mark_mended(change: ChangeSet, *which: ColumnElement[bool]) -> None:
+    """Settle open findings that a change set mends without writing their field. Its undo opens them again."""
+    settled = {"state": "mended", "decided_by": change.who, "decided_at": now(), "change": change.number()}
+    change.connection.execute(findings.update().where(findings.c.state == "open", *which).values(**settled))
+
+
 def _rows(store: Store, numbers: Sequence[int]) -> list:
     query = finding_query().add_columns(findings.c.decided_by, latest("state").label("item_state"))
     with store.read() as connection:
@@ -98,10 +104,7 @@ def _exclude(store: Store, found: list[Finding], who: str) -> int | None:
     with store.change("review: exclude", who=who) as change:
         for finding in found:
             change.exclude(finding.id, finding.reason)
-        # Naming the change set lets its undo open the findings again.
-        settled = {"state": "mended", "decided_by": who, "decided_at": now(), "change": change.number()}
-        these = findings.c.id.in_(select(listed(finding.number for finding in found).c.value))
-        change.connection.execute(findings.update().where(these).values(**settled))
+        mark_mended(change, findings.c.id.in_(select(listed(finding.number for finding in found).c.value)))
     return change.id
 
 

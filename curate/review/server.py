@@ -20,6 +20,7 @@ HOST = "127.0.0.1"
 USUAL_PORT = 8642
 """A browser remembers the reviewer's name by port, so the same one is tried first."""
 THREADS = 8
+POLL_SECONDS = 0.1
 BUSY_SECONDS = 3
 """Short, so that the page can soon say that the store is busy. It then asks again by itself."""
 MAX_REQUEST_BYTES = 50_000_000
@@ -48,6 +49,7 @@ class ReviewServer:
             max_request_body_size=MAX_REQUEST_BYTES,
             ident="curate",
         )
+        self._stopping = threading.Event()
         self._thread = threading.Thread(target=self.serve, daemon=True)
 
     @property
@@ -60,20 +62,20 @@ class ReviewServer:
         return f"http://{HOST}:{self.port}/{self._guard.invite()}"
 
     def serve(self) -> None:
-        """Until interrupted."""
-        try:
-            self._server.run()
-        finally:
-            self._server.task_dispatcher.shutdown()
-            self.store.close()
+        """Until interrupted. Requests that are under way are finished first."""
+        with suppress(KeyboardInterrupt):
+            while not self._stopping.is_set():
+                wasyncore.loop(POLL_SECONDS, map=self._channels, count=1)
+        self._server.task_dispatcher.shutdown()
+        wasyncore.close_all(self._channels)
+        self.store.close()
 
     def __enter__(self) -> Self:
         self._thread.start()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._server.task_dispatcher.shutdown()
-        self._server.trigger.pull_trigger(lambda: wasyncore.close_all(self._channels))
+        self._stopping.set()
         self._thread.join()
 
 

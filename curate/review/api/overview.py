@@ -18,13 +18,16 @@ routes = Blueprint("overview", __name__)
 
 BARS = 300
 CHANGES = 30
+LABELS_TO_TELL = 30
+"""Fewer could all be one character long by chance, and then typing `10` would label two items."""
 
 
 @routes.get("/store")
 def about() -> Json:
     store = desk().store
     truth = store.fields("truth")
-    labels = list(store.tally("label"))
+    labels = store.tally("label")
+    one_key = sum(labels.values()) >= LABELS_TO_TELL and all(len(label) == 1 for label in labels)
     return {
         "name": store.path.name,
         "identity": store.setting("identity"),
@@ -33,7 +36,7 @@ def about() -> Json:
         "groups": store.fields("group"),
         "regions": "shape" in store.fields("system"),
         "countries": {code: name_of(code) for code in codes()},
-        "one_key_labels": labels if all(len(label) == 1 for label in labels) else [],
+        "one_key_labels": list(labels) if one_key else [],
     }
 
 

@@ -2,7 +2,7 @@
 
 from flask import Blueprint
 
-from curate import corrections, editing
+from curate import editing
 from curate.countries import codes, complete, resolve
 from curate.review.api.asked import Asked
 from curate.review.api.desk import desk
@@ -27,9 +27,8 @@ def set_values() -> Json:
 @routes.post("/exclude")
 def exclude() -> Json:
     asked = Asked.now()
-    ids = dict.fromkeys(item.text("id") for item in asked.objects("items"))
-    act = corrections.restore if asked.flag("restore") else corrections.exclude
-    return {"change": act(desk().store, ids, "in review", who=asked.who()).change}
+    seen = {item.text("id"): item.number("seen") for item in asked.objects("items")}
+    return {"change": editing.set_excluded(desk().store, seen, not asked.flag("restore"), who=asked.who()).change}
 
 
 @routes.get("/complete")

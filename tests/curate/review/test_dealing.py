@@ -1,4 +1,6 @@
-"""The library behind the queue."""
+"""The library behind the page."""
+
+from dataclasses import replace
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -8,8 +10,12 @@ from curate.audit.decisions import accept
 from curate.audit.listing import list_findings
 from curate.audit.queue import LEASE_SECONDS, Dealer, Scope, progress
 from curate.audit.settling import Shown, settle, take_back
-from curate.corrections import correct, exclude
+from curate.corrections import correct, exclude, restore
+from curate.editing import redraw, set_excluded
 from curate.errors import Conflict, CurateError
+from curate.geometry import box_polygon
+from curate.history import undo
+from curate.records import Region
 from curate.store.findings import Finding
 
 
@@ -82,3 +88,21 @@ def test_bulk_acceptance_does_not_count_as_findings_that_were_real(mail):
     settle(mail, shown(mail, "m5"), "keep", who="ann")
     counts = progress(mail, Scope())
     assert (counts.open, counts.decided, counts.recent) == (9, 1, [False])
+
+
+def test_redrawing_or_deleting_a_region_mends_its_findings(store, add, doubt):
+    lines = [Region(name, "line", box_polygon(0, 0, 90, 9)) for name in ("l1", "l2")]
+    add(page={"regions": lines})
+    for name in ("l1", "l2"):
+        doubt(Finding("page", "outside", 1, "", region=name), Finding("page", "missing", 1, "", "text", region=name))
+    change = redraw(store, "page", [replace(lines[0], polygon=box_polygon(0, 0, 40, 9))], seen=1).change
+    assert [(finding.region, finding.kind) for finding in list_findings(store)] == [("l1", "missing")]
+    undo(store, change)
+    assert len(list_findings(store)) == 4
+
+
+def test_a_stale_exclusion_does_not_overwrite_a_restoration(mail):
+    exclude(mail, ["m0"], "torn")
+    restore(mail, ["m0"], who="bob")
+    with pytest.raises(Conflict, match="bob"):
+        set_excluded(mail, {"m0": 1}, True)

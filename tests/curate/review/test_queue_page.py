@@ -73,7 +73,7 @@ def test_typing_completes_a_country_in_any_spelling(mail, visit):
 
 
 def test_a_text_has_its_difference_marked_and_selected_for_editing(store, add, doubt, visit):
-    add(a={"text": "Lindenweg"}, b={"label": "3"}, c={"label": "8"})
+    add(a={"text": "Lindenweg"}, b={"label": "3"}, **{f"c{n}": {"label": "8"} for n in range(30)})
     doubt(
         Finding("a", "wrong", 0.9, "reads otherwise", "text", "Lindenweg", "Lindanweg"),
         Finding("b", "wrong", 0.8, "looks like 5", "label", "3", "5"),

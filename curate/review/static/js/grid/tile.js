@@ -23,7 +23,7 @@ export function tileShape(tiles) {
 
 export class Tile {
   constructor(data, index, field, [width, height], version) {
-    Object.assign(this, data, { field, seen: version, selected: false, guess: null });
+    Object.assign(this, data, { field, seen: version, stateSeen: version, selected: false, guess: null });
     this.caption = h("figcaption");
     const picture = h(
       ".picture",

@@ -119,9 +119,17 @@ export function openGrid(root, place) {
     const ids = new Set(selection.targets.map(({ id }) => id));
     if (!ids.size) return;
     const restore = selection.targets.every((tile) => tile.excluded);
-    const send = async () => (await post("exclude", { items: [...ids].map((id) => ({ id })), restore })).change;
+    const tiles = selection.tiles.filter(({ id }) => ids.has(id));
+    const send = async () => {
+      const { change } = await post("exclude", {
+        items: tiles.map(({ id, stateSeen }) => ({ id, seen: stateSeen })),
+        restore,
+      });
+      for (const tile of tiles) tile.stateSeen = change ?? tile.stateSeen;
+      return change;
+    };
     commit(
-      selection.tiles.filter(({ id }) => ids.has(id)).map((tile) => [tile, { excluded: !restore }]),
+      tiles.map((tile) => [tile, { excluded: !restore }]),
       send,
       "the exclusion",
     );

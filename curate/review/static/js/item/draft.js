@@ -12,7 +12,7 @@ export class Draft {
 
   /** `on.change()` follows whatever alters `regions`; `on.saved(change)` and `on.refused()` follow each save. */
   constructor(item, on) {
-    Object.assign(this, { id: item.id, stored: item.regions, regions: item.regions, seen: item.version, on });
+    Object.assign(this, { id: item.id, regions: item.regions, seen: item.version, on });
   }
 
   /** `edit` takes a list of regions and returns another. Key presses that come in runs `wait`, to be saved as one. */
@@ -47,8 +47,8 @@ export class Draft {
       throw error;
     }
     this.#sent += this.#edits.splice(0, length).length;
-    Object.assign(this, { stored: answer.regions, seen: answer.version });
-    this.regions = this.#edits.reduce((regions, edit) => edit(regions), this.stored);
+    this.seen = answer.version;
+    this.regions = this.#edits.reduce((regions, edit) => edit(regions), answer.regions);
     this.on.change();
     this.on.saved(answer.change);
   }

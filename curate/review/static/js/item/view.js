@@ -81,8 +81,9 @@ export function openItem(root, place) {
   }
 
   function toggleExcluded() {
-    const request = { items: [{ id: item.id }], restore: item.excluded !== null };
-    save(async () => wrote((await post("exclude", request)).change), `the exclusion of ${item.id}`);
+    const request = { items: [{ id: item.id, seen: item.version }], restore: item.excluded !== null };
+    const send = async () => undos.push(await post("exclude", request));
+    save(send, `the exclusion of ${item.id}`).then(() => load({ regionsToo: false }));
   }
 
   const turnPage = ({ key }) => pager.children[key === "PageUp" ? 0 : 1].click();

@@ -26,6 +26,7 @@ export class Deck {
 
   /**
    * `view.prepare(card)` loads a card's images; `view.show(card)` shows it, or that there is none;
+   * `view.leave()` says that the card on show takes no more keys;
    * `view.dealt(afresh)` follows each change to the hand; and `view.failed(error)` says that nothing can be dealt.
    */
   constructor(scope, first, view) {
@@ -84,8 +85,7 @@ export class Deck {
 
   async undo() {
     const place = this.hand[0]?.findings[0].number;
-    this.current = null;
-    this.#turn++;
+    this.#leave();
     this.undoing = true;
     const step = await this.undos.undo();
     this.undoing = false;
@@ -106,14 +106,20 @@ export class Deck {
   }
 
   #restart(first) {
-    Object.assign(this, { first, hand: [], current: null });
-    this.#turn++;
+    Object.assign(this, { first, hand: [] });
+    this.#leave();
     this.#refill();
+  }
+
+  #leave() {
+    this.current = null;
+    this.#turn++;
+    this.view.leave();
   }
 
   #advance() {
     this.hand.shift();
-    this.current = null;
+    this.#leave();
     if (this.hand.length) this.#present();
     // A decision asks for more once it is saved. While the store is slow, the hand must not run dry meanwhile.
     if (!this.#saving.size || this.hand.length < HAND[this.scope.deck] - 1) this.#refill();

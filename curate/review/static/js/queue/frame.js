@@ -33,7 +33,9 @@ export function deckFrame(view, place, scope, card) {
   };
   const deck = new Deck(scope, place.at, {
     prepare: card.prepare,
+    leave: () => (card.element.ariaBusy = "true"),
     async show(dealt) {
+      card.element.ariaBusy = null;
       mark(view, { ...place, at: dealt?.findings[0].number });
       if (dealt) {
         vacancy.hidden = true;
