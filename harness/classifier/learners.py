@@ -1,7 +1,7 @@
 """The models that turn feature rows into class scores, and their arrays for a model file."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
@@ -11,7 +11,9 @@ from harness.classifier.network import Network, fit_logistic, fit_network, log_s
 
 LEARNERS = ("kernel", "network", "nearest", "logistic")
 MOST_NEIGHBOURS = 20_000
-MOST_LOGISTIC_ROWS = 60_000
+MOST_ROWS = 60_000
+USUAL_SHARPNESS = 14
+"""About what calibration finds for a kernel model, for when it is not calibrated."""
 
 
 @dataclass(frozen=True)
@@ -35,14 +37,16 @@ Learner = Kernel | Network | Nearest
 
 
 def fit_learner(name: str, rows: np.ndarray, classes: np.ndarray, class_count: int, seed: int) -> Learner:
-    """One of `LEARNERS`, taking the labels as they are."""
+    """One of `LEARNERS`, taking the labels as they are. Its scores are log probabilities, up to a constant."""
     require_learner(name)
-    if name == "kernel":
-        return KernelSums(rows[:, None], classes, np.zeros_like(classes), class_count, seed).fit()
     if name == "network":
         return fit_network(rows, classes, class_count, seed)
-    most = MOST_LOGISTIC_ROWS if name == "logistic" else MOST_NEIGHBOURS
-    kept = np.sort(spread_over(classes, most, np.random.default_rng(seed)))
+    kept = np.sort(
+        spread_over(classes, MOST_NEIGHBOURS if name == "nearest" else MOST_ROWS, np.random.default_rng(seed))
+    )
+    if name == "kernel":
+        model = KernelSums(rows[kept, None], classes[kept], np.zeros_like(kept), class_count, seed).fit()
+        return replace(model, weights=model.weights * USUAL_SHARPNESS)
     if name == "logistic":
         return fit_logistic(rows[kept], classes[kept], class_count)
     kept = kept[np.argsort(classes[kept], kind="stable")]

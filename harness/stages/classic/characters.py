@@ -3,6 +3,7 @@
 import numpy as np
 
 from harness.classifier.learners import Learner
+from harness.classifier.network import log_softmax
 from harness.stages.classic.lattice import Lattice
 from harness.stages.classic.splitting import INSIDE, NEAR, SPACE, Pieces, ink_spans, true_cuts
 from harness.stages.classic.strips import INK, Strip
@@ -33,7 +34,7 @@ def lattice_of(pieces: Pieces, classifier: Learner, alphabet: str) -> Lattice:
     parted = np.append(JOINT_WEIGHT * np.log(joints[:, 1:].sum(axis=1)), 0)
     chances = np.zeros((len(pieces.spans), MOST_PIECES, len(alphabet)))
     if len(spans):
-        scores = classifier.scores(character_rows(pieces.strip, spans))[:, 1:].clip(-25)
+        scores = log_softmax(classifier.scores(character_rows(pieces.strip, spans)))[:, 1:].clip(-25)
         chances[lasts, lasts - firsts] = np.exp(scores + (joined[lasts] - joined[firsts] + parted[lasts])[:, None])
     ink = np.concatenate([[0], pieces.strip.ink.sum(axis=0).cumsum() / 255])
     strays = np.exp(-np.minimum(STRAY_COST + np.diff(ink[pieces.spans]).ravel() / STRAY_INK, 25))

@@ -17,7 +17,7 @@ from harness.stages.crops import frame_of, whole
 from harness.stages.order import LineOrder
 from harness.stages.protocols import Detector
 
-VERSION = 1
+VERSION = 2
 
 
 @dataclass(frozen=True)

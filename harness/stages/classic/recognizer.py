@@ -153,7 +153,7 @@ class LatticeRecognizer:
                 frames[frame, label] = lattice.spaces[end - 1]
             elif end > first:
                 frames[frame, 2:] = lattice.covering((first + end - 1) // 2)
-            confidences.append(float(min(1, frames[frame, label])) if label else 0.0)
+            confidences.append(self._sureness(frames[frame], label, text[:at]))
             frames[frame] /= 2
             frames[frame, label] += 0.5
         frames[:, 0] = 1 - frames[:, 1:].sum(axis=1)
@@ -162,6 +162,17 @@ class LatticeRecognizer:
         return Recognition(
             text, confidence if text else 0.0, confidences, places, others, lattice, log_frames, alphabet
         )
+
+    def _sureness(self, chances: np.ndarray, label: int, before: str) -> float:
+        """A character's share of its place: by its ink, and by how well each rival would follow the text before it."""
+        if label < 2:
+            return float(chances[label]) if label else 0.0
+        context = (EDGE * ORDER + " " + before)[1 - ORDER :]
+        rivals = {
+            at: chances[at] * self.language.chance(context + self.alphabet[at - 2]) ** self.language.weight
+            for at in {label, *np.flatnonzero(chances > MIN_POSTERIOR).tolist()}
+        }
+        return float(rivals[label] / (sum(rivals.values()) + 1e-12))
 
 
 def _best(scores: dict[str, float]) -> list[tuple[str, float]]:

@@ -7,9 +7,12 @@ from functools import cache, cached_property
 import cv2
 import numpy as np
 
+from curate.geometry import as_polygon
 from curate.records import Region
 from harness.classifier.features import direction_planes
+from harness.mail.ink import analyse, components, grown, select
 from harness.mail.lines import AddressLines
+from harness.stages.crops import cut
 
 HEIGHT = 48
 SPREAD = 5.0
@@ -17,6 +20,8 @@ SPREAD = 5.0
 MARGIN = 4
 MAX_WIDTH = 6000
 INK = 0.3
+RULE_LENGTH = 3
+"""In letter heights."""
 DIRECTIONS = 8
 BANDS = np.array([-19, -13, -8.5, -4.2, 0, 4.2, 8.5, 13, 19])
 SLANTS = np.array(sorted(np.arange(-0.5, 0.95, 0.1), key=abs))
@@ -49,7 +54,28 @@ class Strip:
 
 def clean_crops(image: np.ndarray, regions: Sequence[Region]) -> list[np.ndarray]:
     """Each region's writing on white, without specks, rules or its neighbours' strokes."""
-    return [crop.pixels for crop in AddressLines().segment(image, regions)]
+    if np.count_nonzero((image > 0) & (image < 255)) < 0.002 * image.size:
+        return [crop.pixels for crop in AddressLines().segment(image, regions)]
+    # In grey, a rule can be subtracted from the strokes that cross it. Erasing it would take fine ones along.
+    ink, crops = analyse(image), []
+    for region in regions:
+        polygon = as_polygon(np.reshape(region.polygon, (-1, 2)) * ink.scale)
+        dark = 255 - cut(ink.gray, Region(region.id, region.kind, polygon)).pixels
+        bar = np.ones((1, int(RULE_LENGTH * max(ink.height, min(dark.shape) / 2)) | 1), np.uint8)
+        rules = cv2.morphologyEx(cv2.dilate(dark, np.ones((3, 1), np.uint8)), cv2.MORPH_OPEN, bar, borderValue=0)
+        crops.append(_without_neighbours(255 - cv2.subtract(dark, rules), ink.height))
+    return crops
+
+
+def _without_neighbours(pixels: np.ndarray, letter_height: float) -> np.ndarray:
+    """Without what reaches in from above or below and stays clear of the line's body."""
+    labels, stats = components((pixels < 255 * (1 - INK)).view(np.uint8))
+    profile = np.count_nonzero(labels, axis=1).astype(np.float32)[None]
+    body = cv2.GaussianBlur(profile, (0, 0), len(pixels) / 8, borderType=cv2.BORDER_CONSTANT).argmax()
+    above, below = body - 0.6 * letter_height, body + 0.6 * letter_height
+    tops, bottoms = stats[:, 1], stats[:, 1] + stats[:, 3]
+    foreign = (tops == 0) & (bottoms < above) | (bottoms == len(pixels)) & (tops > below)
+    return np.where(grown(select(labels, foreign), 3, 3), np.uint8(255), pixels)
 
 
 def straighten(pixels: np.ndarray) -> Strip:

@@ -126,9 +126,9 @@ def test_it_is_saved_as_arrays_and_json(pipeline, unseen):
     assert again.identity == pipeline.identity != replace(pipeline, detector=WholeImage()).identity
 
 
-@pytest.mark.parametrize("learner", ["logistic", "nearest"])
+@pytest.mark.parametrize("learner", ["logistic", "nearest", "kernel"])
 def test_crops_with_texts_alone_teach_it_characters_that_no_font_has(learner):
-    """The truth is in Cyrillic look-alikes, and has no boxes."""
+    """In a mirror, R becomes a Cyrillic letter, and the other four stay as they are."""
     rng, cyrillic = np.random.default_rng(0), str.maketrans("R", "Я")
     words = ["".join(rng.choice(list("RAOTM"), 6)) for _ in range(90)]
     mirrored = [
@@ -170,6 +170,27 @@ def test_the_same_detector_finds_pedestrians_with_their_own_window():
     readings = [(finder.read(image).regions, box) for image, box in map(street, range(100, 108))]
     assert all(box_iou(bounds(regions[0].polygon), box) > 0.5 for regions, box in readings)
     assert sum(len(regions) for regions, _ in readings) <= 9
+
+
+def test_the_commands_train_and_score_an_object_detector(cli, tmp_path):
+    coco = {"images": [], "annotations": [], "categories": [{"id": 1, "name": "person"}]}
+    for number in range(12):
+        image, (left, top, right, bottom) = street(number)
+        cv2.imwrite(str(tmp_path / f"{number}.png"), image)
+        coco["images"].append({"id": number, "file_name": f"{number}.png", "width": 260, "height": 200})
+        box = [left, top, right - left, bottom - top]
+        coco["annotations"].append({"id": number, "image_id": number, "category_id": 1, "bbox": box})
+    (tmp_path / "coco.json").write_text(json.dumps(coco))
+    cli("import", "coco.json")
+    cli("split", "make", "apart", "--by", "item", "--parts", "train=75,val=25")
+    cli("train", "walkers", "--pipeline", "classic", "--window", "82x36", "--effort", "quick")
+    assert json.loads(cli("eval", "run", "--model", "walkers", "--json").stdout)["detection"]["recall"] == 1
+
+
+def test_with_no_text_in_the_truth_fonts_teach_it_all(unseen):
+    samples = [sample_of(Record(fields={"country": piece.country}), piece.pixels) for piece in unseen[:2]]
+    reader = train_classic(lambda: samples, kind="address", effort=replace(TINY, synthetic_sheets=40))
+    assert error_rate([(piece.text, reader.read(piece.pixels).text) for piece in unseen[2:8]]) < 0.35
 
 
 def test_an_absurd_window_is_refused():
