@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -35,9 +35,17 @@ class Predictions:
 
 
 def read_predictions(
-    path: str | Path, candidates: Sequence[Candidate], truth: Truth, aliases: Mapping[str, str], **options: Any
+    path: str | Path,
+    candidates: Sequence[Candidate],
+    truth: Truth,
+    aliases: Mapping[str, str],
+    each: Callable[[str, Record], None] = lambda item, record: None,
+    **options: Any,
 ) -> Predictions:
-    """Readings of the truth's items, matched by id, else by image name. `options` are those of `read_truth`."""
+    """Readings of the truth's items, matched by id, else by image name. `options` are those of `read_truth`.
+
+    `each` is shown every matched record with its item's id, for what a Reading has no place for.
+    """
     source = read_truth(path, find_images=False, **options)
     names, found = _Names(candidates), Predictions({}, [], [])
     problems: list[Problem] = []
@@ -50,6 +58,7 @@ def read_predictions(
                 reading, laid_out = _reading(record, item, truth, aliases), record.regions is not None
                 if found.readings.setdefault(item.id, reading) != reading:
                     raise CurateError(f"a second, different prediction for {item.id}")
+                each(item.id, record)
         except CurateError as error:
             problems.append(Problem(record.where or str(path), str(error)))
     if source.problems or problems:

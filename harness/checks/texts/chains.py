@@ -1,11 +1,12 @@
 """Shifted and swapped rows: which other text a suspect's image shows, and the chains that such links form."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
+from curate.audit.contract import Finding
 from curate.parallel import batched
 
 NEIGHBOURS = 3
@@ -13,23 +14,62 @@ MOST_POOLED = 5000
 OFFERS = 3
 # A text is tried on an image only if it is this near to the reading, and nearer than the image's own text.
 FARTHEST = 0.5
+# A faint doubt is enough to try other rows' texts on an image.
+SUSPECTED, LISTED = 0.1, 0.5
+SUREST = 0.9995
+Pair = tuple[int, int]
 
 
-def offers(texts: Sequence[str], readings: Sequence[str], suspects: Sequence[int]) -> list[tuple[int, int]]:
-    """Pairs of a suspect and a row whose text its image may show: a neighbour, or another suspect. Surest first.
+def link(
+    found: Sequence[Finding], texts: Sequence[str], readings: Sequence[str], doubts: Callable[[list[Pair]], list[float]]
+) -> None:
+    """Suggest another row's text where it fits a suspect's image, and give the findings of a chain one score.
 
-    `suspects` are row numbers, likeliest first.
+    The rows are in the order of the truth. `doubts` gives, for pairs of rows, the chance that the second's text would
+    be wrong for the first's image.
     """
-    pool = list(suspects[:MOST_POOLED])
+    misread = sorted(
+        (row for row, text in enumerate(texts) if text != readings[row]), key=lambda row: -found[row].score
+    )
+    suspects = [row for row, finding in enumerate(found) if finding.score >= SUSPECTED]
+    offered = offers(texts, readings, misread, len(suspects))
+    doubt = dict(zip(sorted(offered), doubts(sorted(offered)), strict=True))
+    links = one_each([pair for pair in offered if doubt[pair] < min(LISTED, found[pair[0]].score)])
+    # Neighbours' texts may be so alike that a shift raises no doubt, until another image claims the row's own text.
+    members = set(suspects)
+    for row in suspects:
+        while (row := links.get(row, -1)) in links and row not in members:
+            members.add(row)
+    links = {row: other for row, other in links.items() if row in members}
+    for row, other in links.items():
+        finding, owner = found[row], found[other]
+        finding.suggested, finding.related = owner.given, owner.id * (owner.id != finding.id)
+        finding.reason = f"the image shows the text of {_name(owner)}"
+        finding.evidence = {"candidates": list(dict.fromkeys([owner.given, *finding.evidence.get("candidates", ())]))}
+    for chain in chains_of(links, members):
+        # Its links stand or fall together, so one sure member vouches for the rest.
+        score = SUREST * (1 - float(np.prod([1 - found[row].score for row in chain])))
+        what = "swapped" if len(chain) == 2 and links.get(chain[1]) == chain[0] else "shifted"
+        for finding in (found[row] for row in chain):
+            finding.score, finding.listed, finding.chain = score, score >= LISTED, _name(found[min(chain)])
+            finding.reason += f"; one of {len(chain):,} {what} texts"
+
+
+def offers(texts: Sequence[str], readings: Sequence[str], rows: Sequence[int], suspects: int) -> list[Pair]:
+    """Pairs of a row and another whose text its image may show, surest first.
+
+    Each of `rows` is offered its neighbours' texts. The first `suspects` of them are offered each other's too.
+    """
+    pool = list(rows[: min(suspects, MOST_POOLED)])
     alike: dict[int, list[int]] = {}
-    for rows in batched(pool, 500):
-        queries, choices = [readings[row] for row in rows], [texts[row] for row in pool]
+    for batch in batched(pool, 500):
+        queries, choices = [readings[row] for row in batch], [texts[row] for row in pool]
         distances = process.cdist(queries, choices, scorer=Levenshtein.normalized_distance, score_cutoff=FARTHEST)
-        for row, own in zip(rows, distances, strict=True):
+        for row, own in zip(batch, distances, strict=True):
             alike[row] = [pool[at] for at in np.argsort(own, kind="stable")[: OFFERS + 1]]
 
     found = []
-    for row in suspects:
+    for row in rows:
         near = range(max(0, row - NEIGHBOURS), min(len(texts), row + NEIGHBOURS + 1))
         distance = {
             other: Levenshtein.normalized_distance(readings[row], texts[other])
@@ -42,7 +82,7 @@ def offers(texts: Sequence[str], readings: Sequence[str], suspects: Sequence[int
     return [(row, other) for *_, row, other in sorted(found)]
 
 
-def one_each(fitting: Sequence[tuple[int, int]]) -> dict[int, int]:
+def one_each(fitting: Sequence[Pair]) -> dict[int, int]:
     """The first pairs that give each image one text, and each text one image."""
     links: dict[int, int] = {}
     taken = set()
@@ -68,3 +108,7 @@ def chains_of(links: Mapping[int, int], suspects: set[int]) -> list[list[int]]:
         if len(chain) > 1:
             chains.append(chain)
     return chains
+
+
+def _name(finding: Finding) -> str:
+    return f"{finding.id}#{finding.region}" if finding.region else finding.id

@@ -8,12 +8,13 @@ from itertools import groupby
 
 import numpy as np
 
-from curate.audit import missing, pixels
+from curate.audit import pixels
 from curate.audit.contract import AuditContext
 from curate.cache import Arrays, cached_map
 from curate.geometry import box_polygon
 from curate.records import Polygon, Record, lines_of
 from curate.text import Normalization
+from harness.checks.lacking import lacking
 from harness.stages.neural import backbone
 from harness.stages.neural.backbone import Features
 from harness.stages.neural.extraction import Job, extract
@@ -47,21 +48,18 @@ class Writing:
 def entries_of(context: AuditContext) -> list[Entry]:
     """In the order of the items, then in reading order. Blank and unreadable images have a check of their own."""
     unfit = {finding.id for finding in pixels.find(context) if finding.kind in ("blank", "unreadable")}
-    lacking: dict[str, set[str]] = {}
-    for finding in missing.find(context):
-        if finding.field == "text":
-            lacking.setdefault(finding.id, set()).add(finding.region)
+    wanted = lacking(context, "text")
     entries, left = [], 0
     for record in context.records(regions=context.has_regions):
         if not record.image or record.id in unfit:
             continue
-        placed, wanted = _placed(record), lacking.get(record.id, ())
+        placed = _placed(record)
         own = [(name, polygon, text) for name, (polygon, text) in placed.items()]
-        own += [(r.id, r.polygon, None) for r in record.regions or () if r.id in wanted and r.polygon]
+        own += [(r.id, r.polygon, None) for r in record.regions or () if (record.id, r.id) in wanted and r.polygon]
         left += len(lines_of(record.regions or ())) - len(placed)
         if len(record.fields.get("text", "")) > LONGEST and not placed:
             left += 1
-        elif not placed and ("text" in record.fields or ("" in wanted and not own)):
+        elif not placed and ("text" in record.fields or ((record.id, "") in wanted and not own)):
             own.append(("", (), record.fields.get("text")))
         for region, polygon, text in own:
             outline = sha256(repr(polygon).encode()).hexdigest()[:16] if polygon else ""
@@ -71,15 +69,15 @@ def entries_of(context: AuditContext) -> list[Entry]:
     return entries
 
 
-def conventions_of(context: AuditContext, entries: Sequence[Entry]) -> Normalization:
-    """Those that the project declares; and case is ignored if every text is in capitals, or none has any."""
+def conventions_of(context: AuditContext, texts: Sequence[str]) -> tuple[Normalization, bool]:
+    """Those that the project declares, and whether it writes in capitals. Where it uses one case, case is ignored."""
     declared = Normalization.of(context.store)
-    letters = "".join(entry.text or "" for entry in entries[:: 1 + len(entries) // 5000])
-    cases = sum(map(str.isupper, letters)), sum(map(str.islower, letters))
-    if declared.casefold or sum(cases) < ENOUGH_LETTERS or min(cases) > OTHER_CASE * sum(cases):
-        return declared
+    letters = "".join(texts[:: 1 + len(texts) // 5000])
+    upper, lower = sum(map(str.isupper, letters)), sum(map(str.islower, letters))
+    if declared.casefold or upper + lower < ENOUGH_LETTERS or min(upper, lower) > OTHER_CASE * (upper + lower):
+        return declared, declared.casefold and upper > lower
     context.note("The texts are all in one case, so case was not judged.")
-    return replace(declared, casefold=True)
+    return replace(declared, casefold=True), upper > lower
 
 
 def writing_of(context: AuditContext, entries: Sequence[Entry], kind: InputKind) -> Iterator[Writing]:
@@ -115,9 +113,9 @@ def extracted(jobs: Iterable[Job], kind: InputKind) -> Iterator[Arrays]:
 
 def _outlines(record: Record, group: Collection[Entry]) -> dict[str, Polygon]:
     """A page's transcribed lines go together, whichever are wanted: training keeps their features so."""
-    lacking = {entry.region for entry in group if entry.text is None}
-    if lacking:
-        return {region.id: region.polygon for region in record.regions or () if region.id in lacking}
+    empty = {entry.region for entry in group if entry.text is None}
+    if empty:
+        return {region.id: region.polygon for region in record.regions or () if region.id in empty}
     return {name: polygon for name, (polygon, _) in _placed(record).items()}
 
 

@@ -14,12 +14,14 @@ from harness.checks.texts.rivals import EVIDENCE, Opinion
 from harness.checks.texts.slips import Slip
 
 MOST_FITTED = 10_000
-# What a small store falls back on: weights in the order of EVIDENCE, log odds for each kind, and each kind's rate.
-USUAL_WEIGHTS = np.array([1.0, 1.0, 0.3, -1.5, -0.5, 0.5, 0.3, 0.4, 0.0, 0.0])
-USUAL_ODDS = np.array([{Slip.CUT: -7, Slip.SEVERAL: -9, Slip.UNRELATED: -9}.get(slip, -5.0) for slip in Slip])
-USUAL_RATE = 0.003
+# What a small store falls back on: weights in the order of EVIDENCE, and each kind's log odds at its usual rate.
+USUAL_WEIGHTS = np.array([0.8, 1.1, 0.1, -1.6, -0.2, 0.6, 1.1, 0.7, 0.0, 0.0])
+USUAL_ODDS = np.array([{Slip.SEVERAL: -11, Slip.UNRELATED: -11}.get(slip, -7.0) for slip in Slip])
+USUAL_RATE = 0.004
 # The precisions of those priors.
-PULLS = np.concatenate([[4.0] * (len(EVIDENCE) - 1), [0.1], np.full(len(Slip), 0.25), np.full(len(Slip), 0.5)])
+PULLS = np.concatenate([[25.0] * (len(EVIDENCE) - 1), [0.5], np.full(len(Slip), 0.5), np.full(len(Slip), 0.5)])
+# A sure reading that is far from the text is a fault, even where so many are that none stands out.
+PLAIN_WEIGHTS = np.array([{"odds": 1.5, "shortfall": 2, "best fit": 1, "constant": -8}.get(own, 0) for own in EVIDENCE])
 # No amount of evidence from one reader makes a fault certain.
 CEILING = 0.995
 NEIGHBOURS = 100
@@ -47,9 +49,8 @@ class Scales:
         row, slip, evidence = np.nonzero(is_rival)[0], slips[is_rival].astype(int), evidence[is_rival].astype(float)
         is_stored, is_mend = row < count, np.concatenate([is_rival[:count] & False, mends])[is_rival]
         is_clean = (np.arange(len(rows)) < count) | ~is_rival.any(1)
-        usual = np.concatenate(
-            [USUAL_WEIGHTS, USUAL_ODDS + np.log(planted.mean() / count / 0.05), np.log(USUAL_RATE * count / planted)]
-        )
+        real_for_planted = np.log(USUAL_RATE * count / planted)
+        usual = np.concatenate([USUAL_WEIGHTS, USUAL_ODDS - real_for_planted, real_for_planted])
 
         def surprise(guess: np.ndarray) -> tuple[float, np.ndarray]:
             weights, odds, rates = np.split(guess, [len(EVIDENCE), -len(Slip)])
@@ -72,7 +73,10 @@ class Scales:
     def weigh(self, opinion: Opinion) -> tuple[float, np.ndarray]:
         """The chance that the text is wrong, and each rival's share of that."""
         count = len(opinion.rivals)
-        log_odds = opinion.evidence[0, :count] @ self.weights + self.odds[opinion.slips[0, :count]]
+        evidence = opinion.evidence[0, :count]
+        log_odds = evidence @ self.weights + self.odds[opinion.slips[0, :count]]
+        if count and (evidence @ PLAIN_WEIGHTS).max() > max(0, log_odds.max()):
+            log_odds = evidence @ PLAIN_WEIGHTS
         odds = np.exp(log_odds.clip(-200, 200))
         total = odds.sum()
         return float(CEILING * total / (1 + total)), odds / (total or 1)

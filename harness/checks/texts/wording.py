@@ -17,8 +17,9 @@ def mended(stored: str, wanted: str, conventions: Normalization, capitals: bool 
     """
     stored, text = unicodedata.normalize("NFC", stored), conventions(stored)
     cased = str.upper if capitals else str
-    if stored == text or slip_between(" ".join(wanted.split()), text)[0] == Slip.UNRELATED:
+    if stored == text or slip_between(conventions(wanted), text)[0] == Slip.UNRELATED:
         return cased(wanted)
+    wanted = conventions(wanted)
     # Where in the stored text each character of the normal form starts.
     plain = "".join(" " if one.isspace() else one.lower()[0] for one in stored)
     starts = [len(stored)] * (len(text) + 1)
@@ -32,24 +33,24 @@ def mended(stored: str, wanted: str, conventions: Normalization, capitals: bool 
             start = starts[block.src_start]
             end = max(start, starts[block.src_end - 1] + 1) if block.src_end > block.src_start else start
             result = result[:start] + cased(wanted[block.dest_start : block.dest_end]) + result[end:]
-    if conventions(result) == conventions(wanted):
+    if conventions(result) == wanted:
         return result
     return "" if conventions.has_markup(stored) else cased(wanted)
 
 
-def reason_for(text: str, shown: str) -> str:
+def reason_for(text: str, shown: str, opening: str = "the image reads") -> str:
     """Why `text` is doubted, given what the image seems to show."""
     if not shown:
         return "nothing legible is written there"
     if not text or slip_between(shown, text)[0] == Slip.UNRELATED:
-        return f"the image reads “{_brief(shown)}”"
+        return f"{opening} “{_brief(shown)}”"
     pieces = differences(text, shown)
     changed = [at for at, piece in enumerate(pieces) if not piece.same]
     before = "".join(piece.first for piece in pieces[: changed[0]])
     after = "".join(piece.first for piece in pieces[changed[-1] + 1 :])
     middle = marked(text[len(before) : len(text) - len(after)], shown[len(before) : len(shown) - len(after)])
     before = before if len(before) <= 2 * CONTEXT else f"…{before[-CONTEXT:]}"
-    return f"the image reads {before}{middle}{after if len(after) <= 2 * CONTEXT else after[:CONTEXT] + '…'}"
+    return f"{opening} {before}{middle}{after if len(after) <= 2 * CONTEXT else after[:CONTEXT] + '…'}"
 
 
 def _brief(text: str) -> str:

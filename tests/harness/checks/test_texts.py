@@ -1,0 +1,297 @@
+import itertools
+import random
+import sqlite3
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from curate import cache
+from curate.audit.contract import AuditContext
+from curate.audit.decisions import accept
+from curate.importing import import_records
+from curate.purging import purge
+from curate.records import Record
+from curate.text import Normalization
+from harness.checks import audit
+from harness.checks.texts import jury, panel, rounds
+from harness.checks.texts.chains import chains_of, one_each
+from harness.checks.texts.entries import entries_of
+from harness.checks.texts.rivals import EVIDENCE, RIVALS, Opinion
+from harness.checks.texts.slips import Slip, slip_between, slipped
+from harness.checks.texts.weighing import Scales
+from harness.checks.texts.wording import mended, reason_for
+from harness.synth import make_writer, sample_of, write_lines
+
+FIRST = ["Green", "North", "Mill", "Castle", "River", "Market", "Garden", "Station", "Church", "Bridge"]
+LAST = ["Road", "Lane", "Street", "Square", "Avenue", "Place"]
+NAMES = random.Random(0).sample([f"{first} {last}" for first in FIRST for last in LAST], 48)
+PRINTERS = [number for number in range(40) if not make_writer(number).cursive][:6]
+
+
+def written(name, lines, number=0, turned=False, **truth):
+    pixels, regions = write_lines(lines, PRINTERS[number % 6], number)
+    picture = sample_of(Record(name), pixels[::-1, ::-1].copy() if turned else pixels)[1]
+    record = Record(name, groups={"writer": f"w{number % 6}"}, picture=picture.data, **truth)
+    return record, [region for region in regions if region.kind == "line"]
+
+
+def crops(store, changed=(), names=NAMES, turned=()):
+    labels = dict(enumerate(names)) | dict(changed)
+    fields = [{} if labels[at] is None else {"text": labels[at]} for at in range(len(names))]
+    made = [written(f"t{at:02}", name, at, at in turned, fields=fields[at])[0] for at, name in enumerate(names)]
+    import_records(store, made)
+
+
+def pages(store, change):
+    records = []
+    for number in range(12):
+        record, lines = written(f"p{number}", NAMES[4 * number : 4 * number + 4], number)
+        records.append(
+            replace(
+                record, regions=[replace(line, text=change(number, at, line.text)) for at, line in enumerate(lines)]
+            )
+        )
+    import_records(store, records)
+
+
+def findings(store):
+    result = audit(store, checks=["texts"])
+    assert not result.failed
+    return {f"{found.id}#{found.region}".strip("#"): found for found in result.findings}
+
+
+def test_slips_are_found_marked_and_mended_and_missing_texts_filled(store):
+    crops(
+        store,
+        {
+            3: NAMES[3][:2] + "x" + NAMES[3][3:],
+            10: NAMES[10][:1] + NAMES[10][2:],
+            20: NAMES[20][:4],
+            30: "Oslo 17",
+            40: None,
+        },
+    )
+    found = findings(store)
+    assert {name: own.suggested for name, own in found.items()} == {
+        f"t{at:02}": NAMES[at] for at in (3, 10, 20, 30, 40)
+    }
+    assert f"{NAMES[3][:2]}[x→{NAMES[3][2]}]" in found["t03"].reason
+    assert found["t40"].kind == "missing" and found["t40"].score > 0.5
+    width = store.record("t03").size[0]
+    assert (
+        0
+        < min(x for x, _ in found["t03"].evidence["polygon"])
+        < max(x for x, _ in found["t03"].evidence["polygon"])
+        < width / 2
+    )
+
+
+def test_shifted_and_swapped_rows_are_chains_with_one_score(store):
+    crops(store, {5: "Oslo 17", 6: NAMES[5], 7: NAMES[6], 8: NAMES[7], 20: NAMES[41], 41: NAMES[20]})
+    found = findings(store)
+    assert {name: own.chain for name, own in found.items()} == dict.fromkeys(
+        ["t05", "t06", "t07", "t08"], "t05"
+    ) | dict.fromkeys(["t20", "t41"], "t20")
+    assert len({own.score for own in found.values() if own.chain == "t05"}) == 1
+    assert found["t05"].related == "t06" and "swapped" in found["t20"].reason
+    accept(store, 0.9)
+    assert [text for (text,) in store.rows(["text"])] == NAMES
+    assert not findings(store)
+
+
+def test_a_file_that_is_shifted_throughout_is_one_chain(store):
+    crops(store, {at: NAMES[at - 1] for at in range(len(NAMES))})
+    found = findings(store)
+    assert sum(own.suggested == NAMES[int(name[1:])] for name, own in found.items()) >= len(NAMES) - 2
+    assert sum(bool(own.chain) for own in found.values()) >= len(NAMES) - 2
+
+
+def test_regions_are_judged_and_markup_is_neither_doubted_nor_lost(store):
+    def change(page, line, text):
+        first, last = text.split()
+        return {
+            (0, 1): f"{first} >old< {last}",
+            (1, 2): f">old< {first} {last[:-2]}x{last[-1]}",
+            (2, 0): None,
+            (3, 0): f"[{first}] {last}",
+        }.get((page, line), text)
+
+    Normalization(skip=(">x<",), unwrap=("[x]",)).save(store)
+    pages(store, change)
+    assert {name: own.suggested for name, own in findings(store).items()} == {
+        "p1#l2": f">old< {NAMES[6]}",
+        "p2#l0": NAMES[8],
+    }
+
+
+def test_texts_in_capitals_alone_are_not_doubted_for_their_case(store):
+    crops(store, {at: name.upper() for at, name in enumerate(NAMES)} | {9: "OSLO 17"})
+    assert {name: own.suggested for name, own in findings(store).items()} == {"t09": NAMES[9].upper()}
+
+
+def test_equivalent_characters_are_not_faults(store):
+    Normalization(equivalents={"3": "e", "@@": "o"}).save(store)
+    crops(store, {at: NAMES[at].replace("e", "3").replace("o", "@@") for at in range(0, 48, 4)})
+    assert not findings(store)
+
+
+def test_a_text_of_several_lines_keeps_its_line_breaks(store):
+    blocks = ["\n".join(NAMES[at : at + 3]) for at in range(0, 48, 3)]
+    given = [blocks[0][:-2] + "x" + blocks[0][-1], *blocks[1:]]
+    import_records(
+        store,
+        [
+            written(f"b{at}", block, at, fields={"text": given[at], "country": "GB"})[0]
+            for at, block in enumerate(blocks)
+        ],
+    )
+    assert {name: own.suggested for name, own in findings(store).items()} == {"b0": blocks[0]}
+
+
+def test_an_upside_down_or_blank_image_is_not_a_wrong_text(store):
+    crops(store, turned=[4])
+    blank = sample_of(Record("blank"), np.full((40, 200), 255, np.uint8))[1]
+    import_records(store, [Record("blank", fields={"text": "Green Road"}, picture=blank.data)])
+    assert {(found.id, found.kind) for found in audit(store, checks=["texts", "orientation", "images"]).findings} == {
+        ("t04", "upside_down"),
+        ("blank", "blank"),
+    }
+
+
+def test_a_single_text_is_judged_by_the_pretrained_reader(store):
+    crops(store, {0: "Oslo 17"}, NAMES[:1])
+    assert findings(store)["t00"].suggested == NAMES[0]
+
+
+@pytest.fixture
+def fits(monkeypatch):
+    """The items that each head was fitted on, and each panel."""
+    seen = {"heads": [], "panels": []}
+    fit_head, fitted = rounds.fit_head, panel._fitted
+
+    def fit_and_note(bank, lines, *arguments):
+        seen["heads"].append({line.item for line in lines})
+        return fit_head(bank, lines, *arguments)
+
+    monkeypatch.setattr(rounds, "fit_head", fit_and_note)
+    monkeypatch.setattr(panel, "_fitted", lambda *a: seen["panels"].append(fitted(*a)) or seen["panels"][-1])
+    return seen
+
+
+def test_no_reader_learns_from_the_writers_it_judges_nor_again_from_suspects(store, fits, monkeypatch):
+    monkeypatch.setattr(rounds, "WELL_READ", -1)
+    monkeypatch.setattr(rounds, "FEWEST_LINES", 10)
+    crops(store, {30: NAMES[30].replace(" ", " xq")})
+    assert "t30" in findings(store)
+    folds, readers = fits["panels"][0].taught, fits["panels"][0].readers
+    assert len({(int(item[1:]) % 6, fold) for item, fold in folds.items()}) == 6
+    for fold, reader in enumerate(readers):
+        own = {item for item in folds if folds[item] == fold}
+        assert reader.head and not own & (fits["heads"][fold] | fits["heads"][5 + fold])
+        assert not {NAMES[int(item[1:])] for item in own} & set(reader.texts)
+    assert any("t30" in items for items in fits["heads"][:5])
+    assert not any("t30" in items for items in fits["heads"][5:])
+    assert "t30" in findings(store) and len(fits["panels"]) == 1
+
+
+def test_a_second_audit_weighs_only_what_changed(store, fits, monkeypatch):
+    crops(store, {30: "Oslo 17"})
+    findings(store)
+    weighed, opinion = [], jury.opinion_arrays
+    monkeypatch.setattr(jury, "opinion_arrays", lambda *a: weighed.append(a[1]) or opinion(*a))
+    with store.change() as change:
+        change.set("t30", "text", NAMES[30])
+    import_records(store, [written("new", "Kings Cross", 1, fields={"text": "Bergen 5"})[0]])
+    assert {name: own.suggested for name, own in findings(store).items()} == {"new": "Kings Cross"}
+    assert sorted(weighed) == ["Bergen 5", NAMES[30]] and len(fits["panels"]) == 1
+
+
+def test_readers_are_fitted_again_when_a_writer_comes_to_span_two_folds(store, fits):
+    crops(store)
+    findings(store)
+    folds = fits["panels"][0].taught
+    other = next(at for at in range(6) if folds[f"t{at:02}"] != folds["t00"])
+    with store.change() as change:
+        change.set("t00", "writer", f"w{other}")
+    context = AuditContext(store, store.version())
+    judges = panel.panel_for(context, entries_of(context), Normalization())[1]
+    assert len(fits["panels"]) == 2 and judges["t00"] == judges[f"t{other:02}"]
+
+
+def test_a_purge_leaves_nothing_of_the_text_in_the_cache(store, tmp_path, monkeypatch):
+    monkeypatch.setenv("CURATE_CACHE", str(tmp_path / "cache"))
+    crops(store, names=[*NAMES[:11], "Hidden Cottage"])
+    findings(store)
+    path = cache.cache_folder() / "arrays.db"
+    assert b"Hidden Cottage" in path.read_bytes()
+    purge(store, ["t11"])
+    assert b"Hidden Cottage" not in path.read_bytes()
+    assert sqlite3.connect(path).execute("SELECT count(*) FROM arrays").fetchone()[0]
+
+
+@pytest.mark.parametrize("rate", [0.02, 0.2])
+def test_scores_are_calibrated_whatever_the_rate_of_faults(rate):
+    draw = np.random.default_rng(0)
+    wrong = draw.random(3000) < rate
+
+    def opinion(is_wrong):
+        evidence, slips = np.zeros((2, RIVALS, len(EVIDENCE))), np.full((2, RIVALS), -1)
+        evidence[:, 0, 3], evidence[:, 0, -1], slips[:, 0] = -draw.normal([9 * is_wrong, 9], 2.5), 1, Slip.DROPPED
+        return Opinion("", 0, ["rival"], [], slips, evidence, slips >= 0)
+
+    opinions = [opinion(is_wrong) for is_wrong in wrong]
+    scales = Scales.fitted(opinions)
+    scores = np.array([scales.weigh(own)[0] for own in opinions])
+    assert scores.sum() == pytest.approx(wrong.sum(), rel=0.2)
+    assert scores[scores > 0.5].mean() == pytest.approx(wrong[scores > 0.5].mean(), abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("typed", "slip"),
+    [
+        ("Große Straxe", Slip.REPLACED),
+        ("Große straße", Slip.CASE),
+        ("Grosse Straße", Slip.ACCENT),
+        ("Große Strae", Slip.DROPPED),
+        ("Grooße Straße", Slip.ADDED),
+        ("Gorße Straße", Slip.TRANSPOSED),
+        ("Große-Straße", Slip.SPACING),
+        ("Große", Slip.CUT),
+        ("Große Sße", Slip.OMITTED),
+        ("Große Straße 12", Slip.EXTENDED),
+        ("Graße Strage", Slip.SEVERAL),
+        ("Oslo", Slip.UNRELATED),
+    ],
+)
+def test_slips_are_named(typed, slip):
+    assert slip_between("Große Straße", typed)[0] == slip
+
+
+LINE = st.text("abAé -.", min_size=1, max_size=12).map(lambda text: " ".join(text.split())).filter(bool)
+
+
+@given(LINE, LINE, st.randoms(use_true_random=False))
+def test_a_planted_slip_is_a_tidy_text_that_mending_undoes(text, other, draw):
+    typed = slipped(text, other, draw)
+    assert typed and typed == " ".join(typed.split())
+    if typed != text:
+        assert slip_between(text, typed)[1] <= 0
+        assert mended(typed, text, Normalization()) == text
+        assert reason_for(typed, text).startswith("the image reads")
+
+
+def test_mending_keeps_what_the_conventions_hide():
+    conventions = Normalization(casefold=True, skip=(">x<",), equivalents={"’": "'"})
+    assert mended("L’Eau >de< Vle\nParis", "l'eau vie paris", conventions) == "L’Eau >de< Vie\nParis"
+
+
+@given(st.lists(st.tuples(st.integers(0, 9), st.integers(0, 9)).filter(lambda pair: pair[0] != pair[1])))
+def test_chains_share_no_row_and_follow_their_links(pairs):
+    links = one_each(pairs)
+    chains = chains_of(links, set(range(10)))
+    rows = [row for chain in chains for row in chain]
+    assert sorted(rows) == sorted({*links, *links.values()})
+    assert all(links[row] == following for chain in chains for row, following in itertools.pairwise(chain))
