@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from rapidfuzz.distance import LCSseq, Levenshtein
 
@@ -19,24 +20,34 @@ MAX_CELLS = 2500
 
 def align(true: Sequence[str], predicted: Sequence[str]) -> list[Group]:
     """Groups that hold every word once: equal words in order, then equal words that moved, then the nearest."""
-    groups: list[Group] = []
-    gaps: list[tuple[range, range]] = []
-    here = there = 0
-    for start, other, size in LCSseq.editops(true, predicted).as_matching_blocks():
-        if here < start or there < other:
-            gaps.append((range(here, start), range(there, other)))
-        groups += [((start + step,), (other + step,)) for step in range(size)]
-        here, there = start + size, other + size
-
+    blocks = [(block.a, block.b, block.size) for block in LCSseq.editops(true, predicted).as_matching_blocks()]
+    gaps = [
+        (range(first[0] + first[2], second[0]), range(first[1] + first[2], second[1]))
+        for first, second in pairwise([(0, 0, 0), *blocks])
+    ]
     spare: defaultdict[str, deque[int]] = defaultdict(deque)
     for _, theirs in gaps:
         for index in theirs:
             spare[predicted[index]].append(index)
     moved = {index: spare[true[index]].popleft() for ours, _ in gaps for index in ours if spare.get(true[index])}
-    groups += [((index,), (other,)) for index, other in moved.items()]
     taken = set(moved.values())
-    for ours, theirs in gaps:
-        groups += _nearest([i for i in ours if i not in moved], [i for i in theirs if i not in taken], true, predicted)
+    groups: list[Group] = [((index,), (other,)) for index, other in moved.items()]
+    unmatched = spare.keys() | {true[index] for ours, _ in gaps for index in ours}
+
+    left: list[int] = []
+    right: list[int] = []
+    for (ours, theirs), (start, other, size) in zip(gaps, blocks, strict=True):
+        left += [index for index in ours if index not in moved]
+        right += [index for index in theirs if index not in taken]
+        # A lone word that has an unmatched twin may have been paired with the wrong one. Its neighbours decide.
+        if size == 1 and true[start] in unmatched and len(left) * len(right) < MAX_CELLS / 10:
+            left.append(start)
+            right.append(other)
+            continue
+        if left or right:
+            groups += _nearest(left, right, true, predicted)
+            left, right = [], []
+        groups += [((start + step,), (other + step,)) for step in range(size)]
     return groups
 
 

@@ -3,10 +3,11 @@
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import accumulate, combinations
+from itertools import accumulate, combinations, product
 from typing import Any
 
 import shapely
+from rapidfuzz.distance import Indel
 
 from curate.records import Polygon
 from harness.evaluation.alignment import align
@@ -88,8 +89,10 @@ class _Matcher:
             mixed = ours.coarse != theirs.coarse
             if share < (MIN_OVERLAP_IF_SAME if same else MIN_OVERLAP) and not (mixed and self._lies_along(row, column)):
                 continue
-            # A word belongs to the line that holds most of it, however long that is.
-            fit = same + self.overlaps.iou(row, column) * (0.01 if mixed else 1) + share * mixed
+            fit = same + self.overlaps.iou(row, column)
+            if mixed:
+                # A word belongs to the line that holds most of it, or, where outlines overlap, that spells it.
+                fit = share + max(Indel.normalized_similarity(*pair) for pair in product(ours.words, theirs.words))
             if theirs.coarse or not ours.coarse:
                 by_row[row] = max(by_row.get(row, (fit, -column)), (fit, -column))
             if ours.coarse or not theirs.coarse:

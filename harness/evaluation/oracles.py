@@ -1,8 +1,10 @@
 """The truth standing in for a pipeline's stages, to see what a perfect one would bring."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -180,17 +182,25 @@ class Oracle:
         return Recognition(text, 1.0, [1.0] * len(text), spans)
 
     def order(self, regions: Sequence[Region]) -> list[list[int]]:
-        if any(region.polygon in self.real.turned for region in regions):
+        if any(not region.polygon or region.polygon in self.real.turned for region in regions):
             return self.real.order(regions)
-        boxed = [index for index, region in enumerate(regions) if region.polygon]
-        overlaps = Overlaps([regions[i].polygon for i in boxed], [patch.region.polygon for patch in self._patches])
-        nearest = {boxed[row]: column for row, column in sorted(overlaps.shared, key=overlaps.shared.__getitem__)}
-        lines: dict[str, list[int]] = {}
         usual = [index for line in self.real.order(regions) for index in line]
-        for index in sorted((index for index in usual if index in nearest), key=nearest.__getitem__):
-            true = self._patches[nearest[index]].region
-            lines.setdefault(true.parent or true.id if true.kind == "word" else true.id, []).append(index)
-        return [*([index] for index in usual if index not in nearest), *lines.values()]
+        true = [patch.region for patch in self._patches]
+        line_of = [(region.parent if region.kind == "word" else None) or region.id for region in true]
+        shared = Overlaps([regions[index].polygon for index in usual], [region.polygon for region in true]).shared
+        areas: defaultdict[int, dict[int, float]] = defaultdict(dict)
+        for (row, column), area in shared.items():
+            areas[row][column] = area
+        # A crop goes with the true line that it holds most of. One that holds none stays behind its neighbour.
+        places, place = {}, -1
+        for row, index in enumerate(usual):
+            if own := areas.get(row):
+                held = {column: sum(own[c] for c in own if line_of[c] == line_of[column]) for column in own}
+                place = max(own, key=lambda column: (held[column], own[column]))
+            places[index] = place
+        ordered = sorted(places, key=places.__getitem__)
+        lines = groupby(ordered, lambda index: line_of[places[index]] if places[index] >= 0 else index)
+        return [list(line) for _, line in lines]
 
     def _boxes(self, kind: str) -> list[Region]:
         return [r for r in self.regions if r.kind == kind and r.polygon and not r.attributes.get("ignore")]

@@ -121,6 +121,13 @@ def test_without_boxes_spelling_decides(read, expected):
     assert scoring("the quick brown fox", read).matched_without_boxes == 1
 
 
+def test_a_repeated_word_is_not_paired_with_its_twin():
+    assert counts("Chambre des représentants des Etats", "Chambre Qes Meprisentants des Etots") == {
+        "correct": 2,
+        "misread": 3,
+    }
+
+
 def test_order_of_unordered_blocks_is_not_scored():
     def page(unordered):
         blocks = [Region(name, "block", (), attributes={"unordered": unordered}) for name in "ab"]
