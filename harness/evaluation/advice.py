@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from harness.evaluation.scores import Scores
 
 THE_TRUTH = "the truth that the audit doubts"
-UNAUDITED = "the truth that the reader confidently contradicts (run `curate audit`)"
+UNAUDITED = "the truth, starting with `curate audit`"
 
 
 def advise(scores: "Scores", scored: dict[str, int]) -> str:

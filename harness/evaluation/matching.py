@@ -18,6 +18,10 @@ from harness.evaluation.words import Failure, Ledger
 MIN_OVERLAP, MIN_OVERLAP_IF_SAME = 0.4, 0.15
 # A misread word is clipped if its box keeps less than this much of its length (DetEval's recall) or area.
 MIN_LENGTH, MIN_AREA = 0.8, 0.5
+# A word that was read rightly is forgiven more, and a word's estimated place in a line is less sure.
+MIN_LENGTH_IF_RIGHT, MIN_LENGTH_IN_LINE = 2 / 3, 0.7
+# A word that a predicted line reaches less of than this was not detected.
+MIN_REACH = 0.3
 
 
 def failures_by_boxes(true: list[Patch], predicted: list[Patch], stages: Mapping[str, Any]) -> list[Failure]:
@@ -170,7 +174,7 @@ class _Matcher:
                 continue
             row = self.owner[words[0]]
             lines = [column for column in self.partners[row] if self.predicted[column].coarse]
-            if not read and self._length_kept(words[0], lines) < 0.3:
+            if not read and self._length_kept(words[0], lines) < MIN_REACH:
                 ledger.fail(words, read, "missed")
             elif row in stacked:
                 ledger.fail(words, read, "missegmented", "merged")
@@ -195,15 +199,14 @@ class _Matcher:
         return stacked
 
     def _clipped(self, word: int, right: bool, columns: list[int]) -> bool:
-        """A word that was read rightly is forgiven a tight box, unless that holds no more than half of it."""
         if self.crops:
             # What the recognizer was shown counts, not where it placed the word afterwards.
-            return not right and covered([self.cell(word)], self.crops)[0] < MIN_AREA + 0.1
+            return not right and covered([self.cell(word)], self.crops)[0] <= MIN_AREA
         row, length = self.owner[word], self._length_kept(word, columns)
         if right:
-            return length <= 0.5 and len(self.ledger.true[word]) > 2
+            return length < MIN_LENGTH_IF_RIGHT and len(self.ledger.true[word]) > 2
         if self.true[row].coarse:
-            return length < MIN_LENGTH - 0.1
+            return length < MIN_LENGTH_IN_LINE
         area = sum(self.overlaps.shared.get((row, column), 0) for column in columns)
         return length < MIN_LENGTH or area <= MIN_AREA * self.overlaps.first_areas[row]
 

@@ -12,6 +12,7 @@ from urllib.parse import quote
 
 from curate.errors import CurateError
 from curate.files import written_aside
+from curate.formats.locate import stem
 from curate.records import Region
 from curate.store import now
 from curate.text import Normalization
@@ -123,11 +124,14 @@ def freeze(archive: Archive, baseline: Run, out: str | Path, filters: Sequence[s
         "normalization": truth.normalization.to_json(),
         "doubts": {name: dict.fromkeys(doubts, "") for name, doubts in truth.doubts.items()},
     }
+    # Other parts' namesakes come too, so that a prediction for one of them is not taken for ours.
+    candidates = archive.candidates()
+    names = {stem(candidate.file or candidate.id) for candidate in candidates if candidate.id in truth.row}
     content = {
         "redacted": redact,
         "truth": frozen,
         "baseline": _run_to_json(replace(baseline, ids=truth.ids), redact),
-        "candidates": [candidate for candidate in archive.candidates() if candidate.id in truth.row],
+        "candidates": [candidate for candidate in candidates if stem(candidate.file or candidate.id) in names],
         "slices": {where: [item for item in archive.matching(where) if item in truth.row] for where in filters},
         "aliases": archive.aliases,
         "final_uses": archive.final_uses(baseline.info.split),

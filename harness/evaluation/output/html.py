@@ -85,6 +85,7 @@ def _chart(rejection: Rejection) -> Chart | None:
     if len(rejection.curve) < 2 or not rejection.curve[0][1]:
         return None
     width = _rounded_up(min(1, max(0.05, 2 * (1 - rejection.accepted_at_1_percent), 1.5 * rejection.rejected)))
+    width = min(width, _rounded_up(rejection.curve[-1][0]))
     # The last few items make only noise.
     shown = [point for point in rejection.curve if point[0] <= min(width, 0.9)]
     shown += [(width, shown[-1][1])] * (width <= min(0.9, rejection.curve[-1][0]))
