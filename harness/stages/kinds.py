@@ -23,7 +23,8 @@ def guess_kind(image: np.ndarray) -> InputKind:
     if len(ink.marks) <= 3 and across < 1.4 * down and max(height, width) < 5 * down and down < 2 * ink.letter_height:
         return "character"
 
-    regions = TextDetector().detect(image)
+    # Counting lines takes fewer pixels than outlining them.
+    regions = TextDetector(letter_height=10).detect(image)
     frames = np.array([frame_of(region.polygon) for region in regions]).reshape(-1, 4, 2) * ink.scale
     lengths, heights = (np.hypot(*(frames[:, corner] - frames[:, 0]).T) for corner in (1, 3))
     # A crop of one line often shows the edges of its neighbours.
@@ -32,7 +33,7 @@ def guess_kind(image: np.ndarray) -> InputKind:
     lines = len(LineOrder().order([regions[index] for index in real]))
     level = lengths.sum() > heights.sum()
     if lines <= 1 and (level or not regions):
-        return "line" if height < 8 * ink.letter_height else "page"
+        return "line" if height < max(8 * ink.letter_height, width / 3) else "page"
     upright_sheet = level and height > 1.2 * width and height > 25 * ink.letter_height
     long_lines = (lengths > ADDRESS_LINE_ASPECT * heights).sum() > 1
     return "page" if lines > ADDRESS_LINES or long_lines or upright_sheet else "address"

@@ -47,7 +47,9 @@ COLUMNS = ("file", "text", "country", "label", "confidence", "rejected", "page",
     type=click.FloatRange(0, 1, min_open=True),
     help="For mail: reject pieces until the rest have this share wrong.",
 )
-@click.option("--full-text/--routing-only", default=None, help="For mail: read every line, or only those needed.")
+@click.option(
+    "--full-text/--routing-only", default=None, help="For mail: read every line, or only those that routing needs."
+)
 @options.out
 @options.as_json
 def command(
@@ -100,6 +102,8 @@ def command(
         shown = [place for place in range(len(COLUMNS)) if any(row[place] for row in table)]
         shown.sort(key=lambda place: COLUMNS[place] == "text")
         print_table([COLUMNS[place] for place in shown], ([row[place] for place in shown] for row in table))
+    if (router := getattr(model, "mail", None)) and not router.full_text:
+        note("`text` holds the lines that routing needed. --full-text reads them all.")
     if draw:
         note(f"The drawings are in {draw}.")
     if problems:

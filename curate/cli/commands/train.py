@@ -58,7 +58,7 @@ def _m(_context: click.Context, _option: click.Parameter, typed: str | None) -> 
 )
 @click.option("--window", metavar="HxW", callback=_window, help="The classic detector's sliding window.")
 @click.option("--features", type=click.Choice(["preliminary", "twelve", "all"]), help="For mail. Default: all.")
-@click.option("--m", metavar="k|countries|NUMBER", callback=_m, help="For mail: m of the m-estimate. Default: k.")
+@click.option("--m", metavar="k|countries|NUMBER", callback=_m, help="For mail: m of the m-estimate. Default: 2.")
 @click.option(
     "--error-rate",
     type=click.FloatRange(0, 1, min_open=True),

@@ -10,7 +10,8 @@ __all__ = ["LineSegmenter", "NeuralRecognizer", "TextDetector", "pipeline_for", 
 
 
 def pretrained(kind: InputKind = "page") -> Pipeline:
-    return pipeline_for(kind, NeuralRecognizer())
+    # Names are spotted in an address's frames, which needs one alphabet for every line.
+    return pipeline_for(kind, NeuralRecognizer() if kind == "address" else NeuralRecognizer(alphabet=None))
 
 
 def pipeline_for(kind: InputKind, recognizer: Recognizer) -> Pipeline:

@@ -15,6 +15,7 @@ VERSION = 3
 TOP, WIDTH = 120, 504
 # The logit of a character that the pretrained layer does not know.
 UNSEEN = -30.0
+PROBES = 6
 
 LATIN = "".join(
     [
@@ -51,3 +52,22 @@ def output_layer(alphabet: str) -> tuple[np.ndarray, np.ndarray]:
     rows = np.array([0, *(layer.rows.get(character, -1) for character in alphabet)])
     known = rows >= 0
     return (layer.weights[rows] * known[:, None]).T.copy(), np.where(known, layer.bias[rows], np.float32(UNSEEN))
+
+
+def other_script(top: np.ndarray) -> str:
+    """The characters beyond LATIN that a line plainly holds, such as Greek or Chinese ones, from its TOP features.
+
+    The whole output layer is dear, so it is first tried on the few frames that LATIN fits worst.
+    """
+    weights, bias = output_layer(LATIN)
+    worst = np.argsort((top @ weights + bias).max(1), kind="stable")[:PROBES]
+    if sum(character.isalpha() and chance > 0.9 for character, chance in _beyond_latin(top[worst])) < 2:
+        return ""
+    return "".join(sorted({character for character, _ in _beyond_latin(top)}))
+
+
+def _beyond_latin(top: np.ndarray) -> list[tuple[str, float]]:
+    layer = graphs.output_layer()
+    logits = top @ layer.weights.T + layer.bias
+    best = [(layer.characters[row], frame - frame[row]) for frame, row in zip(logits, logits.argmax(1), strict=True)]
+    return [(character, 1 / np.exp(rest).sum()) for character, rest in best if character not in LATIN]

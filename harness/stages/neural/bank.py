@@ -72,8 +72,7 @@ class LineBank(AbstractContextManager["LineBank"]):
                     yield planned[0]
 
         first = len(self.lines)
-        batch = {"page": 1, "address": 4}.get(self.kind, 16)
-        results = cached_map(f"line features {backbone.VERSION}", extract, jobs(), key=Job.key, batch=batch)
+        results = extracted(jobs(), self.kind)
         for arrays in progress.track(results, f"Distorting lines ({variant})" if variant else "Reading lines", total):
             self._keep(*waiting.popleft(), arrays)
         self._file.flush()
@@ -111,3 +110,9 @@ class LineBank(AbstractContextManager["LineBank"]):
                 self.lines.append(
                     Line(record.id, region, self._normalize(text), is_view, len(line), offset, (start, end))
                 )
+
+
+def extracted(jobs: Iterable[Job], kind: InputKind) -> Iterator[Arrays]:
+    """What `extract` makes of each job, through the cache."""
+    batch = {"page": 1, "address": 4}.get(kind, 16)
+    return cached_map(f"line features {backbone.VERSION}", extract, jobs, key=Job.key, batch=batch)

@@ -18,6 +18,7 @@ GAP = max(DILATIONS)
 MIN_OUTLIER_LOSS = 1.0
 # A short fit takes smaller batches rather than fewer steps than this.
 MIN_STEPS = 300
+MIN_FRAMES = 60_000
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Effort:
     frames: int = 1_500_000
     """Frames to learn from in all, counting repeats. A character takes two or three."""
     max_passes: float = 40
-    """A small set is done sooner: no line is seen more often than this, its views included."""
+    """A small set is done sooner: each line is seen about this often, its views included."""
     distinct_frames: int = 250_000
     """Training distorts the lines itself until they and their views have about this many frames."""
     max_variants: int = 5
@@ -42,7 +43,7 @@ class Effort:
 
     def frames_for(self, lines: Sequence[Line]) -> int:
         originals = sum(line.frames for line in lines if not line.is_view) or sum(line.frames for line in lines)
-        return int(min(self.frames, self.max_passes * originals))
+        return int(min(self.frames, max(MIN_FRAMES, self.max_passes * originals)))
 
 
 EFFORTS = {

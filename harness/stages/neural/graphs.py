@@ -1,5 +1,6 @@
 """The pretrained PP-OCRv6 networks that the `rapidocr` wheel carries, cut down and run on one thread."""
 
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -9,8 +10,10 @@ from typing import Any
 
 import numpy as np
 
+from curate.cache import Arrays, recall, remember
 from curate.errors import CurateError
 
+CUT = "cut graph 1"
 DETECTOR = "PP-OCRv6_det_small"
 RECOGNIZER = "PP-OCRv6_rec_small"
 # What the output layer sees, and the convolutional features from before attention.
@@ -22,6 +25,7 @@ OUTPUT_NODES = ("p2o.pd_op.matmul.12.0", "Add.209")
 class OutputLayer:
     """The recognizer's own last layer. Row 0 is the CTC blank."""
 
+    characters: list[str]
     rows: dict[str, int]
     weights: np.ndarray
     bias: np.ndarray
@@ -29,15 +33,20 @@ class OutputLayer:
 
 @cache
 def detector() -> Any:
-    return _session(_cut(_load(DETECTOR), ["fetch_name_0"]))
+    return _session(_prepared(DETECTOR)["graph"])
 
 
+@cache
 def recognizer() -> Any:
-    return _recognizer()[0]
+    return _session(_prepared(RECOGNIZER)["graph"])
 
 
+@cache
 def output_layer() -> OutputLayer:
-    return _recognizer()[1]
+    arrays = _prepared(RECOGNIZER)
+    characters = ["", *arrays["characters"].tobytes().decode().removesuffix("\n").split("\n"), " "]
+    rows = {character: row for row, character in enumerate(characters)}
+    return OutputLayer(characters, rows, arrays["weights"], arrays["bias"])
 
 
 def run(session: Any, pixels: np.ndarray) -> list[np.ndarray]:
@@ -46,31 +55,35 @@ def run(session: Any, pixels: np.ndarray) -> list[np.ndarray]:
 
 
 @cache
-def _recognizer() -> tuple[Any, OutputLayer]:
-    from onnx.numpy_helper import to_array
-
-    model = _load(RECOGNIZER)
-    tensors = {tensor.name: tensor for tensor in model.graph.initializer}
-    nodes = {node.output[0]: node for node in model.graph.node}
-    weights, bias = (to_array(tensors[nodes[name].input[1]]) for name in OUTPUT_NODES)
-    listed = next(entry.value for entry in model.metadata_props if entry.key == "character")
-    characters = [*listed.removesuffix("\n").split("\n"), " "]
-    layer = OutputLayer({character: row for row, character in enumerate(characters, 1)}, weights.T, bias)
-    return _session(_cut(model, FEATURE_NODES)), layer
-
-
-def _load(name: str) -> Any:
-    import onnx
-
-    # Importing rapidocr itself would take longer than reading a page.
+def _prepared(name: str) -> Arrays:
+    """A network's cut graph and output layer. They are cached, since importing onnx takes longer than reading."""
+    # So would importing rapidocr, whose files are all that is needed.
     package = find_spec("rapidocr")
     path = Path(package.origin).parent / "models" / f"{name}.onnx" if package and package.origin else None
     if path is None or not path.is_file():
         raise CurateError(f"The pretrained network {name} is missing. Install the rapidocr 3.10 package.")
-    return onnx.load(path)
+    key = name, str(zlib.crc32(path.read_bytes()))
+    if (arrays := next(recall(CUT, [key]))) is None:
+        arrays = _prepare(path)
+        remember(CUT, {key: arrays})
+    return arrays
 
 
-def _cut(model: Any, outputs: Sequence[str]) -> bytes:
+def _prepare(path: Path) -> Arrays:
+    import onnx
+
+    model = onnx.load(path)
+    if path.stem == DETECTOR:
+        return {"graph": _cut(model, [model.graph.output[0].name])}
+    tensors = {tensor.name: tensor for tensor in model.graph.initializer}
+    nodes = {node.output[0]: node for node in model.graph.node}
+    weights, bias = (onnx.numpy_helper.to_array(tensors[nodes[name].input[1]]) for name in OUTPUT_NODES)
+    listed = next(entry.value for entry in model.metadata_props if entry.key == "character")
+    characters = np.frombuffer(listed.encode(), np.uint8)
+    return {"weights": weights.T.copy(), "bias": bias, "characters": characters, "graph": _cut(model, FEATURE_NODES)}
+
+
+def _cut(model: Any, outputs: Sequence[str]) -> np.ndarray:
     """The graph as far as `outputs`, taking one grey channel instead of three equal ones."""
     from onnx import TensorProto, helper, numpy_helper
 
@@ -90,10 +103,10 @@ def _cut(model: Any, outputs: Sequence[str]) -> bytes:
     del graph.input[:], graph.output[:], graph.value_info[:]
     graph.input.append(helper.make_tensor_value_info("x", TensorProto.FLOAT, [1, 1, "height", "width"]))
     graph.output.extend(helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs)
-    return model.SerializeToString()
+    return np.frombuffer(model.SerializeToString(), np.uint8)
 
 
-def _session(graph: bytes) -> Any:
+def _session(graph: np.ndarray) -> Any:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
@@ -101,4 +114,4 @@ def _session(graph: bytes) -> Any:
     options.log_severity_level = 3
     # Every image has another size, so a plan for one size is never used again.
     options.enable_mem_pattern = False
-    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+    return onnxruntime.InferenceSession(graph.tobytes(), options, providers=["CPUExecutionProvider"])

@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from heapq import nlargest
 from math import exp, log
+from operator import itemgetter
 
 import numpy as np
 
@@ -20,8 +20,8 @@ BEAM = 16
 # A class less likely than this in a frame is not tried there.
 MIN_LOG_PROB = -8.0
 MAX_CHOICES = 6
-# Nor is a prefix kept that is so many times less likely than the best.
-MAX_ODDS = 1e5
+# Nor is a prefix kept whose odds against the best are under this.
+MIN_ODDS = 2e-4
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,30 +50,40 @@ class Language:
 
     def search(self, frames: Frames) -> list[str]:
         """The likeliest few texts, roughly best first."""
-        choices: list[list[tuple[str, float]]] = [[] for _ in frames.log_probs]
+        choices: list[list[tuple[float, str]]] = [[] for _ in frames.log_probs]
         rows, labels = np.nonzero(frames.log_probs[:, 1:] > MIN_LOG_PROB)
-        for row, label, log_prob in zip(rows, labels, frames.log_probs[rows, labels + 1].tolist(), strict=True):
-            choices[row].append((frames.alphabet[label], exp(log_prob)))
+        chances = np.exp(frames.log_probs[rows, labels + 1]).tolist()
+        for row, label, chance in zip(rows.tolist(), labels.tolist(), chances, strict=True):
+            choices[row].append((chance, frames.alphabet[label]))
         bonus = exp(self.bonus)
-        # Each prefix has the mass of its paths that end in a blank, and of those that end in its last character.
-        beam = {EDGE * (ORDER - 1): [1.0, 0.0]}
+        # With no language model, what has fallen behind cannot catch up.
+        width, min_odds = (BEAM, MIN_ODDS) if self.weight else (BEAM // 2, 10 * MIN_ODDS)
+        # Each prefix has the mass of all its paths, and of those that end in a blank. The best has a mass of 1.
+        beam = {EDGE * (ORDER - 1): (1.0, 1.0)}
         for blank, letters in zip(np.exp(frames.log_probs[:, 0].clip(-30)).tolist(), choices, strict=True):
-            grown = {prefix: [sum(mass) * blank, 0.0] for prefix, mass in beam.items()}
-            for letter, chance in nlargest(MAX_CHOICES, letters, key=lambda choice: choice[1]):
-                for prefix, (closed, running) in beam.items():
-                    last = prefix[-1]
-                    if letter == " " and last in (" ", EDGE):
-                        grown[prefix][1] += (closed + running) * chance
+            if not letters:
+                beam = {prefix: (mass, mass) for prefix, (mass, _) in beam.items()}
+                continue
+            letters.sort(reverse=True)
+            floor = min_odds * max(blank, letters[0][0])
+            closed = {prefix: mass * blank for prefix, (mass, _) in beam.items()}
+            grown = defaultdict(float, closed)
+            for chance, letter in letters[:MAX_CHOICES]:
+                for prefix, (mass, after_blank) in beam.items():
+                    if mass * chance < floor:
+                        break
+                    if letter == " " and prefix[-1] in (" ", EDGE):
+                        grown[prefix] += mass * chance
                         continue
-                    if letter == last:
-                        grown[prefix][1] += running * chance
-                        running = 0.0
+                    if letter == prefix[-1]:
+                        grown[prefix] += (mass - after_blank) * chance
+                        mass = after_blank
                     longer = prefix + letter
                     fit = self.chance(longer[-ORDER:]) ** self.weight * bonus if self.weight else 1.0
-                    grown.setdefault(longer, [0.0, 0.0])[1] += (closed + running) * chance * fit
-            kept = sorted(grown.items(), key=lambda entry: -sum(entry[1]))[:BEAM]
-            best = sum(kept[0][1])
-            beam = {prefix: [a / best, b / best] for prefix, (a, b) in kept if (a + b) * MAX_ODDS > best}
+                    grown[longer] += mass * chance * fit
+            kept = sorted(grown.items(), key=itemgetter(1), reverse=True)[:width]
+            best = kept[0][1]
+            beam = {text: (mass / best, closed.get(text, 0.0) / best) for text, mass in kept if mass > min_odds * best}
         return list(dict.fromkeys(prefix.strip(EDGE + " ") for prefix in beam))
 
     def chance(self, gram: str) -> float:

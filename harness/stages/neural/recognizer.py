@@ -15,7 +15,12 @@ from harness.stages.neural.ctc import Frames, log_softmax
 from harness.stages.neural.decoding import Decoder
 from harness.stages.neural.head import Head
 from harness.stages.neural.language import Language
+from harness.stages.neural.strips import CleanLine, Framing
 from harness.stages.protocols import Crop, Recognition
+
+# A trained head looks again, at another size and slant, where its frames are on average this unsure.
+DOUBT = 0.06
+SECOND_LOOK = Framing(reach=3.6, widen=1.35, lean=0.12)
 
 
 @dataclass(frozen=True)
@@ -24,18 +29,23 @@ class NeuralRecognizer:
 
     head: Head | None = None
     decoder: Decoder = field(default_factory=Decoder)
-    alphabet: str = LATIN
-    """What the pretrained output layer is cut to, where there is no head."""
+    alphabet: str | None = LATIN
+    """Where there is no head, what the pretrained output layer is cut to. None lets each line add its own script."""
 
     def recognize(self, crop: Crop) -> Recognition:
-        return self.decoder.decode(self.frames(backbone.features(crop.pixels)))
+        line = CleanLine(crop.pixels)
+        looks = [self.frames(backbone.strip_features(line.strip(Framing())))]
+        if self.head and 1 - np.exp(looks[0].log_probs.max(1)).mean() > DOUBT:
+            looks.append(self.frames(backbone.strip_features(line.strip(SECOND_LOOK))))
+        return self.decoder.decode(*looks)
 
     def frames(self, features: Features) -> Frames:
         if self.head:
             return Frames(self.head.log_probs(features.values), self.head.full_alphabet, features.extent)
-        weights, bias = backbone.output_layer(self.alphabet)
-        logits = features.values[:, :TOP].astype(np.float32) @ weights + bias
-        return Frames(log_softmax(logits), self.alphabet, features.extent)
+        top = features.values[:, :TOP].astype(np.float32)
+        alphabet = self.alphabet or LATIN + backbone.other_script(top)
+        weights, bias = backbone.output_layer(alphabet)
+        return Frames(log_softmax(top @ weights + bias), alphabet, features.extent)
 
     @cached_property
     def identity(self) -> str:
@@ -61,5 +71,5 @@ class NeuralRecognizer:
         said = meta["language"]
         counts = {gram: max(1, int(count)) for gram, count in said["counts"].items()}
         decoder = Decoder(Language(counts, float(said["weight"]), float(said["bonus"])), line, character)
-        alphabet = "".join(meta["alphabet"])
-        return cls(Head.from_arrays(alphabet, arrays), decoder) if arrays else cls(None, decoder, alphabet)
+        alphabet = "".join(meta["alphabet"] or "")
+        return cls(Head.from_arrays(alphabet, arrays), decoder) if arrays else cls(None, decoder, alphabet or None)

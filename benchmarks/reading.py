@@ -1,0 +1,119 @@
+"""The neural pipeline beside RapidOCR: error on writers never seen, training time, and reading speed."""
+
+import csv
+import os
+import re
+import sys
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+
+from benchmarks.measure import Cost, Row, curate, program
+from curate.formats import read_truth
+from curate.importing import import_records
+from curate.records import Record, text_of
+from curate.store import Store
+from curate.text import Normalization
+
+tidy = Normalization()
+Table = list[dict[str, str]]
+
+
+def run(data: Path, work: Path) -> Iterator[Row]:
+    yield from receipts(data, work)
+    yield from pages(data, work)
+    yield from places(data, work)
+
+
+def receipts(data: Path, work: Path) -> Iterator[Row]:
+    records = list(read_truth(data / "receipts").records)
+    truths = [text_of(record) or "" for record in records]
+    (own, cost), (peer, peer_cost) = _read(work, records), _peer(work, "page", records)
+    yield Row("`receipts` caseless word F1, no training", _word_f1(truths, own), _word_f1(truths, peer))
+    yield _speed(f"Reading {len(records)} receipts", cost, peer_cost)
+
+
+def pages(data: Path, work: Path) -> Iterator[Row]:
+    records = list(read_truth(data / "pages").records)
+    for record in records:
+        record.groups["writer"] = re.sub(r"_\d$", "", record.id)
+    known, unseen = _by_writer(records)
+    truths = [text_of(record) or "" for record in unseen]
+    yield Row(f"Training on {len(known)} pages", str(_train(work / "pages.db", known)))
+    (own, cost), (plain, plain_cost) = _read(work, unseen, work / "pages.db"), _read(work, unseen)
+    peer, peer_cost = _peer(work, "page", unseen)
+    yield Row("`pages` character error, trained", _cer(truths, own), _cer(truths, peer))
+    yield Row("`pages` character error, no training", _cer(truths, plain), _cer(truths, peer))
+    yield _speed(f"Reading {len(unseen)} pages, trained", cost, peer_cost)
+    yield _speed(f"Reading {len(unseen)} pages, no training", plain_cost, peer_cost)
+
+
+def places(data: Path, work: Path) -> Iterator[Row]:
+    known, unseen = _by_writer(list(read_truth(data / "places/truth.csv").records))
+    key = {row["id"]: row["text"] for row in _table(data / "places/key.csv")}
+    truths = [key[record.id] for record in unseen]
+    yield Row(f"Training on {len(known):,} place names", str(_train(work / "places.db", known)))
+    own, peer = _read(work, unseen, work / "places.db")[0], _peer(work, "line", unseen)[0]
+    plain = _read(work, unseen)[0]
+    yield Row("`places` character error, trained", _cer(truths, own), _cer(truths, peer))
+    yield Row("`places` character error, no training", _cer(truths, plain), _cer(truths, peer))
+    yield Row("`places` calibration error of a line's confidence, trained", _calibration_error(truths, own))
+    yield Row("`places` calibration error of a line's confidence, no training", _calibration_error(truths, plain))
+
+
+def _by_writer(records: list[Record]) -> tuple[list[Record], list[Record]]:
+    """Two writers in three to train on, and the third to read."""
+    unseen = set(sorted({record.groups["writer"] for record in records})[2::3])
+    known = [record for record in records if record.groups["writer"] not in unseen]
+    return known, [record for record in records if record.groups["writer"] in unseen]
+
+
+def _train(db: Path, records: list[Record]) -> Cost:
+    with Store(db, create=True) as store:
+        import_records(store, records)
+    with patch.dict(os.environ, CURATE_CACHE=str(db.with_suffix(".cache"))):
+        return curate(db, "train", "own")
+
+
+def _read(work: Path, records: Sequence[Record], db: Path | None = None) -> tuple[Table, Cost]:
+    model = ("--model", "own") if db else ()
+    cost = curate(db or work / "none.db", "read", *model, "--out", work / "own.csv", *(r.path for r in records))
+    return _table(work / "own.csv"), cost
+
+
+def _peer(work: Path, kind: str, records: Sequence[Record]) -> tuple[Table, Cost]:
+    script = Path(__file__).with_name("reading_peer.py")
+    cost = program(sys.executable, script, kind, work / "peer.csv", *(record.path for record in records))
+    return _table(work / "peer.csv"), cost
+
+
+def _table(path: Path) -> Table:
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def _speed(measure: str, own: Cost, peer: Cost) -> Row:
+    ratios = f"{peer.seconds / own.seconds:.1f}× as fast; {peer.cpu_seconds / own.cpu_seconds:.1f}× by CPU time"
+    return Row(measure, f"{own} ({ratios})", str(peer))
+
+
+def _cer(truths: list[str], read: Table) -> str:
+    errors = sum(Levenshtein.distance(tidy(truth), tidy(row["text"])) for truth, row in zip(truths, read, strict=True))
+    return f"{errors / sum(len(tidy(truth)) for truth in truths):.1%}"
+
+
+def _word_f1(truths: list[str], read: Table) -> str:
+    bags = [[Counter(text.upper().split()) for text in (a, b["text"])] for a, b in zip(truths, read, strict=True)]
+    return f"{sum(2 * (a & b).total() for a, b in bags) / sum(a.total() + b.total() for a, b in bags):.3f}"
+
+
+def _calibration_error(truths: list[str], read: Table) -> str:
+    """The mean gap between confidence and the share read exactly, over ten bands of confidence."""
+    confidence = np.array([float(row["confidence"]) for row in read])
+    right = np.array([tidy(truth) == tidy(row["text"]) for truth, row in zip(truths, read, strict=True)])
+    gaps = np.bincount((confidence * 10).astype(int).clip(0, 9), confidence - right)
+    return f"{abs(gaps).sum() / len(read):.3f}"
