@@ -29,14 +29,14 @@ def rapidocr_countries(images: Sequence[Path], countries: Collection[str]) -> It
 
 
 @cache
-def _engine() -> Any:
+def rapidocr_engine() -> Any:
     from rapidocr import RapidOCR
 
     return RapidOCR(params={"Global.log_level": "error", "EngineConfig.onnxruntime.intra_op_num_threads": 1})
 
 
 def _route(names: dict[str, str], path: Path) -> Routed:
-    engine, start = _engine(), process_time()
+    engine, start = rapidocr_engine(), process_time()
     lines = engine(np.array(Image.open(path).convert("RGB"))).txts or ()
     guesses = [(0.0, "")]
     for height, line in enumerate(lines[:-4:-1]):

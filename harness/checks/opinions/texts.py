@@ -15,6 +15,7 @@ from harness.checks.lacking import lacking
 from harness.checks.opinions import Opinion, confidences, note_unjudged
 from harness.checks.texts.chains import LISTED, Pair, link
 from harness.checks.texts.entries import conventions_of
+from harness.checks.texts.slips import slip_between
 from harness.checks.texts.wording import mended, reason_for
 from harness.stages.neural.extraction import share_out
 
@@ -74,12 +75,13 @@ def _weighed(context: AuditContext, found: list[Finding], said: list[Said]) -> l
         else:
             finding.score, finding.listed = float(wrong), bool(wrong >= LISTED)
             finding.suggested = mended(finding.given, reading, conventions, capitals)
+            finding.evidence = {"slip": slip_between(reading, text)[0].name.lower()}
             finding.reason = reason_for(text, reading, "your model reads")
     link(
         [found[row] for row in written],
         [texts[row] for row in written],
         [readings[row] for row in written],
-        lambda pairs: measured([(written[a], written[b]) for a, b in pairs]).wrong(fitted).tolist(),
+        lambda pairs: (measured([(written[a], written[b]) for a, b in pairs]).wrong(fitted) < LISTED).tolist(),
     )
     return found
 

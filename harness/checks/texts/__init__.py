@@ -18,7 +18,10 @@ from harness.checks.texts.weighing import Scales, chances_right
 from harness.checks.texts.wording import mended, reason_for
 
 CANDIDATES = 3
+MARKS = frozenset("<>[]{}⟦⟧")
 READ_AS_STORED = 0.02
+# Another row's text fits an image if the reading beats it by fewer nats than this, beyond what is usual.
+FITTING_GAP = 8.0
 
 
 def find(context: AuditContext) -> Iterator[Finding]:
@@ -40,11 +43,17 @@ def find(context: AuditContext) -> Iterator[Finding]:
         e.item for e, text, own in zip(written, texts, readings, strict=True) if text and text == own
     )
 
-    def doubts(pairs: list[Pair]) -> list[float]:
-        trials = jury.opinions([replace(written[row], text=written[other].text) for row, other in pairs])
-        return [scales.weigh(trial)[0] for trial in trials]
+    usual = [own.gap / len(text) for own, text, f in zip(opinions, texts, found, strict=True) if text and not f.listed]
+    slack = float(np.quantile(usual or [0], 0.9))
 
-    link(found, texts, readings, doubts)
+    def fit(pairs: list[Pair]) -> list[bool]:
+        trials = jury.opinions([replace(written[row], text=written[other].text) for row, other in pairs])
+        limits = (min(FITTING_GAP + slack * len(texts[other]), opinions[row].gap) for row, other in pairs)
+        return [trial.gap < limit for trial, limit in zip(trials, limits, strict=True)]
+
+    link(found, texts, readings, fit)
+    if sum(own.listed and bool(MARKS.intersection(own.given).difference(own.suggested)) for own in found) >= 3:
+        context.note("Some doubted texts hold brackets. If those are markup, declare it with `curate conventions`.")
     turned = _upside_down(context, written, found)
     yield from (finding for finding in found if finding.id not in turned)
 
@@ -73,7 +82,8 @@ def _weighed(
     values = [mended(stored, broken.get(rival, rival), conventions, capitals) for rival in rivals]
     best = opinion.rivals[ranks[0]]
     finding.listed, finding.suggested = chance >= LISTED, values[0]
-    finding.reason = reason_for(text, best, "the image reads" if finding.listed else "the image may read")
+    cased = str.upper if capitals and text.upper() != best.upper() else str
+    finding.reason = reason_for(cased(text), cased(best), "the image reads" if finding.listed else "the image may read")
     if chance > READ_AS_STORED:
         finding.evidence = {
             "candidates": [value for value in values if value],

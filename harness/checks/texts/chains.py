@@ -21,23 +21,22 @@ Pair = tuple[int, int]
 
 
 def link(
-    found: Sequence[Finding], texts: Sequence[str], readings: Sequence[str], doubts: Callable[[list[Pair]], list[float]]
+    found: Sequence[Finding], texts: Sequence[str], readings: Sequence[str], fit: Callable[[list[Pair]], list[bool]]
 ) -> None:
     """Suggest another row's text where it fits a suspect's image, and give the findings of a chain one score.
 
-    The rows are in the order of the truth. `doubts` gives, for pairs of rows, the chance that the second's text would
-    be wrong for the first's image.
+    The rows are in the order of the truth. `fit` says, for pairs of rows, whether the first's image shows the
+    second's text.
     """
-    misread = sorted(
-        (row for row, text in enumerate(texts) if text != readings[row]), key=lambda row: -found[row].score
-    )
-    suspects = [row for row, finding in enumerate(found) if finding.score >= SUSPECTED]
-    offered = offers(texts, readings, misread, len(suspects))
-    doubt = dict(zip(sorted(offered), doubts(sorted(offered)), strict=True))
-    links = one_each([pair for pair in offered if doubt[pair] < min(LISTED, found[pair[0]].score)])
+    suspects = {row for row, finding in enumerate(found) if finding.score >= SUSPECTED}
+    # A text that a small slip explains is the image's own, though another row may have the same.
+    astray = {row for row in suspects if found[row].evidence.get("slip") in ("several", "unrelated")}
+    offered = offers(texts, readings, sorted(astray, key=lambda row: (-found[row].score, row)))
+    fits = dict(zip(sorted(offered), fit(sorted(offered)), strict=True))
+    links = one_each([pair for pair in offered if fits[pair]])
     # Neighbours' texts may be so alike that a shift raises no doubt, until another image claims the row's own text.
-    members = set(suspects)
-    for row in suspects:
+    members = astray | (suspects & links.keys())
+    for row in list(members):
         while (row := links.get(row, -1)) in links and row not in members:
             members.add(row)
     links = {row: other for row, other in links.items() if row in members}
@@ -55,12 +54,12 @@ def link(
             finding.reason += f"; one of {len(chain):,} {what} texts"
 
 
-def offers(texts: Sequence[str], readings: Sequence[str], rows: Sequence[int], suspects: int) -> list[Pair]:
+def offers(texts: Sequence[str], readings: Sequence[str], astray: Sequence[int]) -> list[Pair]:
     """Pairs of a row and another whose text its image may show, surest first.
 
-    Each of `rows` is offered its neighbours' texts. The first `suspects` of them are offered each other's too.
+    Every row is offered its neighbours' texts. Those that are `astray` are offered each other's too.
     """
-    pool = list(rows[: min(suspects, MOST_POOLED)])
+    pool = list(astray[:MOST_POOLED])
     alike: dict[int, list[int]] = {}
     for batch in batched(pool, 500):
         queries, choices = [readings[row] for row in batch], [texts[row] for row in pool]
@@ -69,7 +68,7 @@ def offers(texts: Sequence[str], readings: Sequence[str], rows: Sequence[int], s
             alike[row] = [pool[at] for at in np.argsort(own, kind="stable")[: OFFERS + 1]]
 
     found = []
-    for row in rows:
+    for row in (row for row, text in enumerate(texts) if text != readings[row]):
         near = range(max(0, row - NEIGHBOURS), min(len(texts), row + NEIGHBOURS + 1))
         distance = {
             other: Levenshtein.normalized_distance(readings[row], texts[other])

@@ -1,7 +1,7 @@
 """The texts to be judged, and the backbone's features of the writing that each belongs to."""
 
 from collections import deque
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from hashlib import sha256
 from itertools import groupby
@@ -10,14 +10,13 @@ import numpy as np
 
 from curate.audit import pixels
 from curate.audit.contract import AuditContext
-from curate.cache import Arrays, cached_map
 from curate.geometry import box_polygon
 from curate.records import Polygon, Record, lines_of
 from curate.text import Normalization
 from harness.checks.lacking import lacking
-from harness.stages.neural import backbone
 from harness.stages.neural.backbone import Features
-from harness.stages.neural.extraction import Job, extract
+from harness.stages.neural.bank import extracted
+from harness.stages.neural.extraction import Job
 from harness.stages.protocols import InputKind
 
 # Where fewer letters than this share are in one case, the transcribers did not record case.
@@ -54,7 +53,7 @@ def entries_of(context: AuditContext) -> list[Entry]:
         if not record.image or record.id in unfit:
             continue
         placed = _placed(record)
-        own = [(name, polygon, text) for name, (polygon, text) in placed.items()]
+        own: list[tuple[str, Polygon, str | None]] = [(name, polygon, text) for name, (polygon, text) in placed.items()]
         own += [(r.id, r.polygon, None) for r in record.regions or () if (record.id, r.id) in wanted and r.polygon]
         left += len(lines_of(record.regions or ())) - len(placed)
         if len(record.fields.get("text", "")) > LONGEST and not placed:
@@ -104,11 +103,6 @@ def writing_of(context: AuditContext, entries: Sequence[Entry], kind: InputKind)
         by_region = dict(zip(outlines, lines, strict=False))
         for entry in group:
             yield Writing(lines, ()) if detected else Writing([by_region[entry.region]], outlines[entry.region])
-
-
-def extracted(jobs: Iterable[Job], kind: InputKind) -> Iterator[Arrays]:
-    batch = {"page": 1, "address": 4}.get(kind, 16)
-    return cached_map(f"line features {backbone.VERSION}", extract, jobs, key=Job.key, batch=batch)
 
 
 def _outlines(record: Record, group: Collection[Entry]) -> dict[str, Polygon]:

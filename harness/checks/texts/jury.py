@@ -1,6 +1,6 @@
 """Asking each text's own reader for its opinion, unless the cache holds it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -13,7 +13,10 @@ from harness.checks.texts.panel import Panel
 from harness.checks.texts.reading import Reader
 from harness.checks.texts.rivals import Opinion, opinion_arrays
 
-LINES_AT_ONCE = 1000
+# Part of every cache key. Raise it when a reader's opinion of the same text would change.
+VERSION = 4
+LINES_AT_ONCE = 2000
+BATCH_CHARACTERS, UNKNOWN_LENGTH = 800, 100
 
 
 @dataclass(frozen=True)
@@ -26,19 +29,26 @@ class Jury:
     def opinions(self, entries: Sequence[Entry]) -> list[Opinion]:
         """Each is kept under its own image, so a correction costs one opinion, and a purge erases it."""
         keys = [(entry.image, repr((self.judges[entry.item], entry.outline, entry.text))) for entry in entries]
-        kept = enumerate(cache.recall(self.name, keys))
-        found = {at: Opinion.from_arrays(arrays) for at, arrays in kept if arrays}
-        with step("Weighing texts", len(entries) - len(found)) as advance:
+        what = f"text opinions {VERSION} {self.name}"
+        unique = dict(zip(keys, entries, strict=True))
+        kept = zip(unique, cache.recall(what, unique), strict=True)
+        found = {key: Opinion.from_arrays(arrays) for key, arrays in kept if arrays}
+        with step("Weighing texts", len(unique) - len(found)) as advance:
             for fold, reader in enumerate(self.panel.readers):
-                wanted = [at for at, entry in enumerate(entries) if at not in found and self.judges[entry.item] == fold]
+                wanted = [key for key, entry in unique.items() if key not in found and self.judges[entry.item] == fold]
                 for batch in batched(wanted, LINES_AT_ONCE):
-                    writing = writing_of(self.context, [entries[at] for at in batch], self.panel.kind)
-                    jobs = list(zip((entries[at].text for at in batch), writing, strict=True))
-                    made = list(parallel_map(partial(_opinion, replace(reader)), jobs, batch=32))
-                    cache.remember(self.name, {keys[at]: arrays for at, arrays in zip(batch, made, strict=True)})
-                    found.update(zip(batch, map(Opinion.from_arrays, made), strict=True))
-                    advance(len(batch))
-        return [found[at] for at in range(len(entries))]
+                    made = {}
+                    for key, arrays in zip(batch, self._asked(reader, [unique[key] for key in batch]), strict=True):
+                        made[key], found[key] = arrays, Opinion.from_arrays(arrays)
+                        advance(1)
+                    cache.remember(what, made)
+        return [found[key] for key in keys]
+
+    def _asked(self, reader: Reader, entries: list[Entry]) -> Iterator[cache.Arrays]:
+        jobs = zip((entry.text for entry in entries), writing_of(self.context, entries, self.panel.kind), strict=True)
+        length = sum(len(entry.text or "") or UNKNOWN_LENGTH for entry in entries) / len(entries)
+        # A copy, so that the reader's tables are built by the workers and not sent to them.
+        return parallel_map(partial(_opinion, replace(reader)), jobs, batch=1 + int(BATCH_CHARACTERS / length))
 
 
 def _opinion(reader: Reader, job: tuple[str | None, Writing]) -> cache.Arrays:

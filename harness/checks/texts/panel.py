@@ -23,7 +23,7 @@ from harness.stages.neural.bank import LineBank
 from harness.stages.neural.head import Head
 from harness.stages.protocols import InputKind
 
-# Part of every cache key. Raise it when the readers, or the evidence that they give, would change.
+# Part of every cache key. Raise it when the same texts would give other readers.
 VERSION = 1
 # Readers are fitted afresh once this share of the texts is new to them.
 STALE_SHARE = 0.2

@@ -36,7 +36,7 @@ class Reader:
     def frames(self, lines: Sequence[Features], text: str = "") -> Frames:
         """The lines end to end, with a space between them, over an alphabet that can spell `text`."""
         alphabet, merging = self._merging
-        parts = [self._recognizer.frames(line).log_probs for line in lines]
+        parts = [NeuralRecognizer(self.head, alphabet=self._alphabet).frames(line).log_probs for line in lines]
         if merging is not None:
             parts = [np.log(np.exp(part) @ merging + np.exp(NEVER)) for part in parts]
         seam = np.full((2, 1 + len(alphabet)), NEVER, np.float32)
@@ -48,19 +48,19 @@ class Reader:
         return Frames(log_probs, alphabet + unknown, lines[0].extent if len(lines) == 1 else (0.0, 1.0))
 
     @cached_property
-    def _recognizer(self) -> NeuralRecognizer:
+    def _alphabet(self) -> str:
         if self.head:
-            return NeuralRecognizer(self.head)
-        others = (set("".join(self.texts)) & graphs.output_layer().rows.keys()).difference(LATIN)
-        if self.conventions.casefold:
-            others |= {letter.upper() for letter in others} & graphs.output_layer().rows.keys()
-        return NeuralRecognizer(alphabet=LATIN + "".join(sorted(others.difference(LATIN))))
+            return self.head.full_alphabet
+        letters = "".join(set("".join(self.texts)))
+        known = set(letters + letters.upper()) & graphs.output_layer().rows.keys()
+        return LATIN + "".join(sorted(known.difference(LATIN)))
 
     @cached_property
     def _merging(self) -> tuple[str, np.ndarray | None]:
         """The alphabet with equivalent characters made one, and the matrix that adds up their probabilities."""
-        own = self.head.full_alphabet if self.head else self._recognizer.alphabet
-        usual = [same if len(same := self.conventions(f"a{one}a")[1:-1]) <= 1 else one for one in own]
+        own = self._alphabet
+        # Between two characters that nothing composes with, so that spaces and loose accents survive.
+        usual = [same if len(same := self.conventions(f"\ufffc{one}\ufffc")[1:-1]) <= 1 else one for one in own]
         if usual == list(own):
             return own, None
         alphabet = "".join(dict.fromkeys(usual))

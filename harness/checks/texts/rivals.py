@@ -42,6 +42,8 @@ class Opinion:
     reading: str
     sureness: float
     """The log probability of the reading, not yet calibrated."""
+    gap: float
+    """By how many nats the reading beats the text."""
     rivals: list[str]
     places: list[Polygon]
     """Where on the image each rival differs, if that is known."""
@@ -53,7 +55,8 @@ class Opinion:
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "Opinion":
-        return cls(*json.loads(arrays["said"].tobytes()), arrays["slips"], arrays["evidence"], arrays["mends"])
+        reading, sureness, gap, rivals, places = json.loads(arrays["said"].tobytes())
+        return cls(reading, sureness, gap, rivals, places, arrays["slips"], arrays["evidence"], arrays["mends"])
 
 
 def opinion_arrays(reader: Reader, stored: str | None, writing: Writing) -> Arrays:
@@ -77,6 +80,7 @@ def opinion_arrays(reader: Reader, stored: str | None, writing: Writing) -> Arra
     said = [
         _broken(readings[0], frames, writing),
         sureness,
+        float(worth.max() - scorer.likelihood[text] - language.score(text)),
         found[0].texts,
         _places(text, found[0].texts[:3], frames, writing.polygon) if readings[0] != text else [],
     ]

@@ -46,7 +46,7 @@ def _roughly_right(bank: LineBank, lines: list[Line], conventions: Normalization
     Were most of a file's rows shifted, a head would otherwise learn to disregard the image.
     """
     reader = Reader(None, [line.text for line in lines], conventions)
-    kept, errors = [], 0
+    kept, errors = [], 0.0
     for at, line in enumerate(lines):
         reading = conventions(reader.frames([bank.features(line)]).best_path())
         near = [Levenshtein.normalized_distance(reading, other.text) for other in lines[max(0, at - 2) : at + 3]]

@@ -31,6 +31,8 @@ class Slip(IntEnum):
     EXTENDED = 9
     SEVERAL = 10
     UNRELATED = 11
+    ACCENTED = 12
+    """The text has an accent that the writing lacks, or another one. ACCENT is the reverse."""
 
 
 def slip_between(true: str, typed: str) -> tuple[Slip, float]:
@@ -46,19 +48,20 @@ def slip_between(true: str, typed: str) -> tuple[Slip, float]:
             return Slip.DROPPED, place
         if not lost:
             return Slip.ADDED, place - (1.0 if gained == true[start - 1 : start] else ANY_CHARACTER)
-        if lost.lower() == gained.lower():
-            return Slip.CASE, place
-        return (Slip.ACCENT, place) if _bare(lost) == _bare(gained) else (Slip.REPLACED, place - ANY_CHARACTER)
+        if _bare(lost).lower() != _bare(gained).lower():
+            return Slip.REPLACED, place - ANY_CHARACTER
+    if _bare(lost).lower() == _bare(gained).lower():
+        # Typing a whole text in one case, or with no accents, is one slip.
+        places = place * (1 if typed in (true.lower(), true.upper(), _bare(true)) else OSA.distance(lost, gained))
+        if _bare(lost) != _bare(gained):
+            return Slip.CASE, places
+        return Slip.ACCENT if _accents(gained) < _accents(lost) else Slip.ACCENTED, places
     if len(lost) == 2 and lost == gained[::-1]:
         return Slip.TRANSPOSED, place
     if not gained:
         return (Slip.CUT, place) if true.startswith(typed) or true.endswith(typed) else (Slip.OMITTED, 2 * place)
     if not lost:
         return Slip.EXTENDED, place - NEXT_CHARACTER * len(gained)
-    if true.lower() == typed.lower():
-        return Slip.CASE, place
-    if _bare(true) == _bare(typed):
-        return Slip.ACCENT, place
     edits = OSA.distance(lost, gained)
     if edits > max(2, UNRELATED_SHARE * max(len(true), len(typed))):
         return Slip.UNRELATED, -NEXT_CHARACTER * len(typed)
@@ -72,10 +75,12 @@ def slipped(text: str, other: str, draw: random.Random) -> str:
     letter = draw.choice(draw.choice([other + text, string.ascii_lowercase]))
     words = text.split()
     word = draw.randrange(len(words))
+    vowels = [place for place, own in enumerate(text) if own in "aeiouAEIOU"]
     makers = {
         Slip.REPLACED: lambda: before + letter + after,
         Slip.CASE: lambda: " ".join([*words[:word], words[word][0].swapcase() + words[word][1:], *words[word + 1 :]]),
         Slip.ACCENT: lambda: _with_one(text, [at for at, own in enumerate(text) if _bare(own) != own], _bare, draw),
+        Slip.ACCENTED: lambda: _with_one(text, vowels, lambda own: _accented(own, draw), draw),
         Slip.DROPPED: lambda: before + after,
         Slip.ADDED: lambda: before + here + draw.choice([here, letter]) + after,
         Slip.TRANSPOSED: lambda: before + after[:1] + here + after[1:],
@@ -94,6 +99,14 @@ def slipped(text: str, other: str, draw: random.Random) -> str:
 def _bare(text: str) -> str:
     letters = unicodedata.normalize("NFD", text.replace("ß", "ss"))
     return "".join(letter for letter in letters if not unicodedata.combining(letter))
+
+
+def _accents(text: str) -> int:
+    return sum(not letter.isascii() for letter in text)
+
+
+def _accented(letter: str, draw: random.Random) -> str:
+    return unicodedata.normalize("NFC", letter + draw.choice("\u0300\u0301\u0302\u0308"))
 
 
 def _with_one(text: str, places: list[int], change: Callable[[str], str], draw: random.Random) -> str:

@@ -18,6 +18,8 @@ MOST_FITTED = 10_000
 USUAL_WEIGHTS = np.array([0.8, 1.1, 0.1, -1.6, -0.2, 0.6, 1.1, 0.7, 0.0, 0.0])
 USUAL_ODDS = np.array([{Slip.SEVERAL: -11, Slip.UNRELATED: -11}.get(slip, -7.0) for slip in Slip])
 USUAL_RATE = 0.004
+# Writers leave out accents and blur case, and readers overlook both. So a wealth of these is not taken for faults.
+HIGHEST_RATES = np.array([{Slip.ACCENTED: 0.001, Slip.CASE: 0.004}.get(slip, 100) for slip in Slip])
 # The precisions of those priors.
 PULLS = np.concatenate([[25.0] * (len(EVIDENCE) - 1), [0.5], np.full(len(Slip), 0.5), np.full(len(Slip), 0.5)])
 # A sure reading that is far from the text is a fault, even where so many are that none stands out.
@@ -66,6 +68,7 @@ class Scales:
             return np.log(every / seen).sum() + PULLS @ off**2 / 2, np.concatenate(slopes) + PULLS * off
 
         bounds = np.column_stack([usual - 15, usual + 15])
+        bounds[-len(Slip) :, 1] = np.log(HIGHEST_RATES * count / planted)
         best = minimize(surprise, usual, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 300}).x
         weights, odds, rates = np.split(best, [len(EVIDENCE), -len(Slip)])
         return cls(weights, odds + rates)
@@ -73,10 +76,11 @@ class Scales:
     def weigh(self, opinion: Opinion) -> tuple[float, np.ndarray]:
         """The chance that the text is wrong, and each rival's share of that."""
         count = len(opinion.rivals)
-        evidence = opinion.evidence[0, :count]
-        log_odds = evidence @ self.weights + self.odds[opinion.slips[0, :count]]
-        if count and (evidence @ PLAIN_WEIGHTS).max() > max(0, log_odds.max()):
-            log_odds = evidence @ PLAIN_WEIGHTS
+        evidence, slips = opinion.evidence[0, :count], opinion.slips[0, :count]
+        log_odds = evidence @ self.weights + self.odds[slips]
+        plain = np.where(HIGHEST_RATES[slips] < 1, -np.inf, evidence @ PLAIN_WEIGHTS)
+        if count and plain.max() > max(0, log_odds.max()):
+            log_odds = plain
         odds = np.exp(log_odds.clip(-200, 200))
         total = odds.sum()
         return float(CEILING * total / (1 + total)), odds / (total or 1)

@@ -240,7 +240,7 @@ def test_scores_are_calibrated_whatever_the_rate_of_faults(rate):
     def opinion(is_wrong):
         evidence, slips = np.zeros((2, RIVALS, len(EVIDENCE))), np.full((2, RIVALS), -1)
         evidence[:, 0, 3], evidence[:, 0, -1], slips[:, 0] = -draw.normal([9 * is_wrong, 9], 2.5), 1, Slip.DROPPED
-        return Opinion("", 0, ["rival"], [], slips, evidence, slips >= 0)
+        return Opinion("", 0, 0, ["rival"], [], slips, evidence, slips >= 0)
 
     opinions = [opinion(is_wrong) for is_wrong in wrong]
     scales = Scales.fitted(opinions)
@@ -255,6 +255,7 @@ def test_scores_are_calibrated_whatever_the_rate_of_faults(rate):
         ("Große Straxe", Slip.REPLACED),
         ("Große straße", Slip.CASE),
         ("Grosse Straße", Slip.ACCENT),
+        ("Größe Straße", Slip.ACCENTED),
         ("Große Strae", Slip.DROPPED),
         ("Grooße Straße", Slip.ADDED),
         ("Gorße Straße", Slip.TRANSPOSED),

@@ -1,0 +1,193 @@
+"""The audit of `places` and `mail` beside disagreement with RapidOCR, its calibration, and what cleaning buys.
+
+The audit of `digits` is measured beside cleanlab in `digits`. Here it only adds to the reliability plot.
+"""
+
+import csv
+import random
+import shutil
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from rapidfuzz.distance import Levenshtein
+
+from benchmarks.mail_peer import rapidocr_countries, rapidocr_engine
+from benchmarks.measure import Row, curate, timed
+from benchmarks.reliability import plot
+from curate.countries import resolve
+from curate.formats.table import write_table
+from curate.parallel import parallel_map
+
+FIELDS = {"places": "text", "mail": "country", "digits": "label"}
+PLOT = Path(__file__).parents[1] / "docs" / "reliability.png"
+# The peer takes most of a second for each piece of mail.
+PEER_PIECES = 400
+CORRECTIONS, PAGE = 50, 25
+Table = list[dict[str, str]]
+
+
+@dataclass
+class Trial:
+    """A set, and the files that auditing it leaves in `work`."""
+
+    data: Path
+    work: Path
+    name: str
+
+    @property
+    def field(self) -> str:
+        return FIELDS[self.name]
+
+    @cached_property
+    def truth(self) -> Table:
+        return _rows(self.data / self.name / "truth.csv")
+
+    @cached_property
+    def key(self) -> dict[str, dict[str, str]]:
+        return {row["id"]: row for row in _rows(self.data / self.name / "key.csv")}
+
+    @cached_property
+    def wrong(self) -> set[str]:
+        return {item for item, row in self.key.items() if row["fault"] not in ("", "missing", "typo")}
+
+    def file(self, what: str) -> Path:
+        return self.work / f"{self.name}-{what}"
+
+    def image(self, row: dict[str, str]) -> Path:
+        return self.data / self.name / row["file"]
+
+    def copy(self, what: str) -> Path:
+        return Path(shutil.copy(self.file("store.db"), self.file(what)))
+
+
+def run(data: Path, work: Path) -> Iterator[Row]:
+    places, mail, digits = trials = [Trial(data, work, name) for name in FIELDS]
+    for trial in (places, mail):
+        yield from audits(trial)
+        yield from findings(trial)
+        yield from cleaning(trial)
+    list(audits(digits))
+    yield from reliability(trials)
+
+
+def audits(trial: Trial) -> Iterator[Row]:
+    store = trial.file("store.db")
+    curate(store, "import", trial.data / trial.name / "truth.csv")
+    first = curate(store, "audit", "--out", trial.file("listed.csv"))
+    curate(trial.copy("all.db"), "audit", "--top", len(trial.truth), "--out", trial.file("all.csv"))
+    mends = [(item, trial.key[item][trial.field]) for item in sorted(trial.wrong)[:CORRECTIONS]]
+    write_table(trial.file("mends.csv"), ["id", trial.field], mends)
+    curate(corrected := trial.copy("corrected.db"), "apply", trial.file("mends.csv"))
+    second = curate(corrected, "audit")
+    yield Row(f"`{trial.name}`: first audit, every check", f"{first} ({first.cpu_seconds:.0f} CPU s)")
+    yield Row(f"`{trial.name}`: second audit, after {CORRECTIONS} corrections", f"{second.seconds:.1f} s")
+
+
+def findings(trial: Trial) -> Iterator[Row]:
+    listed = [row for row in _rows(trial.file("listed.csv")) if row["field"] == trial.field]
+    ours = {row["id"]: row["suggested"] for row in listed if row["kind"] == "wrong"}
+    rows = random.Random(0).sample(trial.truth, PEER_PIECES) if trial.name == "mail" else trial.truth
+    (reads, doubts), seconds = timed(lambda: (_mail_peer if trial.name == "mail" else _text_peer)(trial, rows))
+    tried = trial.wrong & reads.keys()
+    # The peer has no cut-off of its own, so it is given the one that suits the key best.
+    ranked = sorted(doubts, key=lambda item: -doubts[item])
+    hits = np.cumsum([item in tried for item in ranked])
+    theirs = {
+        item: reads[item] for item in ranked[: 1 + int(np.argmax(hits / (np.arange(len(hits)) + 1 + len(tried))))]
+    }
+
+    def agreement(found: dict[str, str], wrong: set[str]) -> str:
+        right = len(wrong & found.keys())
+        return f"{2 * right / (len(found) + len(wrong)):.3f} ({right} of {len(wrong)} found; {len(found)} listed)"
+
+    def mended(found: dict[str, str], items: set[str]) -> str:
+        return f"{np.mean([found.get(item) == trial.key[item][trial.field] for item in items]):.1%}"
+
+    name = f"`{trial.name}`"
+    yield Row(f"{name}: F1 of `wrong`", agreement(ours, trial.wrong), agreement(theirs, tried))
+    yield Row(
+        f"{name}: of those found, mended rightly", *(mended(own, trial.wrong & own.keys()) for own in (ours, theirs))
+    )
+    if missing := {item for item, row in trial.key.items() if row["fault"] == "missing"}:
+        filled = {row["id"]: row["suggested"] for row in listed if row["kind"] != "duplicate"}
+        yield Row(f"{name}: missing filled rightly", mended(filled, missing), mended(reads, missing & reads.keys()))
+    if published := {item for item, row in trial.key.items() if row["fault"] == "found"}:
+        counts = (f"{len(published & set(list(own)[:PAGE]))}; {len(published & own.keys())}" for own in (ours, theirs))
+        yield Row(f"{name}: of the {len(published)} faults in the published data, in the first {PAGE}; listed", *counts)
+    yield Row(f"{name}: the peer's time for {len(rows):,} images", "", f"{seconds:.0f} s")
+
+
+def cleaning(trial: Trial) -> Iterator[Row]:
+    """One split by writer. Training and scoring on the mended truth take every listed suggestion, unreviewed."""
+    store = trial.copy("trained.db")
+    curate(store, "split", "make", "main", "--parts", "train=70,val=30")
+    curate(store, "split", "show", "main", "--out", trial.file("parts.csv"))
+    held = {row["id"] for row in _rows(trial.file("parts.csv")) if row["part"] == "val"}
+    images = [trial.image(row) for row in trial.truth if row["id"] in held]
+    key = {item: trial.key[item][trial.field] for item in held}
+    measure = "character error rate" if trial.field == "text" else "country error rate"
+    for state in ("faulty", "mended"):
+        if state == "mended":
+            curate(store, "accept", "--min-score", 0.5)
+        curate(store, "train", state)
+        curate(store, "read", "--model", state, "--out", trial.file("reads.csv"), *images)
+        curate(store, "export", truth := trial.file(f"{state}.csv"))
+        reads = {Path(row["file"]).stem: row[trial.field] for row in _rows(trial.file("reads.csv"))}
+        given = {row["id"]: row[trial.field] for row in _rows(truth) if row["id"] in held and row[trial.field]}
+        real, seeming = (_error_rate(trial.field, own, reads) for own in (key, given))
+        yield Row(
+            f"`{trial.name}`: {measure}, trained on the {state} truth",
+            f"{real:.2%} on the key; {seeming:.2%} on that truth",
+        )
+
+
+def reliability(trials: Sequence[Trial]) -> Iterator[Row]:
+    scored = {}
+    for trial in trials:
+        rows = _rows(trial.file("all.csv"))
+        scores, real = np.array([float(row["score"]) for row in rows]), np.array([r["id"] in trial.wrong for r in rows])
+        scored[trial.name] = scores, real
+        yield Row(f"`{trial.name}`: wrong values, estimated; in the key", f"{scores.sum():.0f}; {len(trial.wrong)}")
+    scores, real = map(np.concatenate, zip(*scored.values(), strict=True))
+    for low, high in ((0.1, 0.5), (0.5, 0.8), (0.8, 0.97), (0.97, 1)):
+        band = (low < scores) & (scores <= high)
+        figure = f"{scores[band].mean():.2f}; {real[band].mean():.2f} of {band.sum()}"
+        yield Row(f"all three, scored {low} to {high}: mean score; share that the key calls wrong", figure)
+    plot(scored, PLOT)
+
+
+def _error_rate(field: str, truth: dict[str, str], reads: dict[str, str]) -> float:
+    if field != "text":
+        return float(np.mean([reads[item] != value for item, value in truth.items()]))
+    return sum(Levenshtein.distance(reads[item], text) for item, text in truth.items()) / sum(map(len, truth.values()))
+
+
+def _text_peer(trial: Trial, rows: Table) -> tuple[dict[str, str], dict[str, float]]:
+    """Its reading of each image, and how much it doubts each label."""
+    texts = parallel_map(_read_line, map(trial.image, rows))
+    reads = {row["id"]: text for row, text in zip(rows, texts, strict=True)}
+    return reads, {row["id"]: Levenshtein.normalized_distance(row["text"], reads[row["id"]]) for row in rows}
+
+
+def _mail_peer(trial: Trial, rows: Table) -> tuple[dict[str, str], dict[str, float]]:
+    routed = list(rapidocr_countries(list(map(trial.image, rows)), {row["country"] for row in trial.key.values()}))
+    pairs = list(zip(rows, routed, strict=True))
+    doubts = {
+        row["id"]: own.confidence for row, own in pairs if resolve(row["country"]).code not in (None, own.country)
+    }
+    return {row["id"]: own.country for row, own in pairs}, doubts
+
+
+def _read_line(path: Path) -> str:
+    return "".join(
+        rapidocr_engine()(np.array(Image.open(path).convert("RGB")), use_det=False, use_cls=False).txts or ()
+    )
+
+
+def _rows(path: Path) -> Table:
+    with path.open(newline="", encoding="utf-8-sig") as file:
+        return list(csv.DictReader(file))
