@@ -10,7 +10,7 @@ from curate.audit.contract import AuditContext, Finding, NotApplicable
 from curate.cache import Arrays
 from curate.geometry import as_polygon, bounds
 from curate.parallel import batched
-from curate.records import Polygon, Record
+from curate.records import Polygon, Record, Region
 from harness.checks.looking import legible, looked_at
 from harness.stages.neural import backbone, pretrained
 from harness.stages.neural.ink import Ink, survey
@@ -29,7 +29,7 @@ def find(context: AuditContext) -> Iterator[Finding]:
     for batch in batched(pages, PAGES_AT_ONCE):
         outlined += len(batch)
         keys = [(image or "", json.dumps(outlines)) for _, image, outlines in batch]
-        found = looked_at(context.store, f"uncovered 1 {backbone.VERSION}", _look, keys, batch=4)
+        found = looked_at(context.store, f"uncovered 2 {backbone.VERSION}", _look, keys, batch=4)
         for (item, *_), arrays in zip(batch, found, strict=True):
             if arrays and (lines := json.loads(arrays["lines"].tobytes())):
                 yield _finding(item, lines)
@@ -38,16 +38,19 @@ def find(context: AuditContext) -> Iterator[Finding]:
 
 
 def _outlines(record: Record) -> list[Polygon]:
-    """What counts as covered. A block stands for its lines only where it has none, or it would hide a missing one."""
+    """What counts as covered. On a page with lines, a block that is not itself transcribed would hide missing ones."""
     regions = [region for region in record.regions or () if region.polygon]
     if not record.image or all(region.kind == "object" and region.text is None for region in regions):
         return []
-    kinds, parents = {region.id: region.kind for region in regions}, {region.parent for region in regions}
-    return [
-        region.polygon
-        for region in regions
-        if (region.kind != "block" or region.id not in parents) and kinds.get(region.parent or "") != "word"
-    ]
+    kinds = {region.id: region.kind for region in regions}
+    has_lines, parents = not {"line", "word"}.isdisjoint(kinds.values()), {region.parent for region in regions}
+
+    def covers(region: Region) -> bool:
+        if region.kind != "block" or not has_lines or region.attributes.get("ignore"):
+            return kinds.get(region.parent or "") != "word"
+        return region.text is not None and region.id not in parents
+
+    return [region.polygon for region in regions if covers(region)]
 
 
 def _finding(item: str, lines: list[dict]) -> Finding:
@@ -80,18 +83,16 @@ def _loose_writing(ink: Ink, outlines: list[np.ndarray]) -> np.ndarray | None:
     """The image with nothing but the marks that no outline covers, or None if those could not make a word."""
     size = ink.letter_height
     covered = np.zeros_like(ink.small)
-    for outline in outlines:
-        points = [outline.clip(-1e6, 1e6).round().astype(np.int32)]
-        cv2.fillPoly(covered, points, 1)
-        cv2.polylines(covered, points, True, 1, max(1, round(2 * SLACK * size)))
+    points = [outline.clip(-1e6, 1e6).round().astype(np.int32) for outline in outlines]
+    for outline in points:
+        cv2.fillPoly(covered, [outline], 1)
+    near = cv2.polylines(covered.copy(), points, True, 1, max(1, round(2 * SLACK * size)))
     left, top, width, height = ink.marks[:, :4].T
-    is_loose = (covered[top + height // 2, left + width // 2] == 0) & (height < 6 * size)
+    is_loose = (near[top + height // 2, left + width // 2] == 0) & (height < 6 * size)
     if width[is_loose & (height > size / 2)].sum() <= NARROWEST * size:
         return None
     shown, margin = np.zeros_like(covered), round(size / 2)
     for x, y, across, down in ink.marks[is_loose, :4].tolist():
         cv2.rectangle(shown, (x - margin, y - margin), (x + across + margin, y + down + margin), 1, -1)
     shown[covered > 0] = 0
-    for x, y, across, down in ink.marks[is_loose, :4].tolist():
-        shown[y : y + down, x : x + across] = 1
     return np.where(shown, ink.small, np.uint8(np.median(ink.small[::4, ::4])))

@@ -10,7 +10,7 @@ import numpy as np
 
 from curate.audit import pixels
 from curate.audit.contract import AuditContext
-from curate.geometry import box_polygon
+from curate.geometry import bounds, box_polygon
 from curate.records import Polygon, Record, lines_of
 from curate.text import Normalization
 from harness.checks.lacking import lacking
@@ -45,7 +45,7 @@ class Writing:
 
 
 def entries_of(context: AuditContext) -> list[Entry]:
-    """In the order of the items, then in reading order. Blank and unreadable images have a check of their own."""
+    """In the order of the items, then in reading order. Blank images and empty regions have checks of their own."""
     unfit = {finding.id for finding in pixels.find(context) if finding.kind in ("blank", "unreadable")}
     wanted = lacking(context, "text")
     entries, left = [], 0
@@ -61,6 +61,8 @@ def entries_of(context: AuditContext) -> list[Entry]:
         elif not placed and ("text" in record.fields or ((record.id, "") in wanted and not own)):
             own.append(("", (), record.fields.get("text")))
         for region, polygon, text in own:
+            if polygon and not _holds_pixels(polygon, record.size):
+                continue
             outline = sha256(repr(polygon).encode()).hexdigest()[:16] if polygon else ""
             entries.append(Entry(record.id, region, record.image, outline, text))
     if left:
@@ -103,6 +105,12 @@ def writing_of(context: AuditContext, entries: Sequence[Entry], kind: InputKind)
         by_region = dict(zip(outlines, lines, strict=False))
         for entry in group:
             yield Writing(lines, ()) if detected else Writing([by_region[entry.region]], outlines[entry.region])
+
+
+def _holds_pixels(polygon: Polygon, size: tuple[int, int] | None) -> bool:
+    left, top, right, bottom = bounds(polygon)
+    width, height = size or (right, bottom)
+    return max(left, 0) < min(right, width) and max(top, 0) < min(bottom, height)
 
 
 def _outlines(record: Record, group: Collection[Entry]) -> dict[str, Polygon]:

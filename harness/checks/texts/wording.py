@@ -17,7 +17,7 @@ def mended(stored: str, wanted: str, conventions: Normalization, capitals: bool 
     """
     stored, text = unicodedata.normalize("NFC", stored), conventions(stored)
     cased = str.upper if capitals else str
-    if stored == text or slip_between(conventions(wanted), text)[0] == Slip.UNRELATED:
+    if text in (stored, "") or slip_between(conventions(wanted), text)[0] == Slip.UNRELATED:
         return cased(wanted)
     wanted = conventions(wanted)
     # Where in the stored text each character of the normal form starts.
