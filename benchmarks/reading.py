@@ -1,13 +1,11 @@
 """The neural pipeline beside RapidOCR: error on writers never seen, training time, and reading speed."""
 
 import csv
-import os
 import re
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
@@ -75,8 +73,7 @@ def _by_writer(records: list[Record]) -> tuple[list[Record], list[Record]]:
 def _train(db: Path, records: list[Record]) -> Cost:
     with Store(db, create=True) as store:
         import_records(store, records)
-    with patch.dict(os.environ, CURATE_CACHE=str(db.with_suffix(".cache"))):
-        return curate(db, "train", "own")
+    return curate(db, "train", "own")
 
 
 def _read(work: Path, records: Sequence[Record], db: Path | None = None) -> tuple[Table, Cost]:

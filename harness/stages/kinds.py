@@ -29,7 +29,7 @@ def guess_kind(image: np.ndarray) -> InputKind:
     lengths, heights = (np.hypot(*(frames[:, corner] - frames[:, 0]).T) for corner in (1, 3))
     # A crop of one line often shows the edges of its neighbours.
     inside = abs(frames[:, :, 1].mean(1) - height / 2) < height / 2 - 0.3 * heights
-    real = np.flatnonzero(inside & (heights > 0.45 * np.median(heights))) if regions else []
+    real = np.flatnonzero(inside & (heights > 0.45 * np.median(heights))) if regions else np.arange(0)
     lines = len(LineOrder().order([regions[index] for index in real]))
     level = lengths.sum() > heights.sum()
     if lines <= 1 and (level or not regions):

@@ -8,7 +8,7 @@ import click
 
 from curate.cli import options
 from curate.cli.output import count, note, print_json, print_table, say, suggest
-from curate.errors import BadRows, Problem
+from curate.errors import BadRows, CurateError, Problem
 
 if TYPE_CHECKING:
     from harness.stages.protocols import InputKind
@@ -68,9 +68,13 @@ def command(
     With no model, the pretrained pipeline guesses what each image is, and no store is needed. An image that cannot
     be opened gets a row that says why, and the exit status is 2.
     """
+    from curate.formats.locate import is_image_name
     from harness.models import find_model, read_files
     from harness.stages.lexicon import read_lexicon
 
+    # `--out *.png`, with the table's name forgotten, must not cost the first scan.
+    if out and is_image_name(out.name):
+        raise CurateError(f"--out names the table to write, and {out} is an image's name. Try --out readings.csv.")
     model = find_model(
         name,
         options.open_store,

@@ -6,12 +6,16 @@ from harness.stages.neural.recognizer import NeuralRecognizer
 from harness.stages.pipeline import Cutter, Pipeline, WholeImage
 from harness.stages.protocols import InputKind, Recognizer
 
-__all__ = ["LineSegmenter", "NeuralRecognizer", "TextDetector", "pipeline_for", "pretrained"]
+__all__ = ["LineSegmenter", "NeuralRecognizer", "TextDetector", "pipeline_for", "pretrained", "pretrained_recognizer"]
 
 
 def pretrained(kind: InputKind = "page") -> Pipeline:
+    return pipeline_for(kind, pretrained_recognizer(kind))
+
+
+def pretrained_recognizer(kind: InputKind) -> NeuralRecognizer:
     # Names are spotted in an address's frames, which needs one alphabet for every line.
-    return pipeline_for(kind, NeuralRecognizer() if kind == "address" else NeuralRecognizer(alphabet=None))
+    return NeuralRecognizer() if kind == "address" else NeuralRecognizer(alphabet=None)
 
 
 def pipeline_for(kind: InputKind, recognizer: Recognizer) -> Pipeline:

@@ -42,7 +42,8 @@ class LineSegmenter:
         first, second = frame_of(_joined(group).polygon), frame_of(region.polygon)
         heights = _height(first), _height(second)
         together = _height(frame_of(_joined([*group, region]).polygon))
-        return second[0, 0] - first[1, 0] < self.max_gap * max(heights) and together < 1.35 * max(heights)
+        near = second[0, 0] - first[1, 0] < self.max_gap * max(heights)
+        return near and together < min(1.35 * max(heights), 1.8 * min(heights))
 
 
 def _split(image: np.ndarray, region: Region) -> list[Region]:

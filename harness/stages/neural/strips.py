@@ -83,8 +83,8 @@ class CleanLine:
         stray = np.where(above | below, 255, 0).astype(np.uint8)
         stray[0] = 0
         if stray.any():
-            erased = cv2.dilate(stray.take(labels), np.ones((3, 3), np.uint8))
-            self._keep(self.pixels | erased, self.ink & ~erased)
+            erased = cv2.dilate(stray.take(np.asarray(labels, np.int32)), np.ones((3, 3), np.uint8))
+            self._keep(cv2.max(self.pixels, erased), cv2.subtract(self.ink, erased))
 
     def _level(self) -> None:
         """Shift each column so that a line that climbs or sags runs level."""
@@ -159,7 +159,7 @@ def _without_rules(pixels: np.ndarray) -> np.ndarray:
 
 def _strokes(pixels: np.ndarray) -> np.ndarray:
     """1 where there is ink that says where the line runs: not underlines, nor what is left of rules."""
-    ink = (pixels < INK).view(np.uint8)
+    ink: np.ndarray = (pixels < INK).view(np.uint8)
     if len(ink) > 64:
         tall = cv2.morphologyEx(ink, cv2.MORPH_OPEN, np.ones((3, 1), np.uint8))
         ink = tall if cv2.countNonZero(tall) > 0.4 * cv2.countNonZero(ink) else ink

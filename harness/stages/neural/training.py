@@ -9,8 +9,7 @@ from rapidfuzz.distance import Levenshtein
 
 from curate import progress
 from curate.text import Normalization
-from harness.stages.neural import graphs
-from harness.stages.neural.backbone import LATIN
+from harness.stages.neural import graphs, pretrained_recognizer
 from harness.stages.neural.bank import Line, LineBank, Sample
 from harness.stages.neural.ctc import Frames
 from harness.stages.neural.decoding import Decoder
@@ -65,7 +64,7 @@ def train_recognizer(
         left_out = +(bank.skipped + Counter({"texts too long for their image": len(too_long)}))
         outcome = Outcome(len(originals), left_out=dict(left_out), too_long=[line.item for line in too_long[:5]])
         if len(originals) < MIN_LINES:
-            return NeuralRecognizer(), outcome
+            return pretrained_recognizer(kind), outcome
 
         items = {line.item for line in originals}
         missing = effort.distinct_frames - sum(line.frames for line in given)
@@ -91,9 +90,10 @@ def _fit_and_check(
     outcome.held_back = len(held)
     alphabet, known = alphabet_of(lines), graphs.output_layer().rows
     outcome.new_characters = "".join(character for character in alphabet if character not in known)
-    plain = NeuralRecognizer(alphabet=LATIN + "".join(sorted((set(alphabet) & known.keys()) - set(LATIN))))
+    plain = pretrained_recognizer(bank.kind)
 
-    frames = effort.frames_for(lines)
+    # However large the set, none of it goes unseen.
+    frames = max(effort.frames_for(lines), 2 * sum(line.frames for line in lines if not line.is_view))
     head = new_head(bank, rest, alphabet, effort.hidden, random)
     head = fit_head(bank, rest, seed, replace(effort, frames=round(frames * (1 - LAST_SHARE))), head)
 

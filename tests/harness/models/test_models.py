@@ -127,6 +127,7 @@ def test_a_damaged_image_is_named_and_every_other_page_is_read(cli, tmp_path):
     before = Path("r.csv").read_bytes()
     assert "gone.png: no such" in cli("read", "gone.png", "--out", "r.csv", status=2).output
     assert Path("r.csv").read_bytes() == before
+    assert "an image's name" in cli("read", "--out", "two.tif", "bad.png", status=2).output
 
 
 def test_any_object_stands_in_as_the_pipeline_or_a_stage(cli, tmp_path, monkeypatch):
