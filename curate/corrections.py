@@ -9,8 +9,8 @@ from curate.errors import BadRows, CurateError, Problem
 from curate.parallel import batched
 from curate.records import TRUTH_FIELDS
 from curate.store import ChangeSet, Store
-from curate.store.cells import Fact
-from curate.store.changes import country_fact
+from curate.store.cells import Fact, several
+from curate.store.changes import country_fact, kept_name
 from curate.store.filters import known_field
 
 ITEMS_PER_LOAD = 500
@@ -31,6 +31,8 @@ class _Wanted(NamedTuple):
     field: str
     value: str
     stamp: str = ""
+    given: str | None = None
+    """The value that a finding doubted."""
 
 
 def item_and_region(store: Store, name: str) -> tuple[str, str]:
@@ -45,7 +47,7 @@ def correct(
     store: Store, item_id: str, values: Mapping[str, str | None], *, why: str = "", who: str | None = None
 ) -> Corrected:
     """Set fields of an item, or of `ITEM#REGION`. None clears. Setting the value that it has confirms it."""
-    item_id, region = item_and_region(store, item_id)
+    item_id, region = item_and_region(store, str(item_id))
     with store.change(why or f"set {', '.join(values)}", who=who) as change:
         for name, value in values.items():
             change.set(item_id, known_field(change.connection, name), value, region, confirm=True)
@@ -86,6 +88,8 @@ def apply(
         old = change.current(row.id, row.field, row.region)
         if new.content == old.content:
             return
+        if row.given is not None and old.source == "person" and row.given not in (old.shown.strip(), old.typed):
+            raise CurateError(f"the {row.field} of {row.id} has since been corrected to {old.shown!r}. Delete the row")
         base = base_version(row.stamp)
         outcome = (
             "taken" if base is None else decide(row.field, change.history(row.id, row.field, row.region), new, base)
@@ -132,12 +136,13 @@ def rename(
     store: Store, kind: str, names: Iterable[str], new: str, *, why: str = "", who: str | None = None
 ) -> Corrected:
     """Give the items of some groups, such as writers, one name. A name that is in use merges them."""
-    names, kind = list(names), kind.lower()
+    names, kind = several(names), kind.lower()
     if kind not in store.fields("group"):
         raise CurateError(
             f"There are no groups of the kind {kind!r}. Kinds: {', '.join(store.fields('group')) or 'none'}."
         )
-    if absent := [name for name in names if name not in store.tally(kind)]:
+    known = store.tally(kind)
+    if absent := [name for name in names if name not in known]:
         raise CurateError(f"There is no {kind} {absent[0]!r}.")
     if not new.strip():
         raise CurateError(f"The {kind} needs a new name.")
@@ -150,7 +155,7 @@ def rename(
 
 def loaded(change: ChangeSet, ids: Iterable[str]) -> Iterator[str]:
     """The ids, each fetched into the change set by the time that it comes."""
-    for batch in batched(ids, ITEMS_PER_LOAD):
+    for batch in batched(several(ids), ITEMS_PER_LOAD):
         change.load(batch)
         yield from batch
 
@@ -166,37 +171,38 @@ def _wanted(
 ) -> Iterator[_Wanted]:
     from curate.formats import read_truth
     from curate.formats.table import read_table
-    from curate.importing.merging import padded_ids
+    from curate.importing.matching import ByFile, padded_ids
 
     table = read_table(path, encoding=encoding, sheet=sheet, columns=columns)
     at = {heading.lower(): column for column, heading in enumerate(table.header)}
     if {"id", "field", "suggested", "kind"} <= at.keys():
         for number, cells in table:
-            if cells[at["suggested"]] and cells[at["field"]]:
-                region = cells[at["region"]] if "region" in at else ""
-                yield _Wanted(table.where(number), cells[at["id"]], region, cells[at["field"]], cells[at["suggested"]])
+            row = {heading: cells[column] for heading, column in at.items()}
+            if row["suggested"] and row["field"]:
+                cell = row["id"], row.get("region", ""), row["field"]
+                yield _Wanted(table.where(number), *cell, row["suggested"], given=row.get("given"))
         return
 
     source = read_truth(path, columns=columns, encoding=encoding, sheet=sheet, find_images=False)
     settable = {name.casefold(): name for name in (*TRUTH_FIELDS, "writer", "source", *store.fields())}
-    by_file: dict[str, str | None] = {}
-    if table.column("id") is None:
-        for item_id, file in store.rows(["id", "file"], excluded=True):
-            by_file[file] = None if file in by_file else item_id
-    padded = None
+    by_file, padded = None, None
     for record in source.records:
-        item_id = record.id or by_file.get(record.file)
+        item_id: str | None = record.id
+        if not record.id or record.id == record.file:
+            by_file = by_file or ByFile.of(store)
+            item_id = by_file.one(record.file, record.page) or record.id
         if record.stamp and record.id.isdecimal():
             padded = padded_ids(store) if padded is None else padded
             item_id = padded.get(record.id, record.id)
         if not item_id:
             problems.append(Problem(record.where, "the row has no id, and its file names no one item of the store"))
             continue
-        for name, value in (record.extra | record.groups | record.fields).items():
+        kept = {kept_name(heading): value for heading, value in record.extra.items()}
+        for name, value in (kept | record.groups | record.fields).items():
             if name.casefold() in settable:
                 yield _Wanted(record.where, item_id, "", settable[name.casefold()], value, record.stamp)
             else:
-                ignored[name] = None
+                ignored[name.removesuffix("_column")] = None
         for line in record.regions or ():
             if line.text is not None:
                 yield _Wanted(record.where, item_id, line.id, "text", line.text, record.stamp)

@@ -52,6 +52,9 @@ def status(store: Store) -> Status:
         counted = select(tallies.c.field, func.count(), func.sum(tallies.c.count)).group_by(tallies.c.field)
         totals = {field: (kinds, total) for field, kinds, total in connection.execute(counted)}
         open_findings = select(findings.c.kind, func.count()).where(findings.c.state == "open", findings.c.listed)
+        if states:
+            in_use = select(schema.items.c.key).where(schema.items.c.key == findings.c.item, latest("state").is_(None))
+            open_findings = open_findings.where(in_use.exists())
         items, views = (
             connection.scalar(select(func.count()).select_from(t)) or 0 for t in (schema.items, schema.views)
         )

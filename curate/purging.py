@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from curate import cache
 from curate.store import ChangeSet, Store
-from curate.store.cells import item_keys
+from curate.store.cells import item_keys, several
 from curate.store.changes import TALLIED, TALLY_VALUE, unknown_item
 from curate.store.database import read_setting, write_setting
 from curate.store.encoding import compact
@@ -86,7 +86,7 @@ _ERASE = (
 
 
 def _chosen(connection: Connection, ids: Iterable[str]) -> dict[str, str]:
-    ids = list(dict.fromkeys(ids))
+    ids = list(dict.fromkeys(several(ids)))
     keys = item_keys(connection, ids)
     for item_id in ids:
         if item_id not in keys:

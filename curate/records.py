@@ -66,6 +66,8 @@ class Record:
     """The original's id, if this is a view that was made elsewhere."""
     stamp: str = ""
     """The store and version that an exported row came from."""
+    unedited: bool = False
+    """Whether its annotation file is, byte for byte, the one that was exported."""
 
     # Given by the store.
     image: str | None = None

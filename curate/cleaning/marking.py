@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from curate.cleaning.sheet import ADDED, PICTURE, PREFIX, Sheet, open_worksheet, put_cell, save_worksheet
+from curate.formats.columns import IMAGE_PAGE
 from curate.formats.locate import composed
 from curate.formats.rows import roles_of
 from curate.images import UnreadableImage, decode, encode
+from curate.importing.matching import ByFile
 from curate.progress import track
 from curate.store import Store
 from curate.store.findings import Finding
@@ -27,25 +29,32 @@ def write_doubts(sheet: Sheet, store: Store, findings: Iterable[Finding], out: P
     for finding in findings:
         by_item.setdefault(finding.id, []).append(finding)
     items = _items(sheet, store)
-    doubts = {number: _cells(by_item[item]) for number, item in items.items() if item in by_item}
+    doubts = {}
+    for number, own in items.items():
+        if found := [finding for item in own for finding in by_item.get(item, ())]:
+            doubts[number] = found[0].id, _cells(found)
     taken = {heading.casefold() for heading in sheet.table.header} & {*ADDED, PICTURE}
     headings = [PREFIX * bool(taken) + name for name in (*ADDED, PICTURE)]
     if out.suffix.lower() == ".xlsx":
-        _write_workbook(sheet, store, {number: (items[number], doubts[number]) for number in doubts}, headings, out)
+        _write_workbook(sheet, store, doubts, headings, out)
     else:
-        rows = [cells + doubts.get(number, [""] * len(ADDED)) for number, cells in sheet.rows.items()]
+        rows = [
+            cells + (doubts[number][1] if number in doubts else [""] * len(ADDED))
+            for number, cells in sheet.rows.items()
+        ]
         sheet.write(out, sheet.header + headings[:-1], rows)
     return len(doubts)
 
 
-def _items(sheet: Sheet, store: Store) -> dict[int, str]:
+def _items(sheet: Sheet, store: Store) -> dict[int, list[str]]:
+    """Each row's items: one, or the pages of its file."""
     roles = roles_of(sheet.table)
-    stored = store.rows(["id", "file"])
-    ids, by_file = {item for item, _ in stored}, {file: item for item, file in stored}
+    ids, by_file = {item for (item,) in store.rows(["id"])}, ByFile.of(store)
     found = {}
     for number, cells in sheet.rows.items():
-        item, file = (cells[roles[name]].strip() if name in roles else "" for name in ("id", "file"))
-        found[number] = composed(item) if composed(item) in ids else by_file.get(file or item, "")
+        item, file, page = (cells[roles[name]].strip() if name in roles else "" for name in ("id", "file", IMAGE_PAGE))
+        pages = by_file.all(file or item, int(page) - 1 if page.isdecimal() else None)
+        found[number] = [composed(item)] if composed(item) in ids else pages
     return found
 
 

@@ -115,7 +115,7 @@ def _write_folder(result: Exported, choice: Choice, crops: str | None, lost: Cou
         listed = []
         for entry in entries(choice, writer, crops):
             result.note(entry.record, entry.part)
-            listed.append(manifest.row_of(entry, kinds))
+            listed.append(manifest.row_of(entry, kinds, writer.digests.get(entry.stem, "")))
         if not listed:
             causes = "".join(f"\n  {count:,} {what}" for what, count in (+lost).most_common())
             raise CurateError(f"There is nothing to export as {format.title}." + (causes and f" Left out:{causes}"))

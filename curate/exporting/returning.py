@@ -19,11 +19,13 @@ def returned(store: Store, records: Iterable[Record]) -> Iterator[Record]:
     """The records, with those that were exported from this store rebased on what they were then."""
     version_of = store.stamp_reader()
     for batch in batched(records, 100):
+        # An item whose import was undone has lost what the export was based on.
+        ids = [id for (id,) in store.rows(["id"], ids=[record.id for record in batch if record.stamp], excluded=True)]
         bases = {
             (stamp, base.id): base
             for stamp in {record.stamp for record in batch}
             if (version := version_of(stamp)) is not None
-            for base in store.records(ids=[record.id for record in batch], at=version, excluded=True)
+            for base in store.records(ids=ids, at=version, excluded=True)
         }
         for record in batch:
             base = bases.get((record.stamp, record.id))
@@ -32,6 +34,8 @@ def returned(store: Store, records: Iterable[Record]) -> Iterator[Record]:
 
 def _rebased(record: Record, base: Record) -> Record:
     """The record as it would be had its format held all of `base`, which is the item as it was exported."""
+    if record.unedited:
+        return replace(record, regions=None, annotation=None)
     fields, regions = dict(record.fields), record.regions
     if "label" not in base.fields and fields.get("label", "") == base.fields.get("country"):
         del fields["label"]

@@ -12,6 +12,7 @@ from curate.formats.table import write_table
 from curate.formats.writing import Entry, Writer
 from curate.records import TRUTH_FIELDS, Record, text_of
 from curate.store.cells import field_kinds
+from curate.store.changes import kept_name
 
 HOLDS = frozenset({*TRUTH_FIELDS, "typed countries", "groups", "kept columns", "vector"})
 
@@ -75,8 +76,16 @@ def write_items(
                 stamp,
             ]
 
-    header = ["id", "file", *map(columns.group_heading, groups), *truth, *map(columns.extra_heading, extras)]
+    header = ["id", "file", *map(columns.group_heading, groups), *truth, *map(_kept_heading, extras)]
     return write_table(path, [*header, *[columns.PART] * parted, *used, columns.STAMP], cells())
+
+
+def _kept_heading(name: str) -> str:
+    """The user's own heading, such as `state`, wherever it would be read back as the same field."""
+    own = name.removesuffix("_column")
+    # Beside `file`, a `region` is only kept.
+    plain = own == "region" or columns.extra_heading(own) == own
+    return own if plain and kept_name(own) == name else columns.extra_heading(name)
 
 
 def write_regions(path: Path, choice: Choice, lost: Counter[str]) -> int:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote
@@ -43,6 +44,10 @@ def class_folders(name: str) -> list[str]:
 class Writer(writing.Writer):
     HOLDS = frozenset({"label"})
 
+    def __init__(self, folder: Path, lost: Counter[str]) -> None:
+        super().__init__(folder, lost)
+        self._made: set[str] = set()
+
     def refusal(self, record: Record) -> str:
         if not _class_of(record):
             return "items with no label"
@@ -50,8 +55,9 @@ class Writer(writing.Writer):
 
     def image_folder(self, record: Record, part: str) -> str:
         folder = Path(self.folder, part, _folder(record))
-        if folder.exists() and folder.name not in (other.name for other in folder.parent.iterdir()):
+        if str(folder) not in self._made and folder.exists():
             raise CurateError(f"This disk cannot tell the label {_class_of(record)!r} from another. Use imagefolder.")
+        self._made.add(str(folder))
         return f"{part}/{folder.name}" if part else folder.name
 
     def add(self, entry: Entry) -> None:

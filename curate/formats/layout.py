@@ -3,6 +3,7 @@
 A new file is an empty page patched in the same way as a kept one.
 """
 
+import hashlib
 import re
 from abc import ABC, abstractmethod
 from collections import Counter
@@ -181,8 +182,9 @@ class LayoutWriter(Writer):
     def add(self, entry: Entry) -> None:
         file = entry.file.removeprefix(f"{entry.part}/") or ("" if entry.record.annotation else entry.record.file)
         record = replace(entry.record, file=file)
-        path = self.save(entry.part, f"{entry.stem}.xml", self.layout.to_xml(record, entry.orientation, self.lost))
-        self.list(entry.part, path)
+        xml = self.layout.to_xml(record, entry.orientation, self.lost)
+        self.digests[entry.stem] = hashlib.sha256(xml).hexdigest()
+        self.list(entry.part, self.save(entry.part, f"{entry.stem}.xml", xml))
 
 
 def _marks(region: Region) -> dict[str, object]:

@@ -101,6 +101,9 @@ class ImageFinder:
             return None
         if "/" in id:
             return self.named(id, near)
+        # Thousands of folders may each have a 001.png, and comparing them all would take quadratic time.
+        if near is not None and len(beside := self._by_folder.get((str(near.absolute()), stem(id)), ())) == 1:
+            return beside[0]
         for index in self._indexes:
             if found := index.get(stem(id).casefold()):
                 exact = [path for path, _ in found if stem(path) == stem(id)]
@@ -110,6 +113,14 @@ class ImageFinder:
     def by_number(self, name: str) -> list[str]:
         """The images whose names hold the same numbers, as INPUT_0017 does for PAGE_0017_ALTO."""
         return self._numbered.get(tuple(re.findall(r"\d+", name)), [])
+
+    @cached_property
+    def _by_folder(self) -> dict[tuple[str, str], list[str]]:
+        found: dict[tuple[str, str], list[str]] = {}
+        for images in self._indexes[0].values():
+            for path, _ in images:
+                found.setdefault((path.rpartition(os.sep)[0], stem(path)), []).append(path)
+        return found
 
     @cached_property
     def _numbered(self) -> dict[tuple[str, ...], list[str]]:

@@ -1,5 +1,6 @@
 """The list that an exported folder carries, so that ids, groups and the version outlive any format."""
 
+import hashlib
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -11,16 +12,18 @@ from curate.formats.writing import Entry
 from curate.records import Record
 
 NAME = "curate-items.csv"
+DIGEST = "xml_sha256"
 
 
-def row_of(entry: Entry, kinds: Sequence[str]) -> list[str]:
-    groups = [entry.record.groups.get(kind, "") for kind in kinds]
-    return [entry.record.id, entry.file, entry.stem, *groups, entry.part, entry.record.parent, entry.record.stamp]
+def row_of(entry: Entry, kinds: Sequence[str], digest: str) -> list[str]:
+    record = entry.record
+    groups = [record.groups.get(kind, "") for kind in kinds]
+    return [record.id, entry.file, entry.stem, *groups, entry.part, record.parent, record.stamp, digest]
 
 
 def write(folder: Path, kinds: Sequence[str], listed: list[list[str]]) -> None:
-    header = ["id", "file", "name", *map(columns.group_heading, kinds), columns.PART, "parent", columns.STAMP]
-    write_table(folder / NAME, header, listed)
+    groups = map(columns.group_heading, kinds)
+    write_table(folder / NAME, ["id", "file", "name", *groups, columns.PART, "parent", columns.STAMP, DIGEST], listed)
 
 
 def restored(source: Source, records: Iterator[Record]) -> Iterator[Record]:
@@ -42,4 +45,5 @@ def restored(source: Source, records: Iterator[Record]) -> Iterator[Record]:
         if row:
             record.id, record.parent, record.stamp = row.id, row.parent, row.stamp
             record.groups = row.groups | record.groups
+            record.unedited = hashlib.sha256(record.annotation or b"").hexdigest() == row.extra.get(DIGEST)
         yield record

@@ -32,9 +32,8 @@ def read_file(source: Source, path: Path) -> Iterator[Record]:
     extras = [(name.removeprefix(EXTRA_PREFIX), at) for name, at in roles.items() if name.startswith(EXTRA_PREFIX)]
     rare = {"parent", "vector", columns.STAMP, columns.TYPED_COUNTRY, columns.IMAGE_PAGE} & roles.keys()
     # A column that the table lacks points at one more, empty, cell.
-    id, file, text, region, found_at = (
-        roles.get(name, len(table.header)) for name in ("id", "file", "text", "region", columns.FOUND_AT)
-    )
+    names = ("id", "file", "text", "region", columns.FOUND_AT, columns.STAMP)
+    id, file, text, region, found_at, stamp = (roles.get(name, len(table.header)) for name in names)
     stamped = columns.STAMP in roles
     if stamped:
         extras = [(name, at) for name, at in extras if table.header[at] != columns.PART]
@@ -56,7 +55,7 @@ def read_file(source: Source, path: Path) -> Iterator[Record]:
         if cells[text]:
             # Space around a text is a slip of the hand in someone's sheet, and the truth in an exported one.
             record.fields["text"] = exact[text] if stamped else cells[text].replace("\r\n", "\n")
-        if not (record.id and record.file) and not record.fields and _is_totals(record, cells):
+        if not (record.id and record.file) and not cells[stamp] and _is_totals(record, cells):
             source.count("totals rows skipped")
             continue
         try:
@@ -110,7 +109,9 @@ def _is_group(meaning: str) -> bool:
 
 
 def _is_totals(record: Record, cells: list[str]) -> bool:
-    return _TOTALS.fullmatch(next(filter(None, cells))) is not None and not is_image_name(record.file)
+    if not _TOTALS.fullmatch(next(filter(None, cells))) or is_image_name(record.file):
+        return False
+    return not any(re.search(r"[^\d\s.,]", value) for value in record.fields.values())
 
 
 def _add_rare(record: Record, cells: dict[str, str]) -> None:

@@ -100,7 +100,7 @@ def read_table(
     expect: Iterable[str] = (),
 ) -> Table:
     """Find a table's separator and header. `expect` names headings to look for beside the usual ones."""
-    path, mapped = Path(path), dict(columns or {})
+    path, mapped = Path(path), {name: str(heading) for name, heading in (columns or {}).items()}
     wanted = {meanings.simplified(name) for name in (*expect, *mapped, *mapped.values(), "part") if not name.isdigit()}
     numbered = bool(mapped) and all(heading.isdecimal() for heading in mapped.values())
     with inputs.blaming(path):
@@ -149,6 +149,10 @@ def _headed(
     if index < 0 or (numbered and not known):
         return Table(path, [], [f"column {i + 1}" for i in range(max(used, default=0))], grid)
     number, original = top[index]
+    if max(used) < len(original):
+        # A note beside one row, far down, makes a spreadsheet save every row that wide.
+        start = max(used)
+        used += [i for _, cells in grid([]) for i, cell in enumerate(cells[start:], start + 1) if cell.strip()]
     width = max(min(max(used), len(original)), 1)
     header = [unguarded(cell).strip() or f"column {i + 1}" for i, cell in enumerate(original[:width])]
     return Table(path, original, header, grid, number, [cells for _, cells in top[:index]])

@@ -39,6 +39,8 @@ class Writer(ABC):
     def __init__(self, folder: Path, lost: Counter[str]) -> None:
         self.folder = folder
         self.lost = lost
+        self.digests: dict[str, str] = {}
+        """By stem, the SHA-256 of each file that importing would keep whole."""
         self._lists: dict[str, list[str]] = {}
 
     def keeps_image_file(self, record: Record) -> bool:

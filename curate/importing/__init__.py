@@ -43,7 +43,7 @@ def import_truth(
     from curate.exporting.returning import returned
     from curate.formats import read_truth
 
-    grouping = Grouping(constants or {}, patterns or {}, groups_table)
+    grouping = Grouping(constants or {}, patterns or {}, groups_table, encoding)
     source = read_truth(
         path,
         images=images,
@@ -60,7 +60,8 @@ def import_truth(
             yield record
 
     why = why or f"import {Path(path).absolute().name}"
-    result = import_records(store, grouped(), why=why, problems=source.problems, **options)
+    unnamed = source.format not in ("table", "whitespace")
+    result = import_records(store, grouped(), why=why, problems=source.problems, ids_from_paths=unnamed, **options)
     if not (result.new or result.updated or result.unchanged or result.views or result.notes):
         raise BadRows(result.skipped, f"{path} holds nothing to import.")
     result.format = source.format
@@ -80,20 +81,21 @@ def import_records(
     why: str = "import",
     who: str | None = None,
     problems: list[Problem] | None = None,
+    ids_from_paths: bool = False,
 ) -> ImportResult:
     """Merge records into the store as one change set. Raises BadRows, with all of them, before anything is written.
 
-    `problems` are those that the records' reader reports as it goes.
+    `problems` are those that the records' reader reports as it goes. `ids_from_paths` says that the reader
+    named the records after their images, so that one which the store has under another id joins that item.
     """
     problems = [] if problems is None else problems
     with ExitStack() as stack:
         stack.enter_context(import_turn(store.path))
         read, accepted = stack.enter_context(closing(Spool())), stack.enter_context(closing(Spool()))
-        maker, vetting = EntryMaker(problems), Vetting(store, problems, id_prefix, replace_images)
+        maker, vetting = EntryMaker(problems), Vetting(store, problems, id_prefix, replace_images, ids_from_paths)
         with step("Reading") as advance:
             for entries in maker.batches(records):
-                vetting.notice(entries)
-                read.add(entries)
+                read.add(vetting.notice(entries))
                 advance(len(entries))
         has_files = False
         for entries in vetting.accepted(read):
@@ -106,6 +108,8 @@ def import_records(
         publisher.result.skipped = problems
         if vetting.views:
             publisher.result.notes["rows with a parent"] = len(vetting.views)
+        if vetting.linked and not link:
+            publisher.result.notes["linked images to copy in, which --link would leave"] = vetting.linked
         if dry_run:
             for entries in accepted:
                 with store.read() as connection:

@@ -11,9 +11,9 @@ from typing import NamedTuple
 from curate.errors import Problem
 from curate.formats.locate import page_id
 from curate.parallel import batched, parallel_map
-from curate.records import TRUTH_FIELDS, Record
+from curate.records import Record
 from curate.store.cells import Cell
-from curate.store.changes import RESERVED
+from curate.store.changes import kept_name
 from curate.store.encoding import compact, region_cells
 
 ENTRIES_PER_BATCH = 5000
@@ -126,9 +126,8 @@ class EntryMaker:
         for name, value in record.fields.items():
             kinds[name] = "truth"
             cells["", name] = value
-        for name, value in record.extra.items():
-            if name in RESERVED or name in TRUTH_FIELDS:
-                name = f"{name}_column"
+        for heading, value in record.extra.items():
+            name = kept_name(heading)
             kinds.setdefault(name, "extra")
             cells["", name] = value
         if record.vector:

@@ -1,13 +1,12 @@
 """The three-way merge of what a file says, what it said before, and what the store holds now."""
 
 import json
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Literal, NamedTuple
 
 from curate.geometry import bounds, box_iou
+from curate.importing.matching import unpadded
 from curate.records import TRUTH_FIELDS, Region
-from curate.store import Store
 from curate.store.cells import NOTHING, WITHDRAWN, Cell, Fact, fact_at
 from curate.store.encoding import compact, region_cells, regions_from
 
@@ -16,6 +15,7 @@ Outcome = Literal["taken", "kept", "clash"]
 
 ORDER: Cell = ("", "order")
 STATE: Cell = ("", "state")
+ANNOTATION: Cell = ("", "annotation")
 REPLACING_IOU = 0.3
 
 
@@ -46,7 +46,10 @@ def merge(incoming: dict[Cell, Fact], history: History, base: int | None) -> Ite
         deleted = fact_at(history.get((region, "shape"))) if region else NOTHING
         if cell[1] == "text" and deleted.value is None and deleted.source != "file":
             outcome = "kept"
-        yield Decision(cell, "kept" if outcome == "clash" and cell == ORDER else outcome, old, new)
+        elif outcome == "clash" and cell in (ORDER, ANNOTATION):
+            # Nobody could decide about these. Export patches whichever file is kept, so the newest is best.
+            outcome = "kept" if cell == ORDER else "taken"
+        yield Decision(cell, outcome, old, new)
 
 
 def decide(field: str, facts: list[Fact], new: Fact, base: int | None) -> Outcome:
@@ -70,18 +73,6 @@ def decide(field: str, facts: list[Fact], new: Fact, base: int | None) -> Outcom
     return "kept" if superseded else "clash"
 
 
-def unpadded(value: str) -> str:
-    """As a spreadsheet saves it, if it takes it for a number."""
-    return (value.lstrip("0") or "0") if value.isdecimal() else value
-
-
-def padded_ids(store: Store) -> dict[str, str]:
-    """Ids with leading zeros, by what a spreadsheet makes of them, where that names no other item."""
-    ids = {item for (item,) in store.rows(["id"], excluded=True) if item.isdecimal()}
-    uses = Counter(map(unpadded, ids))
-    return {unpadded(item): item for item in ids if item.startswith("0") and uses[unpadded(item)] == 1}
-
-
 def _align_regions(incoming: dict[Cell, Fact], history: History) -> tuple[dict[Cell, Fact], list[Decision]]:
     """Match a page's regions with the stored ones, and decide about those that the file no longer has.
 
@@ -89,7 +80,7 @@ def _align_regions(incoming: dict[Cell, Fact], history: History) -> tuple[dict[C
     """
     current = {cell: facts[-1] for cell, facts in history.items()}
     fresh = regions_from(incoming) or []
-    if ("", "annotation") not in incoming:
+    if ANNOTATION not in incoming:
         _take_stored_ids(fresh, history)
         own = {cell: fact for cell, fact in incoming.items() if not cell[0]}
         incoming = own | {cell: Fact(value) for cell, value in region_cells(fresh).items()}

@@ -145,7 +145,7 @@ class Publisher:
             elif outcome == "clash":
                 self.result.conflicts.append(edit)
                 clashes.append(_clash(entry, decision))
-            elif name != "order":
+            elif name not in ("order", "annotation"):
                 self.result.corrections_kept += 1
         self.result.new += revived
         self.result.updated += len(rows) > before and not revived

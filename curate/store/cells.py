@@ -50,6 +50,11 @@ def listed(values: Iterable[Any]) -> Any:
     return func.json_each(json.dumps(list(values), default=int)).table_valued("key", "value")
 
 
+def several(names: Iterable[str]) -> list[str]:
+    """A lone name is one name: taking `"12"` for items 1 and 2 could erase the wrong ones."""
+    return [names] if isinstance(names, str) else list(map(str, names))
+
+
 def latest_version(connection: Connection) -> int:
     return connection.scalar(select(func.max(changes.c.id))) or 0
 

@@ -2,6 +2,7 @@
 
 import getpass
 import os
+import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
@@ -70,6 +71,11 @@ def current_user() -> str:
         return os.environ.get("CURATE_USER") or getpass.getuser()
     except (KeyError, OSError):  # Containers often run as a user with no name.
         return "unknown"
+
+
+def kept_name(heading: str) -> str:
+    """The field for a kept column, whose heading may be a name that curate uses itself."""
+    return f"{heading}_column" if heading in RESERVED or heading in TRUTH_FIELDS else heading
 
 
 def country_fact(typed: str, aliases: dict[str, str]) -> Fact:
@@ -255,12 +261,14 @@ class ChangeSet:
     def _checked(self, field: str, value: str | None) -> Fact:
         if value is None:
             return Fact()
+        if not isinstance(value, str):
+            raise CurateError(f"A {field} is text, and {value!r} is not. Put it in quotes.")
         if len(value) > MAX_CHARACTERS:
             raise CurateError(f"A value may have at most {MAX_CHARACTERS:,} characters.")
         if field == "text":
             return Fact(value)
         if field != "country" or not value.strip():
-            return Fact(value.strip() or None)
+            return Fact(unicodedata.normalize("NFC", value.strip()) or None)
         from curate.countries import name_of, resolve
 
         found = resolve(value, self.aliases)

@@ -13,7 +13,7 @@ from curate.errors import CurateError
 from curate.parallel import batched
 from curate.records import Record
 from curate.store import filters, schema
-from curate.store.cells import EXCLUDED, field_kinds, histories, latest, latest_version, listed
+from curate.store.cells import EXCLUDED, field_kinds, histories, latest, latest_version, listed, several
 from curate.store.changes import ChangeSet, unknown_item
 from curate.store.database import Database
 from curate.store.encoding import record_from
@@ -123,11 +123,16 @@ class Store(Database):
         """`rows` as a DataFrame; by default the id, file, groups, truth and kept columns."""
         import pandas as pd
 
-        columns = list(columns or self.columns())
+        columns = self.columns(columns)
         return pd.DataFrame(self.rows(columns, where, ids, at, excluded), columns=columns)
 
-    def columns(self) -> list[str]:
-        return ["id", "file", *self.fields("group"), *self.fields("truth"), *self.fields("extra")]
+    def columns(self, wanted: Sequence[str] | None = None) -> list[str]:
+        """The usual columns, or the store's own spelling of the wanted ones. An unknown one is an error."""
+        if not wanted:
+            return ["id", "file", *self.fields("group"), *self.fields("truth"), *self.fields("extra")]
+        with self.read() as connection:
+            also = ("id", "key", "state", "typed_country")
+            return [filters.known_field(connection, name.strip(), also) for name in several(wanted)]
 
     def record(self, item_id: str, at: Version = None) -> Record:
         for record in self.records(ids=[item_id], at=at, excluded=True):

@@ -11,6 +11,7 @@ from sqlalchemy import Connection
 from curate.errors import CurateError
 from curate.parallel import batched, parallel_map
 from curate.progress import track
+from curate.store.cells import WITHDRAWN
 from curate.store.changes import TALLIED, TALLY_VALUE
 from curate.store.database import DamagedStore
 from curate.store.migrate import copy_database
@@ -36,7 +37,10 @@ _RULES = {
             ) AS current WHERE current.value IS NOT NULL
             UNION ALL SELECT field, value, -count FROM tallies
         ) GROUP BY field, value HAVING sum(count) != 0""",
-    "a view is also an original": "SELECT name FROM views JOIN items ON items.id = views.name",
+    "a view is also an original": f"""
+        SELECT name FROM views JOIN items ON items.id = views.name WHERE '{WITHDRAWN}' IS NOT (
+            SELECT value FROM facts WHERE (item, region, field) = (key, '', 'state') ORDER BY change DESC LIMIT 1
+        )""",
     "a row refers to one that is gone": 'SELECT "table" FROM pragma_foreign_key_check',
 }
 

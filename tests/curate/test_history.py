@@ -130,3 +130,24 @@ def test_a_corrected_word_corrects_its_line(store):
     curate.import_records(store, [Record("p", regions=[Region("l", "line", box, "NEW ZELAND"), *words])])
     curate.correct(store, "p#w1", {"text": "ZEALAND"})
     assert [region.text for region in store.record("p").regions] == ["NEW ZEALAND", "NEW", "ZEALAND"]
+
+
+def test_a_lone_name_is_not_taken_for_its_letters(store):
+    curate.import_records(store, [Record(name, groups={"writer": name}) for name in ("1", "2", "12")])
+    curate.rename(store, "writer", "12", "ann")
+    curate.exclude(store, "12", "torn")
+    curate.purge(store, "12")
+    assert store.frame("writer").writer.tolist() == ["1", "2"]
+    with pytest.raises(curate.CurateError, match="no field 'writr'"):
+        store.frame(["writr"])
+    with pytest.raises(curate.CurateError, match="is text"):
+        curate.correct(store, "1", {"label": 3})
+
+
+def test_an_old_list_of_findings_does_not_undo_a_later_correction(store, cli, table):
+    cli("import", table("id,country", "a,ETHOPIA", "b,ETHOPIA"))
+    cli("audit", "--check", "spellings", "--out", "found.csv")
+    cli("set", "a", "country=ER")
+    assert "since been corrected to 'ER'" in cli("apply", "found.csv", status=2).stderr
+    cli("exclude", "b")
+    assert curate.status(store).findings == {}

@@ -58,8 +58,8 @@ def command(path: Path, constants: tuple[str, ...], patterns: tuple[str, ...], a
 def _summarize(path: Path, result: ImportResult, dry_run: bool) -> None:
     say(f"Read {path} as {result.format}.")
     for name, value in result.notes.items():
-        shown = ", ".join(f"{key} = {inner}" for key, inner in value.items()) if isinstance(value, dict) else value
-        say(f"  {name}: {shown}")
+        shown = [f"{key} = {inner}" for key, inner in value.items()] if isinstance(value, dict) else value
+        say(f"  {name}: {', '.join(shown) if isinstance(shown, list) else shown}")
     counts = {"new": result.new, "updated": result.updated, "unchanged": result.unchanged, "views": result.views}
     counts["skipped"] = len(result.skipped)
     summary = ", ".join(f"{number:,} {name}" for name, number in counts.items() if number) or "nothing new"

@@ -29,13 +29,10 @@ def command(
     NAME is id, file, a field, a group, a kept column, or finding (a kind), part (SPLIT:PART), state (excluded) or
     by (file, person, model).
     """
-    from curate.store.filters import from_words, known_field
+    from curate.store.filters import from_words
 
     store = options.open_store()
-    with store.read() as connection:
-        also = ("id", "state", "typed_country")
-        names = [known_field(connection, name.strip(), also) for name in columns.split(",")] if columns else None
-    names = names or store.columns()
+    names = store.columns(columns.split(",") if columns else None)
     rows = store.rows(names, f"{where} {from_words(terms)}", at=at, limit=limit)
     if out:
         options.write_out(out, names, rows)

@@ -2,7 +2,10 @@ import openpyxl
 import pytest
 
 import curate
+from curate.cleaning import write_doubts
+from curate.cleaning.sheet import Sheet
 from curate.formats.table import read_table, write_table
+from curate.store.findings import Finding
 from harness.synth import make_mail
 from harness.synth.folder import write_mail
 
@@ -60,3 +63,12 @@ def test_the_users_file_is_never_written_over(cli, table):
     assert "never writes over" in cli("clean", "truth.csv", "--out", "./truth.csv", status=2).stderr
     assert "that `clean` wrote" in cli("clean", "truth.csv", "--finish", status=2).stderr
     assert truth.read_text() == "id,country\na,FR\n"
+
+
+def test_doubts_reach_rows_whose_images_were_found_in_a_folder(store, scan, table, tmp_path):
+    scan("images/a.png")
+    truth = table("file,country", "a.png,ETHOPIA")
+    curate.import_truth(store, truth)
+    doubt = Finding("a", "misspelt", 0.8, "a near miss", "country", "ETHOPIA", "ET")
+    assert write_doubts(Sheet.read(truth), store, [doubt], tmp_path / "d.csv") == 1
+    assert [cells[3] for _, cells in read_table(tmp_path / "d.csv")] == ["ET"]

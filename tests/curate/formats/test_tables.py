@@ -176,3 +176,12 @@ def test_reading_a_csv_imports_nothing_heavy(tmp_path):
     script = "import sys, curate.formats as f; list(f.read_truth(sys.argv[1]).records); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script, tmp_path / "t.csv"], capture_output=True, check=True).stdout
     assert not {b"numpy", b"pandas", b"PIL", b"lxml"} & set(loaded.split())
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.xlsx"])
+def test_a_note_beside_a_row_far_down_is_kept(tmp_path, name):
+    rows = [[f"m{n}", "FR", "", "ask Ann" * (n == 80)] for n in range(99)]
+    write_table(tmp_path / name, ["id", "country", "", ""], rows)
+    source = read_truth(tmp_path / name)
+    assert [record.extra for record in source.records if record.extra] == [{"column 4": "ask Ann"}]
+    assert source.problems == []
