@@ -29,6 +29,7 @@ from curate.countries import codes, resolve
 from curate.formats import read_truth
 from curate.importing import import_records
 from curate.records import Record
+from curate.rescans.search import METHOD
 from curate.splits import adopt_split
 from curate.store import Store
 from curate.store.findings import Finding, note_findings
@@ -36,7 +37,8 @@ from harness.evaluation import evaluate
 from harness.stages.protocols import Reading
 
 ITEMS = 100_000
-WRITERS = 2_000
+ITEMS_A_WRITER = 50
+CORRECTIONS = 2_000
 KEYSTROKES = 300
 PACE_MILLISECONDS = 200
 REPEATS = 5
@@ -49,11 +51,11 @@ VIEWS = {
     "Queue": ("queue", ".card[data-item]"),
     "Grid": ("grid", ".tile"),
     "Grid of one writer": ("grid?where=writer%3Dw1999", ".tile"),
-    "Grid of a run's failures": ("grid?run=base&failure=classifier_wrong&field=country", ".tile"),
     "Item": ("item?id=M099990", ".item[data-item]"),
     "Pairs": ("pairs?deck=pairs", ".pair[data-item]"),
     "Chains": ("pairs?deck=chains", ".chain[data-item]"),
     "Overview": ("overview", ".figures"),
+    "Grid of a run's failures": ("grid?run=base&failure=classifier_wrong&field=country", ".tile"),
 }
 
 # The page's own clock, read after the frame in which the element, and every image in sight, has been painted.
@@ -100,53 +102,55 @@ def measure(path: Path, work: Path) -> Iterator[Row]:
 
 
 def large_store(mail: Path, path: Path) -> Path:
-    chance = random.Random(0)
     pieces = [
         (Path(str(record.path)).read_bytes(), resolve(record.fields.get("country", "")).code or "FR")
         for record in read_truth(mail / "truth.csv").records
     ]
-    truth = {f"M{number:06d}": piece for number, piece in enumerate(islice(cycle(pieces), ITEMS))}
-    ids, writer = list(truth), {item: number * WRITERS // ITEMS for number, item in enumerate(truth)}
-    with Store(path, create=True) as store:
-        # Bytes after a PNG's end make it another file, and the same picture.
-        records = (
-            Record(
-                item,
-                f"{item}.png",
-                None,
-                {"country": country},
-                {"writer": f"w{writer[item]}"},
-                picture=png + item.encode(),
-            )
-            for item, (png, country) in truth.items()
-        )
-        import_records(store, records)
-        exclude(store, ids[1:100], "torn")
-        for item in ids[100:2100]:
-            correct(store, item, {"country": truth[item][1]})
-        parts = {item: "val" if writer[item] % 20 < 3 else "train" for item in ids[100:]}
-        adopt_split(store, "main", parts)
-        readings = {
-            item: Reading(country=chance.choice(codes()) if chance.random() < 0.03 else truth[item][1])
-            for item in parts
-            if parts[item] == "val"
-        }
-        evaluate(store, "base", predictions=readings)
 
-        outline = {"polygon": [[20, 150], [200, 150], [200, 190], [20, 190]]}
-        found = [
-            Finding(item, "wrong", chance.uniform(0.5, 1), "made up", "country", truth[item][1], "TV", evidence=outline)
-            for item in chance.sample(ids[2100:], ITEMS // 10)
-        ]
-        for number, finding in enumerate(found[:1000]):
-            finding.chain = f"chain {number // 10}"
-        found += [
-            Finding(item, "duplicate", 1, "made up", related=ids[n + len(pieces)]) for n, item in enumerate(ids[:4000])
-        ]
-        version = store.version()
-        with store.write() as connection:
-            note_findings(connection, "benchmark", found, version)
+    def record(number: int, png: bytes, country: str) -> Record:
+        name, groups = f"M{number:06d}", {"writer": f"w{number // ITEMS_A_WRITER}"}
+        # Bytes after a PNG's end make it another file.
+        return Record(name, f"{name}.png", None, {"country": country}, groups, picture=png + name.encode())
+
+    with Store(path, create=True) as store:
+        import_records(store, (record(number, *piece) for number, piece in enumerate(islice(cycle(pieces), ITEMS))))
+        exclude(store, [item for (item,) in store.rows(["id"], limit=100, offset=1)], "torn")
+        for item, country in store.rows(["id", "country"], limit=CORRECTIONS):
+            correct(store, item, {"country": country})
+        _make_up_findings(store)
+        _make_up_run(store)
     return path
+
+
+def _make_up_findings(store: Store) -> None:
+    chance, rows = random.Random(0), store.rows(["id", "country", "image"], offset=CORRECTIONS)
+    outline = {"polygon": [[20, 150], [200, 150], [200, 190], [20, 190]]}
+    found = [
+        Finding(item, "wrong", chance.uniform(0.5, 1), "made up", "country", country, "TV", evidence=outline)
+        for item, country, _ in chance.sample(rows, ITEMS // 10)
+    ]
+    for number, finding in enumerate(found[:1000]):
+        finding.chain = f"chain {number // 10}"
+    twins = [(rows[at], rows[at + 1]) for at in range(10, len(rows) - 1, ITEMS_A_WRITER)]
+    found += [Finding(first[0], "duplicate", 1, "made up", related=second[0]) for first, second in twins]
+    pairs = [(*sorted([first[2], second[2]]), 1.0, True, None, "{}") for first, second in twins]
+    version = store.version()
+    with store.write() as connection:
+        note_findings(connection, "benchmark", found, version)
+        connection.exec_driver_sql("INSERT INTO pairs VALUES (?, ?, ?, ?, ?, ?)", pairs)
+        # A real search would see through the repeats, and join the whole store into one unit.
+        connection.exec_driver_sql("INSERT OR IGNORE INTO searched SELECT key, ? FROM images", (METHOD,))
+
+
+def _make_up_run(store: Store) -> None:
+    chance = random.Random(0)
+    parts = {item: "val" if int(writer[1:]) % 20 < 3 else "train" for item, writer in store.rows(["id", "writer"])}
+    adopt_split(store, "main", parts)
+    readings = {
+        item: Reading(country=chance.choice(codes()) if chance.random() < 0.03 else country)
+        for item, country in store.rows(["id", "country"], "part=val")
+    }
+    evaluate(store, "base", predictions=readings)
 
 
 @contextmanager
@@ -181,6 +185,10 @@ def _views(browser: Browser, address: str) -> Iterator[Row]:
                 page.wait_for_timeout(1000)
                 page.reload(wait_until="commit")
                 reloaded[name].append(page.evaluate("selector => painted(selector)", selector))
+        page.goto(f"{address}#queue")
+        page.wait_for_selector(VIEWS["Queue"][1])
+        page.keyboard.press("Space")
+        scored = page.evaluate(SWITCH, ["overview", ".rates"])
     for name in VIEWS:
         yield Row(
             f"Open {name}: median and slowest of {REPEATS}; median of a reload",
@@ -188,6 +196,7 @@ def _views(browser: Browser, address: str) -> Iterator[Row]:
             f"{statistics.median(reloaded[name]):.0f} ms",
         )
     yield Row("The very first load, with nothing cached", f"{first:.0f} ms")
+    yield Row("A run of 15,000 items, scored again in the open Overview after a decision", f"{scored:.0f} ms")
 
 
 def _keystrokes(browser: Browser, address: str) -> tuple[list[float], list[float]]:

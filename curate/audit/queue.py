@@ -16,7 +16,7 @@ from curate.store.store import chosen
 
 Deck = Literal["findings", "pairs", "chains"]
 Card = list[Finding]
-"""What is decided at once: one finding, or all of a chain's in the order of import."""
+"""What is decided at once: one finding, or all of a chain's, each followed by the one whose label it shows."""
 
 FAINT = "faint"
 """Stands for a kind: the `wrong` findings that were too unlikely to list."""
@@ -170,7 +170,15 @@ def _passes(connection: Connection, where: str = "", excluded: bool = False) -> 
 
 def _chain(connection: Connection, name: str) -> Card:
     members = finding_query().where(findings.c.chain == name, findings.c.state == "open", _passes(connection))
-    return _found(connection, members.order_by(items.c.key, findings.c.id))
+    left = _found(connection, members.order_by(items.c.key, findings.c.id))
+    named, by_item = {finding.related for finding in left}, {finding.id: finding for finding in left}
+    ordered: dict[int, Finding] = {}
+    for start in sorted(left, key=lambda finding: finding.id in named):
+        link: Finding | None = start
+        while link and link.number not in ordered:
+            ordered[link.number] = link
+            link = by_item.get(link.related)
+    return list(ordered.values())
 
 
 def _found(connection: Connection, query: Any) -> list[Finding]:

@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, select
 from curate.audit.decisions import dismiss, mend, reopen
 from curate.errors import Conflict, CurateError
 from curate.history import undo
-from curate.records import TRUTH_FIELDS
+from curate.records import TRUTH_FIELDS, Record
 from curate.rescans.pairs import decide_pair
 from curate.rescans.retracting import retract_pair
 from curate.store import ChangeSet, Store, now
@@ -25,6 +25,8 @@ class Shown(NamedTuple):
     number: int
     given: str
     suggested: str
+    version: int = 0
+    """In which a pair's items were shown: they may have been corrected since the audit."""
 
 
 def settle(store: Store, shown: Sequence[Shown], action: Action, value: str | None = None, *, who: str) -> int | None:
@@ -38,7 +40,7 @@ def settle(store: Store, shown: Sequence[Shown], action: Action, value: str | No
     if action in ("same", "different"):
         if len(found) > 1 or found[0].kind != "duplicate":
             raise CurateError("Only one duplicate at a time can be confirmed or parted.")
-        change = _follow(store, found[0], value, who) if value and action == "same" else None
+        change = _follow(store, found[0], value, shown[0].version, who) if value and action == "same" else None
         decide_pair(store, found[0].id, found[0].related, action == "same", who=who)
         return change
     if action == "keep":
@@ -61,6 +63,12 @@ def take_back(store: Store, numbers: Sequence[int], change: int | None, *, who: 
         if row.kind == "duplicate":
             retract_pair(store, row.id, row.related)
     reopen(store, [row.number for row in own])
+
+
+def disagreements(first: Record, second: Record) -> list[str]:
+    """The kinds of truth, and the writer, that two copies both have and have differently."""
+    ours, theirs = (record.groups | record.fields for record in (first, second))
+    return [name for name in (*TRUTH_FIELDS, "writer") if name in ours and theirs.get(name, ours[name]) != ours[name]]
 
 
 def mark_mended(change: ChangeSet, *which: ColumnElement[bool]) -> None:
@@ -108,16 +116,16 @@ def _exclude(store: Store, found: list[Finding], who: str) -> int | None:
     return change.id
 
 
-def _follow(store: Store, pair: Finding, trusted: str, who: str) -> int | None:
-    """Give one copy the other's value in each field in which they disagree."""
+def _follow(store: Store, pair: Finding, trusted: str, seen: int, who: str) -> int | None:
+    """Give one copy the other's value in each field in which they disagreed in the version `seen`."""
     if trusted not in (pair.id, pair.related):
         raise CurateError(f"{trusted} is not one of this pair.")
     other = pair.related if trusted == pair.id else pair.id
+    fields = disagreements(store.record(trusted, at=seen), store.record(other, at=seen))
     with store.change(f"review: as its duplicate {trusted}", who=who) as change:
-        for field in pair.evidence.get("disagree", ()):
+        for field in fields:
             fact = change.current(trusted, field)
-            if fact.change > pair.version:
+            if fact.change > seen:
                 raise Conflict(f"The {field} of {trusted} has since become {fact.shown!r}.")
-            if fact.value is not None:
-                change.set(other, field, fact.value, seen=pair.version)
+            change.set(other, field, fact.value, seen=seen)
     return change.id

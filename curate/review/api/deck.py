@@ -48,7 +48,10 @@ def waiting() -> Json:
 @routes.post("/decide")
 def decide() -> Json:
     asked = Asked.now()
-    shown = [settling.Shown(f.number("number"), f.text("given"), f.text("suggested")) for f in asked.objects("shown")]
+    shown = [
+        settling.Shown(own.number("number"), own.text("given"), own.text("suggested"), asked.number("seen"))
+        for own in asked.objects("shown")
+    ]
     action, value = asked.choice("action", get_args(settling.Action)), asked.optional_text("value")
     with desk().deciding:
         return {"change": settling.settle(desk().store, shown, action, value, who=asked.who())}
@@ -82,8 +85,10 @@ def _finding_card(store: Store, card: Card) -> Json:
 
 def _pair_card(store: Store, card: Card) -> Json:
     (finding,) = card
+    version = store.version()
     known = [item for (item,) in store.rows(["id"], ids=[finding.id, finding.related], excluded=True)]
     sides = [describe(store, item) for item in known]
+    disagree = settling.disagreements(sides[0].record, sides[-1].record)
     truths = [shapes.truth_of(side.record) for side in sides]
     return {
         "findings": [shapes.finding_of(finding, sides[0].record)],
@@ -91,7 +96,9 @@ def _pair_card(store: Store, card: Card) -> Json:
             shapes.item_of(side.record) | {"parts": side.parts, "truth": truth}
             for side, truth in zip(sides, truths, strict=True)
         ],
-        "disagree": list(finding.evidence.get("disagree", ())),
+        "version": version,
+        "disagree": disagree,
+        "corrected": bool(finding.evidence.get("disagree")) and truths[0] == truths[-1] and not disagree,
         "pieces": shapes.marked("text", truths[0].get("text", ""), truths[-1].get("text", "")),
     }
 

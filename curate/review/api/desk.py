@@ -26,7 +26,7 @@ class Desk:
         """Makes checking a finding and deciding it one step, as far as this server's reviewers go."""
         self.computing = threading.Lock()
         """Slow work takes turns, which leaves threads and a core for keystrokes."""
-        self._remembered: tuple[Hashable, dict[Hashable, Any]] = None, {}
+        self._remembered: dict[Hashable, tuple[Hashable, Any]] = {}
 
     @cached_property
     def guesser(self) -> Guesser:
@@ -34,16 +34,15 @@ class Desk:
 
         return Guesser(self.store)
 
-    def remembered(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """The result of something slow, kept until anyone writes to the store."""
+    def remembered(self, key: Hashable, compute: Callable[[], T], *, outdated: bool = False) -> T:
+        """The result of something slow. It is worked out again once anyone has written, unless it may be `outdated`."""
+        if outdated and key in self._remembered:
+            return self._remembered[key][1]
         with self.computing:
             state = self.store.version(), self.store.path.stat().st_mtime_ns
-            if state != self._remembered[0]:
-                self._remembered = state, {}
-            results = self._remembered[1]
-            if key not in results:
-                results[key] = compute()
-            return results[key]
+            if key not in self._remembered or self._remembered[key][0] != state:
+                self._remembered[key] = state, compute()
+            return self._remembered[key][1]
 
 
 def desk() -> Desk:

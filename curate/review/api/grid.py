@@ -28,8 +28,10 @@ def sheet() -> Json:
     if failed:
         predicted = browsing.predicted_by(desk().store, asked.text("run"), field, {tile["id"] for tile in tiles})
         for tile in tiles:
-            tile["failures"] = failed[tile["id"]]
             tile["predicted"] = None if tile["region"] else predicted.get(tile["id"])
+            still_wrong = not tile["region"] and (tile["predicted"] is None or tile["predicted"] != tile["value"])
+            tile["pieces"] = shapes.marked(field, tile["value"] or "", tile["predicted"] or "")
+            tile["failures"] = failed[tile["id"]] if still_wrong else None
     return {"tiles": tiles, "version": found.version, "step": found.step, "more": found.more}
 
 
@@ -51,11 +53,14 @@ def guess() -> Json:
 
 
 def _failed(asked: Asked) -> dict[str, list[Json]] | None:
-    """Each item's failures of the chosen category, if the grid is on a run."""
+    """Each item's failures of the chosen category, if the grid is on a run.
+
+    They are as the overview last scored them, so that correcting one does not move the others.
+    """
     if not asked.text("run"):
         return None
     found: dict[str, list[Json]] = {}
-    for failure in digest_of(asked.text("run")).failures:
+    for failure in digest_of(asked.text("run"), outdated=True).failures:
         if failure.shown_as == asked.text("failure") and asked.text("field") in ("", failure.field):
             own = {"true": failure.true, "predicted": failure.predicted, "region": failure.region}
             found.setdefault(failure.id, []).append(own)
@@ -71,5 +76,6 @@ def _tile(tile: browsing.Tile) -> Json:
         "typed_country": record.typed_country,
         "in_regions": tile.in_regions,
         "excluded": record.excluded is not None,
+        "pieces": finding and shapes.marked(finding.field, tile.value or "", finding.suggested),
         "finding": finding and {"kind": finding.kind, "reason": finding.reason, "suggested": finding.suggested},
     }

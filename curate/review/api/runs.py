@@ -11,19 +11,16 @@ if TYPE_CHECKING:
     from harness.evaluation.digest import Digest
 
 
-def digest_of(name: str) -> Digest:
+def digest_of(name: str, *, outdated: bool = False) -> Digest:
     from harness.evaluation.digest import digest
+    from harness.evaluation.runs import run_info
 
-    return desk().remembered(("run", name), lambda: digest(desk().store, name))
-
-
-def title_of(category: str) -> str:
-    from harness.evaluation.failing import TITLES
-
-    return TITLES.get(category, category)
+    store = desk().store
+    return desk().remembered((name, run_info(store, name).at), lambda: digest(store, name), outdated=outdated)
 
 
 def summary_of(name: str) -> Json:
+    from harness.evaluation.failing import TITLES
     from harness.evaluation.metrics import METRICS, percent
 
     run = digest_of(name)
@@ -39,7 +36,7 @@ def summary_of(name: str) -> Json:
             {"title": METRICS[key].title, "rate": rate, "shown": percent(rate)} for key, rate in run.rates.items()
         ],
         "failures": [
-            {"category": category, "title": title_of(category), "field": field, "items": len(ids)}
+            {"category": category, "title": TITLES.get(category, category), "field": field, "items": len(ids)}
             for (category, field), ids in sorted(items.items(), key=lambda entry: -len(entry[1]))
         ],
     }

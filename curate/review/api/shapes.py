@@ -16,6 +16,7 @@ CELLS_SHOWN = 3
 MANY_CELLS = 8
 # Aligning takes time in the square of the length.
 LONGEST_MARKED = 20_000
+UNRELATED_SHARE = 0.2
 _REGION_FIELDS = ("shape", "order")
 _UNSHOWN_FIELDS = ("file", "image", "vector", "annotation")
 
@@ -41,10 +42,15 @@ def region_of(region: Region) -> Json:
 
 
 def marked(field: str, first: str, second: str) -> list[tuple[str, str]] | None:
-    """Two texts in stretches that are alike or not. Classes differ as wholes."""
+    """Two texts in stretches that are alike or not. Classes, and texts with little in common, differ as wholes."""
     if field != "text" or not (first and second) or max(len(first), len(second)) > LONGEST_MARKED:
         return None
-    return [(piece.first, piece.second) for piece in differences(first, second)]
+    pieces = differences(first, second)
+    # Two unrelated texts share letters by chance, and marking around those makes both unreadable.
+    changed = sum(min(len(piece.first), len(piece.second)) for piece in pieces if not piece.same)
+    if changed > max(2, UNRELATED_SHARE * min(len(first), len(second))):
+        return None
+    return [(piece.first, piece.second) for piece in pieces]
 
 
 def finding_of(finding: Finding, record: Record) -> Json:

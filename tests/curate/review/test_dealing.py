@@ -55,6 +55,12 @@ def test_a_hand_that_is_left_alone_goes_to_the_next_reviewer(mail):
     assert dealer.deal("ann", Scope(), 0, holding=[held.number]).lost == [held.number]
 
 
+def test_a_chain_comes_in_the_order_of_its_links(mail, doubt):
+    links = {"m0": "m1", "m1": "", "m2": "m0"}
+    doubt(*(Finding(item, "shifted", 1, "", related=other, chain="c") for item, other in links.items()))
+    assert items(Dealer(mail).deal("ann", Scope("chains"), 1)) == ["m2", "m0", "m1"]
+
+
 def test_a_decision_on_what_is_no_longer_shown_is_a_conflict(mail, doubt):
     seen = {item: shown(mail, item) for item in ("m0", "m1")}
     doubt(Finding("m0", "wrong", 0.9, "reads CHILE", "country", "FR", "CL"))

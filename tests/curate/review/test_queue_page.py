@@ -190,13 +190,14 @@ def test_a_pair_is_parted_undone_and_confirmed(twins, visit):
     expect(page.locator(".empty")).to_be_visible()
     saved(page)
     assert not duplicate_pairs(twins)
+    correct(twins, "b", {"country": "CL"})
     press(page, "Backspace", then="a")
     assert [pair.decided_by for pair in duplicate_pairs(twins)] == [None]
     page.keyboard.press("2")
     expect(page.locator(".empty")).to_be_visible()
     saved(page)
     assert [pair.decided_by for pair in duplicate_pairs(twins)] == ["ann"]
-    assert (country(twins, "a"), country(twins, "b")) == ("PE", "PE")
+    assert (country(twins, "a"), country(twins, "b")) == ("CL", "CL")
 
 
 def test_a_chain_is_accepted_as_one_change_set(store, add, doubt, visit):

@@ -3,7 +3,7 @@
 import { fill, h } from "../core/dom.js";
 import { kindName, percent } from "../core/words.js";
 import { cropBox, thumbnail } from "../parts/pictures.js";
-import { valueOf } from "../parts/values.js";
+import { markedSide, valueOf } from "../parts/values.js";
 
 const UNSURE = 0.8;
 
@@ -50,6 +50,7 @@ export class Tile {
 
   render() {
     const { field, offer, value } = this;
+    const pieces = offer && this.pieces;
     const prefilled = offer && value === null && !this.typed_country;
     const source = this.predicted
       ? "The run's prediction"
@@ -62,7 +63,7 @@ export class Tile {
       h(
         "p.offer",
         { title: source },
-        valueOf(field, offer),
+        pieces ? markedSide(pieces, 1) : valueOf(field, offer),
         confidence != null && h(confidence < UNSURE ? "small.unsure" : "small", percent(confidence)),
       );
     const words =
@@ -78,7 +79,7 @@ export class Tile {
       this.caption,
       !prefilled &&
         !(words && this.in_regions) &&
-        h("p.own", { title: value }, valueOf(field, value, this.typed_country)),
+        h("p.own", { title: value }, pieces ? markedSide(pieces, 0) : valueOf(field, value, this.typed_country)),
       offered,
       words,
       h("p.name", h("span", { title: name }, name), flag && h("b", flag)),

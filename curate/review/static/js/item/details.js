@@ -109,7 +109,7 @@ function findingRow(finding) {
 
 function predictionRow({ run, values, confidence, rejected, pieces }, item) {
   const shown = Object.entries(values).map(([field, value]) => {
-    const wrong = field !== "text" && field in item.fields && item.fields[field] !== value;
+    const wrong = !(field === "text" && pieces) && field in item.fields && item.fields[field] !== value;
     return h(
       wrong ? "p.said.differs" : "p.said",
       field === "text" && pieces ? markedSide(pieces, 1) : valueOf(field, value),

@@ -46,7 +46,9 @@ export class Stage {
 
   outline(polygon) {
     if (!polygon?.length || !this.size) return;
-    const shown = polygon.length === 4 ? spaced(polygon) : polygon;
+    // An outline around everything points at nothing.
+    if (area(bounds(polygon)) > 0.85 * area([0, 0, ...this.size])) return;
+    const shown = polygon.length === 4 ? spaced(polygon, 6 / this.scale, this.size) : polygon;
     this.layer.append(svg("polygon.evidence", { points: shown.join(" ") }));
   }
 
@@ -169,8 +171,9 @@ export class Stage {
 }
 
 /** A quadrilateral moved outwards a little, so that its line does not cover the ink. */
-function spaced(polygon) {
-  const box = bounds(polygon);
-  const [middle, gap] = [centre(box), 0.1 * Math.min(box[2] - box[0], box[3] - box[1])];
-  return polygon.map((point) => point.map((value, axis) => value + Math.sign(value - middle[axis]) * gap));
+function spaced(polygon, gap, size) {
+  const middle = centre(bounds(polygon));
+  const outwards = (value, axis) => value + Math.sign(value - middle[axis]) * gap;
+  const within = (value, axis) => clamp(outwards(value, axis), Math.min(0, value), Math.max(size[axis], value));
+  return polygon.map((point) => point.map(within));
 }

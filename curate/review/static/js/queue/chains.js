@@ -2,7 +2,7 @@
 
 import { fill, h } from "../core/dom.js";
 import { ARROWS, keyButton } from "../core/keys.js";
-import { capital, count } from "../core/words.js";
+import { count } from "../core/words.js";
 import { clamp } from "../parts/geometry.js";
 import { itemLink } from "../parts/facts.js";
 import { thumbnail } from "../parts/pictures.js";
@@ -16,7 +16,7 @@ export function chainCard(deck) {
     "thead",
     h(
       "tr",
-      ["Take", "Item", "Image", "Stored", "Suggested"].map((title) => h("th", title)),
+      ["Take", "Item", "Image", "Suggested", "Stored"].map((title) => h("th", title)),
     ),
   );
   const scroller = h(".links", h("table", head, body));
@@ -61,7 +61,7 @@ export function chainCard(deck) {
         box,
         itemLink(finding.id, { region: finding.region }),
         h(".strip", card.thumbnails[index]),
-        ...bothValues(finding),
+        ...bothValues(finding).reverse(),
       ];
       return {
         finding,
@@ -80,7 +80,7 @@ export function chainCard(deck) {
     fill(
       why,
       h("span.kind", `Chain of ${count(rows.length, "label")}`),
-      h("span.says", capital(card.findings[0].reason)),
+      h("span.says", "Each image seems to show the text of another row."),
     );
     recount();
     point(0);

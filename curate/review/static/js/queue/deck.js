@@ -49,7 +49,7 @@ export class Deck {
     const shown = findings.map(({ number, given, suggested }) => ({ number, given, suggested }));
     const { id } = findings[0];
     const write = async () => {
-      const { change } = await post("decide", { shown, action, value });
+      const { change } = await post("decide", { shown, action, value, seen: card.version });
       this.undos.push({ change, numbers: shown.map(({ number }) => number) });
     };
     this.#saving.add(card);

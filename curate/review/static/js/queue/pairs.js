@@ -105,7 +105,7 @@ function pairCard(deck) {
     fill(
       why,
       h("span.kind", "Duplicate"),
-      h("span.says", capital(found.reason)),
+      h("span.says", card.corrected ? "They look like one piece. Their values now agree." : capital(found.reason)),
       h("span.score", percent(found.score)),
     );
     for (const button of trustButtons) button.hidden = !card.disagree.length;
@@ -128,12 +128,12 @@ function describe({ items, disagree, pieces }, at) {
   const item = items[at];
   const fields = [...new Set(items.flatMap(({ truth }) => Object.keys(truth)))];
   const row = (field) => {
-    const differs = disagree.includes(field);
+    const differs = disagree.includes(field) || (field === "text" && Boolean(pieces));
     const value =
       differs && field === "text" && pieces
         ? markedSide(pieces, at)
         : valueOf(field, item.truth[field], item.typed_country);
-    return h(differs && field !== "text" ? "p.truth.differs" : "p.truth", value);
+    return h(differs && !(field === "text" && pieces) ? "p.truth.differs" : "p.truth", value);
   };
   return [h("div", fields.map(row)), factList([["Id", itemLink(item.id)], ...groupRows(item), ...partRows(item)])];
 }

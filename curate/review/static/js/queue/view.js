@@ -66,6 +66,7 @@ export function openQueue(root, place) {
     suggested.parentNode.hidden = editButton.hidden = !found.editable;
     acceptButton.hidden = !found.acceptable;
     openButton.hidden = found.editable;
+    chainButton.hidden = !found.chain;
     stage.show(card.picture, found.polygon);
     stage.outline(found.polygon);
     fill(about, aboutItem(card));
@@ -115,13 +116,21 @@ export function openQueue(root, place) {
     does: "Open the item",
     run: () => finding() && go("item", { id: finding().id, region: finding().region }),
   };
-  const [acceptButton, editButton, openButton] = [keyButton(accept, "primary"), keyButton(amend), keyButton(open)];
+  const chain = {
+    keys: ["Alt+Enter"],
+    label: "Whole chain",
+    does: "See the chain that it is part of",
+    run: () => finding()?.chain && go("pairs", { deck: "chains", at: finding().number }),
+  };
+  const acceptButton = keyButton(accept, "primary");
+  const [editButton, openButton, chainButton] = [amend, open, chain].map((key) => keyButton(key));
   fill(
     buttons,
     acceptButton,
     keyButton(keep),
     editButton,
     openButton,
+    chainButton,
     h("span.gap"),
     [skip, exclude, undo].map((key) => keyButton(key, "quiet")),
   );
@@ -160,6 +169,7 @@ export function openQueue(root, place) {
         run: ({ key }) => stage.pan(...ARROWS[key].map((step) => -step * PAN_PIXELS)),
       },
       open,
+      chain,
     ],
   };
 }
@@ -182,15 +192,7 @@ function aboutItem({ findings: [found], items: [item, related], history }) {
     ...groupRows(item),
     ...partRows(item),
   ]);
-  const chain = h("a", { href: href("pairs", { deck: "chains", at: found.number }) }, "See the whole chain");
-  return [
-    section("Item", facts),
-    (related || found.chain) &&
-      section(
-        "Related",
-        related && h("a.snapshot", { href: href("item", { id: related.id }) }, thumbnail(related, 260), related.id),
-        found.chain && h("p", chain),
-      ),
-    section("History", historyList(history)),
-  ];
+  const other =
+    related && h("a.snapshot", { href: href("item", { id: related.id }) }, thumbnail(related, 260), related.id);
+  return [section("Item", facts), other && section("Related", other), section("History", historyList(history))];
 }
