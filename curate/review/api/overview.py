@@ -12,7 +12,6 @@ from curate.review.api import runs, shapes
 from curate.review.api.asked import Asked
 from curate.review.api.desk import desk
 from curate.review.api.shapes import Json
-from curate.store.changes import current_user
 
 routes = Blueprint("overview", __name__)
 
@@ -31,7 +30,6 @@ def about() -> Json:
     return {
         "name": store.path.name,
         "identity": store.setting("identity"),
-        "user": current_user(),
         "truth": truth,
         "groups": store.fields("group"),
         "regions": "shape" in store.fields("system"),

@@ -2,7 +2,7 @@
 
 import { focusView, h } from "./dom.js";
 import { keycap } from "./keys.js";
-import { project, reviewer } from "./session.js";
+import { reviewer } from "./session.js";
 
 const EVERYWHERE = [
   { keys: ["Escape"], does: "Leave a field, dismiss alerts, or go to the views; there 1 to 5 open one" },
@@ -12,7 +12,7 @@ const EVERYWHERE = [
 
 export function askName() {
   const input = h("input", { id: "name", required: true, pattern: ".*\\S.*", maxlength: 80, autocomplete: "name" });
-  input.value = reviewer.name ?? project.user;
+  input.value = reviewer.name ?? "";
   return new Promise((resolve) => {
     const onsubmit = (event) => {
       event.preventDefault();
