@@ -13,6 +13,7 @@ EDGES = ("top", "bottom", "left", "right")
 MAX_SIDE = 1200
 MIN_CONTRAST = 24
 CUT_STROKES = 3
+PRINTED_PIXELS = 2
 # Where more images than this have ink at an edge, tight cropping is how the set is made.
 UNUSUAL_SHARE = 0.02
 
@@ -29,7 +30,7 @@ def find(context: AuditContext) -> Iterator[Finding]:
                 lost.add(picture.image)
             yield picture
 
-    surveys = cached_map("ink survey 1", survey, pictures(), key=lambda p: (p.image, str(len(p.data))), batch=100)
+    surveys = cached_map("ink survey 2", survey, pictures(), key=lambda p: (p.image, str(len(p.data))), batch=100)
     clipped = []
     touching = 0
     for (item_id, image, text), found in zip(rows, track(surveys, "Looking at images", len(rows)), strict=True):
@@ -72,5 +73,13 @@ def survey(picture: Picture) -> Arrays:
     # Rules, frames and cancellation lines run off the edge by design.
     is_writing = is_mark & (widths < pixels.shape[1] / 2) & (heights > 2) & (widths > 2)
     edges = (labels[0], labels[-1], labels[:, 0], labels[:, -1])
-    cuts = [np.count_nonzero(np.diff(is_writing[edge].astype(np.int8), prepend=0) == 1) for edge in edges]
+    cuts = [_cut_strokes(is_writing[edge]) for edge in edges]
     return {"counts": np.array([1, is_mark.sum(), *cuts], np.int32)}
+
+
+def _cut_strokes(inked: np.ndarray) -> int:
+    """How many strokes cross an edge. Alike and evenly spaced ones, such as a postmark's waves, count as one."""
+    starts, ends = np.flatnonzero(np.diff(inked, prepend=False, append=False)).reshape(-1, 2).T
+    if len(starts) < CUT_STROKES:
+        return len(starts)
+    return 1 if max(np.ptp(ends - starts), np.ptp(np.diff(starts))) <= PRINTED_PIXELS else len(starts)

@@ -27,7 +27,7 @@ def finish(edited: str | Path, out: str | Path | None = None, **reading: Any) ->
 
     `out` defaults to the same name with `.mended` before the extension. `reading` is as for `read_table`.
     """
-    sheet = Sheet.read(edited, **reading)
+    sheet = Sheet.read(edited, expect=[*ADDED, PREFIX + ADDED[0]], **reading)
     path = sheet.table.path
     out = Path(out) if out else path.with_suffix(f".mended{path.suffix}")
     sheet.refuse_own_file(out)

@@ -15,6 +15,7 @@ ADDED = ("doubt", "suggestion", "score", "reason", "accept")
 PICTURE = "picture"
 PREFIX = "curate_"
 """Goes before the added headings where the table has one of them already."""
+_WHITESPACE = ["id", "country", "vector"]
 
 
 @dataclass
@@ -30,10 +31,10 @@ class Sheet:
             raise CurateError(f"{path}: no such file.")
         name = "table" if reading.get("columns") else recognize(path, None, False)[0]
         if name == "whitespace":
-            lines = ((n, whitespace.split(line)) for n, line in inputs.lines(path, reading.get("encoding")))
-            rows = {number: [item, country, " ".join(vector)] for number, (item, country, vector) in lines}
-            header = ["id", "country", "vector"]
-            return cls(Table(path, header, header, lambda _: rows.items()), rows)
+            with inputs.blaming(path):
+                lines = whitespace.rows(path, reading.get("encoding"))
+                rows = {number: [item, country, " ".join(vector)] for number, (item, country, vector) in lines}
+            return cls(Table(path, list(_WHITESPACE), list(_WHITESPACE), lambda _: rows.items()), rows)
         if name != "table" or path.is_dir():
             raise CurateError(f"{path} is not a table. Use `curate import`, `audit` and `export` for other formats.")
         table = read_table(path, **reading)
@@ -51,9 +52,14 @@ class Sheet:
         """Whether `out` can be the user's own workbook, changed only where need be."""
         return out.suffix.lower() == self.table.path.suffix.lower() == ".xlsx" and bool(self.table.header_row)
 
-    def write(self, out: Path, header: list[str], rows: list[list[Any]], encoding: str = "utf-8") -> None:
+    def write(self, out: Path, header: list[str], rows: list[list[Any]]) -> None:
+        """As a table; or as lines of an id, a country and features, if it is just that and `out` is a .txt file."""
+        if header == _WHITESPACE and out.suffix.lower() == ".txt":
+            with written_aside(out) as draft:
+                draft.write_text("".join(" ".join(filter(None, row)) + "\n" for row in rows), "utf-8")
+            return
         separator = self.table.separator if out.suffix.lower() == self.table.path.suffix.lower() else ""
-        write_table(out, header, rows, titles=self.table.titles, separator=separator, encoding=encoding)
+        write_table(out, header, rows, titles=self.table.titles, separator=separator)
 
 
 def open_worksheet(path: Path, name: str = "") -> Any:

@@ -102,7 +102,7 @@ class ImageFinder:
         if "/" in id:
             return self.named(id, near)
         # Thousands of folders may each have a 001.png, and comparing them all would take quadratic time.
-        if near is not None and len(beside := self._by_folder.get((str(near.absolute()), stem(id)), ())) == 1:
+        if near is not None and len(beside := self._by_folder.get((str(near.absolute()), stem(id)), [])) == 1:
             return beside[0]
         for index in self._indexes:
             if found := index.get(stem(id).casefold()):

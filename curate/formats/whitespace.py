@@ -5,7 +5,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -18,9 +18,10 @@ from curate.records import Record
 
 UNKNOWN = "UNKNOWN DESTINATION"
 SAMPLE = 200
+Line = tuple[str, str, tuple[str, ...]]
 
 
-def split(line: str) -> tuple[str, str, tuple[str, ...]]:
+def split(line: str) -> Line:
     """The id, the country and the features, which start at the first number."""
     id, *words = line.split()
     start = next((index for index, word in enumerate(words) if word.isdecimal()), len(words))
@@ -30,8 +31,8 @@ def split(line: str) -> tuple[str, str, tuple[str, ...]]:
 def looks_like(lines: list[str]) -> bool:
     from curate.countries import resolve
 
-    rows = [split(line) for line in lines[:SAMPLE] if not _is_header(line)]
-    return 0 < len(rows) <= 2 * sum(bool(name) and resolve(name).status != "unknown" for _, name, _ in rows)
+    names = [split(line)[1] for line in lines[:SAMPLE] if not _is_header(line)]
+    return 0 < len(names) <= 2 * sum(bool(name) and resolve(name).status != "unknown" for name in names)
 
 
 def read(source: Source) -> Iterator[Record]:
@@ -40,19 +41,26 @@ def read(source: Source) -> Iterator[Record]:
             yield from _read_file(source, path)
 
 
+def rows(path: Path, encoding: str | None, count: Callable[[str], None] = lambda _: None) -> Iterator[tuple[int, Line]]:
+    """The lines that are about items, with their numbers. The others are counted."""
+    sample = [line.split()[0] for _, line in islice(inputs.lines(path, encoding), SAMPLE)]
+    numbered, started = 2 * sum(map(_has_digit, sample)) > len(sample), False
+    for number, line in inputs.lines(path, encoding):
+        parts = split(line)
+        if parts[0].startswith("#") or (not started and (_is_header(line) or (numbered and not _has_digit(parts[0])))):
+            count("title and comment lines skipped")
+        else:
+            started = True
+            yield number, parts
+
+
 def _read_file(source: Source, path: Path) -> Iterator[Record]:
-    sample = [split(line) for _, line in islice(inputs.lines(path, source.encoding), SAMPLE)]
-    features = next((n for n, _ in Counter(len(vector) for *_, vector in sample if vector).most_common()), 0)
-    numbered = 2 * sum(_has_digit(id) for id, *_ in sample) > len(sample)
+    sample = [vector for _, (_, _, vector) in islice(rows(path, source.encoding), SAMPLE) if vector]
+    features = next((n for n, _ in Counter(map(len, sample)).most_common()), 0)
     source.notes |= {"encoding": inputs.encoding_of(path, source.encoding).removesuffix("-sig"), "features": features}
-    finder, started = source.finder(path), False
-    for number, line in inputs.lines(path, source.encoding):
-        id, country, vector = split(line)
+    finder = source.finder(path)
+    for number, (id, country, vector) in rows(path, source.encoding, source.count):
         where = f"{path}, row {number}"
-        if id.startswith("#") or (not started and (_is_header(line) or (numbered and not _has_digit(id)))):
-            source.count("title and comment lines skipped")
-            continue
-        started = True
         if vector and len(vector) != features:
             source.problems.append(Problem(where, f"{len(vector)} feature values, where other rows have {features}"))
             continue

@@ -53,16 +53,19 @@ _COUNT = f"""
 """
 
 # A new value mends what was found in the old one; the same value written again dismisses it.
+# As UPDATE ... FROM, SQLite would scan all findings for each fact.
 _SETTLE = f"""
     UPDATE findings SET
-        state = CASE WHEN written.same THEN 'dismissed' ELSE 'mended' END,
+        state = (
+            SELECT CASE coalesce(value, typed) IS {EARLIER.format(column="coalesce(value, typed)")}
+            WHEN 1 THEN 'dismissed' ELSE 'mended' END FROM facts
+            WHERE (item, region, field, change) = (findings.item, findings.region, findings.field, :change)
+        ),
         decided_by = :who, decided_at = :at, change = :change, version = :change
-    FROM (
-        SELECT findings.id, coalesce(value, typed) IS {EARLIER.format(column="coalesce(value, typed)")} AS same
-        FROM facts CROSS JOIN findings USING (item, region, field)
+    WHERE id IN (
+        SELECT findings.id FROM facts CROSS JOIN findings USING (item, region, field)
         WHERE facts.change = :change AND +findings.state = 'open' AND findings.version < :change
-    ) AS written
-    WHERE findings.id = written.id
+    )
 """
 
 

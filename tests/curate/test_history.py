@@ -1,11 +1,13 @@
 import json
 
 import pytest
+from sqlalchemy import event
 
 import curate
 from curate import Record, Region
 from curate.geometry import box_polygon
 from curate.history import Difference
+from curate.store.findings import Finding, note_findings
 
 
 def countries(store, **chosen):
@@ -151,3 +153,24 @@ def test_an_old_list_of_findings_does_not_undo_a_later_correction(store, cli, ta
     assert "since been corrected to 'ER'" in cli("apply", "found.csv", status=2).stderr
     cli("exclude", "b")
     assert curate.status(store).findings == {}
+
+
+def test_the_work_of_a_change_grows_no_faster_than_the_store(tmp_path):
+    def steps(size):
+        ticks = []
+        with curate.Store(tmp_path / f"{size}.db", create=True) as store:
+            event.listen(
+                store.engine, "checkout", lambda driver, *_: driver.set_progress_handler(lambda: ticks.append(1), 100)
+            )
+            ids = [f"m{n}" for n in range(size)]
+            curate.import_records(store, [Record(id, fields={"label": "a"}, groups={"writer": "ann"}) for id in ids])
+            with store.write() as connection:
+                note_findings(connection, "test", [Finding(id, "wrong", 1, "", "label", "a", "b") for id in ids], 1)
+            accepted = curate.accept(store, 0.5).change
+            curate.rename(store, "writer", "ann", "bob")
+            curate.undo(store, accepted)
+            assert len(list(curate.diff(store, 1))) == size
+            curate.purge(store, ids[::2])
+        return len(ticks)
+
+    assert steps(800) < 5 * steps(200)

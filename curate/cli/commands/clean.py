@@ -37,4 +37,5 @@ def command(table: Path, out: Path | None, finish: bool, images: Path | None, **
     require_all_finished(result)
     if result.findings:
         say("Put an x under `accept` beside each suggestion that is right, or type your own over it first.")
-        suggest("clean", out, "--finish")
+        mapped = [word for pair in reading["columns"].items() for word in ("--column", "=".join(pair))]
+        suggest("clean", out, "--finish", *mapped)

@@ -80,11 +80,15 @@ def test_images(store, scan):
     last_row = np.flatnonzero((written < 128).any(axis=1))[-1]
     paper = np.random.default_rng(0).normal(np.linspace(170, 240, 300), 3, (200, 300)).astype(np.uint8)
     paper[50:52, 80:82] = 0
+    postmarked = np.pad(written, ((60, 0), (0, 0)), mode="edge")
+    for top in (10, 24, 38):
+        postmarked[top : top + 3, -60:] = 0
     pictures = {
         "written": written,
         "faint": (200 + written * 0.2).astype(np.uint8),
         "negative": 255 - written,
         "paper": paper,
+        "postmarked": postmarked,
         "cut": written[: last_row - 14],
     }
     records = [Record(name, picture=encode(pixels)) for name, pixels in pictures.items()]

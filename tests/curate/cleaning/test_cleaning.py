@@ -72,3 +72,20 @@ def test_doubts_reach_rows_whose_images_were_found_in_a_folder(store, scan, tabl
     doubt = Finding("a", "misspelt", 0.8, "a near miss", "country", "ETHOPIA", "ET")
     assert write_doubts(Sheet.read(truth), store, [doubt], tmp_path / "d.csv") == 1
     assert [cells[3] for _, cells in read_table(tmp_path / "d.csv")] == ["ET"]
+
+
+@pytest.mark.parametrize(
+    ("name", "lines", "options"),
+    [
+        ("t.txt", ["# Week 42", "POR1 ETHOPIA 5 9 E", "POR2 ITALY 4 6 I"], []),
+        ("t.csv", ["POR1,ETHOPIA", "POR2,ITALY"], ["--column", "id=1", "--column", "country=2"]),
+    ],
+)
+def test_the_suggested_command_finishes_a_file_with_no_header(cli, table, tmp_path, name, lines, options):
+    finishing = cli("clean", table(*lines, name=name), "--out", "d.csv", *options).stderr.rpartition("Next: curate")[2]
+    marked = tmp_path / "d.csv"
+    marked.write_text(marked.read_text().replace("Ethiopia,", "Ethiopia,x"))
+    cli(*finishing.split(), "--out", f"mended-{name}")
+    mended = (tmp_path / f"mended-{name}").read_text().splitlines()
+    assert mended[-2:] == [lines[-2].replace("ETHOPIA", "ETHIOPIA"), lines[-1]]
+    assert "#" not in mended[0]
