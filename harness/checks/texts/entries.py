@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from hashlib import sha256
 from itertools import groupby
 
@@ -47,18 +48,22 @@ class Writing:
 def entries_of(context: AuditContext) -> list[Entry]:
     """In the order of the items, then in reading order. Blank images and empty regions have checks of their own."""
     unfit = {finding.id for finding in pixels.find(context) if finding.kind in ("blank", "unreadable")}
-    wanted = lacking(context, "text")
+    # Finding those takes a pass over every region, which most stores can be spared.
+    wanted = cache(lambda: lacking(context, "text"))
     entries, left = [], 0
     for record in context.records(regions=context.has_regions):
         if not record.image or record.id in unfit:
             continue
         placed = _placed(record)
         own: list[tuple[str, Polygon, str | None]] = [(name, polygon, text) for name, (polygon, text) in placed.items()]
-        own += [(r.id, r.polygon, None) for r in record.regions or () if (record.id, r.id) in wanted and r.polygon]
+        empty = [
+            r for r in record.regions or () if r.text is None and r.kind in ("line", "word") and r.id not in placed
+        ]
+        own += [(r.id, r.polygon, None) for r in empty if r.polygon and (record.id, r.id) in wanted()]
         left += len(lines_of(record.regions or ())) - len(placed)
         if len(record.fields.get("text", "")) > LONGEST and not placed:
             left += 1
-        elif not placed and ("text" in record.fields or ((record.id, "") in wanted and not own)):
+        elif not placed and ("text" in record.fields or (not own and (record.id, "") in wanted())):
             own.append(("", (), record.fields.get("text")))
         for region, polygon, text in own:
             if polygon and not _holds_pixels(polygon, record.size):

@@ -14,7 +14,7 @@ from harness.checks.texts.reading import Reader
 from harness.checks.texts.rivals import Opinion, opinion_arrays
 
 # Part of every cache key. Raise it when a reader's opinion of the same text would change.
-VERSION = 4
+VERSION = 5
 LINES_AT_ONCE = 2000
 BATCH_CHARACTERS, UNKNOWN_LENGTH = 800, 100
 

@@ -191,12 +191,14 @@ def _differs_in_sight(text: str, rival: str, hidden: list[int]) -> bool:
 def _places(text: str, rivals: list[str], frames: Frames, polygon: Polygon) -> list[Polygon]:
     if not polygon:
         return []
-    middles = np.array([0, *frames.align(text).mean(1) / len(frames.log_probs), 1])
     first, last = frames.extent
-    shares, frame, places = (first + middles * (last - first)).clip(0, 1), frame_of(polygon), []
+    frame, places = frame_of(polygon), []
     for rival in rivals:
+        # The rival is what the image shows. A text that is cut short would be stretched over the whole line.
+        middles = np.array([0, *frames.align(rival).mean(1) / len(frames.log_probs), 1])
+        shares = (first + middles * (last - first)).clip(0, 1)
         start = Prefix.similarity(text, rival)
-        end = len(text) - Postfix.similarity(text[start:], rival[start:])
+        end = len(rival) - Postfix.similarity(text[start:], rival[start:])
         # From the middle of the character before to that of the one after.
         places.append(slice_of(frame, shares[start], shares[end + 1]))
     return places

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from curate import cache
 from curate.audit.contract import AuditContext
 from curate.audit.decisions import accept
+from curate.geometry import bounds
 from curate.importing import import_records
 from curate.purging import purge
 from curate.records import Record
@@ -80,6 +81,8 @@ def test_slips_are_found_marked_and_mended_and_missing_texts_filled(store):
     }
     assert f"{NAMES[3][:2]}[x→{NAMES[3][2]}]" in found["t03"].reason
     assert found["t40"].kind == "missing" and found["t40"].score > 0.5
+    left, _, right, _ = bounds(found["t20"].evidence["polygon"])
+    assert right - left > store.record("t20").size[0] / 2
     width = store.record("t03").size[0]
     assert (
         0
