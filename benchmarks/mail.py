@@ -24,7 +24,7 @@ from harness.synth import make_mail
 Sample = tuple[Record, Picture]
 PIPELINE = pretrained("address")
 # The peer takes most of a second for each piece.
-PEER_PIECES = 200
+PEER_PIECES = 150
 ENVELOPES = 500
 SEED = 11
 
@@ -42,19 +42,18 @@ def beside_the_peer(folder: Path, work: Path) -> Iterator[Row]:
     ids = random.Random(SEED).sample(sorted(key), PEER_PIECES)
     files = [folder / "images" / f"{name}.png" for name in ids]
     read = partial(curate, work / "none.db", "--jobs", 1, "read", "--out", work / "reads.csv")
+    theirs = list(rapidocr_countries(files, set(key.values())))
+    peer = float(np.mean([routed.cpu_seconds for routed in theirs]))
+    peer_right = _share([routed.country == key[name] for name, routed in zip(ids, theirs, strict=True)])
     # The first read on a machine also builds the tables of names.
     read(files[0])
-    start_up, cost = read(files[0]), read(*files)
-    ours = {Path(row["file"]).stem: row["country"] for row in _rows(work / "reads.csv")}
-    theirs = list(rapidocr_countries(files, set(key.values())))
-    yield Row(
-        f"Accuracy with no training, {PEER_PIECES} random pieces",
-        _share([ours[name] == key[name] for name in ids]),
-        _share([routed.country == key[name] for name, routed in zip(ids, theirs, strict=True)]),
-    )
-    own = (cost.cpu_seconds - start_up.cpu_seconds) / (PEER_PIECES - 1)
-    peer = float(np.mean([routed.cpu_seconds for routed in theirs]))
-    yield Row("CPU seconds a piece, without start-up", f"{own:.3f} ({peer / own:.0f}× as fast)", f"{peer:.2f}")
+    for how, options in (("`--as address`", ("--as", "address")), ("kind guessed and full text", ())):
+        start_up, cost = read(*options, files[0]), read(*options, *files)
+        ours = {Path(row["file"]).stem: row["country"] for row in _rows(work / "reads.csv")}
+        right = _share([ours[name] == key[name] for name in ids])
+        yield Row(f"`read`, {how}, no training: accuracy on {PEER_PIECES} random pieces", right, peer_right)
+        own = (cost.cpu_seconds - start_up.cpu_seconds) / (PEER_PIECES - 1)
+        yield Row("The same: CPU seconds a piece", f"{own:.3f} ({peer / own:.1f}× as fast)", f"{peer:.2f}")
 
 
 def composed(folder: Path) -> Iterator[Row]:

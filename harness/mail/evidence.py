@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from harness.stages.pipeline import Pipeline
 
 # Part of the cache key. Raise it when the evidence of the same image would change.
-VERSION = 3
+VERSION = 4
 SAMPLES_AT_ONCE = 64
 SOURCES = ("name", "place", "code")
 

@@ -13,7 +13,7 @@ from curate.countries.tables import kept
 from harness.mail.spotting import Lexicon
 
 # Raise it with any change here: the built table is kept in the cache folder.
-VERSION = 3
+VERSION = 4
 NAME, CITY, STATE, CONTINENT, ENDORSEMENT, STREET = range(6)
 
 # The share of a country's mail that bears a name of each kind.
@@ -121,10 +121,7 @@ def _entries() -> Iterator[tuple[str, int, int, float]]:
                 others = [name for name in city.other_names if 4 <= len(name) <= 20]
                 yield from ((name, CITY, owner, 0.3 * share / len(others)) for name in others)
         states = states_of(code)
-        # Many a city gives its name to a state, and one word must not count twice.
-        towns = {fold(name) for city in cities for name in (city.name, *city.other_names)}
-        for text in (text for state in states for text in state):
-            yield text, CITY if len(text) > 3 and fold(text) in towns else STATE, owner, 0.5 / len(states)
+        yield from ((text, STATE, owner, 0.5 / len(states)) for state in states for text in state)
     for table, share in ((everyday.AMBIGUOUS, 0.1), (everyday.FORMER, 0.003)):
         for names, meant in table.items():
             for place, code in enumerate(meant.split(), 1):

@@ -33,7 +33,7 @@ FIRST_LINE = 0.02
 STREET_OR_ABOVE = 0.02
 SHORT_WORD = 10
 LEAST_RATIO = 0.01
-HOUSE_NUMBER = re.compile(r"\d{1,3}[a-z]{5}")
+HOUSE_NUMBER = re.compile(r"\d{1,4}[a-z]{5}")
 
 
 @dataclass(frozen=True)
@@ -91,9 +91,9 @@ class Element:
         return gazetteer().words[self.line.words[self.sense]]
 
 
-def interpret(number: int, letters: Letters) -> Line:
+def interpret(number: int, letters: Letters, thorough: bool = False) -> Line:
     known = gazetteer()
-    hits = known.lexicon.spot(letters)
+    hits = known.lexicon.spot(letters, thorough)
     senses, hit = known.senses(hits.words)
     kinds, owners, starts, ends = known.kinds[senses], known.owners[senses], hits.starts[hit], hits.ends[hit]
     likelihoods = np.exp(hits.ratios[hit].clip(max=200)) * known.shares[senses]
@@ -161,8 +161,13 @@ class Address:
         totals = np.zeros((STATE + 1, len(codes())))
         for line, weights in zip(lines, self._weights, strict=True):
             own = line.kinds <= STATE
-            np.add.at(totals, (line.kinds[own], line.owners[own]), weights[own])
-        name, city, state = np.log1p(totals * ((1 - WITHOUT) / WITHOUT)[:, None])
+            kinds, owners, starts, ends = line.kinds[own], line.owners[own], line.starts[own], line.ends[own]
+            odds = weights[own] * ((1 - WITHOUT) / WITHOUT)[kinds]
+            # One word is a country's name or its city, never both: such senses must add up, and not multiply.
+            rivals = (owners[:, None] == owners) & (kinds[:, None] > kinds)
+            rivals &= (starts[:, None] < ends) & (ends[:, None] > starts)
+            np.add.at(totals, (kinds, owners), odds / (1 + rivals @ odds))
+        name, city, state = np.log1p(totals)
         # A misread word may hold a digit or two; failing better, the lowest code counts.
         coded = [line for line in lines if line.code and (line.number or total <= 2)]
         self.coded = max(coded, key=lambda line: min(3, line.code.digits if line.code else 0), default=None)

@@ -83,7 +83,9 @@ class Parse:
                 return
 
     def look_again(self) -> None:
-        """Read the last lines stretched, which parts crowded letters, and uncleaned, in case a stroke was lost."""
+        """Try more words. Then read the last lines stretched, to part crowded letters, and uncleaned."""
+        self.lines = [interpret(line.number, line.letters, at < USUAL_LINES) for at, line in enumerate(self.lines)]
+        self.address = Address(self.lines, len(self.crops))
         for at, line in enumerate(self.lines[:USUAL_LINES]):
             crops = self.crops[line.number]
             looks = [[Crop(crop.region, _stretched(crop.pixels)) for crop in crops]]
@@ -94,7 +96,7 @@ class Parse:
                     return
                 read = [(crop, self.pipeline.recognizer.recognize(crop)) for crop in look]
                 before = self.lines, self.address, self.support
-                self.lines = [*self.lines[:at], interpret(line.number, letters_of(read)), *self.lines[at + 1 :]]
+                self.lines = [*self.lines[:at], interpret(line.number, letters_of(read), True), *self.lines[at + 1 :]]
                 self.address = Address(self.lines, len(self.crops))
                 # Every further try is a further chance of an accident.
                 if self.support > before[2] + 1:

@@ -14,8 +14,10 @@ from harness.mail.letters import Letters
 
 AS_DIGITS = str.maketrans("oilszbgtq", "011526979")
 # A house number is taken for a code, or a code is badly written, about so often.
-NO_EVIDENCE = 0.1
-ONE_SLIP = 0.1
+NO_EVIDENCE, NO_EVIDENCE_SHORT = 0.06, 0.4
+LETTERS_EXPLAINED = 20
+LONGEST = 10
+ONE_SLIP = 0.05
 ONLY_THE_SHAPE = 0.5
 
 
@@ -34,8 +36,14 @@ class PostalCode:
 
     def ratios(self) -> np.ndarray:
         """For each country, how much likelier this code is on its mail than on any."""
-        fits = np.max([_fit(spelling) for spelling in self.spellings], axis=0)
-        return NO_EVIDENCE + (1 - NO_EVIDENCE) * fits / (fits @ default_priors() + 0.01)
+        # A format that also accounts for the letters beside the digits explains more of the line.
+        shortest = min(map(len, self.spellings))
+        fits = np.zeros(len(codes()))
+        for spelling in self.spellings:
+            fit = _fit(spelling)
+            fits = np.maximum(fits, np.where((fit == 1) & (len(spelling) > shortest), LETTERS_EXPLAINED, fit))
+        doubt = NO_EVIDENCE if self.digits >= 3 else NO_EVIDENCE_SHORT
+        return doubt + (1 - doubt) * fits / (fits @ default_priors() + 0.01)
 
 
 def find_code(line: Letters) -> PostalCode | None:
@@ -47,13 +55,16 @@ def find_code(line: Letters) -> PostalCode | None:
     if not runs:
         return None
     first, last = max(runs, key=lambda run: sum(map(str.isdigit, "".join(texts[run[0] : run[1]]))))
+    # A garbled town beside the code may look numeric too.
+    while last - first > 1 and sum(map(len, texts[first:last])) > LONGEST:
+        first, last = (first + 1, last) if len(texts[first]) >= len(texts[last - 1]) else (first, last - 1)
     core = "".join(texts[first:last])
     before = texts[first - 1] if first and kinds[first - 1] == "t" else ""
     after = texts[last] if kinds[last : last + 1] == "t" else ""
     digits = core.translate(AS_DIGITS)
     plain = [digits, core] if digits.isdigit() and sum(map(str.isdigit, core)) > 0.6 * len(core) else [core, digits]
     spellings = [left + middle + right for middle in plain for left in ("", before) for right in ("", after)]
-    spellings = [spelling for spelling in dict.fromkeys(spellings) if 3 <= len(spelling) <= 10]
+    spellings = [spelling for spelling in dict.fromkeys(spellings) if 3 <= len(spelling) <= LONGEST]
     # One to three digits that open a line of words are a house number.
     if not spellings or (first == 0 and len(core) <= 3 and len(line.text) - len(core) > 3):
         return None
@@ -67,6 +78,8 @@ def find_code(line: Letters) -> PostalCode | None:
 
 def _detached(text: str, start: int, end: int) -> list[tuple[int, int]]:
     """A word, cut where a name runs into a number without a space."""
+    if sum(map(str.isdigit, text[start:end])) < 2:
+        return [(start, end)]
     pieces = re.finditer(r"[a-z]{4,}|(?:(?![a-z]{4}).)+", text[start:end])
     return [(start + piece.start(), start + piece.end()) for piece in pieces]
 

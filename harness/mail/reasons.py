@@ -30,7 +30,8 @@ def reason_for(evidence: Evidence, country: str) -> tuple[str, Any]:
         parts.append(f"the name may be {found['name']['read']}")
     else:
         parts.append("no country name is legible")
-    if place and evidence.ratios[1, codes().index(country)] < TELLING:
+    repeats = name and place and name["line"] == place["line"] and name["read"] in place["read"]
+    if repeats or evidence.ratios[1, codes().index(country)] < TELLING:
         place = None
     if locality := " ".join(part["read"] for part in (code, place) if part):
         parts.append(f"{locality} fits" + ("" if name else f" {name_of(country)}"))

@@ -15,7 +15,7 @@ from harness.mail.letters import SYMBOLS, Letters
 CHARACTER_COST = 2.7
 # The price of a letter that is not there at all, in words of at least so many.
 DROP_COST, DROPS_FROM = 3.5, 4
-SHORTLIST = 150
+SHORTLIST, LONG_LIST = 150, 1500
 ABSENT_PAIR = 0.004
 # Alignment scores are integers: STEPS to a nat, above low bits that carry the frame where the word began.
 STEPS, START_BITS = 64, 16
@@ -49,16 +49,16 @@ class Lexicon:
         self._head_starts = 0.5 * log_priors[self._order].astype(np.float32)
         self._always = always
 
-    def spot(self, line: Letters) -> Hits:
+    def spot(self, line: Letters, thorough: bool = False) -> Hits:
         """The words that fit somewhere in the line at all well, each at its best place."""
-        words = np.union1d(self._shortlist(line), self._always)
+        words = np.union1d(self._shortlist(line, LONG_LIST if thorough else SHORTLIST), self._always)
         ratios, first, last = self._align(line, words)
         starts = line.runs[:, 1].searchsorted(first, "right")
         ends = line.runs[:, 0].searchsorted(last, "right")
         kept = (ratios > -6) & (ends > starts)
         return Hits(words[kept], ratios[kept], starts[kept], ends[kept])
 
-    def _shortlist(self, line: Letters) -> np.ndarray:
+    def _shortlist(self, line: Letters, size: int) -> np.ndarray:
         chances = line.softened
         # The chance that each symbol is the latest one written before each frame.
         latest = np.zeros_like(chances)
@@ -68,7 +68,7 @@ class Lexicon:
         promise = self._head_starts.copy()
         for pairs in self._pairs:
             promise[: len(pairs)] += worth.take(pairs, mode="wrap")
-        return self._order[np.argpartition(-promise, min(SHORTLIST, len(promise) - 1))[:SHORTLIST]]
+        return self._order[np.argpartition(-promise, min(size, len(promise) - 1))[:size]]
 
     def _align(self, line: Letters, words: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each word's best log ratio, and its first and last frame."""
