@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from random import Random
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFilter, ImageFont
+from PIL import Image, ImageChops, ImageDraw, ImageFilter, ImageFont
 
 SMOOTH = Image.Resampling.BICUBIC
 
@@ -98,10 +98,10 @@ def filled_form(entries: Sequence[Image.Image], number: int) -> Image.Image:
     for row, entry in enumerate(entries):
         layer = Image.new("L", form.size, 255)
         layer.paste(entry.convert("L").resize((384, 96), SMOOTH), (random.randint(250, 420), 212 + 125 * row))
-        form = Image.fromarray(np.minimum(form, layer))
-    offset = random.uniform(-10, 10), random.uniform(-10, 10)
+        form = ImageChops.darker(form, layer)
+    offset = random.randint(-10, 10), random.randint(-10, 10)
     return form.rotate(random.uniform(-1, 1), SMOOTH, translate=offset, fillcolor=255)
 
 
 def _paper(image: Image.Image) -> int:
-    return int(np.median(image))
+    return int(np.median(np.asarray(image)))

@@ -63,7 +63,7 @@ class Overlay:
             fitted = np.linalg.solve(terms @ terms.T + 1e-4 * np.eye(len(terms)), terms @ wanted) @ terms
             left = np.zeros_like(target)
             left[near] = fitted.clip(0, 1) - wanted
-            fits.append((float(np.linalg.norm(left) / max(np.linalg.norm(wanted), 1e-6)), left))
+            fits.append((float(np.linalg.norm(left) / max(float(np.linalg.norm(wanted)), 1e-6)), left))
         return min(fits, key=lambda fit: fit[0])
 
     def _lacking(self, ours: np.ndarray, theirs: np.ndarray) -> float:
@@ -136,7 +136,11 @@ def _refined(first: Ink, second: Ink, onto: np.ndarray, scale: float) -> np.ndar
     start = (onto / (1, 1, step)).astype(np.float32)
     with suppress(cv2.error):
         stop = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 1e-4
-        polished = cv2.findTransformECC(frame, finer, start, cv2.MOTION_AFFINE, stop, None, 1)[1] * (1, 1, step)
+        polished = cv2.findTransformECC(frame, finer, start, cv2.MOTION_AFFINE, stop, np.ones_like(finer), 1)[1] * (
+            1,
+            1,
+            step,
+        )
         most, least = np.linalg.svd(polished[:, :2], compute_uv=False)
         if most < 1.08 * least and 0.8 < most / scale < 1.25:
             return polished

@@ -36,7 +36,7 @@ def fingerprint(picture: Picture) -> dict[str, np.ndarray]:
     if ink is None and cv2.meanStdDev(pixels)[1].item() < BLANK_SPREAD:
         return {}
     digest = hashlib.sha256(repr(pixels.shape).encode())
-    digest.update(pixels)
+    digest.update(pixels.tobytes())
     # A photograph may have no strokes to go by, and still be a copy.
     places, descriptors = ink.features if ink else NO_FEATURES
     arrays = {

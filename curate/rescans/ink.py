@@ -44,7 +44,7 @@ class Ink:
         small = resized(self.darkness[top : top + height, left : left + width], scale)
         stretch = np.array([width / small.shape[1], height / small.shape[0]])
         small = cv2.normalize(small, small.copy(), 0, 255, cv2.NORM_MINMAX)
-        small = cv2.copyMakeBorder(small, *[FEATURE_MARGIN] * 4, cv2.BORDER_CONSTANT, value=0)
+        small = np.pad(small, FEATURE_MARGIN)
         points, descriptors = cv2.SIFT.create(MAX_FEATURES, 3, 0.05, 10, 1.6, True).detectAndCompute(small, None)
         if not points:
             return NO_FEATURES

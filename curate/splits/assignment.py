@@ -130,7 +130,7 @@ class _Search:
     def __init__(self, problem: Problem, random: np.random.Generator) -> None:
         self.random, self.shares, self.training = random, problem.shares, problem.training
         units, total = len(problem.sizes), problem.sizes.sum()
-        self.shared = np.count_nonzero(problem.classes.sum(axis=0))
+        self.shared = int(np.count_nonzero(problem.classes.sum(axis=0)))
         classes = problem.classes if problem.needed is None else sparse.hstack([problem.classes, problem.needed], "csr")
         self.classes = classes[:, np.flatnonzero(classes.sum(axis=0))].astype(float)
         self.classes.data /= self.classes.sum(axis=0)[self.classes.indices]

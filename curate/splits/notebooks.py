@@ -72,7 +72,7 @@ class Dataset(Sequence[Example]):
 
         images = np.empty((len(self), size[1], size[0]), np.uint8)
         for place, (pixels, _) in enumerate(self):
-            images[place] = Image.fromarray(pixels).resize(size, Image.Resampling.BILINEAR)
+            images[place] = np.asarray(Image.fromarray(pixels).resize(size, Image.Resampling.BILINEAR))
         return images, np.array(self.labels)
 
     def frame(self) -> pd.DataFrame:
