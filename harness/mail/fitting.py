@@ -16,8 +16,6 @@ from harness.mail.features import DESCRIPTIONS, feature_set
 from harness.mail.gazetteer import default_priors
 
 FOLDS = 5
-# Pieces' worth of belief in the default priors, which keeps every country routable.
-PRIOR_PIECES = 60
 # Six weights need no more pieces than this.
 MOST_FOR_WEIGHTS = 6000
 PIECES_AT_ONCE = 2000
@@ -72,8 +70,10 @@ class Learned:
 
     @cached_property
     def priors(self) -> np.ndarray:
+        """The default priors count for a piece each time that a new country turned up, so all stay routable."""
         counts = self.tables.sizes[self.columns] if self.tables else np.zeros(1)
-        return (counts + PRIOR_PIECES * default_priors()) / (counts.sum() + PRIOR_PIECES)
+        novel = len(self.known) + 1
+        return (counts + novel * default_priors()) / (counts.sum() + novel)
 
     def encode(self, evidence: Sequence[Evidence]) -> Pieces:
         return Pieces.of(evidence, self.names, self.tables.vocabulary if self.tables else None)

@@ -17,7 +17,7 @@ def reason_for(evidence: Evidence, country: str) -> tuple[str, Any]:
     """Such as `last line reads AUSTRIA; 1010 WIEN fits`, and the outline of the strongest part, if there is one."""
     found = evidence.found
     if not found:
-        return f"its features are those of {name_of(country)}", None
+        return f"with no image to read, {name_of(country)} is the likeliest", None
     name = found["name"] if evidence.reader == country else None
     place = next((place for place in found["places"] if place["country"] == country), None)
     code = found["code"] if evidence.ratios[2, codes().index(country)] > 0 else None

@@ -14,7 +14,7 @@ from curate.progress import track
 from curate.records import Record
 from curate.store import Store
 from harness.mail.evidence import Evidence, evidence_for
-from harness.mail.features import FEATURE_SETS, feature_set, to_vector
+from harness.mail.features import feature_set, to_vector
 from harness.stages.neural import pretrained
 from harness.stages.pipeline import Pipeline
 
@@ -62,13 +62,14 @@ def write_vectors(
     rows = []
     for record, evidence in zip(records, evidence_in(store, records, pipeline), strict=True):
         # The format tells a vector from the country by its first number.
-        if evidence.features.get(names[0]):
+        if evidence.features.get(names[0]) and (evidence.found or evidence.features.keys() >= set(names)):
             rows.append(replace(record, vector=to_vector(evidence.features, names)))
         else:
             lost["unreadable images, and vectors of other features"] += 1
     if not rows:
-        sizes = ", ".join(str(len(own)) for own in FEATURE_SETS.values())
-        raise CurateError(f"No piece of mail here has an image, or a vector of {sizes} values.")
+        raise CurateError(
+            f"No piece here has an image, or a vector with the features `{features}`. Try other --features."
+        )
     return Vectors(whitespace.write(Path(path), rows, lost), names, dict(lost))
 
 
