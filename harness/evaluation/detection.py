@@ -25,7 +25,9 @@ def grains(pages: Collection[Sequence[Region]]) -> Kinds:
 
 def common_grain(truth: Kinds, *predictions: Kinds) -> str:
     """The finest grain that the truth shares with every run that has boxes, else the truth's finest."""
-    return next((grain for grain in truth if all(grain in run for run in predictions if run)), next(iter(truth)))
+    return next(
+        (grain for grain in truth if all(grain in run for run in predictions if run)), next(iter(truth), "word")
+    )
 
 
 def count_matches(true: Sequence[Region], predicted: Sequence[Region]) -> tuple[int, int, int]:

@@ -1,13 +1,11 @@
 """Matching true and predicted words by their boxes, whether those are of words or of whole lines."""
 
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import accumulate, combinations, product
 from typing import Any
 
 import shapely
-from rapidfuzz.distance import Indel
+from rapidfuzz import fuzz, process
 
 from curate.records import Polygon
 from harness.evaluation.alignment import align
@@ -73,7 +71,7 @@ class _Matcher:
     def cell(self, word: int) -> Polygon:
         """A true word's box. Within a line it is an estimate, from the letters before and in it."""
         patch = self.true[self.owner[word]]
-        if len(patch.words) == 1:
+        if len(patch.words) == 1 or not self.overlaps.first_areas[self.owner[word]]:
             return patch.region.polygon
         edges = list(patch.box)
         edges[patch.axis], edges[patch.axis + 2] = self._span(word)
@@ -96,7 +94,9 @@ class _Matcher:
             fit = same + self.overlaps.iou(row, column)
             if mixed:
                 # A word belongs to the line that holds most of it, or, where outlines overlap, that spells it.
-                fit = share + max(Indel.normalized_similarity(*pair) for pair in product(ours.words, theirs.words))
+                word, line = (theirs, ours) if ours.coarse else (ours, theirs)
+                nearest = process.extractOne(word.words[0], line.words, scorer=fuzz.ratio)
+                fit = share + (nearest[1] / 100 if nearest else 0)
             if theirs.coarse or not ours.coarse:
                 by_row[row] = max(by_row.get(row, (fit, -column)), (fit, -column))
             if ours.coarse or not theirs.coarse:
@@ -162,10 +162,11 @@ class _Matcher:
         places: dict[int, tuple[int, float]] = {}
         for row in reversed(rows):
             patch = self.true[row]
-            sign = -1 if _right_to_left(patch.words) else 1
+            sign = -1 if patch.right_to_left else 1
             places |= {c: (row, sign * sum(self.predicted[c].span(patch.axis))) for c in self.partners[row]}
         ours, theirs = _words(self.true, rows), _words(self.predicted, sorted(columns, key=places.__getitem__))
         stacked = self._stacked(rows)
+        coarse_partners = {row: [c for c in self.partners[row] if self.predicted[c].coarse] for row in rows}
         ledger = self.ledger
         for left, right in align([ledger.true[i] for i in ours], [ledger.predicted[i] for i in theirs]):
             words, read = [ours[i] for i in left], [theirs[i] for i in right]
@@ -173,7 +174,7 @@ class _Matcher:
                 ledger.judge(words, read)
                 continue
             row = self.owner[words[0]]
-            lines = [column for column in self.partners[row] if self.predicted[column].coarse]
+            lines = coarse_partners[row]
             if not read and self._length_kept(words[0], lines) < MIN_REACH:
                 ledger.fail(words, read, "missed")
             elif row in stacked:
@@ -192,10 +193,14 @@ class _Matcher:
                     inside[column].append(row)
         stacked: set[int] = set()
         for held in inside.values():
-            for pair in combinations(held, 2):
-                spans = [self.true[row].span(self.true[pair[0]].axis) for row in pair]
-                if _length_within(spans[0], spans[1:]) > 0.5 * min(end - start for start, end in spans):
-                    stacked.update(pair)
+            axis = self.true[held[0]].axis
+            spans = sorted((self.true[row].span(axis), row) for row in held)
+            furthest = spans[0]
+            for entry in spans[1:]:
+                pair = furthest[0], entry[0]
+                if _length_within(pair[0], pair[1:]) > 0.5 * min(end - start for start, end in pair):
+                    stacked |= {furthest[1], entry[1]}
+                furthest = max(furthest, entry, key=lambda one: one[0][1])
         return stacked
 
     def _clipped(self, word: int, right: bool, columns: list[int]) -> bool:
@@ -216,20 +221,11 @@ class _Matcher:
 
     def _span(self, word: int) -> tuple[float, float]:
         patch = self.true[self.owner[word]]
-        start, end = patch.span(patch.axis)[:: -1 if _right_to_left(patch.words) else 1]
-        stops = [0, *accumulate(len(word) + 1 for word in patch.words)]
-        letter, index = (end - start) / (stops[-1] - 1), word - patch.start
-        edges = start + stops[index] * letter, start + (stops[index + 1] - 1) * letter
-        return min(edges), max(edges)
+        return patch.word_spans[word - patch.start]
 
 
 def _words(side: list[Patch], chosen: Iterable[int]) -> list[int]:
     return [side[index].start + step for index in chosen for step in range(len(side[index].words))]
-
-
-def _right_to_left(words: list[str]) -> bool:
-    directions = (unicodedata.bidirectional(letter) for word in words for letter in word)
-    return next((direction != "L" for direction in directions if direction in ("L", "R", "AL")), False)
 
 
 def _length_within(span: tuple[float, float], others: Iterable[tuple[float, float]]) -> float:

@@ -84,3 +84,6 @@ def _add_oracles(store: Store, model: Model, truth: Truth, images: Mapping[str, 
                 # An item with no boxes keeps the run's own reading.
                 (oracles.get(name) or oracles.setdefault(name, dict(run.readings)))[item] = kept(reading)
         run.oracles = oracles
+        if turned := sum(bool(run.readings[item].stages.get("mail", {}).get("turns")) for item in images):
+            note = f"The oracles' gains are understated: they cannot help on pieces that were turned ({turned:,})."
+            run.info.details.setdefault("notes", []).append(note)

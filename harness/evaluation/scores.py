@@ -70,6 +70,8 @@ class Scores:
 
     confusions: dict[str, list[Confusion]] = field(default_factory=dict)
     worst: dict[str, list[Share]] = field(default_factory=dict)
+    worst_by: str | None = None
+    """The metric that `worst` gives: the first headline one that has errors."""
     rejection: Rejection | None = None
     routing: Routing | None = None
     by_training_pieces: list[Share] = field(default_factory=list)
@@ -108,7 +110,11 @@ def summarize(scoring: Scoring, run: Run, training: Training | None = None, *, r
     if "regions" in scoring.fields:
         _add_detection(scores, scoring)
     if scoring.fields:
-        scores.worst = breakdowns.worst(scoring, scoring.metrics[0])
+        failing = (
+            metric for metric in scoring.metrics if metric.headline and metric.loss(scores.rate(metric.name) or 0)
+        )
+        ranked_by = next(failing, scoring.metrics[0])
+        scores.worst, scores.worst_by = breakdowns.worst(scoring, ranked_by), ranked_by.name
         if scoring.fields[0] != "regions":
             scores.rejection = breakdowns.rejection(scoring, scoring.fields[0])
     scores.oracles, scores.crops = diagnosis.ceilings(scoring, run)
@@ -209,6 +215,9 @@ def _notes(scores: Scores, scoring: Scoring, run: Run) -> list[str]:
     for name in scoring.fields:
         if name != "regions" and (unknown := scores.items - int(scoring.right(name).whole.sum())):
             notes.append(f"The true {name} of {_items(unknown)} is not known, and is not scored.")
+    for name in scoring.truth.known():
+        if name not in (*scoring.fields, "regions"):
+            notes.append(f"The truth has a {name} too, but the run predicts none, so that is not scored.")
     if gone := len(run.ids) - scores.items:
         notes.append(f"Left out, as excluded or joined to the model's training data since the run: {_items(gone)}.")
     if scores.truth_version != run.info.version:

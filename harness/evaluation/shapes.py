@@ -1,8 +1,10 @@
 """Overlaps between polygons, and the boxed stretches of text that truth and predictions are matched by."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate, pairwise
 
 import numpy as np
 import shapely
@@ -63,6 +65,20 @@ class Patch:
         """Which coordinate the text runs along."""
         left, top, right, bottom = self.box
         return int(bottom - top > 2 * (right - left) and len("".join(self.words)) > 3)
+
+    @cached_property
+    def right_to_left(self) -> bool:
+        directions = (unicodedata.bidirectional(letter) for word in self.words for letter in word)
+        return next((direction != "L" for direction in directions if direction in ("L", "R", "AL")), False)
+
+    @cached_property
+    def word_spans(self) -> list[tuple[float, float]]:
+        """Where each word lies along the axis, if all letters are as wide."""
+        start, end = self.span(self.axis)[:: -1 if self.right_to_left else 1]
+        stops = [0, *accumulate(len(word) + 1 for word in self.words)]
+        letter = (end - start) / (stops[-1] - 1)
+        edges = ((start + first * letter, start + (last - 1) * letter) for first, last in pairwise(stops))
+        return [(min(pair), max(pair)) for pair in edges]
 
     def span(self, axis: int) -> tuple[float, float]:
         return self.box[axis], self.box[axis + 2]

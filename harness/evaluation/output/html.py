@@ -60,7 +60,7 @@ def write_report(out: str | Path, scores: Scores, scoring: Scoring, store: Store
         s=scores,
         rates=sections.rates(scores),
         tiles=_tiles(scores),
-        ranked_by=scoring.metrics[0],
+        ranked_by=METRICS.get(scores.worst_by or ""),
         stages=list(zip(STAGES.values(), sections.CONDITIONALS, CATEGORIES, strict=True)),
         chart=scores.rejection and _chart(scores.rejection),
         notes=[*sections.final_note(scores.final_uses), *scores.notes],

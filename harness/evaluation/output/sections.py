@@ -6,7 +6,7 @@ from itertools import groupby, islice
 
 from harness.evaluation.comparison import Change, Comparison
 from harness.evaluation.data import RunInfo
-from harness.evaluation.diagnosis import COUNTRY_STAGES, STAGES, Ceiling
+from harness.evaluation.diagnosis import STAGES, Ceiling
 from harness.evaluation.failing import TITLES
 from harness.evaluation.metrics import METRICS, percent, points
 from harness.evaluation.scores import Scores
@@ -85,9 +85,9 @@ def of_scores(scores: Scores) -> Iterator[Section]:
         rows = [(name, f"{scores.failures[name]:,}", f"{symbol} = {percent(rate)}") for name, symbol, rate in stages]
         rows.append(("correct", f"{scores.failures['correct']:,}", f"end to end {percent(scores.funnel.end_to_end)}"))
         yield Table(("words", "count", "funnel"), [*rows, ("spurious", f"{scores.failures['spurious']:,}", "")], "lrl")
-    if causes := scores.country_failures:
-        rows = [(TITLES[cause].lower(), f"{causes[cause]:,}", "") for cause in COUNTRY_STAGES]
-        yield Table(("countries", "count"), [("correct", f"{causes['correct']:,}"), *(row[:2] for row in rows)], "lr")
+    if (causes := scores.country_failures) and scores.country_accuracy != 1:
+        counts = [(TITLES.get(cause, cause).lower(), f"{count:,}") for cause, count in causes.items()]
+        yield Table(("countries", "count"), counts, "lr")
     if doubted := [f"{name} {count:,}" for name, count in scores.truth_in_doubt.items() if count]:
         yield f"Failures with the truth in doubt, by the audit: {', '.join(doubted)}."
     if routing := scores.routing:
@@ -97,7 +97,8 @@ def of_scores(scores: Scores) -> Iterator[Section]:
     if rejection := scores.rejection:
         yield f"At 1% error, {percent(rejection.accepted_at_1_percent)} of the items can be accepted."
     for name, ceiling in scores.oracles.items():
-        yield from _oracles(name, ceiling)
+        if METRICS[name].loss(ceiling.baseline):
+            yield from _oracles(name, ceiling)
     if crops := scores.crops:
         yield f"Words read rightly: {percent(crops.true)} on true crops, {percent(crops.detected)} on the detector's."
     yield from final_note(scores.final_uses)

@@ -123,6 +123,11 @@ def test_detection_ignores_what_lies_in_a_dont_care_region():
     assert (found.detection.precision, found.detection.recall, found.cer, found.failures["spurious"]) == (1, 1, 0, 0)
 
 
+def test_a_page_that_is_all_dont_care_has_nothing_to_find():
+    found = scores("regions", [[word(0, 0, 100, 20, text=None, ignore=True)]], [[word(0, 50, 40, 70)]]).detection
+    assert (found.true, found.detected, found.f1) == (0, 1, 0)
+
+
 def test_detection_needs_more_than_half_matches_once_and_pools():
     true = [[word(0, 0, 10, 10)], [word(0, 0, 10, 10)], [word(0, 0, 10, 10)]]
     found = scores("regions", true, [[word(0, 0, 5, 10)], [word(0, 0, 10, 10), word(1, 0, 10, 10)], None]).detection
