@@ -86,8 +86,8 @@ def of_scores(scores: Scores) -> Iterator[Section]:
         rows.append(("correct", f"{scores.failures['correct']:,}", f"end to end {percent(scores.funnel.end_to_end)}"))
         yield Table(("words", "count", "funnel"), [*rows, ("spurious", f"{scores.failures['spurious']:,}", "")], "lrl")
     if (causes := scores.country_failures) and scores.country_accuracy != 1:
-        counts = [(TITLES.get(cause, cause).lower(), f"{count:,}") for cause, count in causes.items()]
-        yield Table(("countries", "count"), counts, "lr")
+        causes_and_counts = [(TITLES.get(cause, cause).lower(), f"{count:,}") for cause, count in causes.items()]
+        yield Table(("countries", "count"), causes_and_counts, "lr")
     if doubted := [f"{name} {count:,}" for name, count in scores.truth_in_doubt.items() if count]:
         yield f"Failures with the truth in doubt, by the audit: {', '.join(doubted)}."
     if routing := scores.routing:
