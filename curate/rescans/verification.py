@@ -22,6 +22,8 @@ FEW_CHARACTERS = 40
 DOT = 4
 RESIDUE_AT_NO_INK, RESIDUE_PER_STROKE_WIDTH, MAX_RESIDUE = 0.05, 0.007, 0.32
 LOOK_ALIKE_RATIO = 0.4
+# In a steady hand, two words with one ending can lie within a stroke's width of each other, but not on each other.
+FEW_WORDS, MAX_RESIDUE_OF_WORDS = 1000, 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,6 +81,8 @@ class _Bench:
             if length < DOT or residue > limit or self._has_look_alikes(first, second, residue):
                 return None
             return overlay, 0.01 + 0.2 * residue / limit
+        if length < FEW_WORDS and overlay.residue() > MAX_RESIDUE_OF_WORDS:
+            return None
         poorer, richer = (first, second) if own[0] <= own[1] else (second, first)
         if self._has_relatives(poorer, richer, length) and overlay.has_hot_spot():
             return None

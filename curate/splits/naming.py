@@ -1,6 +1,7 @@
 """Parts as people name them."""
 
 import re
+import unicodedata
 
 from curate.errors import CurateError
 
@@ -21,7 +22,7 @@ USUAL = {
 
 def part_name(typed: str) -> str:
     """In lower case, and the usual parts by their short names, so that `Testing` is guarded as `test` is."""
-    name = " ".join(typed.split()).lower()
+    name = " ".join(unicodedata.normalize("NFKC", typed).split()).lower().strip(".\0")
     return USUAL.get(name, name)
 
 
