@@ -34,7 +34,7 @@ def merge(incoming: dict[Cell, Fact], history: History, base: int | None) -> Ite
     if fact_at(history.get(STATE)).value == WITHDRAWN:
         yield Decision(STATE, "taken", fact_at(history.get(STATE)), NOTHING)
     if ORDER in incoming and ORDER in history:
-        incoming, dropped = _align_regions(incoming, history)
+        incoming, dropped = _align_regions(incoming, history, base)
         yield from dropped
     for cell, new in incoming.items():
         facts = history.get(cell, [])
@@ -73,10 +73,13 @@ def decide(field: str, facts: list[Fact], new: Fact, base: int | None) -> Outcom
     return "kept" if superseded else "clash"
 
 
-def _align_regions(incoming: dict[Cell, Fact], history: History) -> tuple[dict[Cell, Fact], list[Decision]]:
+def _align_regions(
+    incoming: dict[Cell, Fact], history: History, base: int | None
+) -> tuple[dict[Cell, Fact], list[Decision]]:
     """Match a page's regions with the stored ones, and decide about those that the file no longer has.
 
-    One goes only if another has taken its place and nobody had corrected it. Otherwise a person decides.
+    One goes only if another has taken its place and nobody had corrected it. Otherwise a person decides. An export
+    says nothing about regions that came after it.
     """
     current = {cell: facts[-1] for cell, facts in history.items()}
     fresh = regions_from(incoming) or []
@@ -96,9 +99,10 @@ def _align_regions(incoming: dict[Cell, Fact], history: History) -> tuple[dict[C
             position = order.index(region.id) + 1
             continue
         cells = [cell for cell in ((region.id, "shape"), (region.id, "text")) if cell in current]
+        exported = base is None or fact_at(history[cells[0]], base).value is not None
         corrected = any(current[cell].source != "file" for cell in cells)
         successor = next((other for other in moved if _overlap(region, other)), None)
-        if successor and not corrected:
+        if successor and exported and not corrected:
             position = order.index(successor.id) + 1
             dropped += [
                 Decision(cell, "taken", current[cell], NOTHING) for cell in cells if current[cell].value is not None
@@ -106,7 +110,7 @@ def _align_regions(incoming: dict[Cell, Fact], history: History) -> tuple[dict[C
             continue
         order.insert(position, region.id)
         position += 1
-        if history[cells[0]][0].source == "file":
+        if exported and history[cells[0]][0].source == "file":
             dropped.append(Decision(cells[0], "clash", current[cells[0]], NOTHING))
     return incoming | {ORDER: Fact(compact(order))}, dropped
 

@@ -74,3 +74,13 @@ def test_columns_named_as_curate_names_its_own_keep_their_headings(store, table,
     header, row = (tmp_path / "out.csv").read_text().splitlines()
     assert (header.split(",")[3:5], row.split(",")[3:5]) == (["state", "region"], ["NJ", "East"])
     assert curate.import_truth(store, tmp_path / "out.csv").change is None
+
+
+def test_an_old_export_says_nothing_about_later_regions(store, scan, tmp_path):
+    page = Record("a", "a.png", path=str(scan("a.png")), regions=[LINE])
+    curate.import_records(store, [page])
+    curate.export(store, tmp_path / "out", format="coco")
+    page.regions.append(Region("later", "line", box_polygon(1, 20, 30, 24), "Peru"))
+    curate.import_records(store, [page])
+    result = curate.import_truth(store, tmp_path / "out")
+    assert (result.change, result.conflicts) == (None, [])
