@@ -84,7 +84,7 @@ def test_doubts_reach_rows_whose_images_were_found_in_a_folder(store, scan, tabl
 def test_the_suggested_command_finishes_a_file_with_no_header(cli, table, tmp_path, name, lines, options):
     finishing = cli("clean", table(*lines, name=name), "--out", "d.csv", *options).stderr.rpartition("Next: curate")[2]
     marked = tmp_path / "d.csv"
-    marked.write_text(marked.read_text().replace("Ethiopia,", "Ethiopia,x"))
+    marked.write_text(marked.read_text().replace("\nPOR2", "x\nPOR2"))
     cli(*finishing.split(), "--out", f"mended-{name}")
     mended = (tmp_path / f"mended-{name}").read_text().splitlines()
     assert mended[-2:] == [lines[-2].replace("ETHOPIA", "ETHIOPIA"), lines[-1]]
