@@ -24,7 +24,7 @@ WORST_GROUPS = 3
 )
 @click.option("--check", "checks", multiple=True, metavar="NAME", help="Run only this check.")
 @click.option("--kind", "kinds", multiple=True, help="List only this kind of finding, notes on the image included.")
-@click.option("--top", type=click.IntRange(min=0), help="List the N likeliest wrong values, however unlikely.")
+@click.option("--top", type=click.IntRange(0, 10**9), help="List the N likeliest wrong values, however unlikely.")
 @click.option("--predictions", type=options.PATH, help="Let your own model's output judge, in place of curate's.")
 @click.option("--fail-on", multiple=True, metavar="KIND", help="Exit 1 if there is a finding of this kind, or `any`.")
 @click.option("--seed", type=click.IntRange(min=0), default=0, help="For the folds and the models.")

@@ -14,7 +14,7 @@ from curate.cli.output import count, note, print_json, print_table
 @options.where
 @click.option("--columns", help="Columns to show, with commas between.")
 @click.option("--at", metavar="TAG", help="The truth as of a tag or version.")
-@click.option("--limit", type=click.IntRange(min=0), help="At most this many items.")
+@click.option("--limit", type=click.IntRange(0, 10**9), help="At most this many items.")
 @options.out
 @options.as_json
 def command(
