@@ -129,9 +129,9 @@ def commands(work: Path) -> Iterator[Row]:
         for name, read in (("base", base), ("new", new)):
             write_table(work / "read.csv", ["id", field], zip(ids, read, strict=True))
             cost = measure.curate(db, "eval", name, "--predictions", work / "read.csv")
-        yield Row(f"`eval` of {LINES:,} {field}s, with failures by stage", str(cost))
+        yield Row(f"`eval` of {LINES:,} {field}s, with failures by stage", f"{cost.seconds:.2f} s")
         costs = [measure.curate(db, "compare", "base", "new", statuses=(1,)) for _ in range(3)]
-        yield Row(f"`compare` on {LINES:,} {field}s", str(sorted(costs, key=lambda cost: cost.seconds)[1]))
+        yield Row(f"`compare` on {LINES:,} {field}s", f"{statistics.median(cost.seconds for cost in costs):.2f} s")
 
 
 def _cpu(call: Callable[[], list[float | None]]) -> tuple[list[float | None], float]:
