@@ -1,9 +1,7 @@
 """Timing and memory for benchmarks. A topic is a module here with `run(data, work) -> Iterator[Row]`."""
 
-import os
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -34,19 +32,23 @@ class Cost:
         return f"{self.seconds:.2f} s, {self.megabytes:,.0f} MB"
 
 
+# A child's peak memory starts at its parent's, so a small process stands between.
+_METER = """
+import os, sys, time
+start = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
+print(f"\\n{time.perf_counter() - start} {usage.ru_utime + usage.ru_stime} {usage.ru_maxrss / 1024}", file=sys.stderr)
+sys.exit(os.waitstatus_to_exitcode(status))
+"""
+
+
 def program(*arguments: object, statuses: tuple[int, ...] = (0,)) -> Cost:
     """Run a program to its end, and say what it and its workers cost."""
-    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
-        start = time.perf_counter()
-        process = subprocess.Popen(list(map(str, arguments)), stdout=output, stderr=errors)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-        process.returncode = os.waitstatus_to_exitcode(status)
-        output.seek(0)
-        errors.seek(0)
-        if process.returncode not in statuses:
-            raise RuntimeError(f"{arguments} ended with {process.returncode}:\n{errors.read()}")
-        return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, output.read())
+    done = subprocess.run([sys.executable, "-S", "-c", _METER, *map(str, arguments)], capture_output=True, text=True)
+    if done.returncode not in statuses:
+        raise RuntimeError(f"{arguments} ended with {done.returncode}:\n{done.stderr}")
+    seconds, cpu_seconds, megabytes = map(float, done.stderr.split()[-3:])
+    return Cost(seconds, cpu_seconds, megabytes, done.stdout)
 
 
 def curate(db: Path, *arguments: object, statuses: tuple[int, ...] = (0,)) -> Cost:
