@@ -46,16 +46,16 @@ def write_text(path: Path, text: str) -> None:
         draft.write_text(text, "utf-8", errors="replace")
 
 
-def show_scores(scores: Scores, as_json: bool, markdown: Path | None) -> None:
+def show_scores(scores: Scores, shown: Iterable[Section], as_json: bool, markdown: Path | None) -> None:
+    """The JSON and the Markdown are always whole."""
     from harness.evaluation.output.markdown import to_markdown
-    from harness.evaluation.output.sections import of_scores
 
     if markdown:
         write_text(markdown, to_markdown(scores))
     if as_json:
         print_json(scores.to_json())
     else:
-        show(of_scores(scores))
+        show(shown)
 
 
 def show(sections: Iterable[Section]) -> None:

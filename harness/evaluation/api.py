@@ -49,7 +49,7 @@ def headlines(source: Store | Pack, name: str) -> dict[str, float | None]:
         scoring = score_today(archive, run)
     except CheckFailed:
         return {}
-    return {metric.name: scoring.tally(metric.name).rate for metric in scoring.metrics if metric.headline}
+    return scoring.headlines
 
 
 def failing_items(source: Store | Pack, name: str) -> dict[str, list[str]]:

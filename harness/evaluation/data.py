@@ -23,7 +23,7 @@ class Truth:
     """A number for each item, shared by those that are not independent of it, such as one writer's."""
     fields: dict[str, Column]
     groups: dict[str, Column] = field(default_factory=dict)
-    regions: dict[str, list[Region]] = field(default_factory=dict)
+    regions: Mapping[str, list[Region]] = field(default_factory=dict)
     normalization: Normalization = field(default_factory=Normalization)
     version: int = 0
     findings: dict[str, list[str]] = field(default_factory=dict)
@@ -55,10 +55,15 @@ class Truth:
         reasons = self.doubts.get(name)
         if not reasons:
             return None
-        parents = {inner.id: inner.parent for inner in self.regions.get(item, ())}
+        parents = dict(self._parents.get(item, ()))
         while region and f"{item}#{region}" not in reasons:
             region = parents.pop(region, None) or ""
         return reasons.get(f"{item}#{region}" if region else item)
+
+    @cached_property
+    def _parents(self) -> dict[str, dict[str, str | None]]:
+        doubted = set(self.findings.get("wrong", ()))
+        return {item: {inner.id: inner.parent for inner in self.regions.get(item, ())} for item in doubted}
 
     def known(self) -> list[str]:
         """What can be scored: any of the truth fields, and `regions`."""

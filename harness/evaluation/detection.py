@@ -1,24 +1,31 @@
 """Detection by the ICDAR 2015 rule, and what else the truth says about regions that are not to be scored."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import groupby
 
 from rapidfuzz import fuzz
 
 from curate.records import Region, lines_of
-from harness.evaluation.shapes import Overlaps, words_are_lines
+from harness.evaluation.shapes import Overlaps
 
 GRAINS = ("word", "line", "object", "block", "glyph")
 """In the order in which they are preferred for scoring."""
 Kinds = dict[str, str]
 """For each grain that some pages have boxes at, the kind of region that holds them."""
+# One box with a space in it is a merge. So many of them, holding most of the words, are a format's lines.
+MIN_LINES = 5
 
 
-def grains(pages: Collection[Sequence[Region]]) -> Kinds:
-    kinds = {region.kind for page in pages for region in page if region.polygon and not _ignored(region)}
+def grains(pages: Iterable[Sequence[Region]]) -> Kinds:
+    """What many ICDAR and ALTO files call words are whole lines."""
+    kinds, sizes = set(), []
+    for page in pages:
+        kinds |= {region.kind for region in page if region.polygon and not _ignored(region)}
+        sizes += [len(region.text.split()) for region in page if region.kind == "word" and region.text]
     found: Kinds = {grain: grain for grain in GRAINS if grain in kinds}
-    if "word" in found and words_are_lines(pages):
+    long = [size for size in sizes if size > 1]
+    if "word" in found and len(long) >= MIN_LINES and 2 * sum(long) > sum(sizes):
         found = {"line": "word"} | {grain: kind for grain, kind in found.items() if grain != "word"}
     return found
 

@@ -21,5 +21,4 @@ def digest(store: Store, name: str) -> Digest:
     archive = archive_of(store)
     run = archive.run(name)
     scoring = score_today(archive, run)
-    rates = {metric.name: scoring.tally(metric.name).rate for metric in scoring.metrics if metric.headline}
-    return Digest(run.info, len(scoring.truth.ids), rates, failed(scoring))
+    return Digest(run.info, len(scoring.truth.ids), scoring.headlines, failed(scoring))

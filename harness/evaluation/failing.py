@@ -1,5 +1,6 @@
 """Every failure of a run as one list, whatever the field: for galleries, tables and the review page."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from curate.records import Polygon
 from harness.evaluation.diagnosis import wrong_countries
 from harness.evaluation.scoring import Scoring
+from harness.evaluation.words import Failure
 
 IN_DOUBT = "truth_in_doubt"
 TITLES = {
@@ -61,9 +63,13 @@ def failed(scoring: Scoring) -> list[Failed]:
             values = true[row] or "", predicted[row] or ""
             found.append(Failed(item, field, cause, *values, confidence, truth.doubt(field, item)))
     for row, words in scoring.failures.items() if "text" in scoring.fields else ():
-        item, confidence = truth.ids[row], scoring.by_row[row].confidence
-        for word in words:
-            place = word.detail, word.region, word.true_box, word.predicted_boxes, word.follows
-            doubt = truth.doubt("text", item, word.region)
-            found.append(Failed(item, "text", word.category, word.true, word.predicted, confidence, doubt, *place))
+        found += failed_words(scoring, row, words)
     return found
+
+
+def failed_words(scoring: Scoring, row: int, words: list[Failure]) -> Iterator[Failed]:
+    item, confidence = scoring.truth.ids[row], scoring.by_row[row].confidence
+    for word in words:
+        place = word.detail, word.region, word.true_box, word.predicted_boxes, word.follows
+        doubt = scoring.truth.doubt("text", item, word.region)
+        yield Failed(item, "text", word.category, word.true, word.predicted, confidence, doubt, *place)

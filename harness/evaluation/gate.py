@@ -36,7 +36,7 @@ class Gate:
         level = _rate(self.level, "The level")
         if not 0 < level <= 0.5:
             raise CurateError(f"The level is {self.level}. Give a chance above 0 and up to 0.5, such as 0.05.")
-        tidy = {
+        tidy: dict[str, Any] = {
             "level": level,
             "metrics": [metric_named(name).name for name in self.metrics],
             "tolerances": {
@@ -46,6 +46,8 @@ class Gate:
             "floors": {metric_named(name).name: _rate(v, f"The floor of {name}") for name, v in self.floors.items()},
             "slices": list(dict.fromkeys(name.strip() for name in self.slices)),
         }
+        if 1 in tidy["tolerances"].values():
+            raise CurateError("A tolerance of 1 is 100 points, and would pass anything. For one point, write 1%.")
         for name, value in tidy.items():
             object.__setattr__(self, name, value)
 

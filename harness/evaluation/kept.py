@@ -1,21 +1,20 @@
-"""A reading as a run keeps it: five plain values, and the boxes and stage outputs as JSON."""
+"""Readings and true regions held as JSON, since as objects they take ten times the memory."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, MutableMapping, Sequence
 from functools import lru_cache
 from typing import Any
 
-from curate.geometry import as_polygon
 from curate.records import Region
 from harness.evaluation.data import predicted_text
 from harness.stages.protocols import Reading
 
 Values = tuple[str | None, str | None, str | None, float | None, bool, str | None]
-_encode = json.JSONEncoder(separators=(",", ":"), default=lambda numpy: numpy.tolist()).encode
+_encode = json.JSONEncoder(check_circular=False, separators=(",", ":"), default=lambda numpy: numpy.tolist()).encode
 
 
 class Kept(Reading):
-    """Regions and stages are decoded when asked for. As objects they take ten times the memory, and few are needed."""
+    """A reading as a run keeps it: five plain values, and regions and stages that are decoded when asked for."""
 
     __slots__ = ("details",)
 
@@ -32,6 +31,31 @@ class Kept(Reading):
     @property
     def stages(self) -> dict[str, Any]:  # type: ignore[override]
         return _decoded(self.details)["stages"] if self.details else {}
+
+
+class Pages(MutableMapping[str, list[Region]]):
+    """Each item's true regions. A list is decoded afresh each time, so changing it changes nothing here."""
+
+    def __init__(self, encoded: dict[str, str] | None = None) -> None:
+        self.encoded = encoded or {}
+
+    def __getitem__(self, item: str) -> list[Region]:
+        return regions_from_json(json.loads(self.encoded[item]))
+
+    def __setitem__(self, item: str, regions: list[Region]) -> None:
+        self.encoded[item] = _encode(regions_to_json(regions))
+
+    def __delitem__(self, item: str) -> None:
+        del self.encoded[item]
+
+    def __contains__(self, item: object) -> bool:
+        return item in self.encoded
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.encoded)
+
+    def __len__(self) -> int:
+        return len(self.encoded)
 
 
 def values_of(reading: Reading) -> Values:
@@ -54,8 +78,8 @@ def regions_to_json(regions: Sequence[Region]) -> list[list[Any]]:
 
 def regions_from_json(rows: Sequence[Sequence[Any]]) -> list[Region]:
     return [
-        Region(name, kind, as_polygon(polygon), text, parent, as_polygon(baseline), confidence, attributes)
-        for name, kind, polygon, text, parent, baseline, confidence, attributes in rows
+        Region(name, kind, tuple(map(tuple, polygon)), text, parent, tuple(map(tuple, base)), confidence, attributes)
+        for name, kind, polygon, text, parent, base, confidence, attributes in rows
     ]
 
 

@@ -1,5 +1,6 @@
 """The rates that can be reported and gated, by name."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from curate.errors import CurateError
@@ -47,16 +48,26 @@ def metric_named(name: str) -> Metric:
     raise CurateError(f"There is no metric {name!r}. Choose from: {', '.join(METRICS)}.")
 
 
-def percent(rate: float | None) -> str:
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def decimals(rates: Iterable[float | None]) -> int:
+    """For figures that are shown together: two if any is within a point of none or all, else one."""
+    return 1 + any(rate is not None and 1e-12 < min(abs(rate), abs(1 - rate)) < 0.01 - 1e-12 for rate in rates)
+
+
+def percent(rate: float | None, places: int = 1) -> str:
     """Never rounded to 0 or 100 unless it is."""
-    if rate is None:
-        return "–"
-    nearest = min(abs(rate), abs(1 - rate))
-    return f"{rate:.{3 if 0 < nearest < 0.0001 else 2 if 0 < nearest < 0.001 or 0 < rate < 0.01 else 1}%}"
+    return "–" if rate is None else f"{rate:.{_enough(min(abs(rate), abs(1 - rate)), places)}%}"
 
 
-def points(change: float | None) -> str:
+def points(change: float | None, places: int = 1) -> str:
     """A difference between rates, in percentage points."""
     if change is None:
         return "–"
-    return f"{100 * change:+.{2 if abs(change) < 0.01 else 1}f}".replace("-", "−") if abs(change) > 1e-12 else "0"
+    return f"{100 * change:+.{_enough(abs(change), places)}f}".replace("-", "−") if abs(change) > 1e-12 else "0"
+
+
+def _enough(size: float, places: int) -> int:
+    return next((more for more in range(places, 5) if round(100 * size, more)), places)

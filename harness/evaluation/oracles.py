@@ -31,11 +31,14 @@ NEARLY_ALL, A_FEW = 0.85, 0.15
 MIN_HEIGHT = 0.45
 
 
-def unavailable(model: Model, picture: Picture, pages: Sequence[Sequence[Region]]) -> dict[str, str]:
+def unavailable(model: Model, picture: Picture, pages: Iterable[Sequence[Region]]) -> dict[str, str]:
     """The stages for which the truth lacks the grain, each with the reason. `picture` shows what the crops are."""
     if model.engine or not model.reads_text:
         return dict.fromkeys(STAGES, "this reader has no stages to replace")
-    kinds = {region.kind for page in pages for region in page if region.polygon}
+    kinds, transcribed = set(), False
+    for page in pages:
+        kinds |= {region.kind for region in page if region.polygon}
+        transcribed = transcribed or bool(lines_of(page))
     if not kinds & {"line", "word"}:
         return dict.fromkeys(STAGES, "the truth has no line or word boxes")
     image, pipeline = picture.gray(), model.pipeline
@@ -44,7 +47,7 @@ def unavailable(model: Model, picture: Picture, pages: Sequence[Sequence[Region]
     reasons = {}
     if grain not in kinds:
         reasons["segment"] = f"the recognizer takes {grain} crops, and the truth has no {grain} boxes"
-    if not any(lines_of(page) for page in pages):
+    if not transcribed:
         reasons["recognize"] = reasons["order"] = "the true boxes have no text"
     elif grain != "line" and "word" not in kinds:
         reasons["recognize"] = f"the recognizer takes {grain} crops, and the truth has only lines"

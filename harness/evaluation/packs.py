@@ -4,7 +4,7 @@ import gzip
 import hashlib
 import json
 import zlib
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -17,12 +17,14 @@ from curate.records import Region
 from curate.store import now
 from curate.text import Normalization
 from harness.evaluation.data import Archive, Candidate, Run, RunInfo, Truth, predicted_text
-from harness.evaluation.kept import Kept, regions_from_json, regions_to_json, values_of
+from harness.evaluation.kept import Kept, Pages, values_of
 from harness.evaluation.runs import free_name
 from harness.stages.protocols import Reading
 
 FORMAT = 1
 MAX_BYTES = 1_000_000_000
+# In ASCII, since one wide character would make the whole text take two or four bytes for each.
+_json = json.JSONEncoder(separators=(",", ":"), sort_keys=True).encode
 
 
 class Pack:
@@ -79,7 +81,7 @@ class Pack:
             chosen(frozen["units"]),
             {name: chosen(column) for name, column in frozen["fields"].items()},
             {name: chosen(column) for name, column in frozen["groups"].items()},
-            {item: regions_from_json(page) for item, page in frozen["regions"].items() if item in wanted},
+            Pages({item: page for item, page in frozen["regions"].items() if item in wanted}),
             Normalization.from_json(frozen["normalization"]),
             frozen["version"],
             frozen["findings"],
@@ -117,10 +119,12 @@ def freeze(archive: Archive, baseline: Run, out: str | Path, filters: Sequence[s
     if redact and not set(truth.known()) & set(baseline.info.predicts) - {"text"}:
         raise CurateError("This run is scored on text alone, so a redacted pack would have nothing to score.")
     numbers = {unit: number for number, unit in enumerate(dict.fromkeys(truth.units))}
+    pages = Pages()
+    pages.update((item, _lean(page, redact)) for item, page in truth.regions.items())
     frozen = vars(replace(truth)) | {
         "units": [numbers[unit] for unit in truth.units],
         "fields": {name: column for name, column in truth.fields.items() if not (redact and name == "text")},
-        "regions": {item: regions_to_json(_lean(page, redact)) for item, page in truth.regions.items()},
+        "regions": pages.encoded,
         "normalization": truth.normalization.to_json(),
         "doubts": {name: dict.fromkeys(doubts, "") for name, doubts in truth.doubts.items()},
     }
@@ -170,28 +174,52 @@ def _run_from(content: Mapping[str, Any]) -> Run:
     return Run(RunInfo(**content["info"]), content["ids"], {item: Kept(row) for item, row in pairs if row})
 
 
-def _encoded(content: Any) -> bytes:
-    return json.dumps(content, separators=(",", ":"), ensure_ascii=False, sort_keys=True).encode()
+def _encoded(content: Any, depth: int = 3) -> Iterator[bytes]:
+    """Canonical JSON in pieces, so that a large pack is never held twice."""
+    if depth and isinstance(content, dict) and content:
+        for at, key in enumerate(sorted(content)):
+            yield (b"," if at else b"{") + _json(key).encode() + b":"
+            yield from _encoded(content[key], depth - 1)
+        yield b"}"
+    elif isinstance(content, list) and content:
+        for start in range(0, len(content), 1000):
+            yield (b"," if start else b"[") + _json(content[start : start + 1000])[1:-1].encode()
+        yield b"]"
+    else:
+        yield _json(content).encode()
+
+
+def _checksum(content: Any) -> str:
+    digest = hashlib.sha256()
+    for piece in _encoded(content):
+        digest.update(piece)
+    return digest.hexdigest()
 
 
 def _save(path: Path, what: str, content: Mapping[str, Any]) -> None:
-    body = _encoded(content)
-    checksum = hashlib.sha256(body).hexdigest()
-    data = f'{{"curate_{what}":{FORMAT},"sha256":"{checksum}","content":'.encode() + body + b"}\n"
-    with written_aside(path) as draft:
-        draft.write_bytes(gzip.compress(data, mtime=0) if path.suffix == ".gz" else data)
+    with (
+        written_aside(path) as draft,
+        gzip.GzipFile(draft, "wb", 6, mtime=0) if path.suffix == ".gz" else draft.open("wb") as file,
+    ):
+        file.write(f'{{"curate_{what}":{FORMAT},"sha256":"{_checksum(content)}","content":'.encode())
+        file.writelines(_encoded(content))
+        file.write(b"}\n")
+
+
+def _text(path: Path) -> str:
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as file:
+        data = file.read(MAX_BYTES + 1)
+    if len(data) > MAX_BYTES:
+        raise CurateError(f"{path} holds more than the limit of {MAX_BYTES // 10**6:,} MB.")
+    return data.decode("utf-8-sig")
 
 
 def _load(path: Path, what: str) -> tuple[str, dict[str, Any]]:
     try:
-        with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as file:
-            data = file.read(MAX_BYTES + 1)
-        if len(data) > MAX_BYTES:
-            raise CurateError(f"{path} holds more than the limit of {MAX_BYTES // 10**6:,} MB.")
-        whole = json.loads(data)
+        whole = json.loads(_text(path))
         if whole[f"curate_{what}"] > FORMAT:
             raise CurateError(f"{path} was made by a newer curate. Upgrade to read it.")
-        if hashlib.sha256(_encoded(whole["content"])).hexdigest() != whole["sha256"]:
+        if _checksum(whole["content"]) != whole["sha256"]:
             raise CurateError(f"{path} has been edited or damaged. Correct the truth in the store, and make it again.")
     except FileNotFoundError:
         raise CurateError(f"{path}: no such file.") from None

@@ -1,21 +1,23 @@
 """Another engine's output, in any format that `import` reads, as readings of our items."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from curate.errors import BadRows, CurateError, Problem
-from curate.formats import read_truth
+from curate.formats import icdar, read_truth
 from curate.formats.frames import frame_of
 from curate.formats.locate import page_id, stem
 from curate.progress import track
 from curate.records import TRUTH_FIELDS, Record, Region, lines_of
-from harness.evaluation.data import Candidate, Truth, predicted_fields
+from harness.evaluation.data import Candidate, Truth, page_text, predicted_fields
+from harness.evaluation.kept import kept, values_of
 from harness.stages.protocols import Reading
 
 if TYPE_CHECKING:
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
 
 NO_COUNTRY = "?"
 """An answer that names no one country. The words themselves are kept with the stages."""
+CONFIDENCE = re.compile(r"0\.\d+|1\.0+")
 YES, NO = {"true", "yes", "y", "1", "1.0", "x"}, {"false", "no", "n", "0", "0.0", ""}
 
 
@@ -46,7 +49,7 @@ def read_predictions(
 
     `each` is shown every matched record with its item's id, for what a Reading has no place for.
     """
-    source = read_truth(path, find_images=False, **options)
+    source = read_truth(path, find_images=False, **options | {"format": options.get("format") or _evident(Path(path))})
     names, found = _Names(candidates), Predictions({}, [], [])
     problems: list[Problem] = []
     laid_out = False
@@ -55,24 +58,26 @@ def read_predictions(
             if (item := names.item(record)) is None:
                 found.unknown.append(record.id or record.file)
             elif item.id in truth.row:
-                reading, laid_out = _reading(record, item, truth, aliases), record.regions is not None
-                if found.readings.setdefault(item.id, reading) != reading:
+                reading = kept(_reading(record, item, truth, aliases))
+                laid_out |= record.regions is not None
+                if item.id in found.readings and values_of(found.readings[item.id]) != values_of(reading):
                     raise CurateError(f"a second, different prediction for {item.id}")
+                found.readings[item.id] = reading
                 each(item.id, record)
         except CurateError as error:
             problems.append(Problem(record.where or str(path), str(error)))
     if source.problems or problems:
         raise BadRows([*source.problems, *problems], "Nothing was scored.")
     if not found.readings:
-        theirs = f"It has {', '.join(found.unknown[:3])}" if found.unknown else "It has other items, or none"
+        theirs = (
+            f"It names {', '.join(found.unknown[:3])}" if found.unknown else "It has only other parts' items, or none"
+        )
         raise CurateError(
             f"{path} predicts none of the {len(truth.ids):,} items to be scored, by id or by image name. "
             f"{theirs}; wanted are such as {', '.join(truth.ids[:3])}."
         )
-    if pages := [reading.regions for reading in found.readings.values() if reading.regions]:
-        from harness.evaluation.shapes import make_one_grain
-
-        make_one_grain(pages)
+    if laid_out:
+        _settle_boxes(found.readings, source.format)
     found.fields = predicted_fields(found.readings.values())
     if not found.fields:
         # An engine that gave nothing at all has failed on every item, which is a result and not a mistake.
@@ -86,6 +91,37 @@ def read_frame(frame: "pd.DataFrame", *arguments: Any, **options: Any) -> Predic
     with TemporaryDirectory() as folder:
         frame.to_csv(Path(folder, "predictions.csv"), index=frame.index.name is not None)
         return read_predictions(Path(folder, "predictions.csv"), *arguments, **options)
+
+
+def _evident(path: Path) -> str | None:
+    """The format of a folder of `.txt` files that `import` would ask about: as predictions, they can be one thing."""
+    from curate.formats.recognize import format_of
+
+    files = [file for file in path.glob("*") if not file.name.startswith(".")]
+    if not files or not all(file.is_file() and file.suffix.lower() == ".txt" for file in files):
+        return None
+    if all(icdar.PREFIX.match(file.name) and not file.stat().st_size for file in files):
+        return "icdar2015"
+    return None if any(icdar.PREFIX.match(file.name) or format_of(file) for file in files) else "gt-txt"
+
+
+def _settle_boxes(readings: dict[str, Reading], format: str) -> None:
+    """What no single file of boxes can show: whether they are words or lines, and whether they hold texts at all."""
+    from harness.evaluation.shapes import in_one_grain
+
+    def redraw(item: str, regions: list[Region]) -> None:
+        old = readings[item]
+        text = old.text if page_text(regions) else None
+        readings[item] = kept(Reading(text, old.country, old.label, old.confidence, old.rejected, regions, old.stages))
+
+    # A detector's ICDAR file may end each row with a confidence, where a reader's has the text.
+    if format.startswith("icdar") and all(
+        CONFIDENCE.fullmatch(region.text or "") for reading in readings.values() for region in reading.regions
+    ):
+        for item, reading in readings.items():
+            redraw(item, [replace(box, text=None, confidence=float(box.text or 0)) for box in reading.regions])
+    for item, regions in in_one_grain(readings, lambda item: readings[item].regions):
+        redraw(item, regions)
 
 
 class _Names:
@@ -178,5 +214,5 @@ def _text_of_named(named: list[Region], true: list[Region]) -> str:
     texts = {region.id: region.text or "" for region in named}
     if unknown := texts.keys() - {region.id for region in true}:
         raise CurateError(f"the truth has no region {min(unknown)!r} there")
-    kept = [Region(r.id, r.kind, (), texts.get(r.id), r.parent, attributes=r.attributes) for r in true]
-    return "\n".join(text for _, text in lines_of(kept))
+    read = [Region(r.id, r.kind, (), texts.get(r.id), r.parent, attributes=r.attributes) for r in true]
+    return "\n".join(text for _, text in lines_of(read))

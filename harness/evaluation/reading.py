@@ -73,9 +73,10 @@ def _readings(store: Store, model: Model, images: Mapping[str, str]) -> Iterator
 def _add_oracles(store: Store, model: Model, truth: Truth, images: Mapping[str, str], run: Run) -> None:
     from harness.evaluation.oracles import read_with_oracles, unavailable
 
-    pages = [truth.regions[item] for item in images]
-    missing = run.info.details["unavailable"] = unavailable(model, store.picture(next(iter(images.values()))), pages)
+    picture = store.picture(next(iter(images.values())))
+    missing = run.info.details["unavailable"] = unavailable(model, picture, map(truth.regions.__getitem__, images))
     if stages := [stage for stage in STAGES if stage not in missing]:
+        pages = map(truth.regions.__getitem__, images)
         pieces = zip(store.pictures(images.values()), pages, map(run.readings.__getitem__, images), strict=True)
         found = track(read_with_oracles(model, stages, truth.normalization, pieces), "Oracles", len(images))
         oracles: dict[str, dict[str, Reading]] = {}

@@ -12,6 +12,7 @@ from harness.evaluation.breakdowns import Confusion, Rejection, Routing, Share
 from harness.evaluation.data import Run, RunInfo, Training, Truth
 from harness.evaluation.diagnosis import Ceiling, Crops, Funnel
 from harness.evaluation.edits import character_confusions
+from harness.evaluation.metrics import counted
 from harness.evaluation.scoring import Scoring
 
 MAX_CHARACTER_CONFUSIONS = 50
@@ -154,8 +155,8 @@ def _add_countries(scores: Scores, scoring: Scoring, training: Training | None) 
     scores.routing = breakdowns.routing(scoring)
     if causes and not scores.routing:
         scores.notes.append(
-            "These predictions hold no stage's output. Unless their text shows another cause, a wrong country is put "
-            "down to the classifier as a whole, and no answer counts as rejected."
+            "With no stage's output, a wrong country is put down to the classifier unless the text shows another "
+            "cause, and no answer counts as rejected."
         )
     if training and training.countries:
         scores.by_training_pieces = breakdowns.by_training_pieces(scoring, training)
@@ -187,9 +188,8 @@ def _add_text(scores: Scores, scoring: Scoring, training: Training | None, redac
         scores.seen_in_training = breakdowns.seen_in_training(scoring, training)
     if scoring.matched_without_boxes:
         scores.notes.append(
-            f"The words of {_items(scoring.matched_without_boxes)} were matched by spelling, for want of boxes on "
-            "both sides. There a word that was not detected cannot be told from one read as nothing (both count as "
-            "missed), a clipped word counts as misread, and splits and merges show only as spaces."
+            f"For want of boxes, the words of {_items(scoring.matched_without_boxes)} were matched by spelling: one "
+            "read as nothing counts as missed, a clipped one as misread, and splits and merges show only as spaces."
         )
     elif "regions" in scoring.fields and not all("word" in grains for grains in scoring.grains):
         scores.notes.append(
@@ -228,4 +228,4 @@ def _notes(scores: Scores, scoring: Scoring, run: Run) -> list[str]:
 
 
 def _items(count: int) -> str:
-    return f"{count:,} item{'s' * (count != 1)}"
+    return counted(count, "item")

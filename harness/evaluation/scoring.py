@@ -20,7 +20,6 @@ NO_READING = Reading()
 
 class _Page(NamedTuple):
     true: list[Region]
-    predicted: list[Region]
     cared_for: list[Region]
     text: str | None
 
@@ -41,6 +40,10 @@ class Scoring:
     @property
     def metrics(self) -> list[Metric]:
         return [metric for metric in METRICS.values() if metric.field in self.fields]
+
+    @property
+    def headlines(self) -> dict[str, float | None]:
+        return {metric.name: self.tally(metric.name).rate for metric in self.metrics if metric.headline}
 
     @cached_property
     def resampler(self) -> Resampler:
@@ -99,7 +102,8 @@ class Scoring:
     def grains(self) -> tuple[dict[str, str], dict[str, str]]:
         from harness.evaluation.detection import grains
 
-        return grains(self.truth.regions.values()), grains([page.predicted for page in self._pages.values()])
+        predicted = (self.by_row[self.truth.row[item]].regions for item in self.truth.regions)
+        return grains(self.truth.regions.values()), grains(predicted)
 
     @cached_property
     def detections(self) -> np.ndarray:
@@ -114,12 +118,12 @@ class Scoring:
             wanted = boxes(regions, true_kind)
             # An item that is boxed only at another grain says nothing about this one.
             if wanted or not regions:
-                counts[row] = count_matches(wanted, boxes(self._pages[row].predicted, kind))
+                counts[row] = count_matches(wanted, boxes(self.by_row[row].regions, kind))
         return counts.T
 
     @property
     def failures(self) -> dict[int, list[Failure]]:
-        """The failed and the spurious words of each row that has any."""
+        """The failed and the spurious words of each row that has any. To spare memory they have no boxes."""
         return self._failures[0]
 
     @property
@@ -130,27 +134,33 @@ class Scoring:
     @cached_property
     def _failures(self) -> tuple[dict[int, list[Failure]], int]:
         failures, unboxed = {}, 0
-        pairs = zip(*self.texts, self._has_text, strict=True)
-        for row, (reference, prediction, known) in enumerate(track(pairs, "Finding failed stages", len(self.by_row))):
-            if known and row in self._pages:
-                found, boxed = self._page_failures(row, reference.split(), prediction.split())
+        pairs = zip(self.truth.ids, *self.texts, self._has_text, strict=True)
+        for row, (item, true, read, known) in enumerate(track(pairs, "Finding failed stages", len(self.by_row))):
+            if known and item in self.truth.regions:
+                found, boxed = self._page_failures(row)
                 unboxed += not boxed
+                for failure in found:
+                    failure.true_box = failure.predicted_boxes = ()
             else:
-                found = [] if reference == prediction else failures_by_text(reference.split(), prediction.split())
+                found = [] if true == read else failures_by_text(true.split(), read.split())
                 unboxed += known
             if found:
                 failures[row] = found
         return failures, unboxed
 
-    def _page_failures(self, row: int, reference: list[str], prediction: list[str]) -> tuple[list[Failure], bool]:
+    def failures_with_boxes(self, row: int) -> list[Failure]:
+        return self._page_failures(row)[0] if self.truth.ids[row] in self.truth.regions else self.failures[row]
+
+    def _page_failures(self, row: int) -> tuple[list[Failure], bool]:
         """The failures, and whether boxes decided them."""
         from harness.evaluation.matching import failures_by_boxes
         from harness.evaluation.shapes import patches
 
-        true = patches(self._pages[row].true, self.truth.normalization, is_truth=True)
+        page, (reference, prediction) = self._page(row), (texts[row].split() for texts in self.texts)
+        true = patches(page.true, self.truth.normalization, is_truth=True)
         if true is None or [word for patch in true for word in patch.words] != reference:
             return failures_by_text(reference, prediction), False
-        predicted = patches(self._pages[row].cared_for, self.truth.normalization, is_truth=False)
+        predicted = patches(page.cared_for, self.truth.normalization, is_truth=False)
         if boxed := "regions" in self.fields and predicted is not None and bool(predicted or not prediction):
             for patch in predicted or ():
                 patch.coarse |= self.grains[1].get("line") == "word"
@@ -163,29 +173,21 @@ class Scoring:
                 failure.region, failure.true_box = owners[failure.word].id, owners[failure.word].polygon
         return found, boxed
 
-    @cached_property
-    def _pages(self) -> dict[int, _Page]:
-        """The rows that have true regions, once don't-care and unordered ones are allowed for."""
-        if not self.truth.regions:
-            return {}
+    def _page(self, row: int) -> _Page:
+        """A row that has true regions, once don't-care and unordered ones are allowed for."""
         from harness.evaluation.detection import cared_for, in_predicted_order
 
-        pages = {}
-        for item, true in self.truth.regions.items():
-            reading = self.by_row[self.truth.row[item]]
-            regions, text = reading.regions, predicted_text(reading)
-            cared = cared_for(true, regions)
-            pages[self.truth.row[item]] = _Page(
-                in_predicted_order(true, text or ""),
-                regions,
-                *((regions, text) if cared is None else (cared, page_text(cared))),
-            )
-        return pages
+        reading, true = self.by_row[row], self.truth.regions[self.truth.ids[row]]
+        regions, text = reading.regions, predicted_text(reading)
+        if (cared := cared_for(true, regions)) is not None:
+            regions, text = cared, page_text(cared)
+        return _Page(in_predicted_order(true, text or ""), regions, text)
 
     @cached_property
     def _raw_texts(self) -> tuple[list[str | None], list[str | None]]:
         references, predictions = list(self.truth.column("text")), list(map(predicted_text, self.by_row))
-        for row, page in self._pages.items():
+        for row in map(self.truth.row.__getitem__, self.truth.regions):
+            page = self._page(row)
             predictions[row] = page.text
             if references[row] is None:
                 empty = all(region.attributes.get("ignore") for region in page.true)

@@ -1,8 +1,8 @@
 """Overlaps between polygons, and the boxed stretches of text that truth and predictions are matched by."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, pairwise
 
@@ -10,11 +10,8 @@ import numpy as np
 import shapely
 
 from curate.geometry import bounds
-from curate.records import Box, Polygon, Region, lines_of
+from curate.records import Box, Polygon, Region, RegionKind, lines_of
 from curate.text import Normalization
-
-# One box with a space in it is a merge. So many of them, holding most of the words, are a format's lines.
-MIN_LINES = 5
 
 
 class Overlaps:
@@ -111,19 +108,19 @@ def patches(regions: Sequence[Region], normalize: Normalization, *, is_truth: bo
     return found
 
 
-def words_are_lines(pages: Iterable[Sequence[Region]]) -> bool:
-    """Whether regions that their format calls words hold whole lines, as in many ICDAR and ALTO files."""
-    sizes = [len(region.text.split()) for page in pages for region in page if region.kind == "word" and region.text]
-    long = [size for size in sizes if size > 1]
-    return len(long) >= MIN_LINES and 2 * sum(long) > sum(sizes)
-
-
-def make_one_grain(pages: Iterable[Sequence[Region]]) -> None:
-    """Flat lists of boxes are taken for words or lines file by file. Give them all the commoner kind."""
-    flat = [r for page in pages if not any(r.parent for r in page) for r in page if r.kind in ("word", "line")]
-    words = sum(region.kind == "word" for region in flat)
-    for region in flat:
-        region.kind = "word" if 2 * words > len(flat) else "line"
+def in_one_grain(items: Iterable[str], regions_of: Callable[[str], list[Region]]) -> Iterator[tuple[str, list[Region]]]:
+    """Flat lists of boxes are taken for words or lines file by file. These are the odd ones, in the commoner kind."""
+    holders: dict[str, set[str]] = {"word": set(), "line": set()}
+    counts = dict.fromkeys(holders, 0)
+    for item in items:
+        regions = regions_of(item)
+        for region in () if any(region.parent for region in regions) else regions:
+            if region.kind in holders:
+                holders[region.kind].add(item)
+                counts[region.kind] += 1
+    usual: RegionKind = "word" if counts["word"] > counts["line"] else "line"
+    for item in holders["line" if usual == "word" else "word"]:
+        yield item, [replace(region, kind=usual) if region.kind in holders else region for region in regions_of(item)]
 
 
 def as_shapes(polygons: Sequence[Polygon]) -> np.ndarray:

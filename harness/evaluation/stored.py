@@ -16,6 +16,7 @@ from curate.store.schema import facts, findings, items
 from curate.text import Normalization
 from harness.evaluation import runs
 from harness.evaluation.data import Archive, Candidate, Column, Run, RunInfo, Training, Truth
+from harness.evaluation.kept import Pages
 
 
 @dataclass(frozen=True)
@@ -100,13 +101,13 @@ class StoreArchive:
         names = ["id", *fields, *groups, *["order"] * self._has_regions()]
         rows = store.rows(names, ids=ids, at=version)
         columns: dict[str, Column] = dict.fromkeys(names, ()) | dict(zip(names, zip(*rows, strict=True), strict=False))
-        regions: dict[str, list[Region]] = {}
+        regions = Pages()
         if pages := [row[0] for row in rows if row[-1] is not None] if "order" in columns else []:
-            from harness.evaluation.shapes import make_one_grain
+            from harness.evaluation.shapes import in_one_grain
 
             for record in track(store.records(ids=pages, at=version), "Reading the truth", len(pages)):
                 regions[record.id] = _without_glyphs(record.regions or [])
-            make_one_grain(regions.values())
+            regions.update(in_one_grain(regions, regions.__getitem__))
         return Truth(
             [row[0] for row in rows],
             range(len(rows)),

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from harness.evaluation.metrics import Metric, percent, points
+from harness.evaluation.metrics import Metric, counted, percent, points
 from harness.evaluation.statistics import Resampler, Tally, changes, holm, least_p, sign_flip_test
 
 Verdict = Literal["regression", "gross_drop", "below_floor", "too_few_units", "better", "no_change"]
@@ -14,12 +14,16 @@ FAILING = ("regression", "gross_drop", "below_floor")
 
 # A drop beyond the tolerance is gross from this size on...
 GROSS = 0.20
+# ...or from this, if it also doubles the errors...
+GROSS_IF_DOUBLED = 0.10
 # ...or from this, if too few units changed for the test to speak...
 GROSS_IN_FEW = 0.05
 # ...or, if there are too few in all, once it adds this share to the errors and is no trifle.
 GROSS_SHARE, TRIFLE = 0.5, 0.01
-# The two lesser kinds also need the items themselves to be this clear.
+# The lesser kinds also need the items themselves to be this clear.
 ITEM_LEVEL = 0.001
+# These drops need no test at all. Among many small slices chance goes further, so those are held to more.
+RUIN, RUIN_OF_SLICE, RUIN_MIN_ITEMS = 0.5, 0.9, 8
 
 
 @dataclass
@@ -86,20 +90,32 @@ def decide(trials: Sequence[Trial], level: float) -> list[Check]:
     return [trial.check for trial in trials]
 
 
+def chance(p_value: float) -> str:
+    return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.3f}"
+
+
+def _is_gross(trial: Trial, needed: float, item_level: float) -> bool:
+    check, errors = trial.check, trial.metric.loss(trial.check.base)
+    if trial.excess >= (RUIN_OF_SLICE if check.slice else RUIN) and (not check.slice or check.items >= RUIN_MIN_ITEMS):
+        return True
+    bars = [GROSS, max(errors, GROSS_IF_DOUBLED)]
+    if least_p(trial.changed) > needed:
+        bars.append(GROSS_IN_FEW)
+    if least_p(check.units) > needed:
+        bars.append(max(TRIFLE, GROSS_SHARE * errors))
+    return trial.excess >= min(bars) and trial.item_p() <= min(item_level, 1 if trial.excess >= GROSS else ITEM_LEVEL)
+
+
 def _verdict(trial: Trial, level: float, needed: float, item_level: float) -> tuple[Verdict, str]:
     check, metric = trial.check, trial.metric
     moved = f"{'worse' if trial.drop > 0 else 'better'} by {points(abs(trial.drop)).lstrip('+')} points"
-    units = f"{check.units:,} unit{'s' * (check.units != 1)}"
+    units = counted(check.units, "unit")
     too_few = least_p(check.units) > needed
     if check.floor is not None and metric.gain(check.floor, check.new) < -1e-12:
         return "below_floor", f"{percent(check.new)} is worse than the floor of {percent(check.floor)}"
     if check.p_value <= level and (trial.excess > 0 or trial.drop < 0):
-        p_value = "p < 0.001" if check.p_value < 0.001 else f"p = {check.p_value:.3f}"
-        return "regression" if trial.drop > 0 else "better", f"{moved} over {units}, {p_value}"
-    bar = GROSS_IN_FEW if least_p(trial.changed) > needed else GROSS
-    if too_few:
-        bar = min(bar, max(TRIFLE, GROSS_SHARE * metric.loss(check.base)))
-    if trial.excess >= bar and trial.item_p() <= min(item_level, 1 if trial.excess >= GROSS else ITEM_LEVEL):
+        return "regression" if trial.drop > 0 else "better", f"{moved} over {units}, {chance(check.p_value)}"
+    if _is_gross(trial, needed, item_level):
         return "gross_drop", f"{moved}, which is gross whatever {units} can show"
     if not trial.losses.any():
         return "no_change", "the same on every item"

@@ -91,5 +91,5 @@ def command(
     if result.failed:
         suggest("report", new, "--out", "report.html", *results.pack_words(pack))
         click.get_current_context().exit(1)
-    if not pack:
+    if not pack and result.verdict == "pass":
         suggest("pack", new, "--out", "gate.json")

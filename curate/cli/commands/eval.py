@@ -46,9 +46,10 @@ def command(
     A model is never scored on a writer or picture that it was trained on.
     """
     from harness.evaluation import evaluate
+    from harness.evaluation.output.sections import of_scores
 
     scores = evaluate(results.open_source(pack), run, stages=options.pairs(stages, "STAGE=NAME"), **choices)
-    results.show_scores(scores, as_json, markdown)
+    results.show_scores(scores, of_scores(scores, brief=True), as_json, markdown)
     if pack:
         suggest("compare", scores.run.details["baseline"], run, "--pack", pack)
     else:

@@ -27,8 +27,12 @@ def command(
     markdown: Path | None,
     as_json: bool,
 ) -> None:
-    """Score a kept run against today's truth, without running it again."""
+    """Score a kept run against today's truth, without running it again.
+
+    The figures go to the terminal, or with --out to the HTML file.
+    """
     from harness.evaluation import failures, report
+    from harness.evaluation.output.sections import of_scores
 
     if out and out.suffix.lower() not in (".html", ".htm"):
         raise CurateError(
@@ -36,7 +40,7 @@ def command(
         )
     source, tell = results.open_source(pack), note if as_json else say
     scores = report(source, run, out, redact=redact)
-    results.show_scores(scores, as_json, markdown)
+    results.show_scores(scores, [scores.advice] if out else of_scores(scores), as_json, markdown)
     if table:
         from curate.formats.table import write_table
 

@@ -16,7 +16,7 @@ def command(scores: bool, delete: str | None, pack: Path | None, as_json: bool) 
     """List the runs, oldest first, with their main figures against today's truth."""
     from curate.progress import track
     from harness.evaluation import delete_run, headlines, list_runs
-    from harness.evaluation.metrics import METRICS, percent
+    from harness.evaluation.metrics import METRICS, decimals, percent
 
     if delete:
         if pack:
@@ -32,8 +32,9 @@ def command(scores: bool, delete: str | None, pack: Path | None, as_json: bool) 
         say("There are no runs yet.")
         return suggest("eval", "untrained", "--model", "pretrained")
     shown = [name for name in METRICS if any(name in own for own in rates)]
+    places = decimals(rate for own in rates for rate in own.values())
     print_table(
-        ["run", "made", "source", "part", "truth", *shown],
+        ["run", "made", "source", "part", "truth", *(name.rjust(5 + places) for name in shown)],
         [
             [
                 run.name,
@@ -41,7 +42,7 @@ def command(scores: bool, delete: str | None, pack: Path | None, as_json: bool) 
                 run.source,
                 f"{run.split}:{run.part}" if run.split else "all",
                 run.version,
-                *(percent(own.get(name)).rjust(len(name)) for name in shown),
+                *(percent(own.get(name), places).rjust(max(len(name), 5 + places)) for name in shown),
             ]
             for run, own in zip(runs, rates, strict=True)
         ],

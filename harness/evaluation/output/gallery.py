@@ -12,7 +12,7 @@ from curate.parallel import parallel_map
 from curate.progress import track
 from curate.records import Box, Polygon
 from curate.store import Store
-from harness.evaluation.failing import TITLES, Failed, failed
+from harness.evaluation.failing import TITLES, Failed, failed, failed_words
 from harness.evaluation.scoring import Scoring
 
 MAX_CARDS = 36
@@ -69,9 +69,18 @@ def _spread(failures: list[Failed], scoring: Scoring) -> list[Card]:
     groups, chance = list(by_item.values()), random.Random(0)
     chance.shuffle(groups)
     groups.sort(key=lambda group: 1 if group[0].field == "text" else -(group[0].confidence or 0))
-    pools = [[group] if _whole(group[0], scoring) else _incidents(group) for group in groups[:MAX_CARDS]]
+    groups = [_with_boxes(group, scoring) for group in groups[:MAX_CARDS]]
+    pools = [[group] if _whole(group[0], scoring) else _incidents(group) for group in groups]
     turns = zip_longest(*(chance.sample(pool, len(pool)) for pool in pools))
     return [_card(incident, scoring) for incident in islice(filter(None, chain.from_iterable(turns)), MAX_CARDS)]
+
+
+def _with_boxes(group: list[Failed], scoring: Scoring) -> list[Failed]:
+    if group[0].field != "text":
+        return group
+    row = scoring.truth.row[group[0].id]
+    words = failed_words(scoring, row, scoring.failures_with_boxes(row))
+    return [word for word in words if word.shown_as == group[0].shown_as]
 
 
 def _incidents(failures: list[Failed]) -> list[list[Failed]]:

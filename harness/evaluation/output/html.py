@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -13,7 +14,7 @@ from curate.text import differences
 from harness.evaluation.breakdowns import Rejection
 from harness.evaluation.diagnosis import COUNTRY_STAGES, STAGES
 from harness.evaluation.failing import TITLES
-from harness.evaluation.metrics import METRICS, percent, points
+from harness.evaluation.metrics import METRICS, counted, percent, points
 from harness.evaluation.output import sections
 from harness.evaluation.output.gallery import galleries
 from harness.evaluation.scores import Scores
@@ -40,11 +41,11 @@ def write_report(out: str | Path, scores: Scores, scoring: Scoring, store: Store
         lstrip_blocks=True,
     )
     environment.filters |= {
-        "percent": percent,
-        "points": points,
-        "span": sections.span,
-        "span_of_change": sections.span_of_change,
-        "counted": sections.counted,
+        show.__name__: partial(show, places=sections.places_for(scores))
+        for show in (percent, points, sections.span, sections.span_of_change)
+    }
+    environment.filters |= {
+        "counted": counted,
         "number": "{:,}".format,
         "country": lambda code: name_of(code) if code in codes() else "no one country" if code else "no answer",
         "outline": lambda polygon: " ".join(f"{x:.1f},{y:.1f}" for x, y in polygon),

@@ -27,7 +27,8 @@ def _document(title: str, parts: Iterable[Section]) -> str:
                 [_code(cell) if kind == "u" else _plain(cell) for cell, kind in zip(row, part.layout, strict=True)]
             )
         blocks.append("\n".join(f"| {' | '.join(row)} |" for row in rows))
-    return "\n\n".join(blocks) + "\n"
+    # A job's log shows the file too, where a control character would drive the terminal.
+    return re.sub("[\x00-\t\x0b-\x1f\x7f-\x9f]", "\ufffd", "\n\n".join(blocks)) + "\n"
 
 
 def _plain(text: str) -> str:

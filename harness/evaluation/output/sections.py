@@ -1,20 +1,21 @@
 """Scores and comparisons as a few sentences and tables, for a terminal or for Markdown."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import astuple, dataclass
+from functools import partial
 from itertools import groupby, islice
 
 from harness.evaluation.comparison import Change, Comparison
 from harness.evaluation.data import RunInfo
 from harness.evaluation.diagnosis import STAGES, Ceiling
 from harness.evaluation.failing import TITLES
-from harness.evaluation.metrics import METRICS, percent, points
+from harness.evaluation.metrics import METRICS, counted, decimals, percent, points
 from harness.evaluation.scores import Scores
-from harness.evaluation.verdicts import Check
+from harness.evaluation.verdicts import Check, chance
 from harness.evaluation.words import CATEGORIES
 
 MAX_LISTED = 10
-MAX_TEXT = 60
+MAX_TEXT = 40
 VERDICTS = {
     "regression": "REGRESSION",
     "gross_drop": "GROSS DROP",
@@ -37,16 +38,17 @@ class Table:
 Section = str | Table
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+def span(interval: tuple[float, float] | None, places: int = 1) -> str:
+    return " to ".join(percent(end, places) for end in interval) if interval else "–"
 
 
-def span(interval: tuple[float, float] | None) -> str:
-    return f"{percent(interval[0])} to {percent(interval[1])}" if interval else "–"
+def span_of_change(interval: tuple[float, float] | None, places: int = 1) -> str:
+    return " to ".join(points(end, places) for end in interval) if interval else "–"
 
 
-def span_of_change(interval: tuple[float, float] | None) -> str:
-    return f"{points(interval[0])} to {points(interval[1])}" if interval else "–"
+def places_for(scores: Scores) -> int:
+    """The decimals of every figure about one run."""
+    return decimals(scores.rate(name) for name, metric in METRICS.items() if metric.headline)
 
 
 def scope(run: RunInfo, items: int, units: int) -> str:
@@ -70,46 +72,58 @@ def final_note(uses: int | None) -> list[str]:
     return [] if uses is None else [f"The test part has now been scored {'once' if uses == 1 else f'{uses} times'}."]
 
 
-def of_scores(scores: Scores) -> Iterator[Section]:
-    run = scores.run
+def of_scores(scores: Scores, *, brief: bool = False) -> Iterator[Section]:
+    """`brief` keeps to the headline rates, the failures by stage and what to do about them."""
+    run, places = scores.run, places_for(scores)
+    share = partial(percent, places=places)
     yield f"{run.name}: {run.source} on {scope(run, scores.items, scores.units)}, truth version {scores.truth_version}."
-    rows = [(title, percent(rate), span(scores.intervals[name])) for name, title, rate in rates(scores)]
+    rows = [
+        (title, share(rate), span(scores.intervals[name], places))
+        for name, title, rate in rates(scores)
+        if not brief or (name in METRICS and METRICS[name].headline)
+    ]
     yield Table(("metric", "value", "95% interval"), rows, "lrl")
-    if edits := scores.character_edits:
-        counts = (
-            f"{edits['substitutions']:,} substituted, {edits['deletions']:,} deleted, {edits['insertions']:,} inserted"
-        )
-        yield f"Of {counted(edits['length'], 'character')}: {counts}. Compared as {scores.normalization}."
-    if scores.failures and scores.funnel:
+    if scores.failures and scores.funnel and scores.failures["correct"] < sum(scores.failures.values()):
         stages = zip(CATEGORIES, CONDITIONALS, vars(scores.funnel).values(), strict=False)
-        rows = [(name, f"{scores.failures[name]:,}", f"{symbol} = {percent(rate)}") for name, symbol, rate in stages]
-        rows.append(("correct", f"{scores.failures['correct']:,}", f"end to end {percent(scores.funnel.end_to_end)}"))
-        yield Table(("words", "count", "funnel"), [*rows, ("spurious", f"{scores.failures['spurious']:,}", "")], "lrl")
+        rows = [(name, f"{scores.failures[name]:,}", symbol, share(rate)) for name, symbol, rate in stages]
+        rows.append(("correct", f"{scores.failures['correct']:,}", "end to end", share(scores.funnel.end_to_end)))
+        rows.append(("spurious", f"{scores.failures['spurious']:,}", "", ""))
+        yield Table(("words", "count", "funnel", "success"), rows, "lrlr")
     if (causes := scores.country_failures) and scores.country_accuracy != 1:
-        causes_and_counts = [(TITLES.get(cause, cause).lower(), f"{count:,}") for cause, count in causes.items()]
-        yield Table(("countries", "count"), causes_and_counts, "lr")
-    if doubted := [f"{name} {count:,}" for name, count in scores.truth_in_doubt.items() if count]:
-        yield f"Failures with the truth in doubt, by the audit: {', '.join(doubted)}."
-    if routing := scores.routing:
-        parts = [f"Naive Bayes alone {percent(routing.naive_bayes)}"] * (routing.naive_bayes is not None)
-        parts += [f"name reader alone {percent(routing.name_reader)}", f"combined {percent(routing.combination)}"]
-        yield f"Country accuracy: {', '.join(parts)}; among the best three {percent(routing.top_k[3])}."
-    if rejection := scores.rejection:
-        yield f"At 1% error, {percent(rejection.accepted_at_1_percent)} of the items can be accepted."
+        counts = [(TITLES.get(cause, cause).lower(), f"{count:,}") for cause, count in causes.items() if count]
+        yield Table(("countries", "count"), counts, "lr")
     for name, ceiling in scores.oracles.items():
         if METRICS[name].loss(ceiling.baseline):
-            yield from _oracles(name, ceiling)
-    if crops := scores.crops:
-        yield f"Words read rightly: {percent(crops.true)} on true crops, {percent(crops.detected)} on the detector's."
+            yield from _oracles(name, ceiling, places)
+    if not brief:
+        yield from _details(scores, share)
+    if doubted := [f"{name} {count:,}" for name, count in scores.truth_in_doubt.items() if count]:
+        yield f"Failures with the truth in doubt, by the audit: {', '.join(doubted)}."
     yield from final_note(scores.final_uses)
     yield from scores.notes
     yield scores.advice
 
 
-def _oracles(name: str, ceiling: Ceiling) -> Iterator[Section]:
+def _details(scores: Scores, share: Callable[[float | None], str]) -> Iterator[str]:
+    if edits := scores.character_edits:
+        counts = (
+            f"{edits['substitutions']:,} substituted, {edits['deletions']:,} deleted, {edits['insertions']:,} inserted"
+        )
+        yield f"Of {counted(edits['length'], 'character')}: {counts}. Compared as {scores.normalization}."
+    if routing := scores.routing:
+        parts = [f"Naive Bayes alone {share(routing.naive_bayes)}"] * (routing.naive_bayes is not None)
+        parts += [f"name reader alone {share(routing.name_reader)}", f"combined {share(routing.combination)}"]
+        yield f"Country accuracy: {', '.join(parts)}; among the best three {share(routing.top_k[3])}."
+    if rejection := scores.rejection:
+        yield f"At 1% error, {share(rejection.accepted_at_1_percent)} of the items can be accepted."
+    if crops := scores.crops:
+        yield f"Words read rightly: {share(crops.true)} on true crops, {share(crops.detected)} on the detector's."
+
+
+def _oracles(name: str, ceiling: Ceiling, places: int) -> Iterator[Section]:
     rows = [
-        (STAGES[gain.stage], *map(points, (gain.alone, gain.cumulative, gain.overlap)), gain.unavailable)
-        for gain in ceiling.gains
+        (STAGES[g.stage], *(points(gain, places) for gain in (g.alone, g.cumulative, g.overlap)), g.unavailable)
+        for g in ceiling.gains
     ]
     yield f"Points of {METRICS[name].title.lower()} gained with the truth in place of a stage. Gains do not add up."
     last = "unavailable" if any(gain.unavailable for gain in ceiling.gains) else ""
@@ -134,7 +148,8 @@ def of_comparison(result: Comparison) -> Iterator[Section]:
     failing = sorted((check for check in result.checks if check.slice and check.failed), key=lambda c: c.p_value)
     shown = [check for check in result.checks if not check.slice] + failing[: 2 * MAX_LISTED]
     header = ["metric", "slice", "base", "new", "points", "95% interval", "verdict"]
-    rows, layout = [_check(check) for check in shown], "lurrrll"
+    places = decimals(rate for check in shown for rate in (check.base, check.new, check.new - check.base))
+    rows, layout = [_check(check, places) for check in shown], "lurrrll"
     if not failing:
         header, *rows = ([row[0], *row[2:]] for row in (header, *rows))
     yield Table(header, rows, layout if failing else layout.replace("u", ""))
@@ -144,7 +159,7 @@ def of_comparison(result: Comparison) -> Iterator[Section]:
     if result.attribution:
         yield f"The truth of {counted(result.corrected_items, 'item')} has changed since {result.base.name} was made."
         rows = [
-            [METRICS[name].title, percent(part.then), points(part.from_truth), points(part.from_model)]
+            [METRICS[name].title, percent(part.then, places), *(points(by, places) for by in astuple(part)[1:])]
             for name, part in result.attribution.items()
         ]
         yield Table(("metric", "base then", "points from the truth", "points from the model"), rows, "lrrr")
@@ -156,17 +171,28 @@ def of_comparison(result: Comparison) -> Iterator[Section]:
     yield from result.notes
 
 
-def _check(check: Check) -> list[str]:
-    figures = percent(check.base), percent(check.new), points(check.new - check.base), span_of_change(check.interval)
-    return [METRICS[check.metric].title, check.slice, *figures, f"{VERDICTS[check.verdict]}: {check.reason}"]
+def _check(check: Check, places: int) -> list[str]:
+    change = points(check.new - check.base, places), span_of_change(check.interval, places)
+    verdict = VERDICTS[check.verdict]
+    if check.verdict == "below_floor":
+        verdict += f" of {percent(check.floor, places)}"
+    elif check.verdict in ("regression", "better"):
+        verdict += f", {chance(check.p_value)}"
+    elif check.verdict == "no_change" and METRICS[check.metric].gain(check.base, check.new) < 0:
+        verdict += ", within the tolerance" if abs(check.new - check.base) <= check.tolerance else ", could be chance"
+    figures = percent(check.base, places), percent(check.new, places)
+    return [METRICS[check.metric].title, check.slice, *figures, *change, verdict]
 
 
 def _changes(title: str, changes: Sequence[Change]) -> Iterator[Section]:
     if changes:
         by_field = [list(islice(group, MAX_LISTED)) for _, group in groupby(changes, lambda change: change.field)]
         shown = [change for group in by_field for change in group[: MAX_LISTED // len(by_field)]]
-        more = f", of which {len(shown)} follow; the JSON has all" if len(changes) > len(shown) else ""
+        more = f", of which {len(shown)} follow; --json has more" if len(changes) > len(shown) else ""
         yield f"{title}: {len(changes):,}{more}."
+        if all(change.truth is None for change in shown):
+            yield Table(("id", "field"), [(change.id, change.field) for change in shown], "ul")
+            return
         rows = [(change.id, change.field, *_excerpts(change)) for change in shown]
         yield Table(("id", "field", "truth", "base", "new"), rows, "uluuu")
 

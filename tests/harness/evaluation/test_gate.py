@@ -76,6 +76,7 @@ def test_tolerances_and_floors_from_options_or_pyproject(project, cli, tmp_path)
         ("level = ", [], "pyproject.toml"),
         ("", ["--floor", "cer=0.1"], "cer cannot be scored"),
         ("", ["--tolerance", "speed=0.1"], "no metric 'speed'"),
+        ("", ["--tolerance", "1"], "write 1%"),
         ("", ["--slice", "colour"], "no slice 'colour'"),
     ],
 )
@@ -102,6 +103,31 @@ def test_a_ruined_page_is_gross_though_it_is_one_item(cli, sheet):
     for name, read in (("base", text), ("new", text[:500])):
         cli("eval", name, "--predictions", sheet("read.csv", [{"id": "page", "text": read}]))
     assert "GROSS DROP" in cli("compare", "base", "new", status=1).stdout
+
+
+def test_a_ruined_run_fails_on_however_few_items(cli, sheet):
+    rows = [{"id": f"p{n}", "text": "NEW ZEALAND"} for n in range(3)]
+    cli("import", sheet("truth.csv", rows))
+    cli("eval", "base", "--predictions", "truth.csv")
+    cli("eval", "new", "--predictions", sheet("read.csv", [row | {"text": ""} for row in rows]))
+    assert "GROSS DROP" in cli("compare", "base", "new", status=1).stdout
+
+
+def test_errors_that_multiply_fail_though_a_few_writers_bear_them_and_the_rest_wobble(project, result):
+    run = project()
+    run("base", lambda writer, n: n == 0 and 3 <= writer < 12)
+    run("new", lambda writer, n: writer < 3 or (n == 0 and writer >= 12))
+    (check,) = result("compare", "base", "new", status=1)["checks"]
+    assert (check["verdict"], check["p_value"] > 0.05) == ("gross_drop", True)
+
+
+def test_a_ruined_writer_shows_among_many_small_slices(project, result):
+    run = project(40)
+    run("base")
+    run("new", lambda writer, n: writer == 7)
+    assert result("compare", "base", "new")["verdict"] == "pass"
+    checks = result("compare", "base", "new", "--slice", "writer", status=1)["checks"]
+    assert [check["slice"] for check in checks if check["verdict"] == "gross_drop"] == ["writer=w7"]
 
 
 def test_a_run_cannot_pass_by_not_answering(project, cli, sheet):
@@ -144,11 +170,11 @@ def test_junit_has_unique_cases_and_tells_failure_from_error(project, cli, tmp_p
 
 def test_markdown_keeps_users_text_as_text(cli, sheet, tmp_path):
     cli("import", sheet("truth.csv", [{"id": "a", "text": "@bob | `x` <b>"}]))
-    for name, read in (("base", "@bob | `x` <b>"), ("*new*", "[link](x)")):
+    for name, read in (("base", "@bob | `x` <b>"), ("*new*", "[link](x) \x1b[2J")):
         cli("eval", name, "--predictions", sheet("read.csv", [{"id": "a", "text": read}]))
-    cli("compare", "base", "*new*", "--markdown", "gate.md")
+    cli("compare", "base", "*new*", "--markdown", "gate.md", status=1)
     written = (tmp_path / "gate.md").read_text()
-    assert all(part in written for part in ("`` @bob \\| `x` <b> ``", "` [link](x) `", "\\*new\\*"))
+    assert all(part in written for part in ("`` @bob \\| `x` <b> ``", "` [link](x) \ufffd[2J `", "\\*new\\*"))
 
 
 @pytest.mark.parametrize("name", ["gate.json", "gate.json.gz"])
