@@ -221,7 +221,7 @@ class _Matcher:
 
     def _span(self, word: int) -> tuple[float, float]:
         patch = self.true[self.owner[word]]
-        return patch.word_spans[word - patch.start]
+        return patch.word_spans[word - patch.start] if len(patch.words) > 1 else patch.span(patch.axis)
 
 
 def _words(side: list[Patch], chosen: Iterable[int]) -> list[int]:

@@ -49,7 +49,8 @@ def read_predictions(
 
     `each` is shown every matched record with its item's id, for what a Reading has no place for.
     """
-    source = read_truth(path, find_images=False, **options | {"format": options.get("format") or _evident(Path(path))})
+    options["format"] = options.get("format") or _evident(Path(path))
+    source = read_truth(path, find_images=False, **options)
     names, found = _Names(candidates), Predictions({}, [], [])
     problems: list[Problem] = []
     laid_out = False

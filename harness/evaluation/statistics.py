@@ -13,6 +13,8 @@ MAX_BUNDLES = 500
 # Sign flips are counted exactly for up to this many changes, on a grid of this many steps.
 MAX_EXACT = 1000
 GRID = 2**16
+# No resample lies beyond the best and the worst unit, and with fewer units than this the true rate often does.
+FEW_UNITS = 8
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ class Resampler:
 
     def difference(self, before: Tally, after: Tally) -> tuple[float, float] | None:
         """The interval of `after` less `before`, with both taken on the same units in each draw."""
-        return self._percentiles(self._rates(after) - self._rates(before), before)
+        return self._percentiles(self._rates(after) - self._rates(before), before, signed=True)
 
     def macro_interval(self, tally: Tally, classes: np.ndarray) -> tuple[float, float] | None:
         """The interval of the mean of the classes' own rates."""
@@ -76,15 +78,18 @@ class Resampler:
     def _rates(self, tally: Tally) -> np.ndarray:
         return _ratio(self._draws @ self._sums(tally.part), self._draws @ self._sums(tally.whole))
 
-    def _percentiles(self, rates: np.ndarray, tally: Tally) -> tuple[float, float] | None:
+    def _percentiles(self, rates: np.ndarray, tally: Tally, signed: bool = False) -> tuple[float, float] | None:
         from scipy.special import ndtr, stdtrit
 
         units = np.count_nonzero(self._sums(tally.whole))
         if units < 2 or np.isnan(rates).all():
             return None
         # Plain percentiles are too narrow for few units. This is Hesterberg's expanded percentile interval.
-        tail = ndtr(math.sqrt(units / (units - 1)) * stdtrit(units - 1, (1 - self._confidence) / 2))
-        low, high = np.nanquantile(rates, [tail, 1 - tail])
+        reach = math.sqrt(units / (units - 1)) * stdtrit(units - 1, (1 + self._confidence) / 2)
+        low, high = np.nanquantile(rates, [ndtr(-reach), ndtr(reach)])
+        if units < FEW_UNITS:
+            middle, margin, limit = np.nanmean(rates), reach * np.nanstd(rates), max(1, np.nanmax(np.abs(rates)))
+            low, high = np.clip([min(low, middle - margin), max(high, middle + margin)], -limit * signed, limit)
         return float(low), float(high)
 
 

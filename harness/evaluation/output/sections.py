@@ -77,7 +77,7 @@ def of_scores(scores: Scores, *, brief: bool = False) -> Iterator[Section]:
     run, places = scores.run, places_for(scores)
     share = partial(percent, places=places)
     yield f"{run.name}: {run.source} on {scope(run, scores.items, scores.units)}, truth version {scores.truth_version}."
-    rows = [
+    rows: list[Sequence[str]] = [
         (title, share(rate), span(scores.intervals[name], places))
         for name, title, rate in rates(scores)
         if not brief or (name in METRICS and METRICS[name].headline)
@@ -178,8 +178,8 @@ def _check(check: Check, places: int) -> list[str]:
         verdict += f" of {percent(check.floor, places)}"
     elif check.verdict in ("regression", "better"):
         verdict += f", {chance(check.p_value)}"
-    elif check.verdict == "no_change" and METRICS[check.metric].gain(check.base, check.new) < 0:
-        verdict += ", within the tolerance" if abs(check.new - check.base) <= check.tolerance else ", could be chance"
+    elif check.verdict == "no_change" and (gain := METRICS[check.metric].gain(check.base, check.new)):
+        verdict += ", within the tolerance" if 0 < -gain <= check.tolerance else ", could be chance"
     figures = percent(check.base, places), percent(check.new, places)
     return [METRICS[check.metric].title, check.slice, *figures, *change, verdict]
 

@@ -173,3 +173,10 @@ def test_false_alarms_stay_within_the_level_where_items_would_not():
     random = np.random.default_rng(0)
     ours, items = np.mean([simulate(20, 0, random) for _ in range(300)], axis=0)
     assert ours <= 0.05 < items
+
+
+@pytest.mark.parametrize("writers", [2, 3, 5])
+def test_intervals_hold_the_true_rate_even_with_very_few_units(writers):
+    random, resampler = np.random.default_rng(0), Resampler(np.arange(writers))
+    tallies = (Tally(random.normal(300, 30, writers), np.full(writers, 1000)) for _ in range(300))
+    assert np.mean([low <= 0.3 <= high for low, high in map(resampler.interval, tallies)]) > 0.92
