@@ -95,10 +95,6 @@ def assign(header: Sequence[str], mapped: Mapping[str, str], where: str) -> dict
     return found
 
 
-def has_truth(roles: Mapping[str, int]) -> bool:
-    return any(field in roles for field in TRUTH_FIELDS)
-
-
 def _meaning(name: str) -> str:
     for prefix in (GROUP_PREFIX, EXTRA_PREFIX):
         if name.casefold().startswith(prefix) and (rest := name[len(prefix) :].strip()):

@@ -25,12 +25,14 @@ class ModelInfo:
 
 
 def list_models(store: Store) -> list[ModelInfo]:
+    """The models in the store, without loading them."""
     query = select(models.c.name, models.c.at, models.c.version, func.length(models.c.data) / 1e6, models.c.details)
     with store.read() as connection:
         return [ModelInfo(*row) for row in connection.execute(query.order_by(models.c.id))]
 
 
 def load_model(store: Store, name: str) -> Model:
+    """A model of the store, ready to read."""
     with store.read() as connection:
         data = connection.scalar(select(models.c.data).where(models.c.id == _existing(connection, name)))
     return from_bytes(data, f"The model {name}")

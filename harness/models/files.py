@@ -78,6 +78,7 @@ def from_bytes(data: bytes, name: str) -> Model:
 
 
 def save_model(model: Model, path: str | Path) -> None:
+    """Write the model as one file of arrays and JSON, for `open_model`."""
     data = to_bytes(model)
     with written_aside(path) as draft:
         draft.write_bytes(data)
