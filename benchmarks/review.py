@@ -42,8 +42,8 @@ CORRECTIONS = 2_000
 KEYSTROKES = 300
 PACE_MILLISECONDS = 200
 REPEATS = 5
-PEER_KEYSTROKES = 40
-PEER_IMAGE = "img[alt=image]"
+PEER_KEYSTROKES = 30
+PEER_IMAGE = 'img[alt=image][src^="blob:"]'
 ONLY_LOOPBACK = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 
 # Each view's place, and an element that is there once it has its contents.
@@ -60,7 +60,8 @@ VIEWS = {
 
 # The page's own clock, read after the frame in which the element, and every image in sight, has been painted.
 PAINTED = """
-window.painted = (selector) => new Promise((resolve) => {
+window.painted = (selector) => new Promise((resolve, reject) => {
+  setTimeout(() => reject(new Error(`Never shown: ${selector}`)), 30_000);
   const loaded = (image) => image.complete || image.getBoundingClientRect().top > innerHeight;
   const look = () => {
     if (document.querySelector(selector) && [...document.images].every(loaded)) {
@@ -71,10 +72,10 @@ window.painted = (selector) => new Promise((resolve) => {
 });
 """
 AT_NEXT_KEY = """(selectors) => {
-  window.times = new Promise((resolve) => addEventListener("keydown", async function time({ key, timeStamp }) {
+  window.times = new Promise((resolve) => addEventListener("keydown", function time({ key, timeStamp }) {
     if (key === "Control") return;
     removeEventListener("keydown", time, true);
-    resolve((await Promise.all(selectors.map(painted))).map((end) => end - timeStamp));
+    resolve(Promise.all(selectors.map(async (selector) => (await painted(selector)) - timeStamp)));
   }, true));
 }"""
 SWITCH = """async ([place, selector]) => {
@@ -180,9 +181,9 @@ def _views(browser: Browser, address: str) -> Iterator[Row]:
         for _ in range(REPEATS):
             for name, (place, selector) in VIEWS.items():
                 page.evaluate(SWITCH, ["item?id=none", ".item .empty"])
-                page.wait_for_timeout(1000)
+                page.wait_for_timeout(500)
                 switched[name].append(page.evaluate(SWITCH, [place, selector]))
-                page.wait_for_timeout(1000)
+                page.wait_for_timeout(500)
                 page.reload(wait_until="commit")
                 reloaded[name].append(page.evaluate("selector => painted(selector)", selector))
         page.goto(f"{address}#queue")
@@ -235,9 +236,10 @@ def _peer_keystrokes(browser: Browser, python: str, path: Path, folder: Path) ->
                 page.goto(f"http://127.0.0.1:{port}/projects/1/data?labeling=1")
                 times = []
                 for _ in range(PEER_KEYSTROKES):
-                    page.wait_for_selector(PEER_IMAGE, state="attached")
-                    page.evaluate("selector => document.querySelector(selector).classList.add('seen')", PEER_IMAGE)
-                    times += _press(page, "Control+Enter", f"{PEER_IMAGE}:not(.seen)")
+                    shown = page.locator(PEER_IMAGE).get_attribute("src")
+                    # It takes no key until it has settled.
+                    page.wait_for_timeout(1000)
+                    times += _press(page, "Control+Enter", f'{PEER_IMAGE}:not([src="{shown}"])')
                 return times
         finally:
             server.terminate()
