@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping, Sequence
 
 from curate.errors import CurateError
-from curate.records import TRUTH_FIELDS
 
 GROUPS = ("writer", "source", "document")
 STAMP = "curate_version"
