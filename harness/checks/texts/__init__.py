@@ -18,6 +18,8 @@ from harness.checks.texts.weighing import Scales, chances_right
 from harness.checks.texts.wording import mended, reason_for
 
 CANDIDATES = 3
+# A reading under this share of the text's length is suggested only if it is so sure.
+SCRAP, SURE = 0.35, 0.5
 MARKS = frozenset("<>[]{}⟦⟧")
 READ_AS_STORED = 0.02
 # Another row's text fits an image if the reading beats it by fewer nats than this, beyond what is usual.
@@ -84,6 +86,9 @@ def _weighed(
     finding.listed, finding.suggested = chance >= LISTED, values[0]
     cased = str.upper if capitals and text.upper() != best.upper() else str
     finding.reason = reason_for(cased(text), cased(best), "the image reads" if finding.listed else "the image may read")
+    if len(best) < SCRAP * len(text) and opinion.sureness < np.log(SURE):
+        # Such as faint writing. Taking the few letters that were made out would lose the rest.
+        finding.suggested, finding.reason = "", "too little of it can be read there"
     if chance > READ_AS_STORED:
         finding.evidence = {
             "candidates": [value for value in values if value],
