@@ -42,7 +42,7 @@ def score(mail: Path, store: Path) -> Iterator[Row]:
         json.loads(curate(store, "eval", f"{model}-val", "--model", model, oracles, "--json").output)
         for model, oracles in (("classic", "--oracles"), ("tesseract", "--no-oracles"))
     )
-    yield Row("pieces, writers and words", f"{ours['items']:,}; {ours['units']:,}; {ours['words']:,}")
+    yield Row("pieces, units and words", f"{ours['items']:,}; {ours['units']:,}; {ours['words']:,}")
     for measure, figure in MEASURES.items():
         yield Row(measure, figure(ours), figure(theirs))
     for gain in ours["oracles"]["cer"]["gains"]:
