@@ -11,6 +11,8 @@ from harness.stages.neural.language import Language
 from harness.stages.protocols import Recognition
 
 ALTERNATIVES = 5
+# Calibration may put this share of the held-back lines down to wrong texts rather than wrong readings.
+MAX_WRONG_LABELS = 0.05
 Curve = tuple[float, ...]
 """The weights of a logistic model: one for each piece of evidence, then the intercept."""
 
@@ -80,7 +82,8 @@ class Decoder:
         line_right = np.array([own.texts[0] == truth for own, truth in found])
         character_evidence = np.concatenate([own.character_evidence for own, _ in found])
         character_right = np.concatenate([matches(own.texts[0], truth) for own, truth in found])
-        return Decoder(self.language, _fit(line_evidence, line_right), _fit(character_evidence, character_right))
+        line_curve = _fit(line_evidence, line_right, MAX_WRONG_LABELS)
+        return Decoder(self.language, line_curve, _fit(character_evidence, character_right))
 
 
 def matches(text: str, other: str) -> np.ndarray:
@@ -100,17 +103,19 @@ def _chance(evidence: np.ndarray, curve: Curve | np.ndarray) -> np.ndarray:
     return 1 / (1 + np.exp(-(evidence @ curve[:-1] + curve[-1])))
 
 
-def _fit(evidence: np.ndarray, right: np.ndarray) -> Curve:
+def _fit(evidence: np.ndarray, right: np.ndarray, max_noise: float = 0.0) -> Curve:
     """Logistic regression, drawn towards a cautious curve so that a handful of lines cannot make it wild."""
     from scipy.optimize import minimize
 
     cautious, pull = np.array([0.3, 0.3, 0.0]), np.array([10.0, 10.0, 1.0])
 
-    def loss(curve: np.ndarray) -> float:
-        odds = evidence @ curve[:-1] + curve[-1]
-        return np.logaddexp(0, np.where(right, -odds, odds)).sum() + pull @ (curve - cautious) ** 2
+    def loss(guess: np.ndarray) -> float:
+        curve, noise = guess[:-1], guess[-1]
+        seems_right = ((1 - noise) * _chance(evidence, curve)).clip(1e-9, 1 - 1e-9)
+        return pull @ (curve - cautious) ** 2 - np.log(np.where(right, seems_right, 1 - seems_right)).sum()
 
-    return tuple(minimize(loss, cautious, bounds=[(0, 3), (0, 3), (-10, 10)]).x.round(4).tolist())
+    best = minimize(loss, [*cautious, 0.0], bounds=[(0, 3), (0, 3), (-10, 10), (0, max_noise)]).x
+    return tuple(best[:-1].round(4).tolist())
 
 
 def _spans(frames: Frames, runs: np.ndarray) -> list[tuple[float, float]]:
