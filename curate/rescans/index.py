@@ -8,7 +8,7 @@ import numpy as np
 from curate.rescans.fingerprints import TABLES, UPSIDE_DOWN
 
 # A feature that more pictures have is preprinted or commonplace. Its first holders stand for the rest.
-HOLDERS = 24
+HOLDERS = 64
 CANDIDATES = 3
 WITNESSES = 4
 MIN_VOTES = 0.9
@@ -16,7 +16,7 @@ MIN_VOTES = 0.9
 NOISE_VOTE = 0.01
 # A feature with this few holders has a whole vote. In a large store, chance alone adds one for so many features.
 RARE = 4
-FEATURES_PER_CHANCE_HOLDER = 500_000
+FEATURES_PER_CHANCE_HOLDER = 50_000
 # The index takes about 64 bytes a feature. Past this many, each picture gives only its strongest.
 FEATURE_BUDGET = 12_000_000
 MIN_FEATURES = 24

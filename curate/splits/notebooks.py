@@ -129,7 +129,9 @@ class UnitCV:
         if not held_out:
             raise CurateError(f"The split {split} holds out only `test`, which is not for choosing between models.")
         for number in range(1, len(chosen.shares) + 1) if chosen.folds else [None]:
-            train, scored = (select(store, split, part, number).ids for part in (TRAIN, held_out[0]))
+            train, scored = (
+                select(store, split, part, number).ids for part in (TRAIN, "val" if number else held_out[0])
+            )
             self._sides.append((among(train), among(scored)))
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:

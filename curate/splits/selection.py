@@ -46,7 +46,7 @@ def only_split(store: Store, name: str | None) -> Split | None:
 def select(store: Store, split: str | None = None, part: str = TRAIN, fold: int | None = None) -> Selection:
     """A part's items, or every item in a store with no split. Raises CheckFailed while the split leaks.
 
-    Folds count from 1. There `train` is all but the fold, and any other part is the fold itself.
+    Folds count from 1. There `train` is all but the fold, and `val` is the fold itself.
     """
     chosen = only_split(store, split)
     if chosen is None:
@@ -78,6 +78,8 @@ def wanted_parts(split: Split, part: str, fold: int | None) -> list[int]:
     count = len(split.shares)
     if fold is None and part in split.shares:
         return [split.parts.index(part)]
+    if fold is not None and part not in (TRAIN, "val", f"fold{fold}"):
+        raise CurateError(f"With --fold the parts are train and val (the fold itself), not {part!r}.")
     if fold is None or not 1 <= fold <= count:
         raise CurateError(f"The split {split.name} has {count} folds. Choose one with --fold, from 1 to {count}.")
     return [place for place in range(count + 1) if (place == fold - 1) != (part == TRAIN)]

@@ -180,6 +180,8 @@ def test_which_split_is_used(hands):
         select(hands)
     with pytest.raises(CurateError, match="from 1 to 2"):
         select(hands, "two")
+    with pytest.raises(CurateError, match="not 'vla'"):
+        select(hands, "two", "vla", 1)
 
 
 @pytest.mark.parametrize("typed", ["train=70,val=15,test=15", "70/15/15", "train: 70%; val: 15%; test: 15%"])
