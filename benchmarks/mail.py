@@ -13,6 +13,7 @@ from benchmarks.mail_peer import rapidocr_countries
 from benchmarks.measure import Row, curate
 from curate.countries import resolve
 from curate.images import Picture
+from curate.parallel import workers
 from curate.records import Record
 from harness.mail import MailModel, train_mail
 from harness.mail.bayes import M
@@ -45,6 +46,7 @@ def beside_the_peer(folder: Path, work: Path) -> Iterator[Row]:
     theirs = list(rapidocr_countries(files, set(key.values())))
     peer = float(np.mean([routed.cpu_seconds for routed in theirs]))
     peer_right = _share([routed.country == key[name] for name, routed in zip(ids, theirs, strict=True)])
+    yield peer_as_shipped(files[:20], set(key.values()))
     # The first read on a machine also builds the tables of names.
     read(files[0])
     for how, options in (("`--as address`", ("--as", "address")), ("kind guessed and full text", ())):
@@ -53,7 +55,15 @@ def beside_the_peer(folder: Path, work: Path) -> Iterator[Row]:
         right = _share([ours[name] == key[name] for name in ids])
         yield Row(f"`read`, {how}, no training: accuracy on {PEER_PIECES} random pieces", right, peer_right)
         own = (cost.cpu_seconds - start_up.cpu_seconds) / (PEER_PIECES - 1)
-        yield Row("The same: CPU seconds a piece", f"{own:.3f} ({peer / own:.1f}× as fast)", f"{peer:.2f}")
+        yield Row(
+            "The same: CPU seconds a piece", f"{own:.3f} ({peer / own:.1f}× as fast)", f"{peer:.2f} on one thread"
+        )
+
+
+def peer_as_shipped(files: list[Path], countries: set[str]) -> Row:
+    with workers(jobs=1):
+        seconds = [routed.cpu_seconds for routed in rapidocr_countries(files, countries, threads=-1)]
+    return Row("CPU seconds a piece with the peer's default threads", "", f"{np.mean(seconds):.2f}")
 
 
 def composed(folder: Path) -> Iterator[Row]:

@@ -20,23 +20,26 @@ class Routed(NamedTuple):
     cpu_seconds: float
 
 
-def rapidocr_countries(images: Sequence[Path], countries: Collection[str]) -> Iterator[Routed]:
-    """The peer is given curate's own names, and is told which countries occur."""
+def rapidocr_countries(images: Sequence[Path], countries: Collection[str], threads: int = 1) -> Iterator[Routed]:
+    """The peer is given curate's own names, and is told which countries occur.
+
+    One thread costs it the least CPU time. Its own default, -1, takes every core.
+    """
     names = {
         fold(name.text): code for code in countries for name in names_of(code) if name.kind not in ("code", "other")
     }
-    return parallel_map(partial(_route, names), images, batch=2)
+    return parallel_map(partial(_route, names, threads), images, batch=2)
 
 
 @cache
-def rapidocr_engine() -> Any:
+def rapidocr_engine(threads: int = 1) -> Any:
     from rapidocr import RapidOCR
 
-    return RapidOCR(params={"Global.log_level": "error", "EngineConfig.onnxruntime.intra_op_num_threads": 1})
+    return RapidOCR(params={"Global.log_level": "error", "EngineConfig.onnxruntime.intra_op_num_threads": threads})
 
 
-def _route(names: dict[str, str], path: Path) -> Routed:
-    engine, start = rapidocr_engine(), process_time()
+def _route(names: dict[str, str], threads: int, path: Path) -> Routed:
+    engine, start = rapidocr_engine(threads), process_time()
     lines = engine(np.array(Image.open(path).convert("RGB"))).txts or ()
     guesses = [(0.0, "")]
     for height, line in enumerate(lines[:-4:-1]):
