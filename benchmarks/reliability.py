@@ -7,6 +7,8 @@ from pathlib import Path
 import numpy as np
 
 BANDS = (0, 0.02, 0.15, 0.5, 0.85, 0.97, 1)
+# Where each band's count stands, since the two ends are crowded.
+LABELS = (((0, -12), "center"), *[((6, -4), "left")] * 3, ((-6, -2), "right"), ((0, 9), "center"))
 COLOURS = ("#0072b2", "#d55e00", "#009e73")
 
 
@@ -19,15 +21,14 @@ def plot(scored: Mapping[str, tuple[np.ndarray, np.ndarray]], path: Path) -> Non
     panels = figure.subplots(1, len(scored), sharey=True)
     for axes, colour, (name, (scores, real)) in zip(panels, COLOURS, scored.items(), strict=True):
         axes.plot([0, 1], [0, 1], color="0.7", linewidth=1, linestyle="--")
-        for low, high in pairwise(BANDS):
+        for (low, high), (offset, side) in zip(pairwise(BANDS), LABELS, strict=True):
             if count := int((band := (low <= scores) & ((scores < high) | (high == 1))).sum()):
                 x, y = scores[band].mean(), real[band].mean()
                 interval = binomtest(int(real[band].sum()), count).proportion_ci(0.9, "wilson")
                 axes.plot([x, x], interval, color=colour, linewidth=1.2)
                 axes.plot(x, y, "o", color=colour, markersize=5)
-                offset, side = ((5, -9), "left") if x < 0.8 else ((-5, 4), "right")
                 axes.annotate(f"{count:,}", (x, y), offset, textcoords="offset points", ha=side, fontsize=8)
-        axes.set(title=name, xlabel="score", xlim=(-0.04, 1.04), ylim=(-0.07, 1.07))
+        axes.set(title=name, xlabel="score", xlim=(-0.07, 1.06), ylim=(-0.08, 1.1))
         axes.spines[["top", "right"]].set_visible(False)
     panels[0].set_ylabel("share that the key calls wrong")
     figure.supxlabel("Each point is a band of scores, with its number of values and a 90% interval.", fontsize=9)
