@@ -56,7 +56,7 @@ def _described(name: str, thing: Any) -> Iterator[str]:
         signature = inspect.signature(thing)
         given = [p.replace(annotation=p.empty) for p in signature.parameters.values() if p.name != "self"]
         plain = str(signature.replace(parameters=given, return_annotation=signature.empty))
-        yield f"```python\n{name}{re.sub(r'=<[^>]*>', '=...', plain)}\n```"
+        yield f"```text\n{name}{re.sub(r'=<[^>]*>', '=...', plain)}\n```"
     yield inspect.getdoc(thing) or ""
 
 
