@@ -239,3 +239,14 @@ def test_an_empty_store_says_what_to_do_next_in_either_theme(visit):
     page.locator("#theme").click()
     page.reload()
     expect(page.locator(".top")).to_have_css("background-color", "rgb(255, 255, 255)")
+
+
+def test_noting_the_place_never_cancels_a_move_to_another(mail, visit):
+    page = visit("#grid")
+    expect(page.locator(".tile")).to_have_count(12)
+    page.wait_for_load_state("networkidle")
+    page.evaluate("""() => {
+        location.hash = "grid?where=writer%3Dw1";
+        document.activeElement.dispatchEvent(new KeyboardEvent("keydown", {key: "ArrowRight", bubbles: true}));
+    }""")
+    expect(page.locator(".tile")).to_have_count(6)

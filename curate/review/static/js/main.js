@@ -7,7 +7,7 @@ import { get } from "./core/api.js";
 import { askName, showHelp } from "./core/dialogs.js";
 import { fill, focusView, h } from "./core/dom.js";
 import { comboOf, isTyping } from "./core/keys.js";
-import { go, here, href, lastPlace, mark, stopMarking } from "./core/route.js";
+import { arrive, go, here, href, lastPlace, mark } from "./core/route.js";
 import { project, reviewer } from "./core/session.js";
 import { openGrid } from "./grid/view.js";
 import { openItem } from "./item/view.js";
@@ -30,7 +30,7 @@ function route() {
   const { view, place } = here();
   if (!Object.hasOwn(VIEWS, view)) return location.replace(href("queue"));
   active.close?.();
-  stopMarking();
+  arrive();
   mark(view, place);
   document.title = `${VIEWS[view].title} · ${project.name} · curate`;
   for (const tab of byId("tabs").children) tab.ariaCurrent = tab.dataset.view === view ? "page" : null;

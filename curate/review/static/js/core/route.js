@@ -19,11 +19,17 @@ export function go(view, place) {
 }
 
 let waiting = null;
+let known = location.hash;
 
 /** Note a move within a view. Browsers limit how often the address may change, so a burst is noted at its end. */
 export function mark(view, place) {
   keep(`place ${view}`, href(view, place));
-  const write = () => here().view === view && history.replaceState(null, "", lastPlace(view));
+  const write = () => {
+    // Another address is a move that the page has yet to hear of, and must not be overwritten.
+    if (location.hash !== known || here().view !== view) return;
+    history.replaceState(null, "", lastPlace(view));
+    known = location.hash;
+  };
   if (waiting === null) write();
   clearTimeout(waiting);
   waiting = setTimeout(() => {
@@ -32,7 +38,9 @@ export function mark(view, place) {
   }, 60);
 }
 
-export function stopMarking() {
+/** Drop what the last view had yet to note, and go on from the address as it is. */
+export function arrive() {
+  known = location.hash;
   clearTimeout(waiting);
   waiting = null;
 }
