@@ -25,7 +25,7 @@ def commands() -> Iterator[str]:
         "or `fish_source` as need be:"
     )
     yield '```sh\neval "$(_CURATE_COMPLETE=bash_source curate)"\n```'
-    yield from _help(click.Context(main, info_name="curate", terminal_width=116, max_content_width=116))
+    yield from _help(click.Context(main, info_name="curate", terminal_width=116, **main.context_settings))
 
 
 def _help(context: click.Context) -> Iterator[str]:

@@ -7,6 +7,9 @@ from hypothesis import settings
 from curate.cli.main import main
 from curate.parallel import workers
 
+# The suite itself runs on every core.
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("quick")
 
@@ -15,7 +18,6 @@ settings.load_profile("quick")
 def private_cache(tmp_path_factory):
     os.environ["CURATE_CACHE"] = str(tmp_path_factory.mktemp("cache"))
     os.environ.pop("CURATE_DB", None)
-    # The suite itself runs on every core.
     with workers(jobs=1):
         yield
 
