@@ -29,6 +29,6 @@ def test_the_shell_completes_commands_and_options(typed, offered):
 def test_ctrl_c_leaves_a_sound_store(letters, cli, table, monkeypatch):
     from curate.store import ChangeSet
 
-    monkeypatch.setattr(ChangeSet, "finish", lambda _: signal.raise_signal(signal.SIGINT))
+    monkeypatch.setattr(ChangeSet, "finish", lambda _: signal.default_int_handler(signal.SIGINT, None))
     assert "Interrupted" in cli("import", table("id,country", "m9,FR"), status=130).stderr
     assert (letters.count(), curate.check(letters).faults) == (3, [])

@@ -68,6 +68,8 @@ def test_scoring_holds_no_box_as_an_object(store):
 
     import_records(store, [Record(f"p{n}", regions=page("word")) for n in range(50)])
     evaluate(store, "run", predictions={f"p{n}": Reading(regions=page("ward")) for n in range(50)})
+    # Once beforehand, so that modules loaded on first use are not counted.
+    assert score_today(archive_of(store), load_run(store, "run")).failures
     tracemalloc.start()
     scoring = score_today(archive_of(store), load_run(store, "run"))
     failed, (held, _) = sum(map(len, scoring.failures.values())), tracemalloc.get_traced_memory()
