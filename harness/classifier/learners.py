@@ -7,7 +7,8 @@ import numpy as np
 
 from curate.errors import CurateError
 from harness.classifier.kernel import Kernel, KernelSums, spread_over, squared_distances
-from harness.classifier.network import Network, fit_logistic, fit_network, log_softmax, network_from
+from harness.classifier.network import Network, fit_logistic, fit_network, network_from
+from harness.stages.neural.ctc import log_softmax
 
 LEARNERS = ("kernel", "network", "nearest", "logistic")
 MOST_NEIGHBOURS = 20_000

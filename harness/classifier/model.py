@@ -1,6 +1,6 @@
 """The image classifier for `label` truth."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -12,8 +12,8 @@ from curate.records import Record
 from harness.classifier.doubt import two_rounds
 from harness.classifier.features import VERSION, Features, strokes_for
 from harness.classifier.learners import Learner, arrays_of, fit_learner, learner_from, require_learner
-from harness.classifier.network import log_softmax
-from harness.stages.protocols import Reading
+from harness.stages.neural.ctc import log_softmax
+from harness.stages.protocols import Reading, Samples
 
 FOLDS = 5
 MOST_CLASSES = 5000
@@ -61,7 +61,7 @@ class ImageClassifier:
 
 
 def train_classifier(
-    samples: Callable[[], Iterable[tuple[Record, Picture | None]]],
+    samples: Samples,
     seed: int = 0,
     *,
     learner: str = "kernel",

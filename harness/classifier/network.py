@@ -10,6 +10,7 @@ from itertools import pairwise
 import numpy as np
 
 from curate.progress import track
+from harness.stages.neural.ctc import log_softmax
 
 BATCH = 256
 RATE, DECAY, DROPOUT = 3e-3, 0.02, 0.15
@@ -38,11 +39,6 @@ def network_from(arrays: Mapping[str, np.ndarray], prefix: str) -> Network:
     depth = sum(name.startswith(f"{prefix}layer") for name in arrays)
     layers = tuple(arrays[f"{prefix}layer{at}"] for at in range(depth))
     return Network(arrays[f"{prefix}mean"], arrays[f"{prefix}scale"], layers)
-
-
-def log_softmax(scores: np.ndarray) -> np.ndarray:
-    shifted = scores - scores.max(axis=1, keepdims=True)
-    return shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))
 
 
 def fit_network(

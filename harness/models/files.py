@@ -1,6 +1,7 @@
 """A model as one file: arrays in safetensors, with a JSON description. Loading one runs no code from it."""
 
 import json
+import zlib
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from harness.models.model import KINDS, Model
 from harness.stages.neural import NeuralRecognizer, pipeline_for
 
 FORMAT = 1
-DESCRIPTION = "curate.json"
+DESCRIPTION, CHECKSUM = "curate.json", "curate.crc32"
 MAX_BYTES = 900_000_000
 # The only classes that a file can name.
 PARTS = {
@@ -51,13 +52,16 @@ def to_bytes(model: Model) -> bytes:
         for part, (own, _) in states.items()
         for name, array in own.items()
     }
-    return save(arrays | {DESCRIPTION: np.frombuffer(json.dumps(description).encode(), np.uint8)})
+    arrays[DESCRIPTION] = np.frombuffer(json.dumps(description).encode(), np.uint8)
+    return save(arrays | {CHECKSUM: _checksum(arrays)})
 
 
 def from_bytes(data: bytes, name: str) -> Model:
     """`name` is for messages."""
     try:
         arrays = load(data)
+        if CHECKSUM in arrays and not np.array_equal(arrays.pop(CHECKSUM), _checksum(arrays)):
+            raise ValueError("its checksum does not match")
         description = json.loads(arrays.pop(DESCRIPTION).tobytes())
         if description["format"] > FORMAT:
             raise CurateError(f"{name} was made by a newer curate. Upgrade curate to use it.")
@@ -92,6 +96,11 @@ def open_model(path: str | Path) -> Model:
     if path.stat().st_size > MAX_BYTES:
         raise CurateError(f"{path} is over the limit of {MAX_BYTES // 10**6} MB for a model.")
     return from_bytes(path.read_bytes(), str(path))
+
+
+def _checksum(arrays: dict[str, np.ndarray]) -> np.ndarray:
+    """safetensors checks only its header, and damaged weights would read wrongly without a word."""
+    return np.array([zlib.crc32(arrays[name].tobytes()) for name in sorted(arrays)], np.uint32)
 
 
 def _part(part: str, arrays: dict[str, np.ndarray], meta: dict[str, Any]) -> Any:

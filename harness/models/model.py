@@ -12,7 +12,7 @@ from curate.errors import CurateError
 from harness.stages.kinds import guess_kind
 from harness.stages.neural import NeuralRecognizer, pipeline_for, pretrained
 from harness.stages.pipeline import STAGES, Pipeline
-from harness.stages.protocols import InputKind, Reader, Reading
+from harness.stages.protocols import CROPS, InputKind, Reader, Reading
 
 if TYPE_CHECKING:
     from harness.classifier import ImageClassifier
@@ -40,6 +40,11 @@ class Model:
         """`image` is grey: rows of uint8, with 0 for black."""
         if self.engine:
             reading = self.engine.read(image)
+            if not isinstance(reading, Reading):
+                raise CurateError(
+                    f"{type(self.engine).__name__}.read gave a {type(reading).__name__}, "
+                    "not a harness.stages.protocols.Reading."
+                )
         elif self.mail:
             reading = self.mail.read(image, self.pipeline)
         else:
@@ -61,6 +66,8 @@ class Model:
         pipeline = self.pipeline
         if isinstance(pipeline.recognizer, NeuralRecognizer):
             pipeline = pipeline_for(kind, pipeline.recognizer)
+        elif kind in CROPS or self.kind in CROPS:
+            pipeline = replace(pipeline, detector=pretrained(kind).detector)
         mail = (self.mail or _untrained_mail()) if kind == "address" else None
         classifier = self.classifier if self.reads_text or kind == "character" else None
         return replace(

@@ -48,13 +48,20 @@ def find_model(
 
     def build(kind: InputKind) -> Model:
         model = trained.for_kind(kind) if trained else plug_in(_other(name, kind), kind)
+        if (stages or lexicon) and not model.reads_text:
+            raise CurateError(f"{name} gives labels and reads no text, so it takes no --stage or --lexicon.")
         others = {stage: _stage(stage, given, kind, open_store) for stage, given in (stages or {}).items()}
         model = model.with_stages(**others)
         if lexicon:
             model = model.with_stages(recognizer=FromLexicon(model.pipeline.recognizer, tuple(lexicon)))
         return replace(model, mail=model.mail.configured(**mail)) if mail and model.mail else model
 
-    return build(kind) if kind else AnyKind({kind: build(kind) for kind in KINDS})
+    if not kind:
+        return AnyKind({kind: build(kind) for kind in KINDS})
+    model = build(kind)
+    if not model.mail and (mail or {}).keys() - {"full_text"}:
+        raise CurateError("This model routes no mail, so --home and --error-rate do not apply. Try --as address.")
+    return model
 
 
 def plug_in(reader: object, kind: InputKind) -> Model:

@@ -9,7 +9,7 @@ from curate import progress
 from curate.errors import CurateError
 from curate.files import written_aside
 from curate.formats.locate import files_under, ids_for, is_image_name
-from curate.images import Picture, UnreadableImage, page_sizes, read_bytes
+from curate.images import Picture, UnreadableImage, decode, encode, page_sizes, read_bytes
 from curate.parallel import parallel_map
 from harness.models.model import AnyKind, Model
 from harness.stages.protocols import Reader, Reading
@@ -86,8 +86,13 @@ def _pages(files: list[str]) -> Iterator[_Page]:
             count = len(page_sizes(data)) if data.startswith(TIFF_HEADERS) else 1
         except UnreadableImage as error:
             yield _Page(file, problem=str(error))
-        else:
-            yield from (_Page(file, data, number + 1 if count > 1 else None) for number in range(count))
+            continue
+        if count == 1:
+            yield _Page(file, data)
+            continue
+        # Sending the whole file with each page would cost the square of its length.
+        for number in range(count):
+            yield _Page(file, encode(decode(data, number, gray=True), compress_level=1), number + 1)
 
 
 def _read_picture(model: Reader, picture: Picture) -> Reading:
@@ -99,7 +104,7 @@ def _read_page(model: Reader, draw: bool, page: _Page) -> tuple[FileReading, byt
     if page.problem:
         return failed, None
     try:
-        image = Picture("", page.data, (page.number or 1) - 1).gray()
+        image = Picture("", page.data).gray()
     except UnreadableImage as error:
         return replace(failed, problem=str(error)), None
     reading = model.read(image)

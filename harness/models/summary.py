@@ -22,6 +22,8 @@ def describe(details: Mapping[str, Any]) -> Iterator[str]:
         yield "There are no texts to learn from, so the recognizer is the pretrained one."
     if labels := details.get("classifier"):
         yield f"Labels: {labels['labels']:,}. Images left out as probably mislabelled: {labels['distrusted']:,}."
+        if labels["labels"] == 1:
+            yield "With only one label to learn, it gives that label to every image."
     if mail := details.get("mail"):
         yield f"Countries: {mail['countries']:,}."
 

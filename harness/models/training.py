@@ -16,10 +16,9 @@ from harness.models.catalog import add_model, require_free
 from harness.models.model import KINDS, Model
 from harness.stages.kinds import guess_kind
 from harness.stages.neural import pipeline_for, pretrained
-from harness.stages.neural.bank import Sample
 from harness.stages.neural.fitting import EFFORTS, Effort
 from harness.stages.neural.training import train_recognizer
-from harness.stages.protocols import InputKind
+from harness.stages.protocols import InputKind, Sample
 
 PIPELINES = ("neural", "classic")
 LIBRARIES = (
@@ -72,6 +71,8 @@ def train(
         raise CurateError(
             f"There is nothing to learn: no item in {where} has a country, or an image and a text or label."
         )
+    if mail and not truth["country"]:
+        raise CurateError("No training item has a country, so --features, --m and --error-rate do not apply.")
     kind = kind or kind_of(store, selection.ids, truth)
 
     def samples() -> Iterator[Sample]:

@@ -1,5 +1,7 @@
 """From a region to its crop, and from a place in the crop back to the image."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from curate.crops import cut_out, frame_of
@@ -7,7 +9,7 @@ from curate.geometry import as_polygon, box_polygon
 from curate.records import Polygon, Region
 from harness.stages.protocols import Crop
 
-__all__ = ["cut", "frame_of", "slice_of", "whole"]
+__all__ = ["cut", "frame_of", "frames_of", "slice_of", "whole"]
 
 
 def whole(image: np.ndarray) -> Region:
@@ -16,6 +18,10 @@ def whole(image: np.ndarray) -> Region:
 
 def cut(image: np.ndarray, region: Region) -> Crop:
     return Crop(region, cut_out(image, region.polygon))
+
+
+def frames_of(polygons: Iterable[Polygon]) -> np.ndarray:
+    return np.array([frame_of(polygon) for polygon in polygons]).reshape(-1, 4, 2)
 
 
 def slice_of(frame: np.ndarray, start: float, end: float) -> Polygon:

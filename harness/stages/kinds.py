@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from harness.stages.crops import frame_of
+from harness.stages.crops import frames_of
 from harness.stages.neural import TextDetector
 from harness.stages.neural.ink import survey
 from harness.stages.order import LineOrder
@@ -25,7 +25,7 @@ def guess_kind(image: np.ndarray) -> InputKind:
 
     # Counting lines takes fewer pixels than outlining them.
     regions = TextDetector(letter_height=10).detect(image)
-    frames = np.array([frame_of(region.polygon) for region in regions]).reshape(-1, 4, 2) * ink.scale
+    frames = frames_of(region.polygon for region in regions) * ink.scale
     lengths, heights = (np.hypot(*(frames[:, corner] - frames[:, 0]).T) for corner in (1, 3))
     # A crop of one line often shows the edges of its neighbours.
     inside = abs(frames[:, :, 1].mean(1) - height / 2) < height / 2 - 0.3 * heights

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from curate.records import Region
-from harness.stages.crops import frame_of
+from harness.stages.crops import frames_of
 
 # The share of the shorter region's height that neighbours on a line have in common.
 MIN_OVERLAP = 0.4
@@ -23,7 +23,7 @@ class LineOrder:
         unplaced = [[index] for index, region in enumerate(regions) if not region.polygon]
         if not len(placed):
             return unplaced
-        frames = _level(np.array([frame_of(regions[index].polygon) for index in placed]))
+        frames = _level(frames_of(regions[index].polygon for index in placed))
         return [
             placed[column[line]].tolist() for column in _columns(frames) for line in _lines(frames[column])
         ] + unplaced

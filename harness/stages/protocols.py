@@ -3,15 +3,21 @@
 An image is a 2-D array of uint8, upright, with 0 for black. Coordinates are always the whole image's.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol, runtime_checkable
 
 import numpy as np
 
-from curate.records import Region
+from curate.images import Picture
+from curate.records import Record, Region
 
 InputKind = Literal["character", "line", "address", "page"]
+CROPS = ("character", "line")
+"""The kinds that need no detector."""
+Sample = tuple[Record, Picture | None]
+Samples = Callable[[], Iterable[Sample]]
+"""What trainers take: each call streams the originals, and then their views."""
 
 
 @dataclass(slots=True)

@@ -17,8 +17,8 @@ def make_characters(
     count: int, alphabet: str = "0123456789", *, seed: int = 0, writers: int | None = None, side: int = 32
 ) -> Iterator[tuple[Record, Picture]]:
     """Square grey images, dark on light, each with its `label` and `writer`. The classes take turns."""
-    if not alphabet or not ALPHABET.issuperset(alphabet):
-        raise CurateError(f"The fonts hold ASCII and the Latin-1 letters, so they cannot write {alphabet!r}.")
+    if (lacking := "".join(sorted(set(alphabet) - ALPHABET))) or not alphabet:
+        raise CurateError(f"The fonts hold visible ASCII and the Latin-1 letters, so they cannot write {lacking!r}.")
     hands = make_writers(count, writers, seed)
     for number in range(count):
         rng = np.random.default_rng([seed, number, 2])

@@ -129,7 +129,7 @@ def _chosen(countries: int | Sequence[str]) -> Sequence[str]:
         if not 0 < countries <= len(destinations()):
             raise CurateError(f"Ask for 1 to {len(destinations())} countries, not {countries}.")
         return destinations()[:countries]
-    codes = {typed: resolve(typed).code or "" for typed in countries or [""]}
+    codes = {typed: resolve(typed).code or "" for typed in [*filter(str.strip, countries)] or [""]}
     if unknown := [typed for typed, code in codes.items() if code not in destinations()]:
         raise CurateError(f"{unknown[0]!r} names no country with towns to write to.")
     return list(dict.fromkeys(codes.values()))

@@ -11,8 +11,8 @@ def _window(_context: click.Context, _option: click.Parameter, typed: str | None
     if typed is None:
         return None
     found = re.fullmatch(r"\s*(\d{1,3})\s*[xX×]\s*(\d{1,3})\s*", typed)
-    if not found or min(int(found[1]), int(found[2])) < 8:
-        raise click.BadParameter("write it as HEIGHTxWIDTH, each from 8 to 999, such as 82x36.")
+    if not found:
+        raise click.BadParameter("write it as HEIGHTxWIDTH, such as 82x36.")
     return int(found[1]), int(found[2])
 
 
@@ -41,7 +41,7 @@ def _m(_context: click.Context, _option: click.Parameter, typed: str | None) -> 
     type=click.Choice(["quick", "normal", "thorough"]),
     default="normal",
     show_default=True,
-    help="How long to train the neural recognizer.",
+    help="How long to train the recognizer.",
 )
 @click.option(
     "--as",

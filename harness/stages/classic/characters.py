@@ -3,10 +3,10 @@
 import numpy as np
 
 from harness.classifier.learners import Learner
-from harness.classifier.network import log_softmax
 from harness.stages.classic.lattice import Lattice
 from harness.stages.classic.splitting import INSIDE, NEAR, SPACE, Pieces, ink_spans, true_cuts
 from harness.stages.classic.strips import INK, Strip
+from harness.stages.neural.ctc import log_softmax
 
 MOST_PIECES = 6
 WIDEST = 70

@@ -1,6 +1,5 @@
 """From a picture and its truth to what the classifiers learn from: windows, and lines with their characters' places."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +12,7 @@ from curate.text import Normalization
 from harness.stages.classic.detector import Search
 from harness.stages.classic.patches import sample_windows
 from harness.stages.classic.strips import Strip, clean_crops, straighten
-from harness.stages.crops import frame_of, whole
+from harness.stages.crops import frame_of, frames_of, whole
 from harness.stages.order import LineOrder
 from harness.stages.protocols import Detector
 
@@ -86,10 +85,6 @@ def sheet_of(record: Record, picture: Picture, normalization: Normalization) -> 
         tuple(region.polygon for region in cared_for if region.kind == "object" and region.text is None),
         tuple(region.polygon for region in regions if region.attributes.get("ignore")),
     )
-
-
-def frames_of(polygons: Sequence[Polygon]) -> np.ndarray:
-    return np.array([frame_of(polygon) for polygon in polygons]).reshape(-1, 4, 2)
 
 
 def window_examples(search: Search, count: int, seed: int, sheet: Sheet) -> tuple[np.ndarray, np.ndarray] | None:

@@ -13,12 +13,15 @@ from harness.classifier.features import direction_planes
 from harness.mail.ink import analyse, components, grown, select
 from harness.mail.lines import AddressLines
 from harness.stages.crops import cut
+from harness.stages.neural.strips import shrunk
 
 HEIGHT = 48
 SPREAD = 5.0
 """The mean distance of the ink from the strip's middle."""
 MARGIN = 4
 MAX_WIDTH = 6000
+# A taller crop is shrunk first, since smoothing it costs its area times its height.
+TALLEST = 1000
 INK = 0.3
 RULE_LENGTH = 3
 """In letter heights."""
@@ -71,7 +74,7 @@ def _without_neighbours(pixels: np.ndarray, letter_height: float) -> np.ndarray:
     """Without what reaches in from above or below and stays clear of the line's body."""
     labels, stats = components((pixels < 255 * (1 - INK)).view(np.uint8))
     profile = np.count_nonzero(labels, axis=1).astype(np.float32)[None]
-    body = cv2.GaussianBlur(profile, (0, 0), len(pixels) / 8, borderType=cv2.BORDER_CONSTANT).argmax()
+    body = cv2.GaussianBlur(profile, (0, 1), len(pixels) / 8, borderType=cv2.BORDER_CONSTANT).argmax()
     above, below = body - 0.6 * letter_height, body + 0.6 * letter_height
     tops, bottoms = stats[:, 1], stats[:, 1] + stats[:, 3]
     foreign = (tops == 0) & (bottoms < above) | (bottoms == len(pixels)) & (tops > below)
@@ -80,10 +83,11 @@ def _without_neighbours(pixels: np.ndarray, letter_height: float) -> np.ndarray:
 
 def straighten(pixels: np.ndarray) -> Strip:
     """From dark writing on white."""
+    pixels = shrunk(pixels, TALLEST)
     width = pixels.shape[1]
     ink = (255 - pixels).astype(np.float32)
     ink *= ink > 0.2 * ink.max()
-    if ink.max() < 32:
+    if np.ptp(pixels) < 32:
         return Strip(np.zeros((HEIGHT, 2 * MARGIN), np.uint8), 0, 1 / (2 * MARGIN))
     ink = np.minimum(ink / np.percentile(ink[ink > 0], 80), 1).astype(np.float32)
     ys, xs = np.nonzero(ink)

@@ -1,6 +1,6 @@
 """Training the classic pipeline from nothing: on the truth's boxes and texts, and on writing made from fonts."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain, compress, cycle
@@ -9,27 +9,24 @@ import numpy as np
 
 from curate.cache import cached_map
 from curate.errors import CurateError
-from curate.images import Picture
 from curate.parallel import batched, parallel_map
 from curate.progress import track
-from curate.records import Record
 from curate.text import Normalization
 from harness.classifier.learners import require_learner
 from harness.classifier.network import fit_network
 from harness.stages.classic import examples
 from harness.stages.classic.budget import BUDGETS, Budget
 from harness.stages.classic.detector import TEXT_WINDOW, Search, WindowDetector
-from harness.stages.classic.examples import Line, Sheet, frames_of, sheet_of
+from harness.stages.classic.examples import Line, Sheet, sheet_of
 from harness.stages.classic.pipeline import ClassicPipeline
 from harness.stages.classic.reader_training import stacked, train_reader
 from harness.stages.classic.recognizer import LatticeRecognizer, Lexicon
 from harness.stages.classic.synthesis import synthetic_blocks, synthetic_sheet, texts_to_write
 from harness.stages.classic.windows import Shape
+from harness.stages.crops import frames_of
 from harness.stages.neural.language import Language
 from harness.stages.pipeline import WholeImage
-from harness.stages.protocols import Detector, InputKind
-
-Samples = Callable[[], Iterable[tuple[Record, Picture | None]]]
+from harness.stages.protocols import CROPS, Detector, InputKind, Samples
 
 WINDOW_SIDES = (8, 256)
 LANGUAGE_WEIGHT, LANGUAGE_BONUS = 0.75, 2.0
@@ -69,7 +66,7 @@ def train_classic(
 
     made = [sheet_of(*sample, plain) for sample in synthetic_blocks(budget.synthetic_blocks, seed)]
     detector: Detector = WholeImage()
-    if kind in ("address", "page") if kind else not census.all_crops:
+    if kind not in CROPS if kind else not census.all_crops:
         chosen = _drawn(census.boxed, budget.boxed_sheets, census.views, rng)
         search = Search(window or TEXT_WINDOW, census.smallest())
         detector = _train_detector(chain(sheets(chosen), made), int(chosen.sum()) + len(made), search, budget, seed)

@@ -4,7 +4,7 @@ from harness.stages.neural.detector import TextDetector
 from harness.stages.neural.lines import LineSegmenter
 from harness.stages.neural.recognizer import NeuralRecognizer
 from harness.stages.pipeline import Cutter, Pipeline, WholeImage
-from harness.stages.protocols import InputKind, Recognizer
+from harness.stages.protocols import CROPS, InputKind, Recognizer
 
 __all__ = ["LineSegmenter", "NeuralRecognizer", "TextDetector", "pipeline_for", "pretrained", "pretrained_recognizer"]
 
@@ -19,7 +19,7 @@ def pretrained_recognizer(kind: InputKind) -> NeuralRecognizer:
 
 
 def pipeline_for(kind: InputKind, recognizer: Recognizer) -> Pipeline:
-    if kind in ("character", "line"):
+    if kind in CROPS:
         return Pipeline(WholeImage(), Cutter(), recognizer)
     if kind == "address":
         from harness.mail.lines import AddressLines

@@ -18,9 +18,7 @@ from harness.stages.neural import backbone
 from harness.stages.neural.backbone import WIDTH, Features
 from harness.stages.neural.extraction import Job, extract, share_out
 from harness.stages.neural.recognizer import NeuralRecognizer
-from harness.stages.protocols import InputKind
-
-Sample = tuple[Record, Picture | None]
+from harness.stages.protocols import InputKind, Sample
 
 
 @dataclass(frozen=True, slots=True)

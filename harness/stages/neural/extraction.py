@@ -16,7 +16,7 @@ from curate.views import draw_recipes, render
 from harness.stages.crops import cut
 from harness.stages.neural import backbone, pretrained
 from harness.stages.neural.strips import Framing, shrunk, whiten
-from harness.stages.protocols import Crop, InputKind
+from harness.stages.protocols import CROPS, Crop, InputKind
 
 DISTORTIONS = ("rotate", "elastic", "stroke", "blur")
 # A detected line is given its share of a text only if the pretrained reader finds this much of it there.
@@ -32,12 +32,12 @@ class Job:
 
     @property
     def detects(self) -> bool:
-        return not self.polygons and self.kind in ("address", "page")
+        return not self.polygons and self.kind not in CROPS
 
     @property
     def redetects(self) -> bool:
         """Truth is outlined more tidily than the detector will do it, so every other variant takes its crops."""
-        return bool(self.polygons) and self.kind in ("address", "page") and self.variant % 2 == 1
+        return bool(self.polygons) and self.kind not in CROPS and self.variant % 2 == 1
 
     def key(self) -> tuple[str, str]:
         detector = pretrained(self.kind).identity if self.detects or self.redetects else ""

@@ -1,7 +1,7 @@
 """Training the neural recognizer, and keeping it only if it beats the pretrained one on writers held back."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -10,13 +10,13 @@ from rapidfuzz.distance import Levenshtein
 from curate import progress
 from curate.text import Normalization
 from harness.stages.neural import graphs, pretrained_recognizer
-from harness.stages.neural.bank import Line, LineBank, Sample
+from harness.stages.neural.bank import Line, LineBank
 from harness.stages.neural.ctc import Frames
 from harness.stages.neural.decoding import Decoder
 from harness.stages.neural.fitting import Effort, alphabet_of, fit_head, new_head
 from harness.stages.neural.language import Language
 from harness.stages.neural.recognizer import NeuralRecognizer
-from harness.stages.protocols import InputKind
+from harness.stages.protocols import InputKind, Samples
 
 # With fewer lines than this, nothing can be held back to show that training helped.
 MIN_LINES = 8
@@ -46,7 +46,7 @@ class Outcome:
 
 
 def train_recognizer(
-    samples: Callable[[], Iterable[Sample]],
+    samples: Samples,
     seed: int = 0,
     *,
     kind: InputKind = "line",
@@ -61,8 +61,10 @@ def train_recognizer(
         given = bank.add(samples(), total=total)
         originals = [line for line in given if line.learnable and not line.is_view]
         too_long = [line for line in given if line.text and not line.learnable and not line.is_view]
-        left_out = +(bank.skipped + Counter({"texts too long for their image": len(too_long)}))
+        left_out = +(bank.skipped + Counter({"texts too long for the ink in their image": len(too_long)}))
         outcome = Outcome(len(originals), left_out=dict(left_out), too_long=[line.item for line in too_long[:5]])
+        known = graphs.output_layer().rows
+        outcome.new_characters = "".join(character for character in alphabet_of(originals) if character not in known)
         if len(originals) < MIN_LINES:
             return pretrained_recognizer(kind), outcome
 
@@ -88,13 +90,11 @@ def _fit_and_check(
     random = np.random.default_rng(seed)
     rest, held, outcome.held_back_by = _hold_back(lines, units, random)
     outcome.held_back = len(held)
-    alphabet, known = alphabet_of(lines), graphs.output_layer().rows
-    outcome.new_characters = "".join(character for character in alphabet if character not in known)
     plain = pretrained_recognizer(bank.kind)
 
     # However large the set, none of it goes unseen.
     frames = max(effort.frames_for(lines), 2 * sum(line.frames for line in lines if not line.is_view))
-    head = new_head(bank, rest, alphabet, effort.hidden, random)
+    head = new_head(bank, rest, alphabet_of(lines), effort.hidden, random)
     head = fit_head(bank, rest, seed, replace(effort, frames=round(frames * (1 - LAST_SHARE))), head)
 
     truths = [line.text for line in held]

@@ -11,11 +11,12 @@ from PIL import Image
 from safetensors.numpy import load, save
 
 from curate.errors import CurateError
-from curate.images import encode
+from curate.images import decode, encode
 from curate.importing import import_records
 from curate.records import Record
 from harness.models import load_model, open_model, pretrained_model, save_model, train
 from harness.models.files import DESCRIPTION, from_bytes, to_bytes
+from harness.models.reading import _pages
 from harness.stages.neural.fitting import Effort
 from harness.stages.pipeline import WholeImage
 from harness.synth import make_characters, write_lines
@@ -27,6 +28,10 @@ from harness.stages.protocols import Reading, Recognition
 class Sizes:
     def read(self, image):
         return Reading(text=f"{len(image)} high")
+
+class Terse:
+    def read(self, image):
+        return "text"
 
 class Shout:
     def recognize(self, crop):
@@ -92,6 +97,27 @@ def test_labels_train_the_classifier(store, cli, tmp_path):
     (tmp_path / "new.png").write_bytes(made[60][1].data)
     cli("read", "--model", "digits", "new.png", "--out", "r.csv")
     assert (rows("r.csv")[0]["label"], rows("r.csv")[0]["text"]) == (made[60][0].fields["label"], "")
+    Path("list.txt").write_text("seven")
+    assert "reads no text" in cli("read", "--model", "digits", "new.png", "--lexicon", "list.txt", status=2).output
+    assert "routes no mail" in cli("read", "--model", "digits", "new.png", "--home", "FR", status=2).output
+    assert "has a country" in cli("train", "other", "--error-rate", "0.01", status=2).output
+
+    cli("model", "save", "digits", "digits.safetensors")
+    data = Path("digits.safetensors").read_bytes()
+    for place in range(len(data) // 10, len(data), len(data) // 10):
+        with pytest.raises(CurateError, match="damaged"):
+            from_bytes(data[:place] + bytes([data[place] ^ 1]) + data[place + 1 :], "digits")
+
+
+def test_even_the_smallest_training_names_what_it_cannot_learn(store, cli):
+    texts = {"foreign": "Брно", "long": "harbour " * 40}
+    picture = encode(write_lines("harbour", 1)[0])
+    fields = {name: {"text": text, "label": "word"} for name, text in texts.items()}
+    import_records(store, [Record(name, fields=fields[name], picture=picture) for name in texts])
+    said = cli("train", "m").stdout
+    assert "lacks: Бнор" in said
+    assert "in their image: 1 (long)" in said
+    assert "only one label" in said
 
 
 def test_training_refuses_clearly_and_keeps_nothing(store, cli):
@@ -130,6 +156,14 @@ def test_a_damaged_image_is_named_and_every_other_page_is_read(cli, tmp_path):
     assert "an image's name" in cli("read", "--out", "two.tif", "bad.png", status=2).output
 
 
+def test_a_worker_is_sent_its_own_page_of_a_long_file(tmp_path):
+    pages = [Image.fromarray(write_lines("harbour", writer)[0]) for writer in range(20)]
+    pages[0].save(tmp_path / "long.tif", save_all=True, append_images=pages[1:])
+    sent = list(_pages([str(tmp_path / "long.tif")]))
+    assert [decode(page.data).tobytes() for page in sent] == [page.tobytes() for page in pages]
+    assert sum(len(page.data) for page in sent) < 2 * (tmp_path / "long.tif").stat().st_size
+
+
 def test_any_object_stands_in_as_the_pipeline_or_a_stage(cli, tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "path", list(sys.path))
     (tmp_path / "own_readers.py").write_text(PLUGINS)
@@ -137,6 +171,7 @@ def test_any_object_stands_in_as_the_pipeline_or_a_stage(cli, tmp_path, monkeypa
     assert f"{Image.open(image).height} high" in cli("read", image, "--model", "own_readers:Sizes").stdout
     assert "HEY" in cli("read", image, "--stage", "recognizer=own_readers:Shout").stdout
     assert "no `detect` method" in cli("read", image, "--stage", "detector=own_readers:Shout", status=2).output
+    assert "gave a str" in cli("read", image, "--model", "own_readers:Terse", status=2).output
     assert "Cannot load" in cli("read", image, "--model", "own_readers:Absent", status=2).output
 
 

@@ -11,6 +11,7 @@ from curate.errors import CurateError
 from curate.geometry import bounds, box_iou, box_polygon
 from curate.records import Record, Region
 from harness.mail import MailModel
+from harness.models import Model
 from harness.stages.classic import Budget, ClassicPipeline, Lexicon, train_classic
 from harness.stages.classic.splitting import ink_spans
 from harness.stages.classic.strips import straighten
@@ -54,6 +55,25 @@ def test_lines_are_found_at_several_scales(scale, pipeline, unseen):
         matched += sum(any(box_iou(line, box) > 0.5 for box in boxes) for line in true)
         found, wanted = found + len(boxes), wanted + len(true)
     assert 2 * matched / (found + wanted) > 0.88
+
+
+def test_another_kind_of_input_changes_the_detector(pipeline):
+    on_crops = Model("address", pipeline).for_kind("line")
+    assert on_crops.pipeline.detector == WholeImage()
+    page = write_lines(["5003 Bergen", "Norway"], PRINTER)[0]
+    assert len(on_crops.for_kind("page").read(page).text.splitlines()) == 2
+
+
+@pytest.mark.parametrize("shade", [0, 90, 255])
+def test_a_crop_of_one_shade_holds_no_text(shade, pipeline):
+    assert replace(pipeline, detector=WholeImage()).read(np.full((300, 300), shade, np.uint8)).text == ""
+
+
+@pytest.mark.parametrize("shape", [(6000, 400), (60, 40_000)])
+def test_a_crop_of_any_shape_is_made_small(shape):
+    pixels = np.full(shape, 255, np.uint8)
+    pixels[:20, :9] = pixels[-20:, -9:] = 0
+    assert straighten(pixels).ink.size < 400_000
 
 
 def test_the_confidence_map_is_high_on_text_alone(pipeline):
