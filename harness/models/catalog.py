@@ -1,6 +1,6 @@
 """The models in a store."""
 
-from dataclasses import dataclass
+import dataclasses
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ from harness.models.model import Model
 RESERVED = ("pretrained", "tesseract")
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class ModelInfo:
     name: str
     at: str
@@ -40,6 +40,8 @@ def load_model(store: Store, name: str) -> Model:
 
 def add_model(store: Store, name: str, model: Model, *, split_id: int | None = None, replace: bool = False) -> None:
     """Keep a model, with what it was trained on, so that it is never scored on the same."""
+    if "name" in model.details:
+        model = dataclasses.replace(model, details=model.details | {"name": name})
     data, version = to_bytes(model), store.version()
     if model.details.get("store") == store.setting("identity"):
         version = model.details["version"]

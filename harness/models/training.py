@@ -69,7 +69,8 @@ def train(
     if not (truth.keys() & {"text", "label", "country"} or (pipeline == "classic" and truth["regions"])):
         where = f"the train part of {selection.split}" if selection.split else "the store"
         raise CurateError(
-            f"There is nothing to learn: no item in {where} has a country, or an image and a text or label."
+            f"There is nothing to learn: no item in {where} has an image with a text, a label or a known country. "
+            "Excluded items do not count."
         )
     if mail and not truth["country"]:
         raise CurateError("No training item has a country, so --features, --m and --error-rate do not apply.")

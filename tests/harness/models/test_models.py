@@ -87,6 +87,7 @@ def test_a_trained_model_records_its_origin_and_reads_from_a_file_without_the_st
     cli("model", "load", "copy", "m.safetensors")
     cli("model", "delete", "m")
     assert [model["name"] for model in json.loads(cli("model", "list", "--json").stdout)["models"]] == ["copy"]
+    assert "Model copy:" in cli("model", "show", "copy").stdout
     assert load_model(store, "copy").trained_on == model.trained_on
 
 

@@ -124,3 +124,8 @@ def test_bad_requests_are_refused_and_leave_nothing(arguments, message, cli, tmp
     (tmp_path / "truth.csv").write_text("mine")
     assert message in cli("synth", *arguments, status=2).stderr
     assert [path.name for path in tmp_path.rglob("*") if path.is_file()] == ["truth.csv"]
+
+
+def test_lists_are_taken_as_people_type_them(cli):
+    assert "2 countries" in cli("synth", "two", "--count", "2", "--countries", "FR, de,").stdout
+    assert "cannot write 'ж'" in cli("synth", "none", "--characters", "abж", status=2).output
