@@ -17,6 +17,8 @@ from harness.synth import make_characters
 
 SIZES = "1000,10000,100000,1000000"
 MOST_IMAGES = 100_000
+# A command is its call and a start-up, which is lost in the noise beyond this.
+MOST_IN_PYTHON = 10_000
 ITEMS_PER_WRITER = 20
 
 # The command, its Python call, and whether it needs images.
@@ -71,10 +73,14 @@ def run(data: Path, work: Path) -> Iterator[Row]:
                     cost = curate(
                         Path("command.db"), *shlex.split(line), statuses=(0, 1) if "compare" in line else (0,)
                     )
-                    os.environ["CURATE_CACHE"] = str(folder / "python cache")
-                    script = CALL.format(function=call.removeprefix("list(").partition("(")[0], call=call)
-                    seconds = float(program(sys.executable, "-c", script).output)
-                    yield Row(f"`{line}`, {size:,} items", f"{cost}; in Python {seconds:.2f} s")
+                    in_python = _in_python(call, folder) if size <= MOST_IN_PYTHON else ""
+                    yield Row(f"`{line}`, {size:,} items", f"{cost}{in_python}")
+
+
+def _in_python(call: str, folder: Path) -> str:
+    os.environ["CURATE_CACHE"] = str(folder / "python cache")
+    script = CALL.format(function=call.removeprefix("list(").partition("(")[0], call=call)
+    return f"; in Python {float(program(sys.executable, '-c', script).output):.2f} s"
 
 
 def _make_set(folder: Path, size: int) -> None:
@@ -91,7 +97,9 @@ def _make_set(folder: Path, size: int) -> None:
         return chance.choice("0123456789") if chance.random() < share else labels[number]
 
     files = "images/i{}.png" if size <= MOST_IMAGES else ""
-    rows = ((f"i{n}", files.format(n), f"w{n % (size // ITEMS_PER_WRITER)}", changed(n, 0.02)) for n in range(size))
+    rows = (
+        (f"i{n}", files.format(n), f"w{n // 10 % (size // ITEMS_PER_WRITER)}", changed(n, 0.02)) for n in range(size)
+    )
     write_table(folder / "truth.csv", ["id", "file", "writer", "label"], rows)
     write_table(folder / "fixes.csv", ["id", "label"], ((f"i{n}", changed(n, 1)) for n in range(0, size, 100)))
     write_table(folder / "read.csv", ["id", "label"], ((f"i{n}", changed(n, 0.03)) for n in range(size)))
