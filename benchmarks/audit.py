@@ -1,6 +1,6 @@
 """The audit of `places` and `mail` beside disagreement with RapidOCR, its calibration, and what cleaning buys.
 
-The audit of `digits` is measured beside cleanlab in `digits`. Here it only adds to the reliability plot.
+The audit of `digits` is measured beside cleanlab in `digits`. Here it adds to the last two.
 """
 
 import csv
@@ -25,7 +25,7 @@ from curate.parallel import parallel_map
 FIELDS = {"places": "text", "mail": "country", "digits": "label"}
 PLOT = Path(__file__).parents[1] / "docs" / "reliability.png"
 # The peer takes most of a second for each piece of mail.
-PEER_PIECES = 400
+PEER_PIECES = 300
 CORRECTIONS, PAGE = 50, 25
 Table = list[dict[str, str]]
 
@@ -71,6 +71,7 @@ def run(data: Path, work: Path) -> Iterator[Row]:
         yield from findings(trial)
         yield from cleaning(trial)
     list(audits(digits))
+    yield from cleaning(digits)
     yield from reliability(trials)
 
 
@@ -129,7 +130,7 @@ def cleaning(trial: Trial) -> Iterator[Row]:
     held = {row["id"] for row in _rows(trial.file("parts.csv")) if row["part"] == "val"}
     images = [trial.image(row) for row in trial.truth if row["id"] in held]
     key = {item: trial.key[item][trial.field] for item in held}
-    measure = "character error rate" if trial.field == "text" else "country error rate"
+    measure = "character error rate" if trial.field == "text" else f"{trial.field} error rate"
     for state in ("faulty", "mended"):
         if state == "mended":
             curate(store, "accept", "--min-score", 0.5)
