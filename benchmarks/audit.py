@@ -3,7 +3,6 @@
 The audit of `digits` is measured beside cleanlab in `digits`. Here it adds to the last two.
 """
 
-import csv
 import random
 import shutil
 from collections.abc import Iterator, Sequence
@@ -16,7 +15,7 @@ from PIL import Image
 from rapidfuzz.distance import Levenshtein
 
 from benchmarks.mail_peer import rapidocr_countries, rapidocr_engine
-from benchmarks.measure import Row, curate, timed
+from benchmarks.measure import Row, curate, read_csv, timed
 from benchmarks.reliability import plot
 from curate.countries import resolve
 from curate.formats.table import write_table
@@ -44,11 +43,11 @@ class Trial:
 
     @cached_property
     def truth(self) -> Table:
-        return _rows(self.data / self.name / "truth.csv")
+        return read_csv(self.data / self.name / "truth.csv")
 
     @cached_property
     def key(self) -> dict[str, dict[str, str]]:
-        return {row["id"]: row for row in _rows(self.data / self.name / "key.csv")}
+        return {row["id"]: row for row in read_csv(self.data / self.name / "key.csv")}
 
     @cached_property
     def wrong(self) -> set[str]:
@@ -89,7 +88,7 @@ def audits(trial: Trial) -> Iterator[Row]:
 
 
 def findings(trial: Trial) -> Iterator[Row]:
-    listed = [row for row in _rows(trial.file("listed.csv")) if row["field"] == trial.field]
+    listed = [row for row in read_csv(trial.file("listed.csv")) if row["field"] == trial.field]
     ours = {row["id"]: row["suggested"] for row in listed if row["kind"] == "wrong"}
     rows = random.Random(0).sample(trial.truth, PEER_PIECES) if trial.name == "mail" else trial.truth
     (reads, doubts), seconds = timed(lambda: (_mail_peer if trial.name == "mail" else _text_peer)(trial, rows))
@@ -127,7 +126,7 @@ def cleaning(trial: Trial) -> Iterator[Row]:
     store = trial.copy("trained.db")
     curate(store, "split", "make", "main", "--parts", "train=70,val=30")
     curate(store, "split", "show", "main", "--out", trial.file("parts.csv"))
-    held = {row["id"] for row in _rows(trial.file("parts.csv")) if row["part"] == "val"}
+    held = {row["id"] for row in read_csv(trial.file("parts.csv")) if row["part"] == "val"}
     images = [trial.image(row) for row in trial.truth if row["id"] in held]
     key = {item: trial.key[item][trial.field] for item in held}
     measure = "character error rate" if trial.field == "text" else f"{trial.field} error rate"
@@ -137,8 +136,8 @@ def cleaning(trial: Trial) -> Iterator[Row]:
         curate(store, "train", state)
         curate(store, "read", "--model", state, "--out", trial.file("reads.csv"), *images)
         curate(store, "export", truth := trial.file(f"{state}.csv"))
-        reads = {Path(row["file"]).stem: row[trial.field] for row in _rows(trial.file("reads.csv"))}
-        given = {row["id"]: row[trial.field] for row in _rows(truth) if row["id"] in held and row[trial.field]}
+        reads = {Path(row["file"]).stem: row[trial.field] for row in read_csv(trial.file("reads.csv"))}
+        given = {row["id"]: row[trial.field] for row in read_csv(truth) if row["id"] in held and row[trial.field]}
         real, seeming = (_error_rate(trial.field, own, reads) for own in (key, given))
         yield Row(
             f"`{trial.name}`: {measure}, trained on the {state} truth",
@@ -149,7 +148,7 @@ def cleaning(trial: Trial) -> Iterator[Row]:
 def reliability(trials: Sequence[Trial]) -> Iterator[Row]:
     scored = {}
     for trial in trials:
-        rows = _rows(trial.file("all.csv"))
+        rows = read_csv(trial.file("all.csv"))
         scores, real = np.array([float(row["score"]) for row in rows]), np.array([r["id"] in trial.wrong for r in rows])
         scored[trial.name] = scores, real
         yield Row(f"`{trial.name}`: wrong values, estimated; in the key", f"{scores.sum():.0f}; {len(trial.wrong)}")
@@ -187,8 +186,3 @@ def _read_line(path: Path) -> str:
     return "".join(
         rapidocr_engine()(np.array(Image.open(path).convert("RGB")), use_det=False, use_cls=False).txts or ()
     )
-
-
-def _rows(path: Path) -> Table:
-    with path.open(newline="", encoding="utf-8-sig") as file:
-        return list(csv.DictReader(file))

@@ -1,13 +1,12 @@
 """Auditing and classifying handwritten digits, beside cleanlab over a support vector machine."""
 
-import csv
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.measure import Row, curate, timed
+from benchmarks.measure import Row, curate, read_csv, timed
 from curate.images import Picture
 from curate.records import Record
 from harness.classifier import Features, train_classifier
@@ -18,7 +17,7 @@ FOLDS = 5
 
 def run(data: Path, work: Path) -> Iterator[Row]:
     folder = data / "digits"
-    truth, key = _table(folder / "truth.csv"), {row["id"]: row["label"] for row in _table(folder / "key.csv")}
+    truth, key = read_csv(folder / "truth.csv"), {row["id"]: row["label"] for row in read_csv(folder / "key.csv")}
     pictures = [Picture.from_file(folder / row["file"]) for row in truth]
     yield from audit(folder, work, truth, key, pictures)
     yield from accuracy(truth, key, pictures)
@@ -32,7 +31,7 @@ def audit(
     store = work / "digits.db"
     curate(store, "import", folder / "truth.csv")
     first = curate(store, "audit", "--out", work / "digit-findings.csv")
-    ours = {row["id"]: row["suggested"] for row in _table(work / "digit-findings.csv") if row["kind"] == "wrong"}
+    ours = {row["id"]: row["suggested"] for row in read_csv(work / "digit-findings.csv") if row["kind"] == "wrong"}
     theirs, seconds = timed(partial(_cleanlab, truth, pictures))
 
     def agreement(found: dict[str, str]) -> str:
@@ -109,8 +108,3 @@ def _pixels(pictures: list[Picture]) -> np.ndarray:
     from sklearn.decomposition import PCA
 
     return PCA(50, random_state=0).fit_transform([picture.gray().ravel() / 255 for picture in pictures])
-
-
-def _table(path: Path) -> list[dict[str, str]]:
-    with path.open(newline="", encoding="utf-8-sig") as file:
-        return list(csv.DictReader(file))

@@ -1,6 +1,5 @@
 """Routing mail: accuracy, rejection and speed on the composed set; two protocols and envelopes on synthetic mail."""
 
-import csv
 import random
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -10,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.mail_peer import rapidocr_countries
-from benchmarks.measure import Row, curate
+from benchmarks.measure import Row, curate, read_csv
 from curate.countries import resolve
 from curate.images import Picture
 from curate.parallel import workers
@@ -39,7 +38,7 @@ def run(data: Path, work: Path) -> Iterator[Row]:
 
 
 def beside_the_peer(folder: Path, work: Path) -> Iterator[Row]:
-    key = {row["id"]: row["country"] for row in _rows(folder / "key.csv")}
+    key = {row["id"]: row["country"] for row in read_csv(folder / "key.csv")}
     ids = random.Random(SEED).sample(sorted(key), PEER_PIECES)
     files = [folder / "images" / f"{name}.png" for name in ids]
     read = partial(curate, work / "none.db", "--jobs", 1, "read", "--out", work / "reads.csv")
@@ -51,7 +50,7 @@ def beside_the_peer(folder: Path, work: Path) -> Iterator[Row]:
     read(files[0])
     for how, options in (("`--as address`", ("--as", "address")), ("kind guessed and full text", ())):
         start_up, cost = read(*options, files[0]), read(*options, *files)
-        ours = {Path(row["file"]).stem: row["country"] for row in _rows(work / "reads.csv")}
+        ours = {Path(row["file"]).stem: row["country"] for row in read_csv(work / "reads.csv")}
         right = _share([ours[name] == key[name] for name in ids])
         yield Row(f"`read`, {how}, no training: accuracy on {PEER_PIECES} random pieces", right, peer_right)
         own = (cost.cpu_seconds - start_up.cpu_seconds) / (PEER_PIECES - 1)
@@ -68,9 +67,9 @@ def peer_as_shipped(files: list[Path], countries: set[str]) -> Row:
 
 def composed(folder: Path) -> Iterator[Row]:
     """Each fold of writers is read by a model trained on the others' faulty truth, and scored against the key."""
-    key = {row["id"]: row for row in _rows(folder / "key.csv")}
+    key = {row["id"]: row for row in read_csv(folder / "key.csv")}
     samples = []
-    for row in _rows(folder / "truth.csv"):
+    for row in read_csv(folder / "truth.csv"):
         code = resolve(row["country"]).code
         record = Record(row["id"], fields={"country": code} if code else {}, groups={"writer": row["writer"]})
         samples.append((record, Picture.from_file(folder / row["file"])))
@@ -169,8 +168,3 @@ def _accuracy(readings: Sequence[Reading], true: Sequence[str], part: str = "") 
 
 def _share(right: Sequence[bool]) -> str:
     return f"{np.mean(right):.1%}"
-
-
-def _rows(path: Path) -> list[dict[str, str]]:
-    with path.open(newline="", encoding="utf-8-sig") as file:
-        return list(csv.DictReader(file))

@@ -1,5 +1,6 @@
 """Timing and memory for benchmarks. A topic is a module here with `run(data, work) -> Iterator[Row]`."""
 
+import csv
 import subprocess
 import sys
 import time
@@ -58,3 +59,9 @@ def curate(db: Path, *arguments: object, statuses: tuple[int, ...] = (0,)) -> Co
 def timed(call: Callable[[], T]) -> tuple[T, float]:
     start = time.perf_counter()
     return call(), time.perf_counter() - start
+
+
+def read_csv(path: Path) -> list[dict[str, str]]:
+    """Keys and results are read without curate, so that its reader cannot flatter it."""
+    with path.open(newline="", encoding="utf-8-sig") as file:
+        return list(csv.DictReader(file))

@@ -1,6 +1,5 @@
 """The neural pipeline beside RapidOCR: error on writers never seen, training time, and reading speed."""
 
-import csv
 import re
 import sys
 from collections import Counter
@@ -10,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from benchmarks.measure import Cost, Row, curate, program
+from benchmarks.measure import Cost, Row, curate, program, read_csv
 from curate.formats import read_truth
 from curate.importing import import_records
 from curate.records import Record, text_of
@@ -52,7 +51,7 @@ def pages(data: Path, work: Path) -> Iterator[Row]:
 
 def places(data: Path, work: Path) -> Iterator[Row]:
     known, unseen = _by_writer(list(read_truth(data / "places/truth.csv").records))
-    key = {row["id"]: row["text"] for row in _table(data / "places/key.csv")}
+    key = {row["id"]: row["text"] for row in read_csv(data / "places/key.csv")}
     truths = [key[record.id] for record in unseen]
     yield Row(f"Training on {len(known):,} place names", str(_train(work / "places.db", known)))
     own, peer = _read(work, unseen, work / "places.db")[0], _peer(work, "line", unseen)[0]
@@ -79,18 +78,13 @@ def _train(db: Path, records: list[Record]) -> Cost:
 def _read(work: Path, records: Sequence[Record], db: Path | None = None) -> tuple[Table, Cost]:
     model = ("--model", "own") if db else ()
     cost = curate(db or work / "none.db", "read", *model, "--out", work / "own.csv", *(r.path for r in records))
-    return _table(work / "own.csv"), cost
+    return read_csv(work / "own.csv"), cost
 
 
 def _peer(work: Path, kind: str, records: Sequence[Record]) -> tuple[Table, Cost]:
     script = Path(__file__).with_name("reading_peer.py")
     cost = program(sys.executable, script, kind, work / "peer.csv", *(record.path for record in records))
-    return _table(work / "peer.csv"), cost
-
-
-def _table(path: Path) -> Table:
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
+    return read_csv(work / "peer.csv"), cost
 
 
 def _speed(measure: str, own: Cost, peer: Cost) -> Row:

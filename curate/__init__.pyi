@@ -2,6 +2,7 @@ from .audit.decisions import accept, dismiss, mend, reopen
 from .audit.listing import findings_frame, list_findings
 from .cleaning import finish
 from .corrections import apply, correct, exclude, rename, restore
+from .countries.aliases import add_alias, remove_alias
 from .errors import BadRows, Busy, CheckFailed, Conflict, CurateError
 from .exporting import export
 from .history import diff, item_log, log, tag, undo
@@ -15,6 +16,7 @@ from .rescans import decide_pair, duplicate_pairs
 from .splits import (
     UnitCV,
     datasets,
+    delete_split,
     describe_split,
     extend_split,
     import_split,
@@ -40,6 +42,7 @@ __all__ = [
     "Store",
     "UnitCV",
     "accept",
+    "add_alias",
     "apply",
     "apply_frame",
     "augment",
@@ -48,6 +51,7 @@ __all__ = [
     "correct",
     "datasets",
     "decide_pair",
+    "delete_split",
     "describe",
     "describe_split",
     "diff",
@@ -73,6 +77,7 @@ __all__ = [
     "plan_purge",
     "purge",
     "relink",
+    "remove_alias",
     "rename",
     "reopen",
     "repair_split",

@@ -1,7 +1,12 @@
 from .checks import audit
 from .cleaning import clean
 from .evaluation import Gate, Pack, compare, evaluate, failures, list_runs, report, write_pack
+from .leakage import measure_leakage
+from .mail.explanation import explain_item
+from .mail.stored import write_vectors
 from .models import Model, find_model, list_models, load_model, open_model, read_files, save_model, train
+from .synth import make_mail
+from .synth.folder import write_mail
 
 __all__ = [
     "Gate",
@@ -11,15 +16,20 @@ __all__ = [
     "clean",
     "compare",
     "evaluate",
+    "explain_item",
     "failures",
     "find_model",
     "list_models",
     "list_runs",
     "load_model",
+    "make_mail",
+    "measure_leakage",
     "open_model",
     "read_files",
     "report",
     "save_model",
     "train",
+    "write_mail",
     "write_pack",
+    "write_vectors",
 ]
