@@ -35,6 +35,11 @@ class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
+        except click.NoSuchOption as error:
+            name = error.option_name
+            if any(name in option.opts for option in self.params if not option.is_eager):
+                raise click.UsageError(f"{name} goes before the command: curate {name} VALUE COMMAND ...") from None
+            raise
         except CurateError as error:
             message, status = f"Error: {error}", error.exit_code
         except BrokenPipeError:

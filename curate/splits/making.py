@@ -59,7 +59,8 @@ def make_split(
         others = "".join(f"--by {kind}, " for kind in groups_in_use(store))
         raise CurateError(
             f"None of the {count:,} items has a writer or a source, so no split could keep one hand on one side. "
-            f"Import a writer column, or choose {others}{'or ' * bool(others)}--by item if the items are independent."
+            "Import again with a writer column, --group writer=PATTERN (from file names) or --groups TABLE; "
+            f"or choose {others}{'or ' * bool(others)}--by item if the items are independent."
         )
     split = Split(name, shares, groups, folds is not None, _strata(store, stratify), seed, ungrouped)
     units = survey(store, split)

@@ -68,7 +68,7 @@ def _summarize(path: Path, result: ImportResult, dry_run: bool) -> None:
     if result.without_image:
         say(f"With no image: {count(result.without_image, 'item')}.")
     if result.unresolved_countries:
-        say(f"Naming no one country, and kept as typed: {count(result.unresolved_countries, 'spelling')}.")
+        say(f"Kept as typed: {count(result.unresolved_countries, 'unknown or ambiguous country name')}.")
     if result.corrections_kept:
         say(f"Kept {count(result.corrections_kept, 'correction')} that the file does not have.")
     if dry_run and result.edits:

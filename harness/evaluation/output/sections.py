@@ -137,7 +137,10 @@ def headline(result: Comparison) -> str:
             f"Regression: {new} fails {counted(sum(check.failed for check in result.checks), 'check')} against {base}."
         )
     if result.verdict == "too_few_units":
-        return f"Too few units to tell whether {new} is worse than {base}. The drop, if any, is not gross."
+        return (
+            f"Too few units to tell whether {new} is worse than {base}. The drop, if any, is not gross. "
+            "A unit is one writer's items, or an item with no writer: add more."
+        )
     if any(check.verdict == "better" and not check.slice for check in result.checks):
         return f"Pass: {new} is better than {base}."
     return f"Pass: {new} is no worse than {base}, as far as these items can show."

@@ -17,6 +17,12 @@ def test_the_store_is_named_by_option_then_variable_then_default(cli, table, tmp
     assert sorted(path.name for path in tmp_path.glob("*.db")) == ["an option.db", "curate.db", "variable.db"]
 
 
+def test_a_global_option_after_the_command_is_told_where_to_go(cli):
+    assert "--jobs goes before the command" in cli("audit", "--jobs", "1", status=2).stderr
+    assert "--db goes before the command" in cli("split", "make", "main", "--db=other.db", status=2).stderr
+    assert "No such option" in cli("audit", "--jsno", status=2).stderr
+
+
 @pytest.mark.parametrize(
     ("typed", "offered"), [("curate au", "audit"), ("curate split ma", "make"), ("curate audit --ch", "--check")]
 )
