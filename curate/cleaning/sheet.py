@@ -59,7 +59,9 @@ class Sheet:
                 draft.write_text("".join(" ".join(filter(None, row)) + "\n" for row in rows), "utf-8")
             return
         separator = self.table.separator if out.suffix.lower() == self.table.path.suffix.lower() else ""
-        write_table(out, header, rows, titles=self.table.titles, separator=separator)
+        # A title's empty cells reach as far as the widest row did, which may have had the added columns.
+        titles = [title if any(title[len(header) :]) else title[: len(header)] for title in self.table.titles]
+        write_table(out, header, rows, titles=titles, separator=separator)
 
 
 def open_worksheet(path: Path, name: str = "") -> Any:
