@@ -1,10 +1,11 @@
 from .checks import audit
 from .cleaning import clean
-from .evaluation import Gate, Pack, compare, evaluate, failures, list_runs, report, write_pack
+from .evaluation import Gate, Pack, compare, delete_run, evaluate, failures, list_runs, report, write_pack
 from .leakage import measure_leakage
+from .mail.ablation import ablate
 from .mail.explanation import explain_item
 from .mail.stored import write_vectors
-from .models import Model, find_model, list_models, load_model, open_model, read_files, save_model, train
+from .models import Model, delete_model, find_model, list_models, load_model, open_model, read_files, save_model, train
 from .synth import make_mail
 from .synth.folder import write_mail
 
@@ -12,9 +13,12 @@ __all__ = [
     "Gate",
     "Model",
     "Pack",
+    "ablate",
     "audit",
     "clean",
     "compare",
+    "delete_model",
+    "delete_run",
     "evaluate",
     "explain_item",
     "failures",

@@ -52,6 +52,7 @@ class Split:
 
 
 def list_splits(store: Store) -> list[Split]:
+    """The splits in the store, without checking them for leaks."""
     with store.read() as connection:
         rows = connection.execute(select(schema.splits).order_by(schema.splits.c.id)).all()
     return [Split(row.name, id=row.id, at=row.at, **row.details) for row in rows]

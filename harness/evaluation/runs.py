@@ -90,6 +90,7 @@ def keep_run(store: Store, run: Run) -> tuple[Run, str | None]:
 
 
 def delete_run(store: Store, name: str) -> None:
+    """Remove a run with its predictions."""
     run_info(store, name)
     with store.write() as connection:
         connection.execute(schema.runs.delete().where(schema.runs.c.name == name))

@@ -51,6 +51,7 @@ def ablate(
     seed: int = 0,
     pipeline: Pipeline | None = None,
 ) -> Ablation:
+    """What each feature adds to Naive Bayes, by folds that no writer crosses."""
     m = parse_m(m)
     feature_set(features)
     records = [record for record in mail_records(store.records(regions=False)) if record.fields.get("country")]

@@ -56,6 +56,7 @@ def add_model(store: Store, name: str, model: Model, *, split_id: int | None = N
 
 
 def delete_model(store: Store, name: str) -> None:
+    """Remove a model from the store."""
     with store.write() as connection:
         key = _existing(connection, name)
         _require_unused(connection, key, name)
