@@ -1,3 +1,4 @@
+import gc
 import re
 import tracemalloc
 
@@ -72,7 +73,9 @@ def test_scoring_holds_no_box_as_an_object(store):
     assert score_today(archive_of(store), load_run(store, "run")).failures
     tracemalloc.start()
     scoring = score_today(archive_of(store), load_run(store, "run"))
-    failed, (held, _) = sum(map(len, scoring.failures.values())), tracemalloc.get_traced_memory()
+    failed = sum(map(len, scoring.failures.values()))
+    gc.collect()
+    held, _ = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert failed == 2000
     # As objects, a word's two boxes alone take more.
