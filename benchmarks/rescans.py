@@ -15,7 +15,7 @@ from benchmarks.measure import Cost, Row, curate, timed
 from benchmarks.rescanning import filled_form, rescan
 
 Pairs = set[frozenset[str]]
-SIZES = (10_000, 30_000)
+SIZES = (10_000, 30_000, 100_000)
 FORMS, EMPTY_FORMS = 150, 6
 
 
