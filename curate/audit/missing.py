@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from curate.audit.contract import AuditContext, Finding, NotApplicable
 from curate.records import Region, lines_of
+from curate.store.changes import means_missing
 
 USUAL_SHARE = 0.5
 
@@ -32,7 +33,7 @@ def find(context: AuditContext) -> Iterator[Finding]:
         for item_id, typed in items.items():
             if usual or (name == commonest and all(item_id in others for others in lacking.values())):
                 given = (typed or "") if name == "country" else ""
-                if not given or _means_missing(context, given):
+                if not given or means_missing(given, context.aliases):
                     yield Finding(item_id, "missing", 1.0, f"it has no {name}", name, given)
 
 
@@ -44,9 +45,3 @@ def _untranscribed(regions: list[Region]) -> Iterator[Region]:
         outermost = region.kind == "line" or (region.kind == "word" and region.parent not in lines)
         if outermost and region.id not in done and not region.attributes.get("ignore"):
             yield region
-
-
-def _means_missing(context: AuditContext, typed: str) -> bool:
-    from curate.countries import resolve
-
-    return resolve(typed, context.aliases).status == "missing"

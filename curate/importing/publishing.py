@@ -14,7 +14,7 @@ from curate.importing.vetting import image_of
 from curate.records import TRUTH_FIELDS
 from curate.store import ChangeSet
 from curate.store.cells import NOTHING, Cell, Fact, fact_at, histories, item_keys, latest_version
-from curate.store.changes import FactRow, country_fact
+from curate.store.changes import FactRow, country_fact, means_missing
 from curate.store.findings import Finding, note_findings
 
 MAX_LISTED = 10_000
@@ -60,6 +60,7 @@ class Publisher:
         self, aliases: dict[str, str], base_version: Callable[[str], int | None], replace_images: bool
     ) -> None:
         self.result = ImportResult()
+        self._aliases = aliases
         self._base_version = base_version
         self._replace_images = replace_images
         self._country = lru_cache(maxsize=10_000)(lambda typed: country_fact(typed, aliases))
@@ -108,7 +109,7 @@ class Publisher:
         for cell, value in entry.cells.items():
             if cell == COUNTRY:
                 code = self._country(value).value
-                self.result.unresolved_countries += code is None and not self._means_missing(value)
+                self.result.unresolved_countries += code is None and not means_missing(value, self._aliases)
                 rows.append((key, "", "country", code, value, "file"))
             else:
                 rows.append((key, cell[0], cell[1], value, None, "file"))
@@ -123,7 +124,7 @@ class Publisher:
         incoming = {cell: Fact(value) for cell, value in entry.cells.items()}
         if typed := entry.cells.get(COUNTRY):
             incoming[COUNTRY] = self._country(typed)
-            if self._means_missing(typed) and fact_at(history.get(COUNTRY)).content != NOTHING.content:
+            if means_missing(typed, self._aliases) and fact_at(history.get(COUNTRY)).content != NOTHING.content:
                 del incoming[COUNTRY]
         if entry.image:
             if fact_at(history.get(IMAGE)).value not in (None, image_of(entry)) and not self._replace_images:
@@ -150,12 +151,6 @@ class Publisher:
         self.result.new += revived
         self.result.updated += len(rows) > before and not revived
         self.result.unchanged += len(rows) == before
-
-    @staticmethod
-    def _means_missing(typed: str) -> bool:
-        from curate.countries import resolve
-
-        return resolve(typed).status == "missing"
 
 
 def _clash(entry: Entry, decision: Decision) -> Finding:

@@ -87,6 +87,12 @@ def country_fact(typed: str, aliases: dict[str, str]) -> Fact:
     return Fact(resolve(typed, aliases).code, typed)
 
 
+def means_missing(typed: str, aliases: dict[str, str]) -> bool:
+    from curate.countries import resolve
+
+    return resolve(typed, aliases).status == "missing"
+
+
 class ChangeSet:
     """Writes that stand or fall together. If nothing changes, no change set is recorded and `id` stays None."""
 

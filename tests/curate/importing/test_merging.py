@@ -127,3 +127,9 @@ def test_zeros_that_a_spreadsheet_drops_are_not_edits(store, cli, table, command
     cli("import", table("id,writer,country", "0042,007,FR"))
     cli(command, table("id,writer,country,curate_version", f"42,7,DE,{store.stamp()}", name="saved.csv"))
     assert store.rows(["id", "writer", "country"]) == [("0042", "007", "DE")]
+
+
+def test_a_spelling_that_the_user_declared_missing_erases_nothing(letters):
+    curate.add_alias(letters, "see supervisor", "missing")
+    bring(letters, "see supervisor")
+    assert country(letters) == "FR"
