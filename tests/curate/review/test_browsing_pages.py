@@ -201,7 +201,10 @@ def test_item_shows_views_and_duplicates_and_edits_fields(store, add, cli, visit
     expect(page.locator("span.snapshot img").last).not_to_have_js_property("naturalWidth", 0)
     keys(page, "e")
     page.keyboard.type("Norge\n")
-    expect(page.locator(".fields")).to_contain_text("Norway")
+    # The list of completions says Norway too, while keys still go to the editor.
+    expect(page.locator("input:focus, textarea:focus")).to_have_count(0)
+    saved(page)
+    expect(page.locator(".fields")).to_contain_text("Norway", use_inner_text=True)
     keys(page, "x")
     expect(page.locator(".title")).to_contain_text("Excluded")
     keys(page, "PageDown")
