@@ -1,0 +1,33 @@
+"""Masks of ink, uint8 with 0 for paper: their connected components and their strokes."""
+
+import cv2
+import numpy as np
+
+LEFT, TOP, WIDTH, HEIGHT, AREA = range(5)
+
+
+def components(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The label image, where 0 is paper, and the LEFT, TOP, WIDTH, HEIGHT and AREA of labels 1 and up."""
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask, connectivity=8)
+    return labels, stats[1:]
+
+
+def select(labels: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    """The mask of the components for which `chosen` holds."""
+    return np.concatenate([[0], chosen]).astype(np.uint8).take(labels)
+
+
+def inked(mask: np.ndarray) -> np.ndarray:
+    """The x and the y of every pixel of ink, as two rows. There must be some."""
+    return np.asarray(cv2.findNonZero(mask), np.intp).reshape(-1, 2).T
+
+
+def grown(mask: np.ndarray, width: float, height: float) -> np.ndarray:
+    return cv2.dilate(mask, np.ones((int(height) | 1, int(width) | 1), np.uint8))
+
+
+def pen_width(mask: np.ndarray) -> float:
+    """A long stroke's area is its width times half its outline."""
+    edges = np.count_nonzero(mask[1:] != mask[:-1]) + np.count_nonzero(mask[:, 1:] != mask[:, :-1])
+    # Counting edges across and down overstates a curved outline by 4 / pi.
+    return max(1.0, 8 / np.pi * int(np.count_nonzero(mask)) / max(1, int(edges)))
