@@ -13,7 +13,7 @@ import numpy as np
 from curate.cache import Arrays, recall, remember
 from curate.errors import CurateError
 
-CUT = "cut graph 1"
+CUT = "cut graph 2"
 DETECTOR = "PP-OCRv6_det_small"
 RECOGNIZER = "PP-OCRv6_rec_small"
 # What the output layer sees, and the convolutional features from before attention.
@@ -37,8 +37,9 @@ def detector() -> Any:
 
 
 @cache
-def recognizer() -> Any:
-    return _session(_prepared(RECOGNIZER)["graph"])
+def recognizer(quick: bool = False) -> Any:
+    """The quick one works in 8 bits. It reads as well, but its features are too rough to share with the exact one."""
+    return _session(_prepared(RECOGNIZER)["quick graph" if quick else "graph"])
 
 
 @cache
@@ -72,6 +73,8 @@ def _prepared(name: str) -> Arrays:
 def _prepare(path: Path) -> Arrays:
     import onnx
 
+    from harness.stages.neural.quantizing import quantize
+
     model = onnx.load(path)
     if path.stem == DETECTOR:
         return {"graph": _cut(model, [model.graph.output[0].name])}
@@ -80,7 +83,9 @@ def _prepare(path: Path) -> Arrays:
     weights, bias = (onnx.numpy_helper.to_array(tensors[nodes[name].input[1]]) for name in OUTPUT_NODES)
     listed = next(entry.value for entry in model.metadata_props if entry.key == "character")
     characters = np.frombuffer(listed.encode(), np.uint8)
-    return {"weights": weights.T.copy(), "bias": bias, "characters": characters, "graph": _cut(model, FEATURE_NODES)}
+    arrays = {"weights": weights.T.copy(), "bias": bias, "characters": characters, "graph": _cut(model, FEATURE_NODES)}
+    quantize(model, lambda graph, strip: run(_session(graph), strip))
+    return arrays | {"quick graph": _cut(model, FEATURE_NODES)}
 
 
 def _cut(model: Any, outputs: Sequence[str]) -> np.ndarray:
@@ -106,7 +111,7 @@ def _cut(model: Any, outputs: Sequence[str]) -> np.ndarray:
     return np.frombuffer(model.SerializeToString(), np.uint8)
 
 
-def _session(graph: np.ndarray) -> Any:
+def _session(graph: np.ndarray | bytes) -> Any:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
@@ -114,4 +119,4 @@ def _session(graph: np.ndarray) -> Any:
     options.log_severity_level = 3
     # Every image has another size, so a plan for one size is never used again.
     options.enable_mem_pattern = False
-    return onnxruntime.InferenceSession(graph.tobytes(), options, providers=["CPUExecutionProvider"])
+    return onnxruntime.InferenceSession(bytes(graph), options, providers=["CPUExecutionProvider"])
