@@ -22,6 +22,7 @@ Arrays = dict[str, "np.ndarray"]
 
 DEFAULT_MEGABYTES = 8000
 BATCHES_PER_JOB = 16
+BYTES_PER_JOB = 100_000_000
 MANY = ""
 """In place of an image key, for what was made from many items. It is forgotten along with any one of them."""
 
@@ -48,18 +49,25 @@ def cached_map(
     """
     from safetensors.numpy import load
 
-    for group in batched(inputs, batch * BATCHES_PER_JOB * job_count()):
+    for group in _groups(inputs, batch * BATCHES_PER_JOB * job_count()):
         keys = _names(what, map(key, group))
         found = _fetch(keys)
         missing = {name: thing for name, thing in zip(keys, group, strict=True) if name not in found}
+        # Large scans make for a short group, which should still reach every worker.
+        is_heavy = sum(map(_weight, group)) > BYTES_PER_JOB * job_count()
+        results = parallel_map(work, missing.values(), batch=1 if is_heavy else batch)
         made = {}
         try:
-            for name, arrays in zip(missing, parallel_map(work, missing.values(), batch=batch), strict=True):
-                made[name] = _packed(arrays)
+            for name in keys:
+                if name not in found:
+                    found[name] = made[name] = _packed(next(results))
+                    # A caller that stops at the last result never lets this loop end.
+                    if len(made) == len(missing):
+                        _keep(made)
+                        made = {}
+                yield load(found[name])
         finally:
             _keep(made)
-        found |= made
-        yield from (load(found[name]) for name in keys)
 
 
 def recall(what: str, keys: Iterable[tuple[str, str]]) -> Iterator[Arrays | None]:
@@ -95,6 +103,25 @@ def forget(images: Iterable[str]) -> None:
     if (cache_folder() / "arrays.db").exists():
         with _database() as database:
             database.executemany("DELETE FROM arrays WHERE image = ?", ((image,) for image in (*images, MANY)))
+
+
+def _groups(inputs: Iterable[T], size: int) -> Iterator[list[T]]:
+    """`size` inputs at a time, or fewer once their pictures are heavy."""
+    group: list[T] = []
+    weight, most = 0, BYTES_PER_JOB * job_count()
+    for thing in inputs:
+        group.append(thing)
+        weight += _weight(thing)
+        if len(group) == size or weight > most:
+            yield group
+            group, weight = [], 0
+    if group:
+        yield group
+
+
+def _weight(thing: object) -> int:
+    """The bytes of a picture, or of the pictures in a tuple."""
+    return sum(map(_weight, thing)) if isinstance(thing, tuple) else len(getattr(thing, "data", b""))
 
 
 def _names(what: str, keys: Iterable[tuple[str, str]]) -> list[tuple[str, bytes]]:

@@ -6,12 +6,14 @@ Workers are sent what they need and send back what they made. They never see the
 import hashlib
 import pickle
 import signal
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import chain, islice
 from typing import Any, TypeVar
 
@@ -96,10 +98,16 @@ def batched(things: Iterable[T], size: int) -> Iterator[list[T]]:
 
 
 def _run(work: Callable[[T], R], group: list[T]) -> list[R]:
-    from threadpoolctl import threadpool_limits
-
-    with threadpool_limits(1):
+    with _thread_pools(len(sys.modules)).limit(limits=1):
         return [work(thing) for thing in group]
+
+
+@lru_cache(1)
+def _thread_pools(modules_loaded: int) -> Any:
+    """Finding them takes milliseconds, and only an import can bring a new one."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 def _run_packed(name: bytes, packed: bytes, group: list[Any]) -> list[Any]:

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from curate import CurateError, cache
+from curate.images import Picture
 from curate.parallel import parallel_map, workers
 
 
@@ -104,3 +105,17 @@ def test_the_cache_keeps_to_its_size_and_a_damaged_one_costs_only_time(tmp_path,
     assert (tmp_path / "arrays.db").stat().st_size < 1.5e6
     (tmp_path / "arrays.db").write_bytes(b"nonsense" * 99)
     assert run() == list(range(800))
+
+
+def test_heavy_pictures_are_held_only_a_few_at_a_time(monkeypatch):
+    monkeypatch.setattr(cache, "BYTES_PER_JOB", 2500)
+    taken = []
+
+    def pictures():
+        for number in range(100):
+            taken.append(number)
+            yield Picture(f"heavy{number}", bytes(1000))
+
+    results = cache.cached_map("heavy", lambda picture: {"size": np.array(len(picture.data))}, pictures())
+    assert (next(results)["size"], taken) == (1000, [0, 1, 2])
+    assert len(list(results)) == 99
