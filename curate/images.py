@@ -8,7 +8,7 @@ import math
 import os
 import struct
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,6 +26,11 @@ FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "WEBP")
 MAX_PIXELS = 150_000_000  # An A3 sheet at 800 dpi has 124 million.
 MAX_BYTES = 500_000_000
 MAX_PAGES = 5_000
+# Carrying this much along costs less than opening the file again.
+SMALL_FILE = 8000
+
+Inspection = tuple[str, list[tuple[int, int]], str, bytes | None]
+"""An image file's SHA-256, the size of each page, what is wrong with it, and its bytes if they are few."""
 
 # Pillow only warns until twice its limit; `_select` refuses from the header.
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
@@ -90,9 +95,18 @@ def decode(data: bytes, page: int = 0, *, gray: bool = False, at_least: int = 0)
         _select(image, page)
         share = min(1, at_least / max(image.size)) if at_least else 1
         image.draft("L" if gray else None, (math.ceil(image.width * share), math.ceil(image.height * share)))
-        image.load()
-        ImageOps.exif_transpose(image, in_place=True)
-        return _eight_bits(image, "L" if gray or Image.getmodebase(image.mode) == "L" else "RGB")
+        return _upright(image, gray)
+
+
+def single_pages(data: bytes, pages: Iterable[int]) -> Iterator[bytes]:
+    """Those pages of a TIFF, each as a PNG file that decodes to the same pixels.
+
+    Sending the whole file with each page, and seeking from its start, would cost the square of its length.
+    """
+    with _opened(data) as image:
+        for page in pages:
+            _select(image, page)
+            yield encode(image if image.mode == "1" else _upright(image.copy()), compress_level=1)
 
 
 def page_sizes(data: bytes) -> list[tuple[int, int]]:
@@ -104,10 +118,22 @@ def page_sizes(data: bytes) -> list[tuple[int, int]]:
             raise UnreadableImage(f"{pages:,} pages, over the limit of {MAX_PAGES:,}")
         sizes = []
         for page in range(pages):
-            _select(image, page)
-            image.load()
+            try:
+                _select(image, page)
+                image.load()
+            except OSError as error:
+                raise OSError(f"page {page + 1}: {error}" if pages > 1 else error) from error
             sizes.append(_upright_size(image))
         return sizes
+
+
+def inspect(source: str | bytes) -> Inspection:
+    """For an import. It is here so that a worker need not load the store's libraries."""
+    try:
+        data = source if isinstance(source, bytes) else read_bytes(source)
+        return hashlib.sha256(data).hexdigest(), page_sizes(data), "", data if len(data) < SMALL_FILE else None
+    except UnreadableImage as error:
+        return "", [], str(error), None
 
 
 def orientation(data: bytes) -> int:
@@ -151,6 +177,12 @@ def _opened(data: bytes | Path) -> Iterator[Image.Image]:
         raise UnreadableImage(f"over the limit of {MAX_PIXELS:,} pixels") from error
     except (OSError, ValueError, SyntaxError, EOFError, TypeError, struct.error) as error:
         raise UnreadableImage(f"damaged image ({error})") from error
+
+
+def _upright(image: Image.Image, gray: bool = False) -> Image.Image:
+    image.load()
+    ImageOps.exif_transpose(image, in_place=True)
+    return _eight_bits(image, "L" if gray or Image.getmodebase(image.mode) == "L" else "RGB")
 
 
 def _orientation(image: Image.Image) -> int:

@@ -18,8 +18,7 @@ from curate.store.encoding import compact, region_cells
 
 ENTRIES_PER_BATCH = 5000
 BYTES_PER_TASK = 1_000_000
-# Carrying this much along costs less than opening the file again.
-SMALL_FILE = 8000
+FILES_PER_TASK = 1000
 
 
 class Entry(NamedTuple):
@@ -64,20 +63,6 @@ class Spool:
         self._file.close()
 
 
-Inspection = tuple[str, list[tuple[int, int]], str, bytes | None]
-"""An image file's SHA-256, the size of each page, what is wrong with it, and its bytes if they are few."""
-
-
-def inspect_image(source: str | bytes) -> Inspection:
-    from curate.images import UnreadableImage, page_sizes, read_bytes
-
-    try:
-        data = source if isinstance(source, bytes) else read_bytes(source)
-        return hashlib.sha256(data).hexdigest(), page_sizes(data), "", data if len(data) < SMALL_FILE else None
-    except UnreadableImage as error:
-        return "", [], str(error), None
-
-
 class EntryMaker:
     """Turns records into entries, noting the fields that it meets and the records that it cannot use."""
 
@@ -88,10 +73,12 @@ class EntryMaker:
     def batches(self, records: Iterable[Record]) -> Iterator[list[Entry]]:
         for batch in batched(records, ENTRIES_PER_BATCH):
             sources = list(dict.fromkeys(filter(None, (record.picture or record.path for record in batch))))
-            found = dict(zip(sources, parallel_map(inspect_image, sources, batch=_task_size(sources)), strict=True))
+            inspections, found = _inspections(sources), {}
             entries: list[Entry] = []
             for record in batch:
                 source = record.picture or record.path
+                if source and source not in found:
+                    found[source] = next(inspections)
                 entries += self._pages(record, *found[source]) if source else [self._entry(record)]
             yield entries
 
@@ -156,8 +143,14 @@ class EntryMaker:
         )
 
 
+def _inspections(sources: list[str | bytes]) -> Iterator[tuple]:
+    from curate.images import inspect
+
+    yield from parallel_map(inspect, sources, batch=_task_size(sources))
+
+
 def _task_size(sources: list[str | bytes]) -> int:
     """Small files are decoded sooner than workers start, so a task is measured in bytes."""
     sample = sources[:: len(sources) // 20 + 1]
     sizes = [len(s) if isinstance(s, bytes) else os.path.getsize(s) if os.path.isfile(s) else 0 for s in sample]  # noqa: PTH113, PTH202
-    return max(1, min(2000, BYTES_PER_TASK * len(sizes) // max(1, sum(sizes))))
+    return max(1, min(FILES_PER_TASK, BYTES_PER_TASK * len(sizes) // max(1, sum(sizes))))

@@ -13,7 +13,7 @@ from curate.importing.merging import Decision, merge
 from curate.importing.vetting import image_of
 from curate.records import TRUTH_FIELDS
 from curate.store import ChangeSet
-from curate.store.cells import NOTHING, Cell, Fact, fact_at, histories, item_keys, latest_version
+from curate.store.cells import NOTHING, Cell, Fact, fact_at, histories, insert_rows, item_keys, latest_version
 from curate.store.changes import FactRow, country_fact, means_missing
 from curate.store.findings import Finding, note_findings
 
@@ -84,7 +84,7 @@ class Publisher:
         if change is None:
             return
         if new_items:
-            connection.exec_driver_sql(f"INSERT INTO items VALUES (?, ?, {change.number():d})", new_items)
+            insert_rows(connection, "INSERT INTO items VALUES {values}", f"(?, ?, {change.number():d})", new_items)
         for name in {row[2] for row in rows} - change.kinds.keys():
             change.declare(name, "truth" if name in TRUTH_FIELDS else "system")
         change.append(rows)

@@ -11,6 +11,7 @@ from curate.errors import Busy, CurateError
 from curate.importing.entries import Entry
 from curate.importing.vetting import image_of
 from curate.store import Store
+from curate.store.cells import insert_rows
 from curate.store.upkeep import sweep_files
 
 BYTES_PER_TRANSACTION = 32_000_000
@@ -50,8 +51,9 @@ def staged(store: Store, entries: Iterable[Entry], link: bool) -> Iterator[None]
             with store.write() as connection:
                 connection.exec_driver_sql("INSERT OR IGNORE INTO settings VALUES ('staging', 'true')")
                 connection.exec_driver_sql(_ADD_FILE, files)
-                if images:
-                    connection.exec_driver_sql("INSERT OR IGNORE INTO images VALUES (?, ?, ?, ?, ?)", images)
+                insert_rows(
+                    connection, "INSERT OR IGNORE INTO images VALUES {values}", "(?, ?, ?, ?, ?)", sorted(images)
+                )
             marked = True
         yield
     except BaseException:

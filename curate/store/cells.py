@@ -1,11 +1,13 @@
 """Cells: a field of an item or region, whose value at any version is its latest fact up to then."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
+from curate.parallel import batched
 from curate.store.schema import changes, facts, fields, items
 
 SYSTEM_FIELDS = ("file", "image", "state", "vector", "annotation", "order", "shape")
@@ -13,6 +15,7 @@ SYSTEM_FIELDS = ("file", "image", "state", "vector", "annotation", "order", "sha
 A region has a `shape` for as long as it exists, and may have a `text`."""
 
 EXCLUDED, WITHDRAWN = "excluded", "withdrawn"
+ROWS_PER_STATEMENT = 100
 
 
 class Fact(NamedTuple):
@@ -53,6 +56,14 @@ def listed(values: Iterable[Any]) -> Any:
 def several(names: Iterable[str]) -> list[str]:
     """A lone name is one name: taking `"12"` for items 1 and 2 could erase the wrong ones."""
     return [names] if isinstance(names, str) else list(map(str, names))
+
+
+def insert_rows(connection: Connection, insert: str, shape: str, rows: Sequence[Sequence[Any]]) -> None:
+    """Run `insert` with VALUES of this `shape`. A hundred rows to a statement take half the time of one."""
+    whole = len(rows) - len(rows) % ROWS_PER_STATEMENT
+    for size, part in ((ROWS_PER_STATEMENT, rows[:whole]), (1, rows[whole:])):
+        if values := [tuple(chain.from_iterable(group)) for group in batched(part, size)]:
+            connection.exec_driver_sql(insert.format(values=", ".join([shape] * size)), values)
 
 
 def latest_version(connection: Connection) -> int:

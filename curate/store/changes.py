@@ -21,6 +21,7 @@ from curate.store.cells import (
     fact_at,
     field_kinds,
     histories,
+    insert_rows,
     item_keys,
     latest_version,
 )
@@ -224,8 +225,8 @@ class ChangeSet:
     def append(self, rows: list[FactRow]) -> None:
         """Write many facts at once. Their fields must be declared, and each cell comes once in a change set."""
         if rows:
-            insert = f"INSERT INTO facts VALUES (?, ?, ?, {self.number():d}, ?, ?, ?)"
-            self.connection.exec_driver_sql(insert, rows)
+            shape = f"(?, ?, ?, {self.number():d}, ?, ?, ?)"
+            insert_rows(self.connection, "INSERT INTO facts VALUES {values}", shape, rows)
             self.cells += len(rows)
 
     def finish(self) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
@@ -25,7 +24,6 @@ if TYPE_CHECKING:
     from curate.images import Picture
 
 RECORDS_PER_READ = 500
-PICTURES_PER_READ = 16
 
 Version = int | str | None
 """A change set's number, a tag, or None for the latest."""
@@ -174,22 +172,9 @@ class Store(Database):
 
         A linked file that is gone or changed raises UnreadableImage; or, unless `strict`, gives a picture with no data.
         """
-        from curate.images import Picture, UnreadableImage
+        from curate.store.pictures import pictures
 
-        query = "SELECT key, page, sha256, path, data FROM images JOIN files ON sha256 = file WHERE key = ?"
-        for batch in batched(keys, PICTURES_PER_READ):
-            with self.read() as connection:
-                rows = [connection.exec_driver_sql(query, (key,)).first() for key in batch]
-            for row in rows:
-                if row is None:
-                    raise UnreadableImage("The store has no such image.")
-                try:
-                    data = row.data or read_linked(row.path, row.sha256)
-                except UnreadableImage:
-                    if strict:
-                        raise
-                    data = b""
-                yield Picture(row.key, data, row.page)
+        return pictures(self, keys, strict)
 
     def annotation(self, item_id: str, at: Version = None) -> bytes | None:
         """The PAGE or ALTO file that the item was imported from."""
@@ -215,19 +200,6 @@ def chosen(connection: Connection, columns: Sequence[Any], where: str, at: int |
         return query
     excluded = excluded or any(name.lower() == "state" for name, *_ in filters.parse(where))
     return query.where(func.coalesce(latest("state", at), "").in_(["", EXCLUDED] if excluded else [""]))
-
-
-def read_linked(path: str, sha256: str) -> bytes:
-    from curate.images import UnreadableImage, read_bytes
-
-    advice = "`curate relink FOLDER` finds linked images that have moved."
-    try:
-        data = read_bytes(path)
-    except UnreadableImage as error:
-        raise UnreadableImage(f"{path}: {error}. {advice}") from error
-    if hashlib.sha256(data).hexdigest() != sha256:
-        raise UnreadableImage(f"{path} has changed since it was linked. {advice}")
-    return data
 
 
 def _column(name: str, at: int | None) -> Any:

@@ -15,7 +15,8 @@ from curate.store.cells import WITHDRAWN
 from curate.store.changes import TALLIED, TALLY_VALUE
 from curate.store.database import DamagedStore
 from curate.store.migrate import copy_database
-from curate.store.store import Store, read_linked
+from curate.store.pictures import read_linked
+from curate.store.store import Store
 
 MAX_FAULTS = 100
 
