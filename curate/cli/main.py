@@ -1,5 +1,6 @@
 """The `curate` command: global options, finding the subcommands, and turning errors into exit statuses."""
 
+import atexit
 import gc
 import io
 import pkgutil
@@ -72,8 +73,10 @@ def main(ctx: click.Context, db: Path, jobs: int | None, scheduler: str | None) 
     from curate.parallel import workers
     from curate.progress import listening
 
-    # Commands make millions of small objects and few cycles. Looking for cycles so often took a quarter of an import.
+    # Commands make millions of small objects and few cycles. Looking for cycles so often, and once more on the way
+    # out, would take a quarter of an import.
     gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A pipe on Windows cannot hold every character of a transcription.
         sys.stdout.reconfigure(errors="backslashreplace")

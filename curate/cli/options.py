@@ -13,10 +13,23 @@ from curate.errors import CurateError
 if TYPE_CHECKING:
     from curate.store import Store
 
+
+class _Output(click.Path):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        from curate.cli.sparing import spared
+
+        path = Path(str(super().convert(value, param, ctx)))
+        if ctx and not ctx.resilient_parsing:
+            ctx.with_resource(spared(path))
+        return path
+
+
 PATH = click.Path(path_type=Path)
+OUTPUT = _Output()
+"""A file that a command writes. If one of the user's is there, it is kept under another name."""
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-out = click.option("--out", type=PATH, help="Write a table: UTF-8 CSV, or as the extension says.")
+out = click.option("--out", type=OUTPUT, help="Write a table: UTF-8 CSV, or as the extension says.")
 where = click.option("--where", default="", metavar="FILTER", help="Only these items, such as 'country=FR writer!=7'.")
 why = click.option("--why", default="", help="The reason, kept in the history.")
 

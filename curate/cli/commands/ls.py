@@ -39,5 +39,7 @@ def command(
     if as_json:
         print_json({"count": len(rows), "items": [dict(zip(names, row, strict=True)) for row in rows]})
     elif not out:
-        print_table(names, rows)
+        # Pages keep their text in their lines, and would show an empty column.
+        shown = [n for n in range(len(names)) if columns or not rows or any(row[n] is not None for row in rows)]
+        print_table([names[n] for n in shown], ([row[n] for n in shown] for row in rows))
     note(count(len(rows), "item"))
