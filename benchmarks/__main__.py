@@ -3,6 +3,7 @@
 import os
 import pkgutil
 import tempfile
+import traceback
 from importlib import import_module
 from pathlib import Path
 
@@ -17,12 +18,26 @@ TOPICS = [m.name for m in pkgutil.iter_modules([str(FOLDER)]) if "\ndef run(" in
 @click.argument("topics", nargs=-1, type=click.Choice(TOPICS))
 def main(data: Path, topics: tuple[str, ...]) -> None:
     """Measure the TOPICS, by default all, on the sets in DATA. Each starts with an empty cache."""
+    failed = []
     for topic in topics or TOPICS:
-        click.echo(f"\n## {topic.capitalize()}\n\n| Measure | curate | Peer |\n|---|---|---|")
-        with tempfile.TemporaryDirectory() as work:
-            os.environ["CURATE_CACHE"] = str(Path(work, "cache"))
-            for row in import_module(f"benchmarks.{topic}").run(data, Path(work)):
-                click.echo(f"| {row.measure} | {row.curate} | {row.peer} |")
+        try:
+            _print_table(topic, data)
+        except Exception:
+            # A whole run takes an hour, which one missing peer should not waste.
+            traceback.print_exc()
+            failed.append(topic)
+    if failed:
+        raise click.ClickException(f"These topics did not finish: {', '.join(failed)}.")
+
+
+def _print_table(topic: str, data: Path) -> None:
+    module = import_module(f"benchmarks.{topic}")
+    headings = getattr(module, "HEADINGS", ("Measure", "curate", "Peer"))
+    click.echo(f"\n## {topic.capitalize()}\n\n| {' | '.join(headings)} |\n{'|---' * len(headings)}|")
+    with tempfile.TemporaryDirectory() as work:
+        os.environ["CURATE_CACHE"] = str(Path(work, "cache"))
+        for row in module.run(data, Path(work)):
+            click.echo(f"| {' | '.join(row)} |")
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from PIL import Image, ImageChops
 
-from benchmarks.measure import Row, curate, program, timed
+from benchmarks.measure import Row, curate, program
 from curate.countries import codes, name_of
 from curate.formats import read_truth
 
@@ -62,15 +62,8 @@ def small_images(data: Path, work: Path) -> Iterator[Row]:
 
 
 def many_rows(work: Path) -> Iterator[Row]:
-    table, store = _mail_table(work / "million.csv"), work / "million.db"
-    _, seconds = timed(lambda: sum(1 for _ in read_truth(table).records))
-    yield Row(f"Import {ROWS:,} rows", str(curate(store, "import", table)))
-    yield Row("Of that, reading the CSV into records", f"{seconds:.2f} s")
-    status = [curate(store, "status").seconds for _ in range(REPEATS)]
-    yield Row("`status` on that store", f"{statistics.median(status):.2f} s")
-    corrections = [curate(store, "set", f"M{turn:07d}", "country=Tuvalu").seconds for turn in range(REPEATS)]
-    yield Row("`set` on that store", f"{statistics.median(corrections):.2f} s")
-    yield Row("`export` of that store as CSV", str(curate(store, "export", work / "exported.csv")))
+    cost = curate(work / "million.db", "import", _mail_table(work / "million.csv"))
+    yield Row(f"Import {ROWS:,} rows of mail truth, with countries by name", str(cost))
 
 
 def _class_folders(digits: Path, folder: Path) -> Path:

@@ -7,14 +7,13 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
-class Row:
-    """One line of the table, with its figures already written out."""
+class Row(NamedTuple):
+    """One line of the table, with its figures already written out. A topic with other columns sets `HEADINGS`."""
 
     measure: str
     curate: str

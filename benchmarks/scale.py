@@ -11,14 +11,13 @@ from collections.abc import Iterator
 from contextlib import chdir
 from pathlib import Path
 
-from benchmarks.measure import Row, curate, program
+from benchmarks.measure import curate, program
 from curate.formats.table import write_table
 from harness.synth import make_characters
 
-SIZES = "1000,10000,100000,1000000"
+SIZES = [int(size) for size in os.environ.get("CURATE_BENCHMARK_SIZES", "1000,10000,100000,1000000").split(",")]
+HEADINGS = ("Command", *(f"{size:,}" for size in SIZES))
 MOST_IMAGES = 100_000
-# A command is its call and a start-up, which is lost in the noise beyond this.
-MOST_IN_PYTHON = 10_000
 ITEMS_PER_WRITER = 20
 
 # The command, its Python call, and whether it needs images.
@@ -31,20 +30,38 @@ STEPS = (
     ("log", "curate.log(store)", False),
     ("diff 1", "list(curate.diff(store, 1))", False),
     ("undo", "curate.undo(store)", False),
-    ("import truth.csv", "curate.import_truth(store, 'truth.csv')", False),
+    ("import truth.csv --why again", "curate.import_truth(store, 'truth.csv')", False),
+    ("tag first", "curate.tag(store, 'first')", False),
+    ("exclude i8", "curate.exclude(store, ['i8'], '')", False),
+    ("restore i8", "curate.restore(store, ['i8'])", False),
+    ("rename writer w4 w5", "curate.rename(store, 'writer', ['w4'], 'w5')", False),
+    ("relink images", "curate.relink(store, 'images')", True),
     ("ls writer=w3", "store.rows(store.columns(), 'writer=w3')", False),
     ("export out.csv --force", "curate.export(store, 'out.csv', force=True)", False),
     ("split make main", "curate.make_split(store, 'main')", False),
     ("split check main", "curate.describe_split(store, 'main')", False),
+    ("split show main --out parts.csv", "curate.parts_of(store, 'main')", False),
+    ("split extend main", "curate.extend_split(store, 'main')", False),
+    ("split import copy parts.csv", "curate.import_split(store, 'copy', 'parts.csv')", False),
+    ("split delete copy", "curate.delete_split(store, 'copy')", False),
+    ("pair", "curate.duplicate_pairs(store)", True),
     ("audit", "harness.audit(store)", False),
     ("accept --min-score 0.9", "curate.accept(store, 0.9)", False),
     ("augment main --views 1", "curate.augment(store, 'main', 1)", True),
     ("train mine", "harness.train(store, 'mine')", True),
+    (
+        "read --model mine --out readings.csv images",
+        "list(harness.read_files(harness.load_model(store, 'mine'), ['images']))",
+        True,
+    ),
     ("eval own --model mine", "harness.evaluate(store, 'own', model='mine')", True),
     ("eval base --predictions truth.csv", "harness.evaluate(store, 'base', predictions='truth.csv')", False),
     ("eval new --predictions read.csv", "harness.evaluate(store, 'new', predictions='read.csv')", False),
     ("report new --out report.html", "harness.report(store, 'new', out='report.html')", False),
     ("compare base new", "harness.compare(store, 'base', 'new')", False),
+    ("runs", "harness.list_runs(store)", False),
+    ("pack base --out base.pack", "harness.write_pack(store, 'base', 'python.pack')", False),
+    ("clean truth.csv --out doubts.csv", "harness.clean('truth.csv', 'doubts.csv')", False),
     ("check", "curate.check(store)", False),
     ("backup copy.db", "curate.backup(store, 'copy2.db')", False),
     ("purge i9 --yes", "curate.purge(store, ['i9'])", False),
@@ -60,27 +77,31 @@ print(time.perf_counter() - start)
 """
 
 
-def run(data: Path, work: Path) -> Iterator[Row]:
-    yield Row("`--help`", str(min((curate(work, "--help") for _ in range(5)), key=lambda cost: cost.seconds)))
-    for size in map(int, os.environ.get("CURATE_BENCHMARK_SIZES", SIZES).split(",")):
-        folder = work / str(size)
-        _make_set(folder, size)
-        with chdir(folder):
-            for line, call, needs_images in STEPS:
-                if size <= MOST_IMAGES or not needs_images:
-                    # Each interface has a cache of its own, so that neither finds the other's work.
-                    os.environ["CURATE_CACHE"] = str(folder / "command cache")
-                    cost = curate(
-                        Path("command.db"), *shlex.split(line), statuses=(0, 1) if "compare" in line else (0,)
-                    )
-                    in_python = _in_python(call, folder) if size <= MOST_IN_PYTHON else ""
-                    yield Row(f"`{line}`, {size:,} items", f"{cost}{in_python}")
+def run(data: Path, work: Path) -> Iterator[tuple[str, ...]]:
+    costs = [_measured(work / str(size), size) for size in SIZES]
+    for line, _, _ in STEPS:
+        yield f"`{line}`", *(at_size.get(line, "") for at_size in costs)
+    yield "`--help`", *[f"{min(curate(work, '--help').seconds for _ in range(5)):.2f}"] * len(SIZES)
 
 
-def _in_python(call: str, folder: Path) -> str:
-    os.environ["CURATE_CACHE"] = str(folder / "python cache")
-    script = CALL.format(function=call.removeprefix("list(").partition("(")[0], call=call)
-    return f"; in Python {float(program(sys.executable, '-c', script).output):.2f} s"
+def _measured(folder: Path, size: int) -> dict[str, str]:
+    """For each command: its seconds, its Python call's, and the larger of their peaks."""
+    _make_set(folder, size)
+    found = {}
+    with chdir(folder):
+        for line, call, needs_images in STEPS:
+            if needs_images and size > MOST_IMAGES:
+                continue
+            # Each interface has a cache of its own, so that neither finds the other's work.
+            os.environ["CURATE_CACHE"] = str(folder / "command cache")
+            command = curate(Path("command.db"), *shlex.split(line), statuses=(0, 1) if "compare" in line else (0,))
+            os.environ["CURATE_CACHE"] = str(folder / "python cache")
+            function = call.removeprefix("list(").partition("(")[0]
+            script = program(sys.executable, "-c", CALL.format(function=function, call=call))
+            peak = max(command.megabytes, script.megabytes)
+            found[line] = f"{command.seconds:.2f} ({float(script.output):.2f}), {peak:,.0f} MB"
+            print(f"{size:,} items, {line}: {found[line]}", file=sys.stderr)
+    return found
 
 
 def _make_set(folder: Path, size: int) -> None:
