@@ -34,6 +34,7 @@ class _Workers:
 
 
 _workers: ContextVar[_Workers | None] = ContextVar("workers", default=None)
+_pools: set[Any] = set()
 _unpacked: dict[bytes, Callable[[Any], Any]] = {}
 
 
@@ -48,6 +49,12 @@ def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[N
             cluster = client.get_executor(pure=False)
         stack.callback(_workers.reset, _workers.set(_Workers(jobs, cluster)))
         yield
+
+
+def stop_local_workers() -> None:
+    """Drop the work that they still have, which a process would otherwise wait for before it ends."""
+    while _pools:
+        _pools.pop().shutdown(kill_workers=True)
 
 
 def job_count() -> int:
@@ -123,7 +130,9 @@ def _local_pool() -> Executor:
     from loky import get_reusable_executor
 
     one_thread = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1")
-    return get_reusable_executor(job_count(), timeout=60, env=one_thread, initializer=_leave_ctrl_c_to_parent)
+    pool = get_reusable_executor(job_count(), timeout=60, env=one_thread, initializer=_leave_ctrl_c_to_parent)
+    _pools.add(pool)
+    return pool
 
 
 def _leave_ctrl_c_to_parent() -> None:

@@ -34,7 +34,7 @@ class Bars(AbstractContextManager["Bars"]):
             self._display = progress.Progress(
                 progress.TextColumn("{task.description}", markup=False),
                 progress.BarColumn(),
-                progress.MofNCompleteColumn(),
+                _count_column(),
                 progress.TimeRemainingColumn(),
                 console=Console(stderr=True),
                 transient=True,
@@ -59,6 +59,21 @@ class Bars(AbstractContextManager["Bars"]):
             done += parts
             if time.monotonic() - last >= SECONDS_BETWEEN_LINES:
                 last = time.monotonic()
-                note(f"{description}: {done:,}" + (f" of {total:,}" if total else ""))
+                note(f"{description}: {_counted(done, total)}")
 
         yield advance
+
+
+def _count_column() -> Any:
+    from rich.progress import ProgressColumn, Task
+    from rich.text import Text
+
+    class Count(ProgressColumn):
+        def render(self, task: Task) -> Text:
+            return Text(_counted(int(task.completed), task.total), style="progress.download")
+
+    return Count()
+
+
+def _counted(done: int, total: float | None) -> str:
+    return f"{done:,} of {total:,.0f}" if total else f"{done:,}" if done else ""

@@ -51,6 +51,11 @@ class Commands(click.Group):
             message, status = f"Error: {error.object!r} is not valid Unicode text.", 2
         except KeyboardInterrupt:
             message, status = "Interrupted. The store holds only finished changes.", 130
+        from curate.parallel import stop_local_workers
+
+        stop_local_workers()
+        # Bars are cleared first, so that the message is the last thing shown.
+        ctx.close()
         click.echo(printable(message), err=True)
         raise click.exceptions.Exit(status)
 

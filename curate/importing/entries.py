@@ -4,13 +4,14 @@ import hashlib
 import marshal
 import os
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 from curate.errors import Problem
 from curate.formats.locate import page_id
 from curate.parallel import batched, parallel_map
+from curate.progress import track
 from curate.records import Record
 from curate.store.cells import Cell
 from curate.store.changes import kept_name
@@ -80,6 +81,7 @@ class EntryMaker:
                 if source and source not in found:
                     found[source] = next(inspections)
                 entries += self._pages(record, *found[source]) if source else [self._entry(record)]
+            inspections.close()
             yield entries
 
     def _pages(
@@ -143,10 +145,10 @@ class EntryMaker:
         )
 
 
-def _inspections(sources: list[str | bytes]) -> Iterator[tuple]:
+def _inspections(sources: list[str | bytes]) -> Generator[tuple, None, None]:
     from curate.images import inspect
 
-    yield from parallel_map(inspect, sources, batch=_task_size(sources))
+    yield from track(parallel_map(inspect, sources, batch=_task_size(sources)), "Decoding images", len(sources))
 
 
 def _task_size(sources: list[str | bytes]) -> int:

@@ -2,6 +2,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from itertools import count, islice
 
 import numpy as np
@@ -9,7 +10,7 @@ import pytest
 
 from curate import CurateError, cache
 from curate.images import Picture
-from curate.parallel import parallel_map, workers
+from curate.parallel import parallel_map, stop_local_workers, workers
 
 
 def noise(seed):
@@ -119,3 +120,21 @@ def test_heavy_pictures_are_held_only_a_few_at_a_time(monkeypatch):
     results = cache.cached_map("heavy", lambda picture: {"size": np.array(len(picture.data))}, pictures())
     assert (next(results)["size"], taken) == (1000, [0, 1, 2])
     assert len(list(results)) == 99
+
+
+def test_stopped_workers_drop_their_work_and_new_ones_start(tmp_path):
+    def slow(number):
+        if number:
+            time.sleep(60)
+            (tmp_path / "finished").touch()
+        return os.getpid()
+
+    with workers(2):
+        results = parallel_map(slow, range(8), batch=1)
+        worker = next(results)
+        results.close()
+        stop_local_workers()
+        with pytest.raises(ProcessLookupError):
+            os.kill(worker, 0)
+        assert list(parallel_map(abs, range(8), batch=1)) == list(range(8))
+    assert not (tmp_path / "finished").exists()
