@@ -148,6 +148,8 @@ def rename(
         raise CurateError(f"The {kind} needs a new name.")
     members = [item for item, name in store.rows(["id", kind], excluded=True) if name in names]
     with store.change(why or f"rename {kind} {', '.join(names)} to {new}", who=who) as change:
+        # Splits look for this, so that a later file's old name still joins the renamed group.
+        change.details["renamed"] = kind
         for item_id in loaded(change, members):
             change.set(item_id, kind, new)
     return Corrected(change.id, change.cells)
