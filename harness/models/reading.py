@@ -1,7 +1,9 @@
 """Reading many images, from a store or from disk, on every core."""
 
+import hashlib
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -9,12 +11,12 @@ from curate import progress
 from curate.errors import CurateError
 from curate.files import written_aside
 from curate.formats.locate import files_under, ids_for, is_image_name
-from curate.images import Picture, UnreadableImage, decode, encode, page_sizes, read_bytes
+from curate.images import Picture, UnreadableImage, image_key, page_sizes, read_bytes, single_pages
 from curate.parallel import parallel_map
 from harness.models.model import AnyKind, Model
+from harness.models.resuming import Attempt, attempt, attempts, batch_for
 from harness.stages.protocols import Reader, Reading
 
-BATCHES = {"character": 64, "line": 16, "address": 4}
 TIFF_HEADERS = (b"II", b"MM")
 
 
@@ -28,37 +30,44 @@ class FileReading:
     """Why the image could not be read, if so. Its reading is then empty and rejected."""
 
 
-@dataclass(frozen=True)
-class _Page:
-    file: str
-    data: bytes = b""
-    number: int | None = None
-    problem: str = ""
-
-
 def read_pictures(model: Reader, pictures: Iterable[Picture]) -> Iterator[Reading]:
     """A reading of each picture, in order. None depends on what is read with it."""
     if isinstance(model, Model) and model.mail and not (model.classifier or model.engine):
         return model.mail.read_pictures(pictures, model.pipeline)
-    return parallel_map(partial(_read_picture, model), pictures, batch=_batch(model))
+    return map(_required, attempts(model, pictures))
 
 
 def read_files(model: Reader, paths: Sequence[str | Path], draw: str | Path | None = None) -> Iterator[FileReading]:
     """A reading of each page of these image files, and of those under these folders.
 
-    With `draw`, a picture of each reading is saved in that folder.
+    Readings are cached. With `draw`, each is made afresh, and a picture of it is saved in that folder.
     """
     files = image_files(paths, draw)
     names = _drawing_names(files) if draw else {}
-    results = parallel_map(partial(_read_page, model, draw is not None), _pages(files), batch=_batch(model))
+    waiting: deque[tuple[str, int | None, str]] = deque()
+
+    def pictures() -> Iterator[Picture]:
+        for file in files:
+            for page, picture, problem in _pages(file):
+                waiting.append((file, page, problem))
+                yield picture
+
+    results: Iterator[tuple[Attempt, bytes | None]]
+    if draw:
+        results = parallel_map(partial(_read_and_draw, model), pictures(), batch=batch_for(model))
+    else:
+        results = ((found, None) for found in attempts(model, pictures()))
     with progress.step("Reading", len(files)) as advance:
-        for result, drawing in results:
+        for found, drawing in results:
+            file, page, problem = waiting.popleft()
             if draw and drawing:
-                page = f"-page{result.page}" if result.page else ""
-                with written_aside(Path(draw, f"{names[result.file]}{page}.read.png")) as draft:
+                with written_aside(Path(draw, f"{names[file]}{f'-page{page}' if page else ''}.read.png")) as draft:
                     draft.write_bytes(drawing)
-            advance(result.page in (None, 1))
-            yield result
+            advance(page in (None, 1))
+            if isinstance(found, str):
+                yield FileReading(file, page, Reading(rejected=True), problem or found)
+            else:
+                yield FileReading(file, page, found)
 
 
 def image_files(paths: Sequence[str | Path], draw: str | Path | None = None) -> list[str]:
@@ -79,47 +88,34 @@ def image_files(paths: Sequence[str | Path], draw: str | Path | None = None) -> 
     return list(dict.fromkeys(files))
 
 
-def _pages(files: list[str]) -> Iterator[_Page]:
-    for file in files:
-        try:
-            data = read_bytes(file)
-            count = len(page_sizes(data)) if data.startswith(TIFF_HEADERS) else 1
-        except UnreadableImage as error:
-            yield _Page(file, problem=str(error))
-            continue
-        if count == 1:
-            yield _Page(file, data)
-            continue
-        # Sending the whole file with each page would cost the square of its length.
-        for number in range(count):
-            yield _Page(file, encode(decode(data, number, gray=True), compress_level=1), number + 1)
-
-
-def _read_picture(model: Reader, picture: Picture) -> Reading:
-    return model.read(picture.gray())
-
-
-def _read_page(model: Reader, draw: bool, page: _Page) -> tuple[FileReading, bytes | None]:
-    failed = FileReading(page.file, page.number, Reading(rejected=True), page.problem)
-    if page.problem:
-        return failed, None
+def _pages(file: str) -> Iterator[tuple[int | None, Picture, str]]:
+    """Each page's number and picture. A file that cannot be opened gives an empty picture, and the reason."""
     try:
-        image = Picture("", page.data).gray()
+        data = read_bytes(file)
+        count = len(page_sizes(data)) if data.startswith(TIFF_HEADERS) else 1
     except UnreadableImage as error:
-        return replace(failed, problem=str(error)), None
-    reading = model.read(image)
-    result = FileReading(page.file, page.number, reading)
-    if not draw:
-        return result, None
+        yield None, Picture("nothing", b""), str(error)
+        return
+    # The keys are those of a store, so that `purge` finds what is cached.
+    sha256 = hashlib.sha256(data).hexdigest()
+    for page, own in enumerate(single_pages(data, range(count)) if count > 1 else [data]):
+        yield page + 1 if count > 1 else None, Picture(image_key(sha256, page), own), ""
+
+
+def _required(found: Attempt) -> Reading:
+    if isinstance(found, str):
+        raise UnreadableImage(found)
+    return found
+
+
+def _read_and_draw(model: Reader, picture: Picture) -> tuple[Attempt, bytes | None]:
     from harness.models.drawing import draw_reading
 
+    if isinstance(reading := attempt(model, picture), str):
+        return reading, None
     used = model.models[reading.stages["kind"]] if isinstance(model, AnyKind) else model
     detector = used.pipeline.detector if isinstance(used, Model) and used.reads_text and not used.engine else None
-    return result, draw_reading(image, reading, detector)
-
-
-def _batch(model: Reader) -> int:
-    return BATCHES.get(model.kind, 1) if isinstance(model, Model) else 2
+    return reading, draw_reading(picture.gray(), reading, detector)
 
 
 def _drawing_names(files: list[str]) -> dict[str, str]:

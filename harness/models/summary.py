@@ -38,6 +38,8 @@ def _recognizer(found: Mapping[str, Any]) -> Iterator[str]:
     if found["kept"] == "pretrained":
         cause = "Training gave no clear gain" if found["held_back"] else "There are too few lines to check training on"
         yield f"{cause}, so the pretrained recognizer is kept."
+    if language := found.get("word_list"):
+        yield f"It is helped by a list of common words in the texts' language: {language}."
     if characters := found["new_characters"]:
         verb = "It learnt" if found["kept"] == "trained" else "It cannot read"
         yield f"{verb} characters that the pretrained recognizer lacks: {characters[:80]}{'…' * (len(characters) > 80)}"

@@ -30,6 +30,7 @@ LIBRARIES = (
     "rapidocr",
     "scikit-learn",
     "scipy",
+    "wordfreq",
 )
 KIND_SAMPLE = 15
 
@@ -58,7 +59,8 @@ def train(
     _require_choice("kind of input", kind or KINDS[0], KINDS)
     if isinstance(effort, str):
         _require_choice("effort", effort, tuple(EFFORTS))
-        effort = EFFORTS[effort]
+    elif pipeline == "classic":
+        raise CurateError(f"The classic pipeline takes an effort by name: {', '.join(EFFORTS)}.")
     if window and pipeline != "classic":
         raise CurateError("Only the classic pipeline has a sliding window. Add --pipeline classic.")
     require_free(store, name, replace)
@@ -100,7 +102,7 @@ def train(
         from harness.stages.classic import train_classic
 
         options: dict[str, Any] = learner | ({"window": window} if window else {})
-        options["effort"] = next((level for level, known in EFFORTS.items() if known == effort), "normal")
+        options["effort"] = effort
         stages = train_classic(samples, seed, kind=kind, normalization=Normalization.of(store), **options)
     elif truth["text"]:
         units = splits.units(store, selection.by, search=False).of(selection.ids).tolist()
@@ -110,7 +112,7 @@ def train(
             kind=kind,
             normalization=Normalization.of(store),
             units=dict(zip(selection.ids, units, strict=True)),
-            effort=effort,
+            effort=EFFORTS[effort] if isinstance(effort, str) else effort,
         )
         if outcome.held_back_by == "unit":
             outcome.held_back_by = selection.by[0] if selection.by else "item"

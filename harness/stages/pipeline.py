@@ -1,17 +1,18 @@
 """Detect, segment, recognize, order: four objects, any of which can be swapped with `dataclasses.replace`."""
 
-import hashlib
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from math import prod
+from uuid import uuid4
 
 import numpy as np
 
 from curate.geometry import as_polygon
 from curate.records import Region
 from harness.stages.crops import cut, frame_of, slice_of, whole
+from harness.stages.identity import identity_of
 from harness.stages.order import LineOrder
 from harness.stages.protocols import Crop, Detector, Orderer, Reading, Recognition, Recognizer, Segmenter
 
@@ -55,16 +56,14 @@ class Pipeline:
         }
         return reading
 
-    @cached_property
+    @property
     def identity(self) -> str:
-        """For cache keys: it changes with any stage's settings or weights."""
-        import cloudpickle
+        """For cache keys: it changes with any stage's settings or weights, and each time where that is unknown."""
+        return self._known_identity or uuid4().hex
 
-        digest = hashlib.sha256()
-        for stage in (getattr(self, name) for name in STAGES):
-            own = getattr(stage, "identity", None)
-            digest.update(own.encode() if own else cloudpickle.dumps(stage))
-        return digest.hexdigest()[:24]
+    @cached_property
+    def _known_identity(self) -> str | None:
+        return identity_of(self)
 
 
 def assemble(lines: Sequence[Line]) -> Reading:

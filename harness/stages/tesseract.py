@@ -1,15 +1,16 @@
 """The Tesseract program, if it is installed, as a whole reader or as any one stage."""
 
 import os
+import re
 import shutil
 import subprocess
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import pairwise
 from math import prod
 from pathlib import Path
+from uuid import uuid4
 
 import numpy as np
 
@@ -79,9 +80,14 @@ class Tesseract:
         """Tesseract orders only what it found itself, so this is the shared orderer."""
         return LineOrder().order(regions)
 
-    @cached_property
-    def identity(self) -> str:
-        return f"{self!r} {_run('--version').decode(errors='replace')}"
+    @property
+    def edition(self) -> str:
+        """The program's version, and the state of its language data, which a user may retrain or swap."""
+        folder = re.search(rb'"(.+)"', _run("--list-langs"))
+        if not folder:
+            return uuid4().hex
+        files = sorted(Path(os.fsdecode(folder[1])).rglob("*.traineddata"))
+        return repr([_run("--version"), *((file, file.stat().st_size, file.stat().st_mtime_ns) for file in files)])
 
     def _lines(self, image: np.ndarray, kind: InputKind) -> list[tuple[Region, list[Region]]]:
         with tempfile.TemporaryDirectory() as folder:

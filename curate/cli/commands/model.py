@@ -73,7 +73,7 @@ def load(name: str, file: Path, replace: bool) -> None:
 
     add_model(options.open_store(), name, open_model(file), replace=replace)
     say(f"Loaded {file} as {name}.")
-    suggest("eval", f"{name}-val", "--model", name)
+    suggest("eval", name, "--model", name)
 
 
 @command.command(epilog=options.example("curate model delete draft"))

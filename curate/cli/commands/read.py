@@ -48,7 +48,7 @@ COLUMNS = ("file", "text", "country", "label", "confidence", "rejected", "page",
     help="For mail: reject pieces until the rest have this share wrong.",
 )
 @click.option(
-    "--full-text/--routing-only", default=None, help="For mail: read every line, or only those that routing needs."
+    "--routing-only", is_flag=True, help="For mail: read only the lines that routing needs, which is quicker."
 )
 @options.out
 @options.as_json
@@ -59,6 +59,7 @@ def command(
     stages: tuple[str, ...],
     lexicon: Path | None,
     draw: Path | None,
+    routing_only: bool,
     out: Path | None,
     as_json: bool,
     **mail: Any,
@@ -66,7 +67,8 @@ def command(
     """Read image files, or the images in folders, a row for each.
 
     With no model, the pretrained pipeline guesses what each image is, and no store is needed. An image that cannot
-    be opened gets a row that says why, and the exit status is 2.
+    be opened gets a row that says why, and the exit status is 2. If it is interrupted, the next run goes on
+    from what was read.
     """
     from curate.formats.locate import is_image_name
     from harness.models import find_model, read_files
@@ -81,7 +83,7 @@ def command(
         kind=kind,
         stages=options.pairs(stages, "STAGE=NAME"),
         lexicon=read_lexicon(lexicon) if lexicon else (),
-        mail={option: value for option, value in mail.items() if value is not None},
+        mail={option: value for option, value in mail.items() if value is not None} | {"full_text": not routing_only},
     )
     problems: list[Problem] = []
 
@@ -106,8 +108,6 @@ def command(
         shown = [place for place in range(len(COLUMNS)) if any(row[place] for row in table)]
         shown.sort(key=lambda place: COLUMNS[place] == "text")
         print_table([COLUMNS[place] for place in shown], ([row[place] for place in shown] for row in table))
-    if (router := getattr(model, "mail", None)) and not router.full_text:
-        note("`text` holds the lines that routing needed. --full-text reads them all.")
     if draw:
         note(f"The drawings are in {draw}.")
     if problems:

@@ -84,6 +84,6 @@ def command(
     else:
         say("\n".join(describe(details)))
     if details["split"]:
-        suggest("eval", f"{name}-val", "--model", name)
+        suggest("eval", name, "--model", name)
     else:
         suggest("read", "--model", name, "--out", "readings.csv", "IMAGES")

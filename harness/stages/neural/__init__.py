@@ -15,7 +15,7 @@ def pretrained(kind: InputKind = "page") -> Pipeline:
 
 def pretrained_recognizer(kind: InputKind) -> NeuralRecognizer:
     # Names are spotted in an address's frames, which needs one alphabet for every line.
-    return NeuralRecognizer() if kind == "address" else NeuralRecognizer(alphabet=None)
+    return NeuralRecognizer(quick=True) if kind == "address" else NeuralRecognizer(alphabet=None)
 
 
 def pipeline_for(kind: InputKind, recognizer: Recognizer) -> Pipeline:

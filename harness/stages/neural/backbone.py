@@ -40,8 +40,8 @@ def features(pixels: np.ndarray, framing: Framing | None = None) -> Features:
     return strip_features(CleanLine(pixels).strip(framing or Framing()))
 
 
-def strip_features(strip: Strip) -> Features:
-    layers = graphs.run(graphs.recognizer(), strip.pixels)
+def strip_features(strip: Strip, quick: bool = False) -> Features:
+    layers = graphs.run(graphs.recognizer(quick), strip.pixels)
     return Features(np.concatenate([layer[0, :, 0] for layer in layers]).T.astype(np.float16, order="C"), strip.extent)
 
 

@@ -45,6 +45,11 @@ class Frames:
         if not text or frames_needed(labels) > count:
             starts = np.arange(len(text)) * count // max(1, len(text))
             return np.column_stack([starts, starts + 1])
+        path = self.log_probs.argmax(1)
+        borders = np.flatnonzero(np.diff(path, prepend=-1, append=-1))
+        runs = np.column_stack([borders[:-1], borders[1:]])[path[borders[:-1]] > 0]
+        if np.array_equal(path[runs[:, 0]], labels):
+            return runs
         states, skips = with_blanks(labels)
         emitted = np.log(self.probabilities()[:, states])
         skip_cost = np.where(skips, 0, -np.inf)

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from harness.stages.neural.strips import resize
+from curate.masks import components
+from curate.raster import reduced
 
 WORKING_PIXELS = 2_500_000
 # Ink is at least this much darker than the paper around it.
@@ -24,13 +25,7 @@ class Ink:
 
 
 def survey(image: np.ndarray) -> Ink:
-    factor = int(np.ceil(np.sqrt(image.size / WORKING_PIXELS)))
-    small = image
-    if factor > 1 and min(image.shape) >= factor:
-        height, width = (side // factor for side in image.shape)
-        small = resize(image[: height * factor, : width * factor], width, height)
-    else:
-        factor = 1
+    small, factor = reduced(image, WORKING_PIXELS)
     sample = small[::3, ::3]
     darkest, middle, lightest = np.percentile(sample, [0.2, 50, 99.8])
     if lightest - middle > 2 * (middle - darkest) + MIN_DARKNESS:
@@ -42,7 +37,7 @@ def survey(image: np.ndarray) -> Ink:
     mask = (darkness > max(otsu, MIN_DARKNESS)).view(np.uint8)
     # Ruled lines would join every letter that stands on them.
     rules = cv2.morphologyEx(mask, cv2.MORPH_OPEN, np.ones((1, max(41, small.shape[1] // 20) | 1), np.uint8))
-    marks = cv2.connectedComponentsWithStats(mask - rules)[2][1:]
+    marks = components(mask - rules)[1]
     marks = marks[(marks[:, 3] >= 4) & (marks[:, 2] < 15 * marks[:, 3]) & (marks[:, 3] < 15 * marks[:, 2] + 30)]
     if not len(marks):
         return Ink(small, 1 / factor, marks, 0.0)

@@ -1,7 +1,7 @@
-"""A character language model of the training texts, and the beam search that weighs it against the frames."""
+"""A language model of the training texts, and the beam search that weighs it against the frames."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from math import exp, log
@@ -10,12 +10,17 @@ from operator import itemgetter
 import numpy as np
 
 from harness.stages.neural.ctc import Frames
+from harness.stages.neural.vocabulary import vocabulary
 
 ORDER = 6
 DISCOUNT = 0.75
 EDGE = "\n"
 MAX_GRAMS = 300_000
 MAX_RECENT = 5_000
+# With nothing to go by: the chance of any one character, and of a character that is not a letter.
+ANY_CHARACTER, ANY_BREAK = 1 / 200, 0.3
+# However well a word fits the list so far, it may yet leave it.
+MAX_LISTED = 1 - 1e-6
 BEAM = 16
 # A class less likely than this in a frame is not tried there.
 MIN_LOG_PROB = -8.0
@@ -26,13 +31,20 @@ MIN_ODDS = 2e-4
 
 @dataclass(frozen=True, eq=False)
 class Language:
-    """Interpolated Kneser-Ney. With no counts, or no weight, the frames alone decide."""
+    """A word is either taken from a language's word list, or spelt by interpolated Kneser-Ney over the texts.
+
+    With no weight, the frames alone decide.
+    """
 
     counts: dict[str, int]
     """Of each run of ORDER characters, with EDGE before and after a line."""
     weight: float = 0.0
     bonus: float = 0.0
     """Added to the log score for each character, since the model alone favours short texts."""
+    word_list: str = ""
+    """The code of its language."""
+    listed: float = 0.0
+    """The share of words that are taken from the list."""
 
     @classmethod
     def of(cls, texts: Iterable[str]) -> "Language":
@@ -41,8 +53,9 @@ class Language:
         return cls(dict(sorted(counts.most_common(MAX_GRAMS))))
 
     def log_probability(self, text: str) -> float:
+        self._forget_if_full()
         padded = EDGE * (ORDER - 1) + text + EDGE
-        return sum(log(self.chance(padded[at : at + ORDER])) for at in range(len(text) + 1))
+        return sum(log(self._last_chance(padded[:end])) for end in range(ORDER, len(padded) + 1))
 
     def score(self, text: str) -> float:
         """What is added to a text's log likelihood under the frames."""
@@ -50,6 +63,7 @@ class Language:
 
     def search(self, frames: Frames) -> list[str]:
         """The likeliest few texts, roughly best first."""
+        self._forget_if_full()
         choices: list[list[tuple[float, str]]] = [[] for _ in frames.log_probs]
         rows, labels = np.nonzero(frames.log_probs[:, 1:] > MIN_LOG_PROB)
         chances = np.exp(frames.log_probs[rows, labels + 1]).tolist()
@@ -79,7 +93,7 @@ class Language:
                         grown[prefix] += (mass - after_blank) * chance
                         mass = after_blank
                     longer = prefix + letter
-                    fit = self.chance(longer[-ORDER:]) ** self.weight * bonus if self.weight else 1.0
+                    fit = self._last_chance(longer) ** self.weight * bonus if self.weight else 1.0
                     grown[longer] += mass * chance * fit
             kept = sorted(grown.items(), key=itemgetter(1), reverse=True)[:width]
             best = kept[0][1]
@@ -87,13 +101,13 @@ class Language:
         return list(dict.fromkeys(prefix.strip(EDGE + " ") for prefix in beam))
 
     def chance(self, gram: str) -> float:
-        """Of the last character after the others."""
+        """Of the last character after the others, by the texts alone."""
         if known := self._recent.get(gram):
             return known
         if len(self._recent) > MAX_RECENT:
             self._recent.clear()
         counts, contexts = self._tables
-        chance = 1 / 200
+        chance = ANY_CHARACTER
         for start in reversed(range(ORDER)):
             context = contexts.get(gram[start:-1])
             if context is None:
@@ -103,20 +117,76 @@ class Language:
         self._recent[gram] = chance
         return chance
 
+    def _last_chance(self, text: str) -> float:
+        return self._step(text)[0] if self.listed else self.chance(text[-ORDER:])
+
+    def _step(self, text: str) -> tuple[float, str, float]:
+        """The chance of the last character, the word that is under way, and the chance that it is from the list."""
+        if known := self._steps.get(text):
+            return known
+        _, word, listed = self._step(text[:-1]) if len(text) > ORDER else (1.0, "", self.listed)
+        context, last = text[-ORDER:-1], text[-1]
+        spelt, from_list = self.chance(context + last), 0.0
+        if last.isalpha():
+            longer = word + last.casefold()
+            if listed and (going_on := self._frequencies(longer)[0]):
+                from_list = going_on / self._frequencies(word)[0] * (1 if word else 1 - self._break_chance(context))
+                # The list knows nothing of case, nor of what lies between words.
+                if (other := last.swapcase()) != last and len(other) == 1:
+                    from_list *= spelt / (spelt + self.chance(context + other))
+            chance = listed * from_list + (1 - listed) * spelt
+            step = chance, longer, min(listed * from_list / chance, MAX_LISTED)
+        else:
+            if word and listed:
+                going_on, ending = self._frequencies(word)
+                spelt *= listed * ending / going_on / self._break_chance(context) + 1 - listed
+            step = spelt, "", self.listed
+        self._steps[text] = step
+        return step
+
+    def _break_chance(self, before: str) -> float:
+        """That the next character is not a letter."""
+        contexts, chance = self._tables[1], ANY_BREAK
+        for start in reversed(range(ORDER)):
+            if (context := contexts.get(before[start:])) is None:
+                break
+            chance = (context[2] + DISCOUNT * context[1] * chance) / context[0]
+        return chance
+
+    def _forget_if_full(self) -> None:
+        """Between lines, since each step builds on the one before."""
+        if len(self._steps) > MAX_RECENT:
+            self._steps.clear()
+
+    @cached_property
+    def _frequencies(self) -> Callable[[str], tuple[float, float]]:
+        return vocabulary(self.word_list).frequencies
+
     @cached_property
     def _recent(self) -> dict[str, float]:
         """A line's hypotheses share most of their runs of characters."""
         return {}
 
     @cached_property
-    def _tables(self) -> tuple[dict[str, int], dict[str, list[int]]]:
-        """Counts of every length, and each context's total and number of different continuations."""
+    def _steps(self) -> dict[str, tuple[float, str, float]]:
+        return {}
+
+    @cached_property
+    def _tables(self) -> tuple[dict[str, int], dict[str, list[float]]]:
+        """Counts of every length. For each context: its total, its different continuations, its breaks' total."""
         counts = level = dict(self.counts)
         for _ in range(ORDER - 1):
             level = Counter(gram[1:] for gram in level)
             counts = counts | level
-        contexts: dict[str, list[int]] = defaultdict(lambda: [0, 0])
+        contexts: dict[str, list[float]] = defaultdict(lambda: [0, 0, 0])
         for gram, count in counts.items():
-            contexts[gram[:-1]][0] += count
-            contexts[gram[:-1]][1] += 1
+            context = contexts[gram[:-1]]
+            context[0] += count
+            context[1] += 1
+            if not gram[-1].isalpha():
+                context[2] += count - DISCOUNT
         return counts, dict(contexts)
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        """Workers are sent the model, not what it has worked out."""
+        return Language, (self.counts, self.weight, self.bonus, self.word_list, self.listed)

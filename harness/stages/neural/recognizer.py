@@ -1,10 +1,7 @@
 """The neural recognizer: backbone features, the pretrained or a trained head, and a decoder."""
 
-import hashlib
-import json
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any, Self
+from dataclasses import dataclass, field, fields
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -31,10 +28,13 @@ class NeuralRecognizer:
     decoder: Decoder = field(default_factory=Decoder)
     alphabet: str | None = LATIN
     """Where there is no head, what the pretrained output layer is cut to. None lets each line add its own script."""
+    quick: bool = False
+    """Whether the backbone works in 8 bits. A head is fitted to the exact one."""
+    edition: ClassVar[int] = backbone.VERSION
 
     def recognize(self, crop: Crop) -> Recognition:
         line = CleanLine(crop.pixels)
-        looks = [self.frames(backbone.strip_features(line.strip(Framing())))]
+        looks = [self.frames(backbone.strip_features(line.strip(Framing()), self.quick))]
         if self.head and 1 - np.exp(looks[0].log_probs.max(1)).mean() > DOUBT:
             looks.append(self.frames(backbone.strip_features(line.strip(SECOND_LOOK))))
         return self.decoder.decode(*looks)
@@ -47,19 +47,13 @@ class NeuralRecognizer:
         weights, bias = backbone.output_layer(alphabet)
         return Frames(log_softmax(top @ weights + bias), alphabet, features.extent)
 
-    @cached_property
-    def identity(self) -> str:
-        arrays, meta = self.state()
-        return hashlib.sha256(
-            b"".join([json.dumps(meta).encode(), *map(np.ndarray.tobytes, arrays.values())])
-        ).hexdigest()
-
     def state(self) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
         language = self.decoder.language
         return self.head.arrays() if self.head else {}, {
             "backbone": backbone.VERSION,
             "alphabet": self.head.alphabet if self.head else self.alphabet,
-            "language": {"counts": language.counts, "weight": language.weight, "bonus": language.bonus},
+            "language": {part.name: getattr(language, part.name) for part in fields(language)},
+            "quick": self.quick,
             "curves": [self.decoder.line_curve, self.decoder.character_curve],
         }
 
@@ -70,6 +64,9 @@ class NeuralRecognizer:
         line, character = (tuple(np.array(curve, float).reshape(3).tolist()) for curve in meta["curves"])
         said = meta["language"]
         counts = {gram: max(1, int(count)) for gram, count in said["counts"].items()}
-        decoder = Decoder(Language(counts, float(said["weight"]), float(said["bonus"])), line, character)
+        weight, bonus, listed = (float(said.get(name, 0)) for name in ("weight", "bonus", "listed"))
+        decoder = Decoder(Language(counts, weight, bonus, str(said.get("word_list", "")), listed), line, character)
         alphabet = "".join(meta["alphabet"] or "")
-        return cls(Head.from_arrays(alphabet, arrays), decoder) if arrays else cls(None, decoder, alphabet or None)
+        if arrays:
+            return cls(Head.from_arrays(alphabet, arrays), decoder)
+        return cls(None, decoder, alphabet or None, bool(meta.get("quick")))

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from curate.masks import components, grown, select
+
 HEIGHT = 48
 FRAME_WIDTH = 8
 MAX_WIDTH = 6400
@@ -76,14 +78,12 @@ class CleanLine:
         if self.pixels[[0, -1]].min() >= 200:
             return
         middle, spread = _band(self.ink)
-        _, labels, marks, _ = cv2.connectedComponentsWithStats((self.pixels < 200).view(np.uint8))
+        labels, marks = components((self.pixels < 200).view(np.uint8))
         top, bottom = marks[:, 1], marks[:, 1] + marks[:, 3]
         above = (top == 0) & (bottom < middle - 1.2 * spread)
         below = (bottom == len(labels)) & (top > middle + 1.2 * spread)
-        stray = np.where(above | below, 255, 0).astype(np.uint8)
-        stray[0] = 0
-        if stray.any():
-            erased = cv2.dilate(stray.take(np.asarray(labels, np.int32)), np.ones((3, 3), np.uint8))
+        if (stray := above | below).any():
+            erased = 255 * grown(select(labels, stray), 3, 3)
             self._keep(cv2.max(self.pixels, erased), cv2.subtract(self.ink, erased))
 
     def _level(self) -> None:

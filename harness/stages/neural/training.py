@@ -16,6 +16,7 @@ from harness.stages.neural.decoding import Decoder
 from harness.stages.neural.fitting import Effort, alphabet_of, fit_head, new_head
 from harness.stages.neural.language import Language
 from harness.stages.neural.recognizer import NeuralRecognizer
+from harness.stages.neural.vocabulary import language_of
 from harness.stages.protocols import InputKind, Samples
 
 # With fewer lines than this, nothing can be held back to show that training helped.
@@ -24,7 +25,8 @@ HELD_SHARE, FEW_LINES, MANY_LINES = 0.12, 40, 500
 # The share of the effort that is spent once the held-back lines have rejoined the rest.
 LAST_SHARE = 0.35
 # Language weights and character bonuses. Earlier ones win ties.
-BLENDS = [(weight, bonus * weight) for weight in (0.5, 0.7, 0.3, 0.9) for bonus in (2, 1, 3)] + [(0.0, 0.0)]
+BLENDS = [(weight, bonus * weight) for weight in (0.7, 0.5, 0.3, 0.9) for bonus in (2, 1, 3)] + [(0.0, 0.0)]
+LISTED_SHARES = (0.1, 0.3, 0.6)
 
 
 @dataclass
@@ -40,6 +42,8 @@ class Outcome:
     trained_cer: float | None = None
     new_characters: str = ""
     """In the texts, but unknown to the pretrained reader."""
+    word_list: str = ""
+    """The language whose word list the decoder uses, if one helps."""
     left_out: dict[str, int] = field(default_factory=dict)
     too_long: list[str] = field(default_factory=list)
     """The first few items whose text has more characters than their image has room for."""
@@ -103,14 +107,14 @@ def _fit_and_check(
             [reader.frames(bank.features(line)) for line in held] for reader in (plain, NeuralRecognizer(head))
         )
         old = np.array([Levenshtein.distance(normalize(a.best_path()), b) for a, b in zip(before, truths, strict=True)])
-        language, new = _blend(Language.of(line.text for line in rest if not line.is_view), after, truths)
+        language, new = _blend(_language([line.text for line in rest if not line.is_view], truths), after, truths)
         outcome.pretrained_cer, outcome.trained_cer = (float(e.sum() / sum(map(len, truths))) for e in (old, new))
         # The gain must be more than chance would give: one standard error of the paired differences.
         if (old - new).sum() <= np.sqrt(len(held)) * (old - new).std():
             return replace(plain, decoder=Decoder().calibrated(list(zip(before, truths, strict=True))))
         decoder = Decoder(language).calibrated(list(zip(after, truths, strict=True)))
 
-    outcome.kept = "trained"
+    outcome.kept, outcome.word_list = "trained", language.word_list
     last = replace(effort, frames=round(frames * LAST_SHARE), rate=effort.rate / 2)
     counts = Language.of(line.text for line in lines if not line.is_view).counts
     decoder = replace(decoder, language=replace(language, counts=counts))
@@ -143,10 +147,17 @@ def _hold_back(
     return originals[1::2], originals[::2], "line"
 
 
+def _language(texts: Sequence[str], held: Sequence[str]) -> Language:
+    """A model of the texts, with as much of their language's word list as best predicts the held-back ones."""
+    plain, code = Language.of(texts), language_of(texts)
+    choices = [replace(plain, word_list=code, listed=share) for share in LISTED_SHARES if code]
+    return max([plain, *choices], key=lambda choice: sum(map(choice.log_probability, held)))
+
+
 def _blend(language: Language, lines: Sequence[Frames], truths: Sequence[str]) -> tuple[Language, np.ndarray]:
     """The language model with the weight that reads these lines best, and each line's errors then."""
     errors = np.zeros((len(BLENDS), len(lines)), int)
-    searcher = Language(language.counts, *BLENDS[0])
+    searcher = replace(language, weight=BLENDS[0][0], bonus=BLENDS[0][1])
     for index, (frames, truth) in enumerate(zip(lines, truths, strict=True)):
         texts = list(dict.fromkeys([*searcher.search(frames), " ".join(frames.best_path().split())]))
         terms = [[searcher.log_probability(text) for text in texts], [len(text) for text in texts]]
@@ -154,4 +165,4 @@ def _blend(language: Language, lines: Sequence[Frames], truths: Sequence[str]) -
         errors[:, index] = [Levenshtein.distance(texts[choice], truth) for choice in best]
     # Leaving the usual blend takes more than a stray character's evidence.
     choice = int((errors.sum(1) + 2 * (np.arange(len(BLENDS)) > 0)).argmin())
-    return Language(language.counts, *BLENDS[choice]), errors[choice]
+    return replace(language, weight=BLENDS[choice][0], bonus=BLENDS[choice][1]), errors[choice]

@@ -160,7 +160,7 @@ def test_a_damaged_image_is_named_and_every_other_page_is_read(cli, tmp_path):
 def test_a_worker_is_sent_its_own_page_of_a_long_file(tmp_path):
     pages = [Image.fromarray(write_lines("harbour", writer)[0]) for writer in range(20)]
     pages[0].save(tmp_path / "long.tif", save_all=True, append_images=pages[1:])
-    sent = list(_pages([str(tmp_path / "long.tif")]))
+    sent = [picture for _, picture, _ in _pages(str(tmp_path / "long.tif"))]
     assert [decode(page.data).tobytes() for page in sent] == [page.tobytes() for page in pages]
     assert sum(len(page.data) for page in sent) < 2 * (tmp_path / "long.tif").stat().st_size
 

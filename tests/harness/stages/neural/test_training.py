@@ -5,6 +5,7 @@ import pytest
 
 from curate.records import Record
 from curate.text import Normalization
+from harness.stages.identity import identity_of
 from harness.stages.neural import backbone, pipeline_for
 from harness.stages.neural.bank import LineBank
 from harness.stages.neural.fitting import Effort
@@ -50,7 +51,7 @@ def test_training_is_seeded_and_a_second_run_computes_no_features(monkeypatch):
     assert first.head
     assert outcome.views == 32
     monkeypatch.setattr(backbone, "features", lambda *_: pytest.fail("features were not cached"))
-    assert train(samples, effort)[0].identity == first.identity
+    assert identity_of(train(samples, effort)[0]) == identity_of(first) is not None
 
 
 def test_a_text_too_long_for_its_image_is_counted_and_named():

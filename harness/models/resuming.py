@@ -1,0 +1,74 @@
+"""Reading through the cache, so that an interrupted job goes on from where it was."""
+
+import json
+import zlib
+from collections.abc import Iterable, Iterator
+from functools import cache, partial
+from pathlib import Path
+
+import numpy as np
+
+import curate
+import harness
+from curate.cache import Arrays, cached_map
+from curate.images import Picture, UnreadableImage
+from curate.parallel import parallel_map
+from harness.models.model import AnyKind, Model
+from harness.stages.encoding import reading_from_json, reading_to_json, to_json
+from harness.stages.identity import identity_of
+from harness.stages.protocols import Reader, Reading
+
+BATCHES = {"character": 64, "line": 16, "address": 4}
+Attempt = Reading | str
+"""A reading, or why the picture could not be decoded."""
+
+
+def attempts(model: Reader, pictures: Iterable[Picture]) -> Iterator[Attempt]:
+    """One for each picture, in order."""
+    if name := _cache_name(model):
+        return map(_unpacked, cached_map(name, partial(_packed, model), pictures, batch=batch_for(model)))
+    return parallel_map(partial(attempt, model), pictures, batch=batch_for(model))
+
+
+def attempt(model: Reader, picture: Picture) -> Attempt:
+    try:
+        image = picture.gray()
+    except UnreadableImage as error:
+        return str(error)
+    return model.read(image)
+
+
+def batch_for(model: Reader) -> int:
+    return BATCHES.get(model.kind, 1) if isinstance(model, Model) else 2
+
+
+def _cache_name(model: Reader) -> str | None:
+    """All that shapes a reading besides its picture; None where that is unknown, or not worth a look-up."""
+    if isinstance(model, Model) and not model.reads_text:
+        return None
+    if not (identity := identity_of(model)):
+        return None
+    tables = ""
+    if isinstance(model, AnyKind) or getattr(model, "mail", None):
+        from curate.countries.tables import edition
+
+        tables = edition()
+    return f"reading {identity} {_code()} {tables}"
+
+
+@cache
+def _code() -> int:
+    """A checksum of the source. Too much of it shapes a reading for a version number to be kept up by hand."""
+    files = (file for package in (curate, harness) for file in Path(package.__path__[0]).rglob("*.py"))
+    return zlib.crc32(b"".join(map(Path.read_bytes, sorted(files))))
+
+
+def _packed(model: Reader, picture: Picture) -> Arrays:
+    found = attempt(model, picture)
+    text = to_json(found if isinstance(found, str) else reading_to_json(found))
+    return {"json": np.frombuffer(text.encode(), np.uint8)}
+
+
+def _unpacked(arrays: Arrays) -> Attempt:
+    found = json.loads(arrays["json"].tobytes())
+    return found if isinstance(found, str) else reading_from_json(found)

@@ -1,0 +1,74 @@
+"""The words of a language and how common each is, from the lists that the `wordfreq` package carries."""
+
+import re
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterable
+from functools import cache, lru_cache
+
+import numpy as np
+
+from curate.cache import Arrays, recall, remember
+from curate.errors import CurateError
+
+LISTS = "word lists 1"
+MAX_WORDS = 300_000
+# Frequencies are raised to this power, since the words that the training texts lack are the rarer ones.
+FLATTENING = 0.85
+# In choosing a language: how many of the texts' words are tried, and the frequency of one that a list lacks.
+WORDS_TRIED, UNLISTED = 2000, 1e-8
+
+
+class Vocabulary:
+    """Words are case-folded, and hold only letters."""
+
+    def __init__(self, arrays: Arrays) -> None:
+        self._words = arrays["words"].tobytes().decode().split()
+        self._totals = arrays["totals"].data
+        self.frequencies = lru_cache(50_000)(self._frequencies)
+
+    def _frequencies(self, start: str) -> tuple[float, float]:
+        """Of all words that start so, and of that very word."""
+        first = bisect_left(self._words, start)
+        end = bisect_left(self._words, start + "\U0010ffff", first)
+        whole = first < end and self._words[first] == start
+        return self._totals[end] - self._totals[first], self._totals[first + whole] - self._totals[first]
+
+
+@cache
+def vocabulary(language: str) -> Vocabulary:
+    """The sorted list is cached, since making it takes as long as reading a page."""
+    key = language, ""
+    if (arrays := next(recall(LISTS, [key]))) is None:
+        from wordfreq import available_languages
+
+        if not (path := available_languages().get(language)):
+            raise CurateError(f"The model uses a word list, {language!r}, that the wordfreq package lacks.")
+        found = sorted([entry for entry in _listed(path) if entry[0].isalpha()][:MAX_WORDS])
+        arrays = {
+            "words": np.frombuffer(" ".join(word for word, _ in found).encode(), np.uint8),
+            "totals": np.cumsum([0.0, *(frequency**FLATTENING for _, frequency in found)]),
+        }
+        remember(LISTS, {key: arrays})
+    return Vocabulary(arrays)
+
+
+def language_of(texts: Iterable[str]) -> str:
+    """The code of the language whose list fits the texts best; empty if none holds any of their words."""
+    from wordfreq import available_languages
+
+    words = Counter(word for text in texts for word in re.findall(r"[^\W\d_]{2,}", text.casefold()))
+    tried = dict(words.most_common(WORDS_TRIED))
+    fits = {"": 0.0}
+    for language, path in sorted(available_languages("small").items()):
+        fits[language] = sum(tried[word] * np.log(often / UNLISTED) for word, often in _listed(path) if word in tried)
+    return max(fits, key=fits.__getitem__)
+
+
+def _listed(path: str) -> Iterable[tuple[str, float]]:
+    """Commonest first. The package's own readers would keep every list in memory."""
+    from wordfreq import cB_to_freq, read_cBpack
+
+    for centibels, words in enumerate(read_cBpack(path)):
+        frequency = cB_to_freq(-centibels)
+        yield from ((word, frequency) for word in words)
