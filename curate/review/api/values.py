@@ -33,16 +33,18 @@ def exclude() -> Json:
 
 @routes.get("/complete")
 def completions() -> Json:
-    """What the store holds most of comes first. `exact` is the first option, if the text already stands for it."""
+    """What the store holds most of comes first. `chosen` is the option that Enter takes, or -1 for none."""
     asked, store = Asked.now(), desk().store
     field, typed = asked.text("field"), asked.text("typed").strip()
     if field != "country":
         known = [value for value in store.tally(field) if value and value.casefold().startswith(typed.casefold())]
-        return {"options": known[:OPTIONS], "exact": None}
+        return {"options": known[:OPTIONS], "chosen": -1}
     found, counts = resolve(typed, store.setting("aliases", {})), store.tally("country")
     # A few small letters are as likely the start of a name as a code: `ne` is seldom Niger.
     whole = len(typed) > CODE_LETTERS or typed.isupper()
     begun = sorted(complete(typed, len(codes())), key=lambda code: (-counts.get(code, 0), code != found.code))
     near = found.status == "misspelt" or (found.code is not None and not whole and found.code in begun)
     options = list(dict.fromkeys([*begun, *found.candidates] if near else [*found.candidates, *begun]))
-    return {"options": options[:OPTIONS], "exact": found.code if options[:1] == [found.code] else None}
+    # A quick typist presses Enter unseen, so `Congo`, or `Austrlia` between two countries, needs a choice.
+    sure = len(options) == 1 or found.code or (begun and not (whole and found.status == "ambiguous"))
+    return {"options": options[:OPTIONS], "chosen": 0 if sure else -1}

@@ -6,20 +6,7 @@ from curate.corrections import correct
 from curate.history import log
 from curate.rescans import duplicate_pairs
 from curate.store.findings import Finding
-
-
-def shows(page, item):
-    expect(page.locator(".card")).to_have_attribute("data-item", item)
-    expect(page.locator(".card")).to_be_visible()
-
-
-def press(page, key, then):
-    page.keyboard.press(key)
-    shows(page, then)
-
-
-def saved(page):
-    expect(page.locator("#saving")).to_have_text("Saved")
+from tests.curate.review.pages import press, saved, shows
 
 
 def country(store, item):

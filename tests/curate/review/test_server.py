@@ -120,14 +120,9 @@ def test_tiff_16_bit_and_turned_scans_come_upright_as_browsers_show_them(add, as
 
 def test_completion_prefers_what_the_store_holds_to_a_code_in_small_letters(add, ask):
     add(a={"country": "NL"})
-    answers = {
-        typed: json.loads(ask(f"api/complete?field=country&typed={typed}").data) for typed in ("ne", "NE", "Niger")
-    }
-    assert [(answer["options"][0], answer["exact"]) for answer in answers.values()] == [
-        ("NL", None),
-        ("NE", "NE"),
-        ("NE", "NE"),
-    ]
+    for typed, taken in {"ne": "NL", "NE": "NE", "Niger": "NE", "Congo": None, "Austrlia": None}.items():
+        answer = json.loads(ask(f"api/complete?field=country&typed={typed}").data)
+        assert dict(enumerate(answer["options"])).get(answer["chosen"]) == taken
 
 
 def test_the_command_prints_its_address_at_once_and_stops_cleanly(store):

@@ -1,14 +1,17 @@
 // Starts the page, opens the view that the address names, and hands it the keys.
 //
-// A view is `open(root, place)`, which returns `{ bindings, type?, escape?, close? }`.
+// A view is `open(root, place)`, which returns `{ bindings, ready?, type?, escape?, close? }`.
+// Keys wait for `ready`, as `holdKeys` describes.
 
 import { dismissAlerts, warn } from "./core/alerts.js";
 import { get } from "./core/api.js";
 import { askName, showHelp } from "./core/dialogs.js";
 import { fill, focusView, h } from "./core/dom.js";
 import { comboOf, isTyping } from "./core/keys.js";
-import { arrive, go, here, href, lastPlace, mark } from "./core/route.js";
+import { arrive, follow, go, here, href, lastPlace, mark } from "./core/route.js";
+import { settled } from "./core/saving.js";
 import { project, reviewer } from "./core/session.js";
+import { heldBack, holdKeys } from "./core/typeahead.js";
 import { openGrid } from "./grid/view.js";
 import { openItem } from "./item/view.js";
 import { openOverview } from "./overview/view.js";
@@ -22,6 +25,9 @@ const VIEWS = {
   pairs: { title: "Pairs and chains", open: openPairs },
   overview: { title: "Overview", open: openOverview },
 };
+
+const FIELDS = "input:not([type=checkbox]), textarea, select";
+const CONTROLS = `${FIELDS}, a, button, summary, input`;
 
 const byId = (id) => document.getElementById(id);
 let active = { bindings: [] };
@@ -38,6 +44,7 @@ function route() {
   fill(byId("view"), root);
   focusView();
   active = VIEWS[view].open(root, place);
+  holdKeys(active.ready ?? true);
 }
 
 function makeTab([view, { title }], index) {
@@ -45,7 +52,7 @@ function makeTab([view, { title }], index) {
     if (event.ctrlKey || event.metaKey) return;
     event.preventDefault();
     if (here().view === view) focusView();
-    else location.hash = lastPlace(view);
+    else follow(lastPlace(view));
   };
   return h(
     "a",
@@ -59,24 +66,30 @@ function onKey(event) {
   if (event.defaultPrevented || !event.key || document.querySelector("dialog[open]")) return;
   const combo = comboOf(event);
   const run = actionFor(combo, event);
+  const types = isTyping(event) && !event.target.closest(`${FIELDS}, #tabs`);
+  if ((run || types || combo === "Space") && !event.target.matches(CONTROLS) && heldBack(event)) return;
   if (run) {
     event.preventDefault();
     run(event);
-  } else if (isTyping(event) && !event.target.closest("input, textarea, select, #tabs")) {
-    active.type?.(event);
-  }
+  } else if (types) active.type?.(event);
+}
+
+/** After a click on the image, Enter must still save what is being typed, and not accept the suggestion. */
+function keepTyping({ target }) {
+  if (!target.matches(CONTROLS)) document.querySelector(".editor:not([hidden]) textarea")?.focus();
 }
 
 function actionFor(combo, { target, repeat }) {
-  if (target.matches("input:not([type=checkbox]), textarea, select")) return combo === "Escape" && focusView;
+  // A key that is held down must not decide a run of findings that nobody saw, nor press a button twice.
+  const ignored = repeat && (() => {});
+  if (target.matches(FIELDS)) return combo === "Escape" && focusView;
   if (combo === "?") return help;
   if (target.closest("#tabs")) return combo === "Escape" ? focusView : tabKey(combo, target);
-  if (target.matches("a, button, summary, input") && ["Enter", "Space"].includes(combo)) return null;
+  if (target.matches(CONTROLS) && ["Enter", "Space"].includes(combo)) return ignored;
   if (combo === "Escape") return () => dismissAlerts() || active.escape?.() || focusTabs();
   if (combo === "/") return () => document.querySelector(".filter input")?.select();
   const binding = active.bindings.find(({ keys }) => keys.includes(combo));
-  // A key that is held down must not decide a run of findings that nobody saw.
-  return binding && (repeat && !binding.repeats ? () => {} : binding.run);
+  return binding && ((!binding.repeats && ignored) || binding.run);
 }
 
 function tabKey(combo, tab) {
@@ -98,6 +111,7 @@ function switchTheme() {
 
 async function changeName() {
   active.close?.();
+  await settled();
   await askName();
   byId("reviewer").textContent = reviewer.name;
   go(here().view, here().place);
@@ -114,6 +128,7 @@ async function start() {
   byId("theme").onclick = switchTheme;
   byId("help").onclick = help;
   addEventListener("keydown", onKey);
+  addEventListener("focusin", keepTyping);
   addEventListener("hashchange", route);
   route();
 }

@@ -7,6 +7,7 @@ const RETRY_MILLISECONDS = 250;
 export class Refusal extends Error {
   constructor(message, status) {
     super(message);
+    this.answered = status !== undefined;
     this.conflict = status === 409;
   }
 }

@@ -17,6 +17,7 @@ export function askName() {
     const onsubmit = (event) => {
       event.preventDefault();
       reviewer.name = input.value.trim().replace(/\s+/g, " ");
+      localStorage.setItem("reviewer", reviewer.name);
       dialog.close();
     };
     const dialog = open(

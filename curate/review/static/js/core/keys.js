@@ -26,10 +26,12 @@ export function isTyping(event) {
   return !command && event.key !== " " && ([...event.key].length === 1 || ["Dead", "Process"].includes(event.key));
 }
 
+/** Letters are small, whatever Caps Lock says. */
 export function comboOf(event) {
-  if (isTyping(event)) return event.key;
+  const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
+  if (isTyping(event)) return key;
   const held = [(event.ctrlKey || event.metaKey) && "Ctrl", event.altKey && "Alt", event.shiftKey && "Shift"];
-  return [...held.filter(Boolean), event.key === " " ? "Space" : event.key].join("+");
+  return [...held.filter(Boolean), key === " " ? "Space" : key].join("+");
 }
 
 export function keycap(combo) {

@@ -12,10 +12,12 @@ export function here() {
   return { view, place: Object.fromEntries(new URLSearchParams(query.join("?"))) };
 }
 
-export function go(view, place) {
-  const target = href(view, place);
-  if (target === location.hash) dispatchEvent(new Event("hashchange"));
-  else location.hash = target;
+export const go = (view, place) => follow(href(view, place));
+
+/** At once, which setting the hash is not: the very next key belongs to the new place. */
+export function follow(hash) {
+  if (hash !== location.hash) history.pushState(null, "", hash);
+  dispatchEvent(new Event("hashchange"));
 }
 
 let waiting = null;

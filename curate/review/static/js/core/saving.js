@@ -2,7 +2,7 @@
 
 import { warn } from "./alerts.js";
 import { busy, post } from "./api.js";
-import { keep, recall } from "./session.js";
+import { keep, recall, reviewer } from "./session.js";
 import { capital, count } from "./words.js";
 
 const UNDO_DEPTH = 200;
@@ -41,12 +41,27 @@ export const settled = () => lane;
 /** A view's own decisions in this tab, so that undo never takes back someone else's. */
 export class Undos {
   constructor(name) {
-    this.name = `undo ${name}`;
+    this.name = `undo ${reviewer.name} ${name}`;
   }
 
-  /** `step` has the `change` that was made and the `numbers` of the findings that were decided. */
+  /**
+   * As `save`, where `write` resolves to the `change` that was made and the `numbers` of the findings that it decided.
+   * A decision that is refused or changes nothing is a step too: undoing it must not take back the one before.
+   */
+  save(place, write, what, link) {
+    const noting = async () => {
+      const step = { place };
+      try {
+        Object.assign(step, await write());
+      } finally {
+        this.push(step);
+      }
+    };
+    return save(noting, what, link);
+  }
+
   push(step) {
-    if (step.change || step.numbers?.length) keep(this.name, [...recall(this.name, []), step].slice(-UNDO_DEPTH));
+    keep(this.name, [...recall(this.name, []), step].slice(-UNDO_DEPTH));
   }
 
   /** Resolves to the step that was taken back, if there was one and it could be. */
@@ -54,9 +69,14 @@ export class Undos {
     await settled();
     const steps = recall(this.name, []);
     const step = steps.pop();
-    if (!step) return null;
     keep(this.name, steps);
-    return (await save(() => post("undo", step), "the undo")) ? step : null;
+    if (!step?.change && !step?.numbers) return step;
+    const takeBack = () =>
+      post("undo", step).catch((error) => {
+        if (!error.answered) this.push(step);
+        throw error;
+      });
+    return (await save(takeBack, "the undo")) ? step : null;
   }
 }
 

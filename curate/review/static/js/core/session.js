@@ -3,14 +3,8 @@
 /** Filled in at the start. */
 export const project = {};
 
-export const reviewer = {
-  get name() {
-    return localStorage.getItem("reviewer");
-  },
-  set name(name) {
-    localStorage.setItem("reviewer", name);
-  },
-};
+/** Read once, so that a new name in another tab does not sign this one's decisions. */
+export const reviewer = { name: localStorage.getItem("reviewer") };
 
 export function recall(name, fallback) {
   return JSON.parse(sessionStorage.getItem(`${project.identity} ${name}`)) ?? fallback;

@@ -24,6 +24,18 @@ export class Selection {
     return this.selected.length ? this.selected : this.tiles.slice(this.at, this.at + 1);
   }
 
+  /** Take fresh tiles, of which some may have left the filter. Returns whether the targets are still the same items. */
+  replace(tiles, name = this.current?.name) {
+    const names = (own) => own.map((tile) => tile.name);
+    const [targets, selected] = [names(this.targets), names(this.selected)];
+    const onward = [name, ...names(this.tiles.slice(this.at))];
+    const index = onward.map((own) => names(tiles).indexOf(own)).find((found) => found >= 0);
+    this.tiles = tiles;
+    for (const tile of tiles) tile.select(selected.includes(tile.name));
+    this.point(index ?? 0);
+    return names(this.targets).join("\n") === targets.join("\n");
+  }
+
   /** With `extend`, everything from where the move began is selected. */
   point(index, extend = false) {
     if (!this.tiles.length) return;

@@ -24,6 +24,7 @@ export function tileShape(tiles) {
 export class Tile {
   constructor(data, index, field, [width, height], version) {
     Object.assign(this, data, { field, seen: version, stateSeen: version, selected: false, guess: null });
+    this.name = data.region ? `${data.id}#${data.region}` : data.id;
     this.caption = h("figcaption");
     const picture = h(
       ".picture",
@@ -49,7 +50,7 @@ export class Tile {
   }
 
   render() {
-    const { field, offer, value } = this;
+    const { field, name, offer, value } = this;
     const pieces = offer && this.pieces;
     const prefilled = offer && value === null && !this.typed_country;
     const source = this.predicted
@@ -73,7 +74,6 @@ export class Tile {
         .map((failure) =>
           h("p.failure", valueOf(field, failure.true || null), " → ", valueOf(field, failure.predicted || null)),
         );
-    const name = this.region ? `${this.id}#${this.region}` : this.id;
     const flag = this.excluded ? "Excluded" : this.finding && kindName(this.finding.kind);
     fill(
       this.caption,

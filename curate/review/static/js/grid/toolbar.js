@@ -19,7 +19,7 @@ const CROPS = [
 export const cutsRegions = (crops) => CROPS.some(([kind]) => kind === crops);
 
 export function toolbar(place, field) {
-  const change = (changed) => go("grid", { ...place, offset: 0, at: 0, ...changed });
+  const change = (changed) => go("grid", { ...place, offset: 0, at: null, ...changed });
   const fields = [...new Set([...project.truth, ...project.groups, ...TRUTH, "writer", "source"])];
   const crops = [["", "Images"], ["evidence", "Evidence"], ...(project.regions ? CROPS : [])];
   const unlabelled = term(field, "");
@@ -44,7 +44,7 @@ export function toolbar(place, field) {
       : !place.where &&
           h(
             "a.button.quiet",
-            { href: href("grid", { ...place, offset: 0, at: 0, where: unlabelled }) },
+            { href: href("grid", { ...place, offset: 0, at: null, where: unlabelled }) },
             "Only unlabelled",
           ),
     pager,
@@ -56,7 +56,7 @@ export function toolbar(place, field) {
     const link = (text, title, to, possible) =>
       h(
         "a.button.quiet.icon",
-        { href: possible && href("grid", { ...place, at: 0, offset: to }), title, "aria-label": possible && title },
+        { href: possible && href("grid", { ...place, at: null, offset: to }), title, "aria-label": possible && title },
         text,
       );
     const links = [

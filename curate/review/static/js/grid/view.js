@@ -4,9 +4,10 @@ import { warn } from "../core/alerts.js";
 import { get, post } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { ARROWS, arrows, keyButton, UNDO } from "../core/keys.js";
-import { go, href, mark } from "../core/route.js";
-import { save, settled, Undos } from "../core/saving.js";
+import { follow, go, href, mark } from "../core/route.js";
+import { settled, Undos } from "../core/saving.js";
 import { project } from "../core/session.js";
+import { holdKeys } from "../core/typeahead.js";
 import { count } from "../core/words.js";
 import { emptyState } from "../parts/controls.js";
 import { Editor } from "../parts/editor.js";
@@ -23,35 +24,39 @@ export function openGrid(root, place) {
   const sheet = h(".sheet", { role: "listbox", tabindex: 0, "aria-multiselectable": "true", "aria-label": "Items" });
   const [summary, buttons, scroller] = [h("span.summary"), h("span.buttons"), h(".scroller", sheet)];
   const editor = new Editor({
-    onSave: (value) => write(selection.targets.map((tile) => [tile, value])),
+    onSave: ({ value, shown }) =>
+      write(
+        selection.targets.map((tile) => [tile, shown]),
+        value,
+      ),
     onClose: () => (buttons.hidden = false),
   });
   const footer = h(".actions", { hidden: true }, summary, editor.element, buttons);
   const selection = new Selection(sheet, describeSelection);
   const undos = new Undos("grid");
   let pages = [];
-  let wrote = false;
+  let writes = 0;
 
-  async function load() {
+  /** `at` names the tile to start on. */
+  async function load(at) {
+    const before = writes;
     await settled();
     const answer = await get("sheet", { ...place, field });
     if (!root.isConnected) return;
+    if (writes !== before) return load(at);
     const shape = tileShape(answer.tiles);
     sheet.style.setProperty("--width", `${shape[0]}px`);
     sheet.style.setProperty("--height", `${shape[1]}px`);
-    selection.tiles = answer.tiles.map((data, index) => new Tile(data, index, field, shape, answer.version));
+    const tiles = answer.tiles.map((data, index) => new Tile(data, index, field, shape, answer.version));
     pages = bar.paginate(answer);
-    footer.hidden = !answer.tiles.length;
-    if (!answer.tiles.length) return fill(scroller, nothingHere(place, answer.more));
+    footer.hidden = !tiles.length;
     fill(
-      scroller,
-      fill(
-        sheet,
-        selection.tiles.map(({ element }) => element),
-      ),
+      sheet,
+      tiles.map(({ element }) => element),
     );
-    selection.point(Number(place.at) || 0);
-    prefill(selection.tiles).catch((error) => warn("The reader could not fill these in.", error.message));
+    fill(scroller, tiles.length ? sheet : nothingHere(place, answer.more));
+    if (!selection.replace(tiles, at)) editor.close();
+    prefill(tiles).catch((error) => warn("The reader could not fill these in.", error.message));
   }
 
   async function prefill(tiles) {
@@ -72,7 +77,7 @@ export function openGrid(root, place) {
   function describeSelection() {
     const { selected, targets, current } = selection;
     if (!current || !root.isConnected) return;
-    mark("grid", { ...place, at: selection.at });
+    mark("grid", { ...place, at: current.name });
     fill(summary, selected.length ? h("b", `${selected.length} selected`) : h("span", current.id));
     const offers = targets.filter((tile) => tile.offer).length;
     acceptButton.firstChild.textContent = offers
@@ -90,29 +95,24 @@ export function openGrid(root, place) {
       : selection.targets.filter((tile) => tile.value !== null && !tile.in_regions).map((tile) => [tile, tile.value]);
   }
 
-  function write(edits) {
+  /** `edits` are [tile, value]. Where that value is still being completed, `completed` is what it comes to. */
+  function write(edits, completed) {
     if (!edits.length) return;
+    const stored = (value) => (field === "text" ? value : value || null);
     const send = async () => {
+      const chosen = await completed;
       const { change } = await post("set", {
-        edits: edits.map(([{ id, region, seen }, value]) => ({ id, region, field, value, seen })),
+        edits: edits.map(([{ id, region, seen }, value]) => ({ id, region, field, value: chosen ?? value, seen })),
       });
-      for (const [tile] of edits) tile.seen = change ?? tile.seen;
-      return change;
+      for (const [tile, value] of edits) {
+        tile.seen = change ?? tile.seen;
+        if (chosen && tile.value === value) Object.assign(tile, { value: chosen }).render();
+      }
+      return { change };
     };
-    commit(
-      edits.map(([tile, value]) => [
-        tile,
-        {
-          value: field === "text" ? value : value || null,
-          typed_country: "",
-          finding: null,
-          predicted: null,
-          failures: null,
-        },
-      ]),
-      send,
-      `the ${field}`,
-    );
+    const answered = { typed_country: "", finding: null, predicted: null, failures: null };
+    const updates = edits.map(([tile, value]) => [tile, { ...answered, value: stored(value) }]);
+    commit(updates, send, `the ${field}`);
   }
 
   function exclude() {
@@ -126,7 +126,7 @@ export function openGrid(root, place) {
         restore,
       });
       for (const tile of tiles) tile.stateSeen = change ?? tile.stateSeen;
-      return change;
+      return { change };
     };
     commit(
       tiles.map((tile) => [tile, { excluded: !restore }]),
@@ -141,22 +141,14 @@ export function openGrid(root, place) {
       Object.assign(tile, now).render();
       tile.element.classList.add("unsaved");
     }
-    wrote = true;
-    const { at } = selection;
+    writes++;
+    const from = { ...place, at: selection.current.name };
     if (selection.selected.length) selection.setAll(false);
-    else selection.point(at + 1);
+    else selection.point(selection.at + 1);
     const subject = updates.length > 1 ? count(updates.length, "item") : updates[0][0].id;
-    const saved = await save(
-      async () => undos.push({ change: await send(), place: { ...place, at } }),
-      `${what} of ${subject}`,
-    );
-    for (const [tile] of updates) tile.element.classList.replace("unsaved", "written");
-    if (!saved) await reload(selection.at);
-  }
-
-  function reload(at) {
-    place = { ...place, at };
-    return root.isConnected && load();
+    if (await undos.save(from, send, `${what} of ${subject}`))
+      for (const [tile] of updates) tile.element.classList.replace("unsaved", "written");
+    else if (root.isConnected) load().catch(() => {});
   }
 
   async function undo() {
@@ -169,7 +161,7 @@ export function openGrid(root, place) {
     if (selection.targets.some((tile) => tile.in_regions)) {
       return warn("This text is in regions.", "Edit it line by line.", {
         text: "Show lines",
-        href: href("grid", { ...place, crops: "line", offset: 0, at: 0 }),
+        href: href("grid", { ...place, crops: "line", offset: 0, at: null }),
       });
     }
     buttons.hidden = true;
@@ -184,12 +176,16 @@ export function openGrid(root, place) {
 
   /** Items that were written may have left the filter, and those after them moved up. */
   async function nextPage() {
-    if (!wrote || !pages[1].hash) return pages[1]?.hash && pages[1].click();
     await settled();
     const [known, offset] = [new Set(selection.tiles.map(({ id }) => id)), Number(place.offset) || 0];
     const { tiles } = await get("sheet", { ...place, field });
     const stayed = new Set(tiles.map(({ id }) => id).filter((id) => known.has(id))).size;
-    go("grid", { ...place, at: 0, offset: offset + stayed });
+    if (root.isConnected) go("grid", { ...place, at: null, offset: offset + stayed });
+  }
+
+  function turnPage({ key }) {
+    if (key === "PageUp" && pages[0]?.hash) follow(pages[0].hash);
+    else if (key === "PageDown" && pages[1]?.hash) writes ? holdKeys(nextPage()) : follow(pages[1].hash);
   }
 
   const open = (tile) =>
@@ -199,11 +195,10 @@ export function openGrid(root, place) {
     if (Number.isNaN(indexOf(event))) return;
     selection.point(indexOf(event), event.shiftKey);
     if (!event.shiftKey) selection.toggle();
-    if (editor.isOpen) editor.input.focus();
   });
   sheet.addEventListener("dblclick", (event) => open(selection.tiles[indexOf(event)]));
   bar.element.addEventListener("click", (event) => {
-    if (!wrote || event.target !== pages[1]) return;
+    if (!writes || event.target !== pages[1]) return;
     event.preventDefault();
     nextPage();
   });
@@ -230,7 +225,7 @@ export function openGrid(root, place) {
     },
     open: { keys: ["Ctrl+Enter"], label: "Open", does: "Open the item", run: () => open(selection.current) },
     exclude: { keys: ["Delete"], label: "Exclude", does: "Exclude, or restore", run: exclude },
-    undo: { keys: UNDO, label: "Undo", does: "Undo your last change in the grid", run: undo },
+    undo: { keys: UNDO, label: "Undo", does: "Undo your last change in the grid", run: () => holdKeys(undo()) },
   };
   const [acceptButton, excludeButton] = [keyButton(keys.accept, "primary"), keyButton(keys.exclude, "quiet")];
   const quiet = (...own) => own.map((key) => keyButton(key, "quiet"));
@@ -244,9 +239,13 @@ export function openGrid(root, place) {
     quiet(keys.undo),
   );
   fill(root, bar.element, scroller, footer);
-  load().catch((error) => fill(scroller, emptyState("Nothing can be shown", error.message)));
+  const ready = load(place.at).then(
+    () => !place.at || selection.current?.name === place.at,
+    (error) => void fill(scroller, emptyState("Nothing can be shown", error.message)),
+  );
 
   return {
+    ready,
     type,
     escape() {
       const any = selection.selected.length > 0;
@@ -263,11 +262,7 @@ export function openGrid(root, place) {
       },
       { keys: [], shown: ["A…Z"], does: `Type a ${field} for the selection; Enter saves it as one change set` },
       ...Object.values(keys),
-      {
-        keys: ["PageUp", "PageDown"],
-        does: "The page before, and after",
-        run: ({ key }) => (key === "PageDown" ? nextPage() : pages[0]?.hash && pages[0].click()),
-      },
+      { keys: ["PageUp", "PageDown"], does: "The page before, and after", run: turnPage },
     ],
   };
 }

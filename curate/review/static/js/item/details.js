@@ -20,9 +20,9 @@ export class Details {
   #history = h("div");
   element = h("aside.details", this.#fields, this.#known, this.#pictures, this.#history);
 
-  /** `setValue(field, value)` saves an edit. */
-  constructor(setValue) {
-    this.editor = new Editor({ onSave: (value, field) => setValue(field, value), onClose: () => this.#drawFields() });
+  /** `onSave` is as for an `Editor`. */
+  constructor(onSave) {
+    this.editor = new Editor({ onSave, onClose: () => this.#drawFields() });
   }
 
   show(item) {

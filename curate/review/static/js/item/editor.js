@@ -194,13 +194,12 @@ export class RegionEditor {
         run: () => this.list.transcribe(this.selected ?? this.shown[0]?.id),
       },
       {
-        keys: ["d", "D"],
-        shown: ["d"],
+        keys: ["d"],
         label: "Draw",
         does: "Draw by dragging; so does Shift with a drag",
         run: toggleDrawing,
       },
-      { keys: ["n", "N"], shown: ["n"], does: "Add a region after this one", run: () => this.#addByKey() },
+      { keys: ["n"], does: "Add a region after this one", run: () => this.#addByKey() },
       {
         keys: arrows("Shift+"),
         shown: ["Shift+arrows"],
@@ -221,7 +220,7 @@ export class RegionEditor {
         repeats: true,
         run: ({ key }) => this.#reorder(ARROWS[key][1]),
       },
-      { keys: ["i", "I"], shown: ["i"], does: "Leave it out of scoring, or take it in", run: toggleIgnored },
+      { keys: ["i"], does: "Leave it out of scoring, or take it in", run: toggleIgnored },
       { keys: ["Delete"], label: "Delete", does: "Delete it, with what is inside", run: () => this.#remove() },
     ];
   }

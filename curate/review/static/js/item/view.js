@@ -3,8 +3,9 @@
 import { get, post } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { keyButton, UNDO } from "../core/keys.js";
-import { go, href, mark } from "../core/route.js";
-import { save, settled, Undos } from "../core/saving.js";
+import { follow, go, href, mark } from "../core/route.js";
+import { settled, Undos } from "../core/saving.js";
+import { holdKeys } from "../core/typeahead.js";
 import { emptyState, filterBox } from "../parts/controls.js";
 import { loadPicture } from "../parts/pictures.js";
 import { Stage } from "../parts/stage.js";
@@ -35,9 +36,7 @@ export function openItem(root, place) {
     if (!root.isConnected || (turn !== asked && !regionsToo)) return;
     item = fresh;
     if (!details.editor.isOpen) seen = { since: item.version };
-    fill(title, item.id, item.excluded !== null && h("span.kind", { title: item.excluded }, "Excluded"));
-    excludeButton.firstChild.textContent = item.excluded === null ? "Exclude" : "Restore";
-    details.show(item);
+    describe();
     if (picture) start(picture);
     if (regionsToo) {
       const draft = new Draft(item, {
@@ -47,6 +46,13 @@ export function openItem(root, place) {
       });
       editor.open(draft, picture ? (place.region ?? null) : editor.selected);
     }
+  }
+
+  function describe() {
+    const excluded = item.excluded !== null && h("span.kind", { title: item.excluded }, "Excluded");
+    fill(title, h("bdi", { title: item.id }, item.id), excluded);
+    excludeButton.firstChild.textContent = excluded ? "Restore" : "Exclude";
+    details.show(item);
   }
 
   function start(picture) {
@@ -66,31 +72,49 @@ export function openItem(root, place) {
   }
 
   function wrote(change) {
-    undos.push({ change });
+    if (change) undos.push({ change });
     load({ regionsToo: false });
   }
 
-  async function setValue(field, value) {
-    const send = async () => {
-      const { change } = await post("set", { edits: [{ id: item.id, field, value, seen: seen[field] ?? seen.since }] });
+  /** Show the item as it will be, and then as the store has it. `send(seen)` writes the field. */
+  async function write(field, send, what) {
+    asked++;
+    describe();
+    const noting = async () => {
+      const { change } = await send(seen[field] ?? seen.since);
       if (change) seen[field] = change;
-      undos.push({ change });
+      return { change };
     };
-    await save(send, `the ${field} of ${item.id}`);
+    await undos.save(null, noting, `${what} of ${item.id}`);
     await load({ regionsToo: false });
   }
 
-  function toggleExcluded() {
-    const request = { items: [{ id: item.id, seen: item.version }], restore: item.excluded !== null };
-    const send = async () => undos.push(await post("exclude", request));
-    save(send, `the exclusion of ${item.id}`).then(() => load({ regionsToo: false }));
+  function setValue({ field, value, shown }) {
+    item.fields[field] = shown;
+    const send = async (seen) => post("set", { edits: [{ id: item.id, field, value: await value, seen }] });
+    write(field, send, `the ${field}`);
   }
 
-  const turnPage = ({ key }) => pager.children[key === "PageUp" ? 0 : 1].click();
+  function toggleExcluded() {
+    const restore = item.excluded !== null;
+    item.excluded = restore ? null : "";
+    write("state", (seen) => post("exclude", { items: [{ id: item.id, seen }], restore }), "the exclusion");
+  }
+
+  async function takeBack() {
+    const step = await undos.undo();
+    if (step) await load({ regionsToo: true });
+    return Boolean(step);
+  }
+
+  function turnPage({ key }) {
+    const { hash } = pager.children[key === "PageUp" ? 0 : 1];
+    if (hash) follow(hash);
+  }
+
   const zoom = ({ key }) => (key === "0" ? stage.fit() : stage.zoom(key === "-" ? -1 : 1));
   const exclude = {
-    keys: ["x", "X"],
-    shown: ["x"],
+    keys: ["x"],
     label: "Exclude",
     does: "Exclude the item, or restore it",
     run: toggleExcluded,
@@ -99,7 +123,7 @@ export function openItem(root, place) {
     keys: UNDO,
     label: "Undo",
     does: "Undo your last change to this item",
-    run: async () => (await undos.undo()) && load({ regionsToo: true }),
+    run: () => holdKeys(takeBack()),
   };
   const excludeButton = keyButton(exclude, "quiet");
   fill(buttons, excludeButton, keyButton(undo, "quiet")).hidden = true;
@@ -107,15 +131,16 @@ export function openItem(root, place) {
   // What has an operator in it is a filter; anything else is an id.
   const find = (text) => go("item", /[=~]/.test(text) ? { where: text } : { id: text });
   fill(root, h(".toolbar", title, pager, filterBox(place.where, find, "Go to an id, or filter"), buttons));
-  load({ regionsToo: true }).catch((error) => {
-    root.append(emptyState("No item to show", error.message, h("a.button", { href: href("grid") }, "Browse the grid")));
-  });
+  const browse = h("a.button", { href: href("grid") }, "Browse the grid");
+  const ready = load({ regionsToo: true }).then(
+    () => true,
+    (error) => root.append(emptyState("No item to show", error.message, browse)),
+  );
 
   const bindings = [
     ...editor.bindings,
     {
-      keys: ["e", "E"],
-      shown: ["e"],
+      keys: ["e"],
       does: "Edit the item's own value; Tab reaches the others",
       run: () => details.editFirst(),
     },
@@ -125,6 +150,7 @@ export function openItem(root, place) {
     undo,
   ];
   return {
+    ready,
     bindings: bindings.map((binding) => ({ ...binding, run: (event) => item && binding.run(event) })),
     escape: () => item && editor.escape(),
     // Leaving a text field saves it, and a field that is merely removed is not left.

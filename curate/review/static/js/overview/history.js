@@ -27,7 +27,8 @@ export function historyPanel(undone) {
   function row(change) {
     const verb = change.undoes ? "Redo" : "Undo";
     // Taking back more than a correction or two, such as a whole import, is worth a second press.
-    const onclick = async () => {
+    const onclick = async ({ detail: clicks }) => {
+      if (clicks > 1) return;
       if (change.cells > FEW && !button.classList.contains("danger")) {
         button.classList.add("danger");
         return fill(button, `${verb} ${count(change.cells, "value")}?`);

@@ -1,15 +1,21 @@
-// Typing a value, with completion. A country is saved only as a code that the typist meant or could see.
+// Typing a value, with completion. Enter never waits for the completions, and saves the same however late they come.
 
 import { get } from "../core/api.js";
 import { fill, focusView, h } from "../core/dom.js";
+import { clamp } from "./geometry.js";
 import { valueOf } from "./values.js";
+
+const STEPS = { ArrowDown: 1, ArrowUp: -1 };
 
 let made = 0;
 
 export class Editor {
-  /** `onSave(value)` follows Enter; `onClose()` follows that, or Esc. */
+  /**
+   * Enter calls `onSave({ field, value, shown })`. `value` may be a promise, and `shown` stands for it meanwhile.
+   * `onClose()` follows Enter or Esc.
+   */
   constructor({ onSave, onClose }) {
-    Object.assign(this, { onSave, onClose, field: null, options: [], chosen: -1 });
+    Object.assign(this, { onSave, onClose, field: null, offer: null, lookup: null });
     this.list = h("ul.options", { role: "listbox", id: `options-${made++}`, "aria-label": "Completions" });
     this.input = h("textarea", {
       rows: 1,
@@ -37,6 +43,8 @@ export class Editor {
     this.element.hidden = false;
     this.input.ariaLabel = `New ${field}`;
     this.input.placeholder = field === "country" ? "A country, in any spelling" : `The ${field}`;
+    this.input.value = "";
+    this.#show({ options: [], chosen: -1 });
     this.input.value = text;
     this.input.focus();
     this.input.setSelectionRange(...(selection ?? [0, text.length]));
@@ -46,8 +54,9 @@ export class Editor {
   close() {
     if (!this.isOpen) return;
     this.field = this.lookup = null;
-    if (document.activeElement === this.input) focusView();
+    const focused = document.activeElement === this.input;
     this.element.hidden = true;
+    if (focused) focusView();
     this.onClose?.();
   }
 
@@ -55,21 +64,19 @@ export class Editor {
     const typed = this.input.value.trim();
     this.input.style.height = "auto";
     this.input.style.height = `${this.input.scrollHeight + 2}px`;
-    this.chosen = -1;
-    if (this.field === "text" || (!typed && (this.field === "country" || this.candidates.length))) {
-      this.lookup = null;
-      return this.#offer(typed ? [] : this.candidates, -1);
-    }
-    const lookup = (this.lookup = get("complete", { field: this.field, typed }));
-    lookup.then(({ options }) => {
-      if (lookup !== this.lookup) return;
-      this.lookup = null;
-      this.#offer(options, this.field === "country" ? 0 : -1);
-    });
+    if (this.field === "text" || (!typed && (this.field === "country" || this.candidates.length)))
+      this.#show({ options: typed ? [] : this.candidates, chosen: -1 });
+    else this.#expect(get("complete", { field: this.field, typed }));
   }
 
-  #offer(options, chosen) {
-    Object.assign(this, { options, chosen: options.length ? chosen : -1 });
+  #expect(lookup) {
+    this.lookup = lookup;
+    lookup.then((offer) => lookup === this.lookup && this.#show(offer));
+  }
+
+  #show(offer) {
+    Object.assign(this, { offer, lookup: null });
+    const { options, chosen } = offer;
     const row = (value, index) => {
       const onpointerdown = (event) => {
         event.preventDefault();
@@ -78,14 +85,16 @@ export class Editor {
       const attributes = { role: "option", id: `${this.list.id}-${index}`, "aria-selected": `${index === chosen}` };
       return h("li", { ...attributes, onpointerdown }, valueOf(this.field, value));
     };
-    fill(this.list, options.length ? options.map(row) : h("li.nothing", { role: "presentation" }, this.#advice));
-    this.list.children[this.chosen]?.scrollIntoView({ block: "nearest", inline: "nearest" });
+    const advice = this.#advice;
+    fill(this.list, options.map(row), advice && h("li.nothing", { role: "presentation" }, advice));
+    this.list.children[chosen]?.scrollIntoView({ block: "nearest", inline: "nearest" });
     this.input.ariaExpanded = `${options.length > 0}`;
-    this.input.setAttribute("aria-activedescendant", this.chosen < 0 ? "" : `${this.list.id}-${chosen}`);
+    this.input.setAttribute("aria-activedescendant", chosen < 0 ? "" : `${this.list.id}-${chosen}`);
   }
 
   get #advice() {
     const typed = this.input.value.trim();
+    if (this.offer.options.length) return this.field === "country" && this.offer.chosen < 0 && "↓ chooses";
     if (typed && this.field === "country") return "No country is spelt so";
     if (!typed && this.clearable) return "Enter clears it · Esc cancels";
     return "Enter saves · Esc cancels";
@@ -93,31 +102,31 @@ export class Editor {
 
   #key(event) {
     if (event.isComposing) return;
-    const step = this.options.length && { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    const step = (this.lookup || this.offer.options.length) && STEPS[event.key];
     if (event.key === "Escape") this.close();
-    else if (step)
-      this.#offer(this.options, (Math.max(this.chosen, -step) + step + this.options.length) % this.options.length);
+    else if (step && this.lookup) this.#expect(this.lookup.then((offer) => stepped(offer, step)));
+    else if (step) this.#show(stepped(this.offer, step));
     else if (event.key !== "Enter" || (event.shiftKey && this.field === "text" && !event.repeat)) return;
     else if (!event.repeat) this.#enter();
     event.preventDefault();
   }
 
-  async #enter() {
-    const { field, lookup, input } = this;
-    if (this.chosen >= 0) return this.#save(this.options[this.chosen]);
-    if (!input.value.trim()) return this.clearable && this.#save("");
-    if (field !== "country") return this.#save(input.value);
-    if (!lookup) return;
-    // Enter came before the completions did. Only an answer that leaves no choice can be taken unseen.
-    const typed = input.value;
-    const { exact, options } = await lookup;
-    const only = exact ?? (options.length === 1 && options[0]);
-    if (only && this.isOpen && input.value === typed) this.#save(only);
+  #enter() {
+    const { field, lookup, offer } = this;
+    const typed = this.input.value;
+    // Where no completion is chosen, the store takes the text as it is, or says why not.
+    const choice = ({ options, chosen }) => options[chosen] ?? typed;
+    if (lookup && typed.trim()) this.#save(lookup.then(choice), typed);
+    else if (!lookup && offer.chosen >= 0) this.#save(choice(offer));
+    else if (!typed.trim()) this.clearable && this.#save("");
+    else if (field !== "country") this.#save(typed);
   }
 
-  #save(value) {
+  #save(value, shown = value) {
     const { field } = this;
     this.close();
-    this.onSave(value, field);
+    this.onSave({ field, value, shown });
   }
 }
+
+const stepped = ({ options, chosen }, step) => ({ options, chosen: clamp(chosen + step, 0, options.length - 1) });

@@ -2,8 +2,9 @@
 
 import { post } from "../core/api.js";
 import { href } from "../core/route.js";
-import { save, Undos } from "../core/saving.js";
+import { Undos } from "../core/saving.js";
 import { keep, recall, reviewer } from "../core/session.js";
+import { holdKeys } from "../core/typeahead.js";
 
 const HAND = { findings: 5, pairs: 3, chains: 2 };
 const RENEW_SECONDS = 60;
@@ -23,6 +24,7 @@ export class Deck {
   #open = true;
   #queued = false;
   #turn = 0;
+  #undoing = 0;
 
   /**
    * `view.prepare(card)` loads a card's images; `view.show(card)` shows it, or that there is none;
@@ -42,18 +44,19 @@ export class Deck {
     this.#refill();
   }
 
-  /** `findings` are those of the card's that are decided. */
+  /** `value` may be a promise. `findings` are those of the card's that are decided. */
   decide(action, value, findings = this.current?.findings) {
     const card = this.current;
     if (!card || !findings.length) return;
     const shown = findings.map(({ number, given, suggested }) => ({ number, given, suggested }));
-    const { id } = findings[0];
+    const [{ id, number }] = findings;
     const write = async () => {
-      const { change } = await post("decide", { shown, action, value, seen: card.version });
-      this.undos.push({ change, numbers: shown.map(({ number }) => number) });
+      const { change } = await post("decide", { shown, action, value: await value, seen: card.version });
+      return { change, numbers: numbersOf({ findings }) };
     };
     this.#saving.add(card);
-    save(write, `your decision on ${id}`, { text: "See the item", href: href("item", { id }) }).then(() => {
+    const link = { text: "See the item", href: href("item", { id }) };
+    this.undos.save(number, write, `your decision on ${id}`, link).then(() => {
       this.#saving.delete(card);
       this.#refill();
     });
@@ -75,7 +78,7 @@ export class Deck {
     if (!this.skipped.length) return;
     const [number] = this.skipped.at(-1);
     this.#setSkipped(this.skipped.slice(0, -1));
-    this.#restart(number);
+    holdKeys(this.#restart(number));
   }
 
   unskipAll() {
@@ -83,13 +86,8 @@ export class Deck {
     this.#restart(null);
   }
 
-  async undo() {
-    const place = this.hand[0]?.findings[0].number;
-    this.#leave();
-    this.undoing = true;
-    const step = await this.undos.undo();
-    this.undoing = false;
-    this.#restart(step?.numbers[0] ?? place);
+  undo() {
+    holdKeys(this.#takeBack());
   }
 
   close() {
@@ -105,10 +103,23 @@ export class Deck {
     keep(`skipped ${this.scope.deck}`, (this.skipped = skipped));
   }
 
-  #restart(first) {
+  async #takeBack() {
+    const place = this.hand[0]?.findings[0].number;
+    this.#leave();
+    this.#undoing++;
+    const step = await this.undos.undo();
+    this.#undoing--;
+    return (await this.#restart(step?.place ?? place)) && Boolean(step);
+  }
+
+  /** Resolves to whether the finding `first` is then on show. */
+  async #restart(first) {
     Object.assign(this, { first, hand: [] });
     this.#leave();
     this.#refill();
+    await deals;
+    await this.hand[0]?.ready;
+    return this.current !== null && numbersOf(this.current).includes(first);
   }
 
   #leave() {
@@ -128,7 +139,7 @@ export class Deck {
   async #present() {
     const [card, turn] = [this.hand[0] ?? null, ++this.#turn];
     await card?.ready;
-    if (turn !== this.#turn || !this.#open || this.undoing) return;
+    if (turn !== this.#turn || !this.#open || this.#undoing) return;
     this.current = card;
     this.view.show(card);
     this.view.dealt(false);
@@ -144,6 +155,7 @@ export class Deck {
     this.#queued = false;
     if (!this.#open) return;
     const { hand, first } = this;
+    const saving = this.#saving.size > 0;
     const answer = await post("deal", {
       ...this.scope,
       who: this.who,
@@ -161,7 +173,8 @@ export class Deck {
     if (kept.length < hand.length) this.#refill();
     for (const card of answer.cards) card.ready = this.view.prepare(card);
     hand.splice(0, hand.length, ...kept, ...answer.cards);
-    if (!this.current) this.#present();
+    // An item's next finding is dealt only once the last is saved, so until then an empty hand means nothing.
+    if (!this.current && (hand.length || !saving)) this.#present();
     this.view.dealt(true);
   }
 }

@@ -22,7 +22,7 @@ export function openQueue(root, place) {
   const stage = new Stage();
   const [why, stored, suggested, about, buttons] = [h("p.reason"), h("dd"), h("dd"), h(".about"), h(".actions")];
   const editor = new Editor({
-    onSave: (value) => deck.decide("edit", value),
+    onSave: ({ value }) => deck.decide("edit", value),
     onClose: () => values.classList.remove("editing"),
   });
   const values = h(
@@ -64,6 +64,7 @@ export function openQueue(root, place) {
     fill(stored, given);
     fill(suggested, offered, !found.suggested && h("span.hint", `Type the ${found.field}`));
     suggested.parentNode.hidden = editButton.hidden = !found.editable;
+    for (const side of [stored, suggested]) revealDifference(side);
     acceptButton.hidden = !found.acceptable;
     openButton.hidden = found.editable;
     chainButton.hidden = !found.chain;
@@ -172,6 +173,12 @@ export function openQueue(root, place) {
       chain,
     ],
   };
+}
+
+/** A long text scrolls, and its first difference may be far down. */
+function revealDifference(side) {
+  side.scrollTop = 0;
+  side.querySelector("del, ins")?.scrollIntoView({ block: "nearest" });
 }
 
 function kindMenu(scope, { kinds, notes }) {
