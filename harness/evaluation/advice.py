@@ -10,7 +10,6 @@ if TYPE_CHECKING:
     from harness.evaluation.scores import Scores
 
 THE_TRUTH = "the truth that the audit doubts"
-UNAUDITED = "the truth, starting with `curate audit`"
 
 
 def advise(scores: "Scores", scored: dict[str, int]) -> str:
@@ -40,24 +39,20 @@ def _oracles(scores: "Scores", metric: str) -> dict[str, float]:
 def _countries(scores: "Scores", total: int) -> dict[str, float]:
     if not scores.country_failures:
         return {}
-    truth = _truth(scores, "country", total)
+    doubted = scores.truth_in_doubt["country"] / total
     if bounds := _oracles(scores, "country_accuracy"):
         ceiling = scores.oracles["country_accuracy"]
-        bounds["the country classifier"] = 1 - ceiling.baseline - ceiling.together - max(truth.values())
+        bounds["the country classifier"] = 1 - ceiling.baseline - ceiling.together - doubted
     else:
         bounds = {stage: scores.country_failures[cause] / total for cause, stage in COUNTRY_STAGES.items()}
-    return truth | bounds
+    return {THE_TRUTH: doubted} | bounds
 
 
 def _labels(scores: "Scores", total: int) -> dict[str, float]:
     if scores.label_accuracy is None:
         return {}
-    truth = _truth(scores, "label", total)
-    return truth | {"the label classifier": 1 - scores.label_accuracy - max(truth.values())}
-
-
-def _truth(scores: "Scores", field: str, total: int) -> dict[str, float]:
-    return {THE_TRUTH: scores.truth_in_doubt[field] / total, UNAUDITED: scores.sure_and_unaudited.get(field, 0) / total}
+    doubted = scores.truth_in_doubt["label"] / total
+    return {THE_TRUTH: doubted, "the label classifier": 1 - scores.label_accuracy - doubted}
 
 
 def _words(scores: "Scores") -> dict[str, float]:

@@ -9,6 +9,7 @@ import numpy as np
 from curate.errors import CurateError
 from harness.evaluation.data import Archive, Run, RunInfo, Truth
 from harness.evaluation.gate import Gate, slices_of
+from harness.evaluation.grains import common_grain
 from harness.evaluation.metrics import METRICS, Metric
 from harness.evaluation.scores import unreviewed, unreviewed_notes
 from harness.evaluation.scoring import Scoring
@@ -127,8 +128,6 @@ def _scorings(truth: Truth, base: Run, new: Run) -> tuple[Scoring, Scoring]:
         fields.remove("regions")
     before, after = Scoring(truth, base.readings, fields), Scoring(truth, new.readings, fields)
     if "regions" in before.fields:
-        from harness.evaluation.detection import common_grain
-
         before.grain = after.grain = common_grain(*before.grains, after.grains[1])
     return before, after
 

@@ -1,6 +1,6 @@
 """What is scored: the truth of some items, and a run's predictions. Neither needs a store."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol
@@ -9,6 +9,7 @@ import numpy as np
 
 from curate.records import TRUTH_FIELDS, Record, Region, text_of
 from curate.text import Normalization
+from harness.evaluation.memo import remembered
 from harness.stages.protocols import Reading
 
 Column = Sequence[str | None]
@@ -19,8 +20,8 @@ class Truth:
     """The truth of some items at one version, by column. None is a value that is not known."""
 
     ids: Sequence[str]
-    units: Sequence[int]
-    """A number for each item, shared by those that are not independent of it, such as one writer's."""
+    numbering: Sequence[int] | Callable[[], Sequence[int]]
+    """The `units`, or a way to derive them: that reads the whole store, and only intervals and tests need them."""
     fields: dict[str, Column]
     groups: dict[str, Column] = field(default_factory=dict)
     regions: Mapping[str, list[Region]] = field(default_factory=dict)
@@ -34,6 +35,11 @@ class Truth:
     """The fields that an audit has judged."""
     unreviewed: dict[str, list[str]] = field(default_factory=dict)
     """For each field, the items whose value came from a model and was never reviewed."""
+
+    @cached_property
+    def units(self) -> Sequence[int]:
+        """A number for each item, shared by those that are not independent of it, such as one writer's."""
+        return self.numbering() if callable(self.numbering) else self.numbering
 
     @cached_property
     def row(self) -> dict[str, int]:
@@ -68,7 +74,11 @@ class Truth:
     def known(self) -> list[str]:
         """What can be scored: any of the truth fields, and `regions`."""
         names = {name for name, column in self.fields.items() if any(value is not None for value in column)}
-        return _named(names, self.regions.values())
+        return _in_order(names | set(self._in_regions))
+
+    @cached_property
+    def _in_regions(self) -> list[str]:
+        return remembered("fields", getattr(self.regions, "key", ""), lambda: _held_by(self.regions.values()))
 
 
 @dataclass
@@ -147,7 +157,7 @@ class Archive(Protocol):
 
 def predicted_fields(readings: Collection[Reading]) -> list[str]:
     names = {name for name in TRUTH_FIELDS if any(getattr(reading, name) is not None for reading in readings)}
-    return _named(names, (reading.regions for reading in readings))
+    return _in_order(names | set(_held_by(reading.regions for reading in readings)))
 
 
 def page_text(regions: list[Region]) -> str | None:
@@ -158,8 +168,8 @@ def predicted_text(reading: Reading) -> str | None:
     return page_text(reading.regions) if reading.text is None else reading.text
 
 
-def _named(fields: set[str], pages: Iterable[list[Region]]) -> list[str]:
-    found = set(fields)
+def _held_by(pages: Iterable[list[Region]]) -> list[str]:
+    found = set()
     for region in (region for page in pages for region in page):
         if region.text is not None and not region.attributes.get("ignore"):
             found.add("text")
@@ -167,4 +177,8 @@ def _named(fields: set[str], pages: Iterable[list[Region]]) -> list[str]:
             found.add("regions")
         if found >= {"text", "regions"}:
             break
+    return list(found)
+
+
+def _in_order(found: set[str]) -> list[str]:
     return [name for name in (*TRUTH_FIELDS, "regions") if name in found]

@@ -1,6 +1,6 @@
 """Detection by the ICDAR 2015 rule, and what else the truth says about regions that are not to be scored."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
 
@@ -8,33 +8,6 @@ from rapidfuzz import fuzz
 
 from curate.records import Region, lines_of
 from harness.evaluation.shapes import Overlaps
-
-GRAINS = ("word", "line", "object", "block", "glyph")
-"""In the order in which they are preferred for scoring."""
-Kinds = dict[str, str]
-"""For each grain that some pages have boxes at, the kind of region that holds them."""
-# One box with a space in it is a merge. So many of them, holding most of the words, are a format's lines.
-MIN_LINES = 5
-
-
-def grains(pages: Iterable[Sequence[Region]]) -> Kinds:
-    """What many ICDAR and ALTO files call words are whole lines."""
-    kinds, sizes = set(), []
-    for page in pages:
-        kinds |= {region.kind for region in page if region.polygon and not _ignored(region)}
-        sizes += [len(region.text.split()) for region in page if region.kind == "word" and region.text]
-    found: Kinds = {grain: grain for grain in GRAINS if grain in kinds}
-    long = [size for size in sizes if size > 1]
-    if "word" in found and len(long) >= MIN_LINES and 2 * sum(long) > sum(sizes):
-        found = {"line": "word"} | {grain: kind for grain, kind in found.items() if grain != "word"}
-    return found
-
-
-def common_grain(truth: Kinds, *predictions: Kinds) -> str:
-    """The finest grain that the truth shares with every run that has boxes, else the truth's finest."""
-    return next(
-        (grain for grain in truth if all(grain in run for run in predictions if run)), next(iter(truth), "word")
-    )
 
 
 def count_matches(true: Sequence[Region], predicted: Sequence[Region]) -> tuple[int, int, int]:
@@ -59,6 +32,8 @@ def boxes(regions: Sequence[Region], kind: str) -> list[Region]:
 
 def cared_for(true: Sequence[Region], predicted: list[Region]) -> list[Region] | None:
     """The prediction without the text that it read in don't-care regions, or None if it read none."""
+    if not any(map(_ignored, true)):
+        return None
     parents = {region.parent for region in predicted if region.kind != "glyph"}
     leaves = [region for region in predicted if region.polygon and region.id not in parents and region.kind != "glyph"]
     dropped = [leaves[index] for index in _in_dont_care(true, leaves)]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from harness.evaluation.data import Run
 from harness.evaluation.metrics import Metric
 from harness.evaluation.scoring import Scoring
+from harness.evaluation.statistics import Tally
 from harness.evaluation.words import CATEGORIES
 
 STAGES = {"detect": "detection", "segment": "segmentation", "recognize": "recognition", "order": "reading order"}
@@ -101,20 +102,28 @@ def wrong_countries(scoring: Scoring) -> dict[int, str]:
 
 def ceilings(scoring: Scoring, run: Run) -> tuple[dict[str, Ceiling], Crops | None]:
     """Oracle gains on each headline metric that the stages feed, and the recognizer on true crops."""
-    scored = {name: Scoring(scoring.truth, readings, scoring.fields) for name, readings in run.oracles.items()}
-    if not scored:
+    if not run.oracles:
         return {}, None
+    fed = [metric for metric in scoring.metrics if metric.name in ("country_accuracy", "cer")]
+    metrics = [metric for metric in fed if scoring.tally(metric.name).whole.any()]
+    tallies: dict[Metric, dict[str, Tally]] = {metric: {} for metric in metrics}
+    crops = None
+    # One at a time, since each holds the texts of every item.
+    for name, readings in run.oracles.items():
+        oracle = Scoring(scoring.truth, readings, scoring.fields)
+        for metric in metrics:
+            tallies[metric][name] = oracle.tally(metric.name)
+        if name == TRUE_CROPS and "text" in scoring.fields:
+            crops = _crops(scoring, oracle)
     unavailable = run.info.details.get("unavailable", {})
-    metrics = [metric for metric in scoring.metrics if metric.name in ("country_accuracy", "cer")]
-    found = {m.name: _ceiling(m, scoring, scored, unavailable) for m in metrics if scoring.tally(m.name).whole.any()}
-    return found, _crops(scoring, scored[TRUE_CROPS]) if TRUE_CROPS in scored and "text" in scoring.fields else None
+    return {metric.name: _ceiling(metric, scoring, tallies[metric], unavailable) for metric in metrics}, crops
 
 
-def _ceiling(metric: Metric, run: Scoring, oracles: Mapping[str, Scoring], unavailable: Mapping[str, str]) -> Ceiling:
+def _ceiling(metric: Metric, run: Scoring, oracles: Mapping[str, Tally], unavailable: Mapping[str, str]) -> Ceiling:
     baseline = run.tally(metric.name)
 
     def gain(name: str) -> float:
-        return metric.gain(baseline.rate or 0, oracles[name].tally(metric.name).rate or 0)
+        return metric.gain(baseline.rate or 0, oracles[name].rate or 0)
 
     gains, so_far, reached = [], [], 0.0
     for stage in STAGES:
@@ -122,7 +131,7 @@ def _ceiling(metric: Metric, run: Scoring, oracles: Mapping[str, Scoring], unava
             gains.append(Gain(stage, unavailable.get(stage, "not run")))
             continue
         so_far.append(stage)
-        tallies = (baseline, oracles[stage].tally(metric.name))
+        tallies = (baseline, oracles[stage])
         interval = run.resampler.difference(*(tallies[::-1] if metric.is_error else tallies))
         cumulative = gain("+".join(so_far))
         gains.append(Gain(stage, "", gain(stage), interval, cumulative, gain(stage) - (cumulative - reached)))

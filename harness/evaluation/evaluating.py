@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from uuid import uuid4
 
 from curate.errors import CurateError
 from curate.store import Store
 from harness.evaluation.data import Archive, Run, RunInfo, Truth, predicted_fields
-from harness.evaluation.kept import kept
+from harness.evaluation.kept import Readings, values_of
 from harness.evaluation.packs import Pack
 from harness.evaluation.scores import Scores, summarize
 from harness.evaluation.scoring import Scoring
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 MAX_NAME = 80
+MAX_NAMED = 5
 
 
 def evaluate(
@@ -76,6 +78,8 @@ def evaluate(
         read_items(source, reader, truth, run, oracles=oracles)
     unknown = [] if predictions is None else _take(predictions, archive, truth, run, reading)
 
+    if isinstance(source, Store) and isinstance(run.readings, Readings):
+        run.readings.key = uuid4().hex
     scoring = _scoring(truth, run)
     scores = summarize(scoring, run, archive.training(run.info, truth.normalization), redact=redact)
     saved, earlier = archive.keep(run)
@@ -123,7 +127,9 @@ def _take(given: Any, archive: Archive, truth: Truth, run: Run, options: Mapping
     """Fill in the run's readings. Returns the names of predictions that match no item."""
     if isinstance(given, Mapping):
         run.info.source = "predictions"
-        run.readings = {item: given[item] for item in truth.ids if item in given}
+        run.readings = readings = Readings()
+        for item in filter(given.__contains__, truth.ids):
+            readings.keep(item, values_of(given[item]))
         run.info.predicts = predicted_fields(run.readings.values())
         return []
     from harness.evaluation.predictions import read_frame, read_predictions
@@ -135,6 +141,10 @@ def _take(given: Any, archive: Archive, truth: Truth, run: Run, options: Mapping
     )
     run.readings = found.readings
     run.info.predicts = found.fields
+    if found.empty:
+        named = ", ".join(found.empty[:MAX_NAMED]) + ", ..." * (len(found.empty) > MAX_NAMED)
+        note = f"Empty files count as no prediction ({len(found.empty):,}): {named}"
+        run.info.details.setdefault("notes", []).append(note)
     return found.unknown
 
 
@@ -142,7 +152,6 @@ def _scoring(truth: Truth, run: Run) -> Scoring:
     known, given = truth.known(), run.info.predicts
     if "label" in known and "text" not in known and "label" not in given and "text" in given:
         # An OCR engine calls the digit that it read a text.
-        run.readings = {item: kept(reading) for item, reading in run.readings.items()}
         for reading in run.readings.values():
             reading.label = truth.normalization(reading.text or "")
         run.info.predicts = ["label", *given]

@@ -1,86 +1,149 @@
-"""Readings and true regions held as JSON, since as objects they take ten times the memory."""
+"""Readings and true regions held as JSON, on disk once they are many: as objects they would fill the memory."""
 
 import json
-from collections.abc import Iterator, MutableMapping, Sequence
-from functools import lru_cache
+import threading
+import weakref
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property, lru_cache
+from tempfile import SpooledTemporaryFile
 from typing import Any
 
 from curate.records import Region
 from harness.evaluation.data import predicted_text
+from harness.evaluation.grains import FlatBoxes
+from harness.stages.encoding import regions_from_json, regions_to_json, to_json
 from harness.stages.protocols import Reading
 
+SHELF_BYTES_IN_MEMORY = 20_000_000
 Values = tuple[str | None, str | None, str | None, float | None, bool, str | None]
-_encode = json.JSONEncoder(check_circular=False, separators=(",", ":"), default=lambda numpy: numpy.tolist()).encode
+
+
+class Shelf:
+    """A text for each item, in a temporary file. `load` gives the first ones, when any is first asked for."""
+
+    def __init__(self, load: Callable[[], Iterable[tuple[str, str]]] = tuple) -> None:
+        self._load = load
+        self._file = SpooledTemporaryFile(SHELF_BYTES_IN_MEMORY)  # noqa: SIM115
+        self._lock = threading.Lock()
+        weakref.finalize(self, self._file.close)
+
+    def get(self, item: str) -> str | None:
+        if (place := self._places.get(item)) is None:
+            return None
+        with self._lock:
+            self._file.seek(place[0])
+            return self._file.read(place[1]).decode()
+
+    def put(self, item: str, text: str | None) -> None:
+        if text:
+            self._places[item] = self._append(text)
+        else:
+            self._places.pop(item, None)
+
+    @cached_property
+    def _places(self) -> dict[str, tuple[int, int]]:
+        return {item: self._append(text) for item, text in self._load()}
+
+    def _append(self, text: str) -> tuple[int, int]:
+        with self._lock:
+            return self._file.seek(0, 2), self._file.write(text.encode())
 
 
 class Kept(Reading):
     """A reading as a run keeps it: five plain values, and regions and stages that are decoded when asked for."""
 
-    __slots__ = ("details",)
+    __slots__ = ("_item", "_shelf")
 
-    def __init__(self, values: Sequence[Any]) -> None:
-        self.text, self.country, self.label, self.confidence, self.rejected, self.details = values
+    def __init__(self, values: Sequence[Any], shelf: Shelf | Mapping[str, str | None], item: str) -> None:
+        self.text, self.country, self.label, self.confidence, self.rejected = values
+        self._shelf, self._item = shelf, item
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Kept, (values_of(self),)
+        return from_values, (values_of(self),)
+
+    @property
+    def details(self) -> str | None:
+        return self._shelf.get(self._item)
 
     @property
     def regions(self) -> list[Region]:  # type: ignore[override]
-        return regions_from_json(_decoded(self.details)["regions"]) if self.details else []
+        return regions_from_json(_decoded(details)["regions"]) if (details := self.details) else []
 
     @property
     def stages(self) -> dict[str, Any]:  # type: ignore[override]
-        return _decoded(self.details)["stages"] if self.details else {}
+        return _decoded(details)["stages"] if (details := self.details) else {}
 
 
-class Pages(MutableMapping[str, list[Region]]):
-    """Each item's true regions. A list is decoded afresh each time, so changing it changes nothing here."""
+class Readings(dict[str, Reading]):
+    """A run's readings by item. Those that come through `keep` have their details on its shelf."""
 
-    def __init__(self, encoded: dict[str, str] | None = None) -> None:
-        self.encoded = encoded or {}
+    def __init__(self, shelf: Shelf | None = None, key: str = "") -> None:
+        self.shelf = shelf or Shelf()
+        self.key = key
+        """Unique to a run that a store keeps, whose readings never change."""
+
+    def keep(self, item: str, values: Sequence[Any]) -> None:
+        self.shelf.put(item, values[5])
+        self[item] = Kept(values[:5], self.shelf, item)
+
+
+class Pages(Mapping[str, list[Region]]):
+    """Each item's true regions, read when any is first asked for. Changing a list changes nothing here."""
+
+    def __init__(self, items: Iterable[str], shelf: Shelf | Mapping[str, str], key: str = "") -> None:
+        self._items, self.shelf = dict.fromkeys(items), shelf
+        self.key = key
+        """The same only for the same items in the same state of the same store."""
 
     def __getitem__(self, item: str) -> list[Region]:
-        return regions_from_json(json.loads(self.encoded[item]))
-
-    def __setitem__(self, item: str, regions: list[Region]) -> None:
-        self.encoded[item] = _encode(regions_to_json(regions))
-
-    def __delitem__(self, item: str) -> None:
-        del self.encoded[item]
+        if item not in self._items:
+            raise KeyError(item)
+        return decode_page(self.shelf.get(item) or "[]")
 
     def __contains__(self, item: object) -> bool:
-        return item in self.encoded
+        return item in self._items
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self.encoded)
+        return iter(self._items)
 
     def __len__(self) -> int:
-        return len(self.encoded)
+        return len(self._items)
+
+
+def in_one_grain(pages: Iterable[tuple[str, list[Region]]]) -> Iterator[tuple[str, str]]:
+    """Each page encoded, and then once more those whose boxes were taken for another kind than the rest's."""
+    flat, seen = FlatBoxes(), Shelf()
+    for item, regions in pages:
+        encoded = encode_page(regions)
+        if flat.add(item, regions):
+            seen.put(item, encoded)
+        yield item, encoded
+    for item in flat.odd():
+        yield item, encode_page(flat.as_usual(decode_page(seen.get(item) or "[]")))
 
 
 def values_of(reading: Reading) -> Values:
     details = None
     if isinstance(reading, Kept):
-        details = reading.details
-    elif reading.regions or reading.stages:
-        details = _encode({"regions": regions_to_json(reading.regions), "stages": reading.stages})
+        text, details = reading.text, reading.details
+    else:
+        text = predicted_text(reading)
+        if reading.regions or reading.stages:
+            details = to_json({"regions": regions_to_json(reading.regions), "stages": reading.stages})
     confidence = None if reading.confidence is None else float(reading.confidence)
-    return predicted_text(reading), reading.country, reading.label, confidence, bool(reading.rejected), details
+    return text, reading.country, reading.label, confidence, bool(reading.rejected), details
 
 
-def kept(reading: Reading) -> Kept:
-    return Kept(values_of(reading))
+def from_values(values: Sequence[Any]) -> Kept:
+    return Kept(values[:5], {"": values[5]}, "")
 
 
-def regions_to_json(regions: Sequence[Region]) -> list[list[Any]]:
-    return [[r.id, r.kind, r.polygon, r.text, r.parent, r.baseline, r.confidence, r.attributes] for r in regions]
+def encode_page(regions: Sequence[Region]) -> str:
+    return to_json(regions_to_json(regions))
 
 
-def regions_from_json(rows: Sequence[Sequence[Any]]) -> list[Region]:
-    return [
-        Region(name, kind, tuple(map(tuple, polygon)), text, parent, tuple(map(tuple, base)), confidence, attributes)
-        for name, kind, polygon, text, parent, base, confidence, attributes in rows
-    ]
+def decode_page(encoded: str) -> list[Region]:
+    return regions_from_json(json.loads(encoded))
 
 
 @lru_cache(maxsize=4)

@@ -20,6 +20,8 @@ MIN_LENGTH, MIN_AREA = 0.8, 0.5
 MIN_LENGTH_IF_RIGHT, MIN_LENGTH_IN_LINE = 2 / 3, 0.7
 # A word that a predicted line reaches less of than this was not detected.
 MIN_REACH = 0.3
+# No convex box keeps this much of its area while it loses a third of its length, which spares measuring most words.
+WHOLE = 0.9
 
 
 def failures_by_boxes(true: list[Patch], predicted: list[Patch], stages: Mapping[str, Any]) -> list[Failure]:
@@ -207,7 +209,10 @@ class _Matcher:
         if self.crops:
             # What the recognizer was shown counts, not where it placed the word afterwards.
             return not right and covered([self.cell(word)], self.crops)[0] <= MIN_AREA
-        row, length = self.owner[word], self._length_kept(word, columns)
+        row = self.owner[word]
+        if right and self.overlaps.shared.get((row, columns[0]), 0) > WHOLE * self.overlaps.first_areas[row]:
+            return False
+        length = self._length_kept(word, columns)
         if right:
             return length < MIN_LENGTH_IF_RIGHT and len(self.ledger.true[word]) > 2
         if self.true[row].coarse:

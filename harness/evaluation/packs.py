@@ -17,12 +17,14 @@ from curate.records import Region
 from curate.store import now
 from curate.text import Normalization
 from harness.evaluation.data import Archive, Candidate, Run, RunInfo, Truth, predicted_text
-from harness.evaluation.kept import Kept, Pages, values_of
+from harness.evaluation.kept import Pages, Readings, encode_page, values_of
 from harness.evaluation.runs import free_name
 from harness.stages.protocols import Reading
 
 FORMAT = 1
-MAX_BYTES = 1_000_000_000
+MAX_BYTES = 800_000_000
+"""Reading a pack takes twice its size in memory."""
+_AS_THEY_ARE = ("ids", "groups", "version", "findings", "audited", "unreviewed")
 # In ASCII, since one wide character would make the whole text take two or four bytes for each.
 _json = json.JSONEncoder(separators=(",", ":"), sort_keys=True).encode
 
@@ -35,7 +37,7 @@ class Pack:
         self.folder = Path(runs) if runs else self.path.with_name(self.path.name.partition(".")[0] + ".runs")
         self._checksum, self._content = _load(self.path, "pack")
         self.aliases: Mapping[str, str] = self._content["aliases"]
-        self.baseline = _run_from(self._content["baseline"])
+        self.baseline = _run_from(self._content.pop("baseline"))
 
     def runs(self) -> list[RunInfo]:
         """The baseline, then the runs that were scored against this very pack."""
@@ -81,7 +83,7 @@ class Pack:
             chosen(frozen["units"]),
             {name: chosen(column) for name, column in frozen["fields"].items()},
             {name: chosen(column) for name, column in frozen["groups"].items()},
-            Pages({item: page for item, page in frozen["regions"].items() if item in wanted}),
+            Pages(filter(frozen["regions"].__contains__, chosen(frozen["ids"])), frozen["regions"]),
             Normalization.from_json(frozen["normalization"]),
             frozen["version"],
             frozen["findings"],
@@ -97,12 +99,12 @@ class Pack:
         return [Candidate(item, file, size and tuple(size)) for item, file, size in self._content["candidates"]]
 
     def matching(self, where: str) -> Collection[str]:
-        if where not in self._content["slices"]:
+        if _filter_key(where) not in self._content["slices"]:
             raise CurateError(
                 f"{self.path} does not hold the filter {where!r}, and filters need the store. Make the pack again "
                 "with it as a --slice."
             )
-        return self._content["slices"][where]
+        return self._content["slices"][_filter_key(where)]
 
     def training(self, run: RunInfo, normalization: Normalization) -> None:
         return None
@@ -119,12 +121,15 @@ def freeze(archive: Archive, baseline: Run, out: str | Path, filters: Sequence[s
     if redact and not set(truth.known()) & set(baseline.info.predicts) - {"text"}:
         raise CurateError("This run is scored on text alone, so a redacted pack would have nothing to score.")
     numbers = {unit: number for number, unit in enumerate(dict.fromkeys(truth.units))}
-    pages = Pages()
-    pages.update((item, _lean(page, redact)) for item, page in truth.regions.items())
-    frozen = vars(replace(truth)) | {
+    pages, size = {}, 0
+    for item, page in truth.regions.items():
+        pages[item] = encode_page(_lean(page, redact))
+        # The baseline's boxes will take about as much again.
+        _check_size(Path(out), size := size + 2 * len(pages[item]))
+    frozen = {name: getattr(truth, name) for name in _AS_THEY_ARE} | {
         "units": [numbers[unit] for unit in truth.units],
         "fields": {name: column for name, column in truth.fields.items() if not (redact and name == "text")},
-        "regions": pages.encoded,
+        "regions": pages,
         "normalization": truth.normalization.to_json(),
         "doubts": {name: dict.fromkeys(doubts, "") for name, doubts in truth.doubts.items()},
     }
@@ -136,12 +141,19 @@ def freeze(archive: Archive, baseline: Run, out: str | Path, filters: Sequence[s
         "truth": frozen,
         "baseline": _run_to_json(replace(baseline, ids=truth.ids), redact),
         "candidates": [candidate for candidate in candidates if stem(candidate.file or candidate.id) in names],
-        "slices": {where: [item for item in archive.matching(where) if item in truth.row] for where in filters},
+        "slices": {
+            _filter_key(text): [item for item in archive.matching(text) if item in truth.row] for text in filters
+        },
         "aliases": archive.aliases,
         "final_uses": archive.final_uses(baseline.info.split),
     }
     _save(Path(out), "pack", content)
     return truth
+
+
+def _filter_key(where: str) -> str:
+    """A filter may quote a name or an address, which a redacted pack must not hold."""
+    return hashlib.sha256(where.encode(errors="replace")).hexdigest()
 
 
 def _lean(regions: Sequence[Region], redact: bool) -> list[Region]:
@@ -155,9 +167,7 @@ def _lean(regions: Sequence[Region], redact: bool) -> list[Region]:
 
 def _run_to_json(run: Run, redact: bool) -> dict[str, Any]:
     def values(reading: Reading) -> Sequence[Any]:
-        stages: dict[str, Any] = {
-            name: reading.stages[name] for name in ("detect", "segment") if name in reading.stages
-        }
+        stages: dict[str, Any] = {name: own for name, own in reading.stages.items() if name in ("detect", "segment")}
         regions = _lean(reading.regions, redact) if "regions" in run.info.predicts else []
         text = None if redact else predicted_text(reading)
         lean = Reading(text, reading.country, reading.label, reading.confidence, reading.rejected, regions)
@@ -170,8 +180,11 @@ def _run_to_json(run: Run, redact: bool) -> dict[str, Any]:
 
 
 def _run_from(content: Mapping[str, Any]) -> Run:
-    pairs = zip(content["ids"], content["readings"], strict=True)
-    return Run(RunInfo(**content["info"]), content["ids"], {item: Kept(row) for item, row in pairs if row})
+    readings = Readings()
+    for item, values in zip(content["ids"], content["readings"], strict=True):
+        if values:
+            readings.keep(item, values)
+    return Run(RunInfo(**content["info"]), content["ids"], readings)
 
 
 def _encoded(content: Any, depth: int = 3) -> Iterator[bytes]:
@@ -204,13 +217,18 @@ def _save(path: Path, what: str, content: Mapping[str, Any]) -> None:
         file.write(f'{{"curate_{what}":{FORMAT},"sha256":"{_checksum(content)}","content":'.encode())
         file.writelines(_encoded(content))
         file.write(b"}\n")
+        _check_size(path, file.tell())
+
+
+def _check_size(path: Path, size: int) -> None:
+    if size > MAX_BYTES:
+        raise CurateError(f"{path}: the limit for a pack is {MAX_BYTES // 10**6:,} MB. Gate on a smaller part.")
 
 
 def _text(path: Path) -> str:
     with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as file:
         data = file.read(MAX_BYTES + 1)
-    if len(data) > MAX_BYTES:
-        raise CurateError(f"{path} holds more than the limit of {MAX_BYTES // 10**6:,} MB.")
+    _check_size(path, len(data))
     return data.decode("utf-8-sig")
 
 

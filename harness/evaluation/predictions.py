@@ -11,13 +11,14 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from curate.errors import BadRows, CurateError, Problem
-from curate.formats import icdar, read_truth
+from curate.formats import Source, icdar, read_truth
 from curate.formats.frames import frame_of
 from curate.formats.locate import page_id, stem
 from curate.progress import track
 from curate.records import TRUTH_FIELDS, Record, Region, lines_of
 from harness.evaluation.data import Candidate, Truth, page_text, predicted_fields
-from harness.evaluation.kept import kept, values_of
+from harness.evaluation.grains import FlatBoxes
+from harness.evaluation.kept import Readings, values_of
 from harness.stages.protocols import Reading
 
 if TYPE_CHECKING:
@@ -31,10 +32,12 @@ YES, NO = {"true", "yes", "y", "1", "1.0", "x"}, {"false", "no", "n", "0", "0.0"
 
 @dataclass
 class Predictions:
-    readings: dict[str, Reading]
+    readings: Readings
     unknown: list[str]
     """The names of those that match no item."""
     fields: list[str]
+    empty: list[str]
+    """The names of files with nothing in them, as a reader that crashed leaves them."""
 
 
 def read_predictions(
@@ -51,7 +54,8 @@ def read_predictions(
     """
     options["format"] = options.get("format") or _evident(Path(path))
     source = read_truth(path, find_images=False, **options)
-    names, found = _Names(candidates), Predictions({}, [], [])
+    names, found = _Names(candidates), Predictions(Readings(), [], [], _without_empty_files(source))
+    flat = FlatBoxes()
     problems: list[Problem] = []
     laid_out = False
     for record in track(source.records, "Reading predictions"):
@@ -59,11 +63,14 @@ def read_predictions(
             if (item := names.item(record)) is None:
                 found.unknown.append(record.id or record.file)
             elif item.id in truth.row:
-                reading = kept(_reading(record, item, truth, aliases))
-                laid_out |= record.regions is not None
-                if item.id in found.readings and values_of(found.readings[item.id]) != values_of(reading):
+                reading = _reading(record, item, truth, aliases)
+                values = values_of(reading)
+                if item.id in found.readings and values_of(found.readings[item.id]) != values:
                     raise CurateError(f"a second, different prediction for {item.id}")
-                found.readings[item.id] = reading
+                found.readings.keep(item.id, values)
+                if record.regions is not None:
+                    laid_out = True
+                    flat.add(item.id, reading.regions)
                 each(item.id, record)
         except CurateError as error:
             problems.append(Problem(record.where or str(path), str(error)))
@@ -78,7 +85,7 @@ def read_predictions(
             f"{theirs}; wanted are such as {', '.join(truth.ids[:3])}."
         )
     if laid_out:
-        _settle_boxes(found.readings, source.format)
+        _settle_boxes(found.readings, source.format, flat)
     found.fields = predicted_fields(found.readings.values())
     if not found.fields:
         # An engine that gave nothing at all has failed on every item, which is a result and not a mistake.
@@ -98,7 +105,9 @@ def _evident(path: Path) -> str | None:
     """The format of a folder of `.txt` files that `import` would ask about: as predictions, they can be one thing."""
     from curate.formats.recognize import format_of
 
-    files = [file for file in path.glob("*") if not file.name.startswith(".")]
+    files = [file for file in path.glob("*") if file.exists() and not file.name.startswith(".")]
+    if files and not any(file.suffix.lower() == ".txt" or file.is_dir() or file.stat().st_size for file in files):
+        raise CurateError(f"Every file in {path} is empty, such as {min(files).name}. Did the engine run?")
     if not files or not all(file.is_file() and file.suffix.lower() == ".txt" for file in files):
         return None
     if all(icdar.PREFIX.match(file.name) and not file.stat().st_size for file in files):
@@ -106,14 +115,23 @@ def _evident(path: Path) -> str | None:
     return None if any(icdar.PREFIX.match(file.name) or format_of(file) for file in files) else "gt-txt"
 
 
-def _settle_boxes(readings: dict[str, Reading], format: str) -> None:
+def _without_empty_files(source: Source) -> list[str]:
+    """Takes them out of the source and names them. In ICDAR and plain text, an empty file is an answer."""
+    if source.format not in ("page", "alto", "hocr", "tesseract"):
+        return []
+    empty = {file for file in source.files if not file.stat().st_size}
+    source.files = [file for file in source.files if file not in empty]
+    return sorted(file.name for file in empty)
+
+
+def _settle_boxes(readings: Readings, format: str, flat: FlatBoxes) -> None:
     """What no single file of boxes can show: whether they are words or lines, and whether they hold texts at all."""
-    from harness.evaluation.shapes import in_one_grain
 
     def redraw(item: str, regions: list[Region]) -> None:
         old = readings[item]
         text = old.text if page_text(regions) else None
-        readings[item] = kept(Reading(text, old.country, old.label, old.confidence, old.rejected, regions, old.stages))
+        new = Reading(text, old.country, old.label, old.confidence, old.rejected, regions, old.stages)
+        readings.keep(item, values_of(new))
 
     # A detector's ICDAR file may end each row with a confidence, where a reader's has the text.
     if format.startswith("icdar") and all(
@@ -121,8 +139,8 @@ def _settle_boxes(readings: dict[str, Reading], format: str) -> None:
     ):
         for item, reading in readings.items():
             redraw(item, [replace(box, text=None, confidence=float(box.text or 0)) for box in reading.regions])
-    for item, regions in in_one_grain(readings, lambda item: readings[item].regions):
-        redraw(item, regions)
+    for item in flat.odd():
+        redraw(item, flat.as_usual(readings[item].regions))
 
 
 class _Names:

@@ -1,6 +1,6 @@
 """A model's readings of the items to be scored, and its readings with oracles."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,10 +10,10 @@ from curate.progress import track
 from curate.store import Store
 from harness.evaluation.data import Run, Truth, predicted_fields
 from harness.evaluation.diagnosis import STAGES
-from harness.evaluation.kept import kept
+from harness.evaluation.kept import Readings, values_of
 from harness.models import Model, find_model, kind_of, list_models, plug_in, read_pictures
 from harness.models.plugins import trained_model
-from harness.stages.protocols import InputKind, Reader, Reading
+from harness.stages.protocols import InputKind, Reader
 
 
 def model_for(
@@ -44,14 +44,17 @@ def describe(store: Store, model: str | Reader, stages: Mapping[str, str]) -> tu
 
 def read_items(store: Store, model: Model, truth: Truth, run: Run, *, oracles: bool) -> None:
     """Fill in the run's readings."""
-    if model.mail and set(truth.known()) & {"text", "regions"}:
-        model = replace(model, mail=model.mail.configured(full_text=True))
+    if model.mail:
+        model = replace(model, mail=model.mail.configured(full_text=bool({"text", "regions"} & set(truth.known()))))
     images = {item: image for item, image in store.rows(["id", "image"], ids=truth.ids) if image}
-    readings = dict(zip(images, _readings(store, model, images), strict=True))
+    readings = Readings()
+    found = track(read_pictures(model, store.pictures(images.values())), "Reading", len(images))
+    for item, reading in zip(images, found, strict=True):
+        readings.keep(item, values_of(reading))
     if model.mail:
         for record in store.records(ids=[item for item in truth.ids if item not in images], regions=False):
             if record.vector:
-                readings[record.id] = model.mail.read_vector(record.vector)
+                readings.keep(record.id, values_of(model.mail.read_vector(record.vector)))
     if not readings:
         raise CurateError("None of these items has an image for the model to read. Score --predictions instead.")
     run.readings, run.info.predicts = readings, predicted_fields(readings.values())
@@ -66,10 +69,6 @@ def read_items(store: Store, model: Model, truth: Truth, run: Run, *, oracles: b
         run.info.details["unavailable"] = dict.fromkeys(STAGES, "the truth has no boxes")
 
 
-def _readings(store: Store, model: Model, images: Mapping[str, str]) -> Iterator[Reading]:
-    return track(map(kept, read_pictures(model, store.pictures(images.values()))), "Reading", len(images))
-
-
 def _add_oracles(store: Store, model: Model, truth: Truth, images: Mapping[str, str], run: Run) -> None:
     from harness.evaluation.oracles import read_with_oracles, unavailable
 
@@ -79,11 +78,14 @@ def _add_oracles(store: Store, model: Model, truth: Truth, images: Mapping[str, 
         pages = map(truth.regions.__getitem__, images)
         pieces = zip(store.pictures(images.values()), pages, map(run.readings.__getitem__, images), strict=True)
         found = track(read_with_oracles(model, stages, truth.normalization, pieces), "Oracles", len(images))
-        oracles: dict[str, dict[str, Reading]] = {}
+        oracles: dict[str, Readings] = {}
         for item, readings in zip(images, found, strict=True):
             for name, reading in readings.items():
-                # An item with no boxes keeps the run's own reading.
-                (oracles.get(name) or oracles.setdefault(name, dict(run.readings)))[item] = kept(reading)
+                if name not in oracles:
+                    oracles[name] = Readings()
+                    # An item with no boxes keeps the run's own reading.
+                    oracles[name].update(run.readings)
+                oracles[name].keep(item, values_of(reading))
         run.oracles = oracles
         if turned := sum(bool(run.readings[item].stages.get("mail", {}).get("turns")) for item in images):
             note = f"The oracles' gains are understated: they cannot help on pieces that were turned ({turned:,})."

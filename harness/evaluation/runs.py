@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from itertools import count, groupby
 from operator import itemgetter
 from typing import Any
+from uuid import uuid4
 
 from sqlalchemy import Connection, select
 
@@ -14,7 +16,7 @@ from curate.store import Store, now, schema
 from curate.store.cells import item_keys
 from curate.store.database import read_setting, write_setting
 from harness.evaluation.data import Run, RunInfo
-from harness.evaluation.kept import Kept, values_of
+from harness.evaluation.kept import Kept, Readings, Shelf, values_of
 
 FINAL_USES = "final_uses"
 """A setting, so that deleting a run does not make the test part look fresh again."""
@@ -31,6 +33,7 @@ def list_runs(store: Store) -> list[RunInfo]:
     for row in rows:
         details = dict(row.details)
         source, predicts = details.pop("source"), details.pop("predicts")
+        details.pop("key", None)
         infos.append(RunInfo(row.name, row.at, source, row.split_name, row.part, row.version, predicts, details))
     return infos
 
@@ -44,25 +47,41 @@ def run_info(store: Store, name: str) -> RunInfo:
 
 
 def load_run(store: Store, name: str, *, stages: bool = True) -> Run:
-    """Without `stages`, the oracles' readings are left out, and so are details that no score needs."""
-    info = run_info(store, name)
-    wanted = stages or ("regions" in info.predicts and "order" in store.fields("system"))
+    """Without `stages`, the oracles' readings are left out. Boxes and stages are fetched when first asked for."""
+    info, runs = run_info(store, name), schema.runs
     query = f"""SELECT oracle, items.id, text, country, label, confidence, rejected,
-        CASE WHEN ? OR details = ? THEN details END
+        CASE WHEN coalesce(text, country, label) IS NULL THEN details = ? END
         FROM predictions JOIN items ON items.key = item
-        WHERE run = (SELECT id FROM runs WHERE name = ?) {"" if stages else "AND oracle = ''"} ORDER BY oracle, item"""
-    with store.read() as connection, connection.exec_driver_sql(query, (wanted, ABSENT, name)) as result:
-        rows = result.cursor.fetchall()
-    readings = {
-        oracle: {row[1]: Kept(row[2:]) for row in own if row[-1] != ABSENT}
-        for oracle, own in groupby(rows, itemgetter(0))
-    }
-    return Run(info, [row[1] for row in rows if not row[0]], readings.pop("", {}), readings)
+        WHERE run = ? {"" if stages else "AND oracle = ''"} ORDER BY oracle, item"""
+    with store.read() as connection:
+        number, details = connection.execute(select(runs.c.id, runs.c.details).where(runs.c.name == name)).one()
+        with connection.exec_driver_sql(query, (ABSENT, number)) as result:
+            rows = result.cursor.fetchall()
+    found: dict[str, Readings] = {}
+    for oracle, own in groupby(rows, itemgetter(0)):
+        shelf = Shelf(partial(_details, store, number, oracle))
+        found[oracle] = Readings(shelf, f"{details['key']}{oracle}" if details.get("key") else "")
+        found[oracle].update((row[1], Kept(row[2:7], shelf, row[1])) for row in own if not row[7])
+    return Run(info, [row[1] for row in rows if not row[0]], found.pop("", {}), found)
+
+
+def _details(store: Store, number: int, oracle: str) -> Iterator[tuple[str, str]]:
+    query = """SELECT item, items.id, details FROM predictions JOIN items ON items.key = item
+        WHERE run = ? AND oracle = ? AND item > ? AND details IS NOT NULL ORDER BY item LIMIT 1000"""
+    last = -1
+    while True:
+        with store.read() as connection:
+            rows = connection.exec_driver_sql(query, (number, oracle, last)).all()
+        if not rows:
+            return
+        last = rows[-1][0]
+        yield from ((item, details) for _, item, details in rows)
 
 
 def keep_run(store: Store, run: Run) -> tuple[Run, str | None]:
     """Save a run. An earlier one of its name is kept too, under the new name that is returned beside it."""
     info, runs = replace(run.info, at=now()), schema.runs
+    key = getattr(run.readings, "key", "") or uuid4().hex
     with store.write() as connection:
         taken = set(connection.scalars(select(runs.c.name)))
         earlier = free_name(info.name, taken) if info.name in taken else None
@@ -75,10 +94,10 @@ def keep_run(store: Store, run: Run) -> tuple[Run, str | None]:
             "split": _id(connection, schema.splits, info.split),
             "part": info.part,
             "version": info.version,
-            "details": {"source": info.source, "predicts": info.predicts, **info.details},
+            "details": {"source": info.source, "predicts": info.predicts, "key": key, **info.details},
         }
         number = connection.execute(runs.insert().values(row).returning(runs.c.id)).scalar_one()
-        for batch in batched(_rows(run, number, item_keys(connection, run.ids)), 5000):
+        for batch in batched(_rows(run, number, item_keys(connection, run.ids)), 1000):
             connection.exec_driver_sql(
                 "INSERT INTO predictions (run, oracle, item, text, country, label, confidence, rejected, details) "
                 "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",

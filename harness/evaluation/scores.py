@@ -64,8 +64,6 @@ class Scores:
     country_failures: dict[str, int] | None = None
     truth_in_doubt: dict[str, int] = field(default_factory=dict)
     """How many failed countries, labels and words the audit doubts. They still count as failures."""
-    sure_and_unaudited: dict[str, int] = field(default_factory=dict)
-    """Before any audit, the wrong countries and labels that the reader was sure of. Often the truth is at fault."""
     oracles: dict[str, Ceiling] = field(default_factory=dict)
     crops: Crops | None = None
 
@@ -144,8 +142,12 @@ def _add_classes(scores: Scores, scoring: Scoring, name: str) -> None:
     scores.confusions[name] = breakdowns.class_confusions(scoring, name)
     wrong = np.flatnonzero(tally.whole - tally.part).tolist()
     scores.truth_in_doubt[name] = sum(scoring.truth.doubt(name, scoring.truth.ids[row]) is not None for row in wrong)
-    if name not in scoring.truth.audited:
-        scores.sure_and_unaudited[name] = sum(SURE <= (scoring.by_row[row].confidence or 0) <= 1 for row in wrong)
+    sure = sum(SURE <= (scoring.by_row[row].confidence or 0) <= 1 for row in wrong)
+    if name not in scoring.truth.audited and 2 * sure > len(wrong):
+        scores.notes.append(
+            f"The reader was sure of the {name} in {sure:,} of its {counted(len(wrong), 'failure')}, and no audit has "
+            "judged the truth. `curate audit` shows whether that is at fault."
+        )
 
 
 def _add_countries(scores: Scores, scoring: Scoring, training: Training | None) -> None:

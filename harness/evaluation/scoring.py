@@ -1,27 +1,23 @@
 """One run's readings against one truth, item by item. Each part is worked out when first asked for."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
 from curate.progress import track
-from curate.records import Region
 from harness.evaluation import edits
-from harness.evaluation.data import Archive, Run, Truth, page_text, predicted_fields, predicted_text
+from harness.evaluation.data import Archive, Run, Truth, predicted_fields, predicted_text
+from harness.evaluation.grains import Kinds, common_grain, kinds_at
+from harness.evaluation.kept import Kept
+from harness.evaluation.memo import remembered
 from harness.evaluation.metrics import METRICS, Metric
+from harness.evaluation.pages import Judge, Page, Survey, page_of, survey
 from harness.evaluation.statistics import Resampler, Tally
 from harness.evaluation.words import Failure, failures_by_text
 from harness.stages.protocols import Reading
 
 NO_READING = Reading()
-
-
-class _Page(NamedTuple):
-    true: list[Region]
-    cared_for: list[Region]
-    text: str | None
 
 
 class Scoring:
@@ -35,6 +31,7 @@ class Scoring:
         wanted = predicted_fields(readings.values()) if fields is None else fields
         self.fields = [name for name in truth.known() if name in wanted]
         self.by_row = [readings.get(item, NO_READING) for item in truth.ids]
+        self._run_key = getattr(readings, "key", "")
         self._tallies: dict[str, Tally] = {}
 
     @property
@@ -74,13 +71,8 @@ class Scoring:
         references, predictions = [], []
         for reference, prediction in zip(*self._raw_texts, strict=True):
             references.append(tidy := normalize(reference) if reference else "")
-            predictions.append(
-                tidy
-                if prediction == reference
-                else normalize(prediction)
-                if prediction and reference is not None
-                else ""
-            )
+            same = reference is None or prediction == reference
+            predictions.append(tidy if same else normalize(prediction or ""))
         return references, predictions
 
     @cached_property
@@ -94,31 +86,19 @@ class Scoring:
     @cached_property
     def grain(self) -> str:
         """The kind of box that detection is scored on. Set it to score two runs alike."""
-        from harness.evaluation.detection import common_grain
-
         return common_grain(*self.grains)
 
-    @cached_property
-    def grains(self) -> tuple[dict[str, str], dict[str, str]]:
-        from harness.evaluation.detection import grains
-
-        predicted = (self.by_row[self.truth.row[item]].regions for item in self.truth.regions)
-        return grains(self.truth.regions.values()), grains(predicted)
+    @property
+    def grains(self) -> tuple[Kinds, Kinds]:
+        return self._survey.true_grains, self._survey.predicted_grains
 
     @cached_property
     def detections(self) -> np.ndarray:
         """Three rows: matches, true regions and detections."""
-        from harness.evaluation.detection import boxes, count_matches
-
-        ours, theirs = self.grains
-        true_kind, kind = ours.get(self.grain, self.grain), theirs.get(self.grain) or next(iter(theirs.values()), "")
+        kinds = kinds_at(self.grain, *self.grains)
+        found = self._survey if self._survey.kinds == kinds else self._surveyed(kinds)
         counts = np.zeros((len(self.truth.ids), 3), dtype=int)
-        for item, regions in track(self.truth.regions.items(), "Matching boxes"):
-            row = self.truth.row[item]
-            wanted = boxes(regions, true_kind)
-            # An item that is boxed only at another grain says nothing about this one.
-            if wanted or not regions:
-                counts[row] = count_matches(wanted, boxes(self.by_row[row].regions, kind))
+        counts[self._page_rows] = np.reshape(found.matches, (-1, 3))
         return counts.T
 
     @property
@@ -134,64 +114,58 @@ class Scoring:
     @cached_property
     def _failures(self) -> tuple[dict[int, list[Failure]], int]:
         failures, unboxed = {}, 0
-        pairs = zip(self.truth.ids, *self.texts, self._has_text, strict=True)
-        for row, (item, true, read, known) in enumerate(track(pairs, "Finding failed stages", len(self.by_row))):
-            if known and item in self.truth.regions:
-                found, boxed = self._page_failures(row)
-                unboxed += not boxed
-                for failure in found:
-                    failure.true_box = failure.predicted_boxes = ()
+        (references, predictions), pages = self.texts, self.truth.regions
+        rows = [row for row, known in enumerate(self._has_text) if known]
+        paged = (row for row in rows if self.truth.ids[row] in pages)
+        judged = self._judge.each((self._page(row), references[row], predictions[row]) for row in paged)
+        for row in track(rows, "Finding failed stages"):
+            if self.truth.ids[row] in pages:
+                found, boxed = next(judged)
             else:
-                found = [] if true == read else failures_by_text(true.split(), read.split())
-                unboxed += known
+                true, read = references[row], predictions[row]
+                found, boxed = [] if true == read else failures_by_text(true.split(), read.split()), False
+            unboxed += not boxed
             if found:
                 failures[row] = found
         return failures, unboxed
 
     def failures_with_boxes(self, row: int) -> list[Failure]:
-        return self._page_failures(row)[0] if self.truth.ids[row] in self.truth.regions else self.failures[row]
+        if self.truth.ids[row] not in self.truth.regions:
+            return self.failures[row]
+        return self._judge.failures(self._page(row), self.texts[0][row], self.texts[1][row])[0]
 
-    def _page_failures(self, row: int) -> tuple[list[Failure], bool]:
-        """The failures, and whether boxes decided them."""
-        from harness.evaluation.matching import failures_by_boxes
-        from harness.evaluation.shapes import patches
+    @cached_property
+    def _judge(self) -> Judge:
+        return Judge(self.truth.normalization, "regions" in self.fields, self.grains[1].get("line") == "word")
 
-        page, (reference, prediction) = self._page(row), (texts[row].split() for texts in self.texts)
-        true = patches(page.true, self.truth.normalization, is_truth=True)
-        if true is None or [word for patch in true for word in patch.words] != reference:
-            return failures_by_text(reference, prediction), False
-        predicted = patches(page.cared_for, self.truth.normalization, is_truth=False)
-        if boxed := "regions" in self.fields and predicted is not None and bool(predicted or not prediction):
-            for patch in predicted or ():
-                patch.coarse |= self.grains[1].get("line") == "word"
-            found = failures_by_boxes(true, predicted or [], self.by_row[row].stages)
-        else:
-            found = failures_by_text(reference, prediction)
-        owners = [patch.region for patch in true for _ in patch.words]
-        for failure in found:
-            if failure.word is not None:
-                failure.region, failure.true_box = owners[failure.word].id, owners[failure.word].polygon
-        return found, boxed
+    @cached_property
+    def _page_rows(self) -> list[int]:
+        return [self.truth.row[item] for item in self.truth.regions]
 
-    def _page(self, row: int) -> _Page:
-        """A row that has true regions, once don't-care and unordered ones are allowed for."""
-        from harness.evaluation.detection import cared_for, in_predicted_order
+    def _page(self, row: int) -> Page:
+        return page_of(self.truth.regions, self.truth.ids[row], self.by_row[row])
 
-        reading, true = self.by_row[row], self.truth.regions[self.truth.ids[row]]
-        regions, text = reading.regions, predicted_text(reading)
-        if (cared := cared_for(true, regions)) is not None:
-            regions, text = cared, page_text(cared)
-        return _Page(in_predicted_order(true, text or ""), regions, text)
+    @cached_property
+    def _survey(self) -> Survey:
+        return self._surveyed(None)
+
+    def _surveyed(self, kinds: list[str] | None) -> Survey:
+        def pages() -> Iterator[Page]:
+            return map(self._page, self._page_rows)
+
+        slot, state = self._run_key and f"{self._run_key} {kinds}", getattr(self.truth.regions, "key", "")
+        return Survey(*remembered(slot, state, lambda: survey(pages, len(self._page_rows), kinds)))
 
     @cached_property
     def _raw_texts(self) -> tuple[list[str | None], list[str | None]]:
-        references, predictions = list(self.truth.column("text")), list(map(predicted_text, self.by_row))
-        for row in map(self.truth.row.__getitem__, self.truth.regions):
-            page = self._page(row)
-            predictions[row] = page.text
+        references = list(self.truth.column("text"))
+        # A kept reading with no text has none in its regions either, and looking would fetch them.
+        predictions = [one.text if isinstance(one, Kept) else predicted_text(one) for one in self.by_row]
+        found = self._survey
+        for row, reference, prediction in zip(self._page_rows, found.references, found.predictions, strict=True):
+            predictions[row] = prediction
             if references[row] is None:
-                empty = all(region.attributes.get("ignore") for region in page.true)
-                references[row] = "" if empty else page_text(page.true)
+                references[row] = reference
         return references, predictions
 
     @cached_property

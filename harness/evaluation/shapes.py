@@ -1,28 +1,42 @@
 """Overlaps between polygons, and the boxed stretches of text that truth and predictions are matched by."""
 
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 
 import numpy as np
 import shapely
 
 from curate.geometry import bounds
-from curate.records import Box, Polygon, Region, RegionKind, lines_of
+from curate.records import Box, Polygon, Region, lines_of
 from curate.text import Normalization
+
+# Up to this many pairs of upright boxes, trying every pair is quicker than a tree.
+MAX_PAIRS = 250_000
 
 
 class Overlaps:
     """The areas of two lists of polygons, and of each pair that overlaps. Crossed outlines are mended, not skipped."""
 
     def __init__(self, first: Sequence[Polygon], second: Sequence[Polygon]) -> None:
-        left, right = as_shapes(first), as_shapes(second)
-        self.first_areas: list[float] = shapely.area(left).tolist()
-        self.second_areas: list[float] = shapely.area(right).tolist()
-        rows, columns = shapely.STRtree(right).query(left)
-        areas = shapely.area(shapely.intersection(left[rows], right[columns]))
+        both, cut = [*first, *second], len(first)
+        if len(first) * len(second) <= MAX_PAIRS and all(map(_is_upright, both)):
+            corners = np.fromiter(chain.from_iterable((*box[0], *box[2]) for box in both), float).reshape(-1, 2, 2)
+            low, high = corners.min(axis=1), corners.max(axis=1)
+            sizes = (high - low).prod(axis=1)
+            sides = np.minimum(high[:cut, None], high[cut:]) - np.maximum(low[:cut, None], low[cut:])
+            wide, tall = sides[..., 0], sides[..., 1]
+            rows, columns = np.nonzero((wide > 0) & (tall > 0))
+            areas = wide[rows, columns] * tall[rows, columns]
+        else:
+            shapes = as_shapes(both)
+            left, right, sizes = shapes[:cut], shapes[cut:], shapely.area(shapes)
+            rows, columns = shapely.STRtree(right).query(left)
+            areas = shapely.area(shapely.intersection(left[rows], right[columns]))
+        self.first_areas: list[float] = sizes[:cut].tolist()
+        self.second_areas: list[float] = sizes[cut:].tolist()
         pairs = zip(rows.tolist(), columns.tolist(), areas.tolist(), strict=True)
         self.shared = {(row, column): area for row, column, area in sorted(pairs) if area > 0}
 
@@ -108,28 +122,21 @@ def patches(regions: Sequence[Region], normalize: Normalization, *, is_truth: bo
     return found
 
 
-def in_one_grain(items: Iterable[str], regions_of: Callable[[str], list[Region]]) -> Iterator[tuple[str, list[Region]]]:
-    """Flat lists of boxes are taken for words or lines file by file. These are the odd ones, in the commoner kind."""
-    holders: dict[str, set[str]] = {"word": set(), "line": set()}
-    counts = dict.fromkeys(holders, 0)
-    for item in items:
-        regions = regions_of(item)
-        for region in () if any(region.parent for region in regions) else regions:
-            if region.kind in holders:
-                holders[region.kind].add(item)
-                counts[region.kind] += 1
-    usual: RegionKind = "word" if counts["word"] > counts["line"] else "line"
-    for item in holders["line" if usual == "word" else "word"]:
-        yield item, [replace(region, kind=usual) if region.kind in holders else region for region in regions_of(item)]
-
-
 def as_shapes(polygons: Sequence[Polygon]) -> np.ndarray:
     """Shapely geometries. One with no inside is empty."""
     if not polygons:
         return np.empty(0, dtype=object)
     rings = [[*polygon, *[polygon[0]] * (4 - len(polygon))] for polygon in polygons]
     owners = np.repeat(np.arange(len(rings)), [len(ring) for ring in rings])
-    shapes = shapely.polygons(shapely.linearrings([point for ring in rings for point in ring], indices=owners))
-    crossed = ~shapely.is_valid(shapes)
-    shapes[crossed] = shapely.make_valid(shapes[crossed], method="structure", keep_collapsed=False)
+    points = np.fromiter(chain.from_iterable(chain.from_iterable(rings)), float).reshape(-1, 2)
+    shapes = shapely.polygons(shapely.linearrings(points, indices=owners))
+    if (crossed := ~shapely.is_valid(shapes)).any():
+        shapes[crossed] = shapely.make_valid(shapes[crossed], method="structure", keep_collapsed=False)
     return shapes
+
+
+def _is_upright(polygon: Polygon) -> bool:
+    if len(polygon) != 4:
+        return False
+    (ax, ay), (bx, by), (cx, cy), (dx, dy) = polygon
+    return (ay == by and bx == cx and cy == dy and dx == ax) or (ax == bx and by == cy and cx == dx and dy == ay)

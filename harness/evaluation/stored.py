@@ -1,7 +1,8 @@
 """A store as the source of truth and runs."""
 
+import hashlib
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import func, select
@@ -16,7 +17,7 @@ from curate.store.schema import facts, findings, items
 from curate.text import Normalization
 from harness.evaluation import runs
 from harness.evaluation.data import Archive, Candidate, Column, Run, RunInfo, Training, Truth
-from harness.evaluation.kept import Pages
+from harness.evaluation.kept import Pages, Shelf, in_one_grain
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,8 @@ class StoreArchive:
         store = self.store
         truth = self._values(ids, store.version(), store.fields("group"))
         by = get_split(store, run.split).groups(store) if run.split else chosen_groups(store, None)
-        truth.units = derive_units(store, by, search=False).of(truth.ids).tolist()
+        scored = truth.ids
+        truth.numbering = lambda: derive_units(store, by, search=False).of(scored).tolist()
         self._add_findings(truth)
         truth.unreviewed = self._unreviewed(truth)
         return truth
@@ -87,7 +89,8 @@ class StoreArchive:
             ids = list(connection.scalars(query))
         seen = self._values(ids, run.version, [])
         texts = {text for text in seen.column("text") if text}
-        texts |= {text for regions in seen.regions.values() for _, text in lines_of(regions)}
+        for record in self.store.records(ids=list(seen.regions), at=run.version):
+            texts.update(text for _, text in lines_of(record.regions or ()))
         return Training(set(map(normalization, texts)), Counter(filter(None, seen.column("country"))))
 
     def final_uses(self, split: str | None) -> int:
@@ -98,25 +101,31 @@ class StoreArchive:
 
     def _values(self, ids: Sequence[str], version: int, groups: list[str]) -> Truth:
         store, fields = self.store, self.store.fields("truth")
-        names = ["id", *fields, *groups, *["order"] * self._has_regions()]
-        rows = store.rows(names, ids=ids, at=version)
+        names = ["id", *fields, *groups]
+        rows = store.rows(names + ["key", "order"] * self._has_regions(), ids=ids, at=version)
         columns: dict[str, Column] = dict.fromkeys(names, ()) | dict(zip(names, zip(*rows, strict=True), strict=False))
-        regions = Pages()
-        if pages := [row[0] for row in rows if row[-1] is not None] if "order" in columns else []:
-            from harness.evaluation.shapes import in_one_grain
-
-            for record in track(store.records(ids=pages, at=version), "Reading the truth", len(pages)):
-                regions[record.id] = _without_glyphs(record.regions or [])
-            regions.update(in_one_grain(regions, regions.__getitem__))
+        # In the store's own order, whichever order they were asked for in.
+        paged = sorted((row[-2], row[0]) for row in rows if len(row) > len(names) and row[-1] is not None)
         return Truth(
             [row[0] for row in rows],
             range(len(rows)),
             {name: columns[name] for name in fields},
             {name: columns[name] for name in groups},
-            regions,
+            self._pages([item for _, item in paged], version) if paged else {},
             Normalization.of(store),
             version,
         )
+
+    def _pages(self, ids: list[str], version: int) -> Pages:
+        def regions() -> Iterator[tuple[str, list[Region]]]:
+            for record in track(self.store.records(ids=ids, at=version), "Reading the truth", len(ids)):
+                yield record.id, _without_glyphs(record.regions or [])
+
+        # A copy of a store can reach the same version number by other changes.
+        with self.store.read() as connection:
+            change = connection.execute(select(schema.changes).where(schema.changes.c.id == version)).one()
+        state = repr((self.store.path.resolve(), self.store.setting("identity"), tuple(change), ids))
+        return Pages(ids, Shelf(lambda: in_one_grain(regions())), hashlib.sha256(state.encode()).hexdigest())
 
     def _add_findings(self, truth: Truth) -> None:
         query = select(items.c.id, findings.c.kind, findings.c.field, findings.c.region, findings.c.reason)

@@ -29,7 +29,7 @@ from curate.errors import CurateError
 @results.config
 @results.pack
 @results.redact
-@click.option("--junit", type=options.PATH, help="Also write JUnit XML.")
+@click.option("--junit", type=options.OUTPUT, help="Also write JUnit XML.")
 @results.markdown
 @options.as_json
 def command(

@@ -11,7 +11,7 @@ from curate.cli.output import count, print_json, say, suggest
     epilog=options.example("curate pack base --out gate.json", "curate pack base --out gate.json.gz --redact"),
 )
 @click.argument("base")
-@click.option("--out", type=options.PATH, required=True, help="The pack: JSON, compressed if the name ends in .gz.")
+@click.option("--out", type=options.OUTPUT, required=True, help="The pack: JSON, compressed if the name ends in .gz.")
 @results.slices
 @results.config
 @results.redact

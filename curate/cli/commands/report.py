@@ -12,8 +12,8 @@ from curate.errors import CurateError
     epilog=options.example("curate report first --out report.html", "curate report first --failures failures.csv"),
 )
 @click.argument("run")
-@click.option("--out", type=options.PATH, help="Write one self-contained HTML file, with the failing images.")
-@click.option("--failures", "table", type=options.PATH, help="Write a table with a row for each failure.")
+@click.option("--out", type=options.OUTPUT, help="Write one self-contained HTML file, with the failing images.")
+@click.option("--failures", "table", type=options.OUTPUT, help="Write a table with a row for each failure.")
 @results.pack
 @results.redact
 @results.markdown

@@ -1,16 +1,18 @@
 import gc
 import re
+import shutil
 import tracemalloc
 
 import pytest
 from PIL import Image
 
+from curate.formats import tesseract
 from curate.geometry import box_polygon
 from curate.importing import import_records
 from curate.records import Record, Region
-from harness.evaluation import evaluate, load_run
+from curate.store import Store
+from harness.evaluation import compare, evaluate, kept, load_run, report, scoring
 from harness.evaluation.metrics import percent, points
-from harness.evaluation.scoring import score_today
 from harness.evaluation.stored import archive_of
 from harness.stages.protocols import Reading
 
@@ -63,20 +65,57 @@ def test_figures_that_are_shown_together_have_the_same_decimals(project, cli):
     assert [percent(0.00001), percent(0.9999), percent(1), points(-0.0002)] == ["0.001%", "99.99%", "100.0%", "−0.02"]
 
 
-def test_scoring_holds_no_box_as_an_object(store):
-    def page(text):
-        return [Region(f"w{n}", "word", box_polygon(50.0 * n, 0.0, 50.0 * n + 40, 20.0), text) for n in range(40)]
+def test_an_empty_file_is_a_page_missed_and_is_named(outputs, result, cli, tmp_path):
+    cli("export", "out", "--format", "page")
+    (tmp_path / "out/b.xml").write_bytes(b"")
+    rows = "".join(f"{level}\t1\t1\t1\t1\t1\t0\t0\t100\t40\t90\tPERU\n" for level in (1, 2, 4, 5))
+    (tmp_path / outputs("tsv", "{}.tsv", f"{tesseract.HEADER}\n{rows}") / "b.tsv").write_bytes(b"")
+    for folder, name in (("out", "b.xml"), ("tsv", "b.tsv")):
+        scores = result("eval", folder, "--predictions", folder)
+        assert (scores["failures"]["correct"], scores["failures"]["missed"]) == (1, 1)
+        assert name in result("report", folder)["notes"][0]
+    assert "is empty" in cli("eval", "none", "--predictions", outputs("tsv", "{}.tsv", ""), status=2).stderr
 
+
+def page(text, words=40):
+    return [Region(f"w{n}", "word", box_polygon(50.0 * n, 0.0, 50.0 * n + 40, 20.0), text) for n in range(words)]
+
+
+def test_pages_are_scored_once_until_the_truth_changes(store, cli, monkeypatch):
+    import_records(store, [Record(item, regions=page("word", 1)) for item in "ba"])
+    for name in ("base", "new"):
+        evaluate(store, name, predictions={item: Reading(regions=page("ward", 1)) for item in "ab"})
+    with monkeypatch.context() as patch:
+        patch.delattr(scoring, "survey")
+        patch.delattr(Store, "records")
+        assert compare(store, "base", "new").checks[0].new == 0.25
+
+    # The copy reaches the same version by another correction.
+    shutil.copy("curate.db", "copy.db")
+    cli("set", "a#w0", "text=ward")
+    cli("--db", "copy.db", "set", "a#w0", "text=warm")
+    assert report(store, "new").cer == 1 / 8
+    with Store("copy.db") as copy:
+        assert report(copy, "new").cer == 2 / 8
+    assert evaluate(store, "new", predictions={"a": Reading(regions=page("ward", 1))}).cer == 0.5
+    assert (report(store, "new").cer, report(store, "new.1").cer) == (0.5, 1 / 8)
+
+
+def test_the_grain_is_that_of_all_pages_and_not_of_the_first(store):
+    import_records(store, [Record(f"p{n}", regions=page("word", 1)) for n in range(60)])
+    scores = evaluate(store, "run", predictions={"p59": Reading(regions=page("word", 1))})
+    assert (scores.detection.matched, scores.detection.true) == (1, 60)
+
+
+def test_scoring_holds_no_box_in_memory(store, monkeypatch):
+    monkeypatch.setattr(kept, "SHELF_BYTES_IN_MEMORY", 1000)
     import_records(store, [Record(f"p{n}", regions=page("word")) for n in range(50)])
-    evaluate(store, "run", predictions={f"p{n}": Reading(regions=page("ward")) for n in range(50)})
-    # Once beforehand, so that modules loaded on first use are not counted.
-    assert score_today(archive_of(store), load_run(store, "run")).failures
+    evaluate(store, "run", predictions={f"p{n}": Reading(regions=page("word")) for n in range(50)})
     tracemalloc.start()
-    scoring = score_today(archive_of(store), load_run(store, "run"))
-    failed = sum(map(len, scoring.failures.values()))
+    scored = scoring.score_today(archive_of(store), load_run(store, "run"))
+    assert not scored.failures
     gc.collect()
     held, _ = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    assert failed == 2000
-    # As objects, a word's two boxes alone take more.
-    assert held / failed < 1000
+    # Even as JSON, a word's two boxes take 150 bytes.
+    assert held / 2000 < 120

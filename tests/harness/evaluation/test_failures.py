@@ -13,6 +13,7 @@ from harness.evaluation.alignment import align, out_of_order
 from harness.evaluation.data import Truth
 from harness.evaluation.diagnosis import funnel, word_failures
 from harness.evaluation.scoring import Scoring
+from harness.evaluation.shapes import Overlaps
 from harness.stages.protocols import Reading
 
 
@@ -191,3 +192,14 @@ def test_alignment_holds_every_word_once(true, predicted):
 
 def test_fewest_words_move():
     assert out_of_order([9, 1, 2, 3, 0, 4]) == {0, 4}
+
+
+CORNER = st.tuples(st.integers(0, 9), st.integers(0, 9))
+BOXES = st.lists(st.builds(lambda first, last: box_polygon(*first, *last), CORNER, CORNER), max_size=5)
+
+
+@given(BOXES, BOXES)
+def test_upright_boxes_overlap_as_any_polygons_do(first, second):
+    quick = Overlaps(first, second)
+    general = Overlaps(*([(*box, box[0]) for box in side] for side in (first, second)))
+    assert vars(quick) == vars(general)

@@ -222,9 +222,10 @@ def test_redaction_keeps_text_out_of_everything(project, cli, tmp_path):
     shown += cli("compare", "base", "new", "--redact", "--junit", "o.xml", "--markdown", "o.md", status=1).output
     shown += cli("compare", "base", "new", "--redact", "--json", status=1).output
     shown += cli("report", "new", "--redact", "--out", "o.html", "--failures", "o.csv").output
-    cli("pack", "base", "--redact", "--out", "o.json")
+    cli("pack", "base", "--redact", "--out", "o.json", "--slice", "text~Secret")
     cli("eval", "new", "--pack", "o.json", "--predictions", "new.csv")
     shown += cli("compare", "base", "new", "--pack", "o.json", status=1).output
+    assert "Failed: 1" in cli("compare", "base", "new", "--pack", "o.json", "--slice", "text~Secret", status=1).output
     files = [file for file in [*tmp_path.glob("o.*"), *tmp_path.glob("o.runs/*")] if file.is_file()]
     shown += "".join(file.read_text() for file in files)
     assert len(files) == 6

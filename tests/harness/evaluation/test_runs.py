@@ -59,10 +59,12 @@ def test_failures_that_the_audit_doubts_are_set_apart(project, tmp_path, result)
     assert [check["slice"] for check in checks] == ["", "finding=noisy", "finding=wrong"]
 
 
-def test_sure_failures_point_to_the_truth_until_it_is_audited(cli, sheet, result):
+def test_sure_failures_suggest_an_audit_but_the_truth_is_not_blamed_without_one(cli, sheet, result):
     cli("import", sheet("truth.csv", [{"id": n, "label": "7"} for n in range(10)]))
     rows = [{"id": n, "label": "7" if n else "1", "confidence": "0,999"} for n in range(10)]
-    assert "`curate audit`" in result("eval", "run", "--predictions", sheet("read.csv", rows))["advice"]
+    scores = result("eval", "run", "--predictions", sheet("read.csv", rows))
+    assert "`curate audit`" in scores["notes"][0]
+    assert scores["advice"].startswith("Work on the label classifier")
 
 
 @pytest.fixture
