@@ -3,21 +3,21 @@
 Also notes on the image: where its country name stands, and whether it is clean.
 """
 
+import json
 from collections.abc import Iterator
 
 import numpy as np
 
-from curate.audit.contract import AuditContext, Finding, NotApplicable
+from curate.audit.contract import LISTED, AuditContext, Finding, NotApplicable
 from curate.countries import Resolution, codes, name_of, resolve
 from curate.records import Record
 from harness.mail.combination import chance_wrong
 from harness.mail.evidence import Evidence
-from harness.mail.fitting import Learned, Pieces, feature_names, labels_of, learn
+from harness.mail.fitting import Learned, Pieces, labels_of, learn
 from harness.mail.model import DEFAULT_M
 from harness.mail.reasons import line_name, reason_for
 from harness.mail.stored import evidence_in, mail_records
 
-LISTED = 0.5
 # A weaker guess is offered as a candidate, but not as the value to take.
 SUGGESTED = 0.3
 CANDIDATES = 3
@@ -39,13 +39,21 @@ def find(context: AuditContext) -> Iterator[Finding]:
     records = mail_records(context.records())
     if not records:
         raise NotApplicable("no item with a country has an image or a feature vector")
-    evidence = evidence_in(context.store, records)
-    pieces = Pieces.of(evidence, feature_names(evidence, "all"))
+    # As JSON, what was found takes a fifth of the memory.
+    found: list[str] = []
+    placed: list[bool] = []
+
+    def noted() -> Iterator[Evidence]:
+        for piece in evidence_in(context.store, records):
+            found.append(json.dumps(piece.found))
+            placed.append(piece.found.get("block_sure", True))
+            yield piece
+
+    pieces = Pieces.of(noted())
     labels = labels_of([record.fields.get("country") for record in records])
     folds = np.array([context.folds.fold[record.id] for record in records])
     # A piece whose destination block is in doubt neither teaches nor is judged.
-    readable = np.array([bool(piece.features) and piece.found.get("block_sure", True) for piece in evidence])
-    aliases = context.store.setting("aliases", {})
+    readable = pieces.coded.any(1) & placed
     too_few = set()
 
     for fold in np.unique(folds):
@@ -54,9 +62,9 @@ def find(context: AuditContext) -> Iterator[Finding]:
         counts = np.bincount(labels[rest], minlength=len(codes()))
         own = np.flatnonzero((folds == fold) & readable)
         for at, chances in zip(own, learned.chances(pieces[own]), strict=True):
-            record, piece, label = records[at], evidence[at], labels[at]
+            record, piece, label = records[at], Evidence(pieces.ratios[at], {}, json.loads(found[at])), labels[at]
             if label < 0:
-                yield from _unresolved(record, piece, chances, resolve(record.typed_country, aliases))
+                yield from _unresolved(record, piece, chances, resolve(record.typed_country, context.aliases))
             elif piece.found or counts[label] >= FEWEST:
                 yield _weighed(record, piece, chances, label, learned)
             else:
@@ -68,7 +76,7 @@ def find(context: AuditContext) -> Iterator[Finding]:
     if too_few:
         more = f" and {len(too_few) - NAMED_COUNTRIES} more" if len(too_few) > NAMED_COUNTRIES else ""
         context.note(f"Too few to judge from vectors alone: {', '.join(sorted(too_few)[:NAMED_COUNTRIES])}{more}.")
-    if unplaced := sum(not piece.found.get("block_sure", True) for piece in evidence):
+    if unplaced := placed.count(False):
         context.note(f"Countries not judged, since the destination block could not be told from others: {unplaced:,}.")
 
 

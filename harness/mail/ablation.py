@@ -8,8 +8,8 @@ from curate.errors import CurateError
 from curate.splits import audit_folds
 from curate.store import Store
 from harness.mail.bayes import M, parse_m
-from harness.mail.features import DESCRIPTIONS, FEATURE_SETS, feature_set
-from harness.mail.fitting import PIECES_AT_ONCE, Pieces, counted, feature_names, labels_of
+from harness.mail.features import DESCRIPTIONS, FEATURE_SETS
+from harness.mail.fitting import PIECES_AT_ONCE, Pieces, counted, labels_of
 from harness.mail.model import DEFAULT_M
 from harness.mail.stored import evidence_in, mail_records
 from harness.stages.pipeline import Pipeline
@@ -53,14 +53,13 @@ def ablate(
 ) -> Ablation:
     """What each feature adds to Naive Bayes, by folds that no writer crosses."""
     m = parse_m(m)
-    feature_set(features)
     records = [record for record in mail_records(store.records(regions=False)) if record.fields.get("country")]
     parted = audit_folds(store, folds, seed)
     fold = np.array([parted.fold[record.id] for record in records])
     if len(set(fold)) < 2:
         raise CurateError("An ablation needs pieces of at least two units with a country, and an image or a vector.")
-    evidence = evidence_in(store, records, pipeline)
-    names = feature_names(evidence, features)
+    pieces = Pieces.of(evidence_in(store, records, pipeline), features)
+    names = pieces.names
     sets = {name: own for name, own in FEATURE_SETS.items() if set(own) <= set(names)}
     each = np.eye(len(names))
     choices = np.vstack(
@@ -74,7 +73,7 @@ def ablate(
         ]
     )
     labels = labels_of([record.fields["country"] for record in records])
-    prior, whole, *rest = accuracies(Pieces.of(evidence, names), labels, fold, choices, m).tolist()
+    prior, whole, *rest = accuracies(pieces, labels, fold, choices, m).tolist()
     alone, so_far, without = np.reshape(rest[: 3 * len(names)], (3, -1)).tolist()
     rows = [
         Contribution(name, DESCRIPTIONS.get(name, "imported"), *figures)
@@ -88,7 +87,7 @@ def accuracies(pieces: Pieces, labels: np.ndarray, folds: np.ndarray, choices: n
     """Out of fold, for each row of `choices`, which has a 1 for every feature to use."""
     right = np.zeros(len(choices))
     for fold in np.unique(folds):
-        learned = counted(pieces[folds != fold], labels[folds != fold], m)
+        learned = counted(pieces, labels, folds != fold, m)
         assert learned.tables
         judged = np.flatnonzero(folds == fold)
         for rows in np.array_split(judged, 10 * len(judged) // PIECES_AT_ONCE + 1):

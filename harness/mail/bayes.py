@@ -12,6 +12,7 @@ import math
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import count
 
 import numpy as np
 
@@ -39,26 +40,18 @@ class Vocabulary:
     numbers: Sequence[dict[Hashable, int]]
 
     @classmethod
-    def of(cls, rows: Iterable[Sequence[Hashable]], width: int) -> Vocabulary:
-        seen: list[dict[Hashable, None]] = [{} for _ in range(width)]
-        for row in rows:
-            for values, value in zip(seen, row, strict=True):
-                values[value] = None
-        return cls.listing([[value for value in values if value is not None and value == value] for values in seen])
-
-    @classmethod
-    def listing(cls, values: Sequence[Sequence[Hashable]]) -> Vocabulary:
-        starts = np.cumsum([1, *map(len, values)]).tolist()
-        return cls(
-            [{value: n for n, value in enumerate(own, start)} for own, start in zip(values, starts, strict=False)]
-        )
+    def of(cls, columns: Iterable[Iterable[Hashable]]) -> Vocabulary:
+        """From each feature's values. None and NaN are missing."""
+        next_number = count(1)
+        present = ((value for value in dict.fromkeys(own) if value is not None and value == value) for own in columns)
+        return cls([dict(zip(values, next_number, strict=False)) for values in present])
 
     @cached_property
     def features(self) -> np.ndarray:
         """The feature of each number from 1."""
         return np.repeat(np.arange(len(self.numbers)), [len(values) for values in self.numbers])
 
-    def encode(self, rows: Iterable[Sequence[Hashable]]) -> np.ndarray:
+    def encode(self, rows: Iterable[Iterable[Hashable]]) -> np.ndarray:
         coded = [[values.get(value, 0) for values, value in zip(self.numbers, row, strict=True)] for row in rows]
         return np.array(coded, np.int32).reshape(len(coded), len(self.numbers))
 

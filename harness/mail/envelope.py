@@ -9,10 +9,10 @@ import cv2
 import numpy as np
 
 from curate.geometry import as_polygon, box_polygon
+from curate.masks import AREA, HEIGHT, WIDTH, components, inked, select
 from curate.records import Polygon
 from harness.mail.ink import analyse, weighted_median
 from harness.mail.lines import sharpest_slope
-from harness.mail.masks import AREA, HEIGHT, WIDTH, components, inked, select
 
 # In letter heights: marks closer than this belong to one block.
 BLOCK_GAP = 1.7
@@ -86,10 +86,10 @@ def placements(image: np.ndarray) -> list[Placement]:
     height = min(height, 1.5 * ink.height)
     large = sizes.min(1) > 3 * height
     pictures = stats[large & (stats[:, AREA] > 0.2 * sizes.prod(1))]
-    centres = stats[:, :2] + sizes / 2
-    pictured = np.zeros(len(stats), bool)
-    for picture in pictures:
-        pictured |= (abs(centres - picture[:2] - picture[2:4] / 2) <= picture[2:4] / 2 + 2).all(1)
+    covered = np.zeros(labels.shape, bool)
+    for left, top, across, down, _ in pictures:
+        covered[max(0, top - 2) : top + down + 2, max(0, left - 2) : left + across + 2] = True
+    pictured = covered[tuple((stats[:, :2] + sizes // 2).T[::-1])]
     # Lines of writing that touch make a large mark too, but not one in a corner by itself.
     letters = ~large & ~pictured & (sizes.max(1) < 12 * height) & (sizes.max(1) > 0.3 * height)
     blocks = _blocks(select(labels, letters), stats[letters], height)
@@ -131,10 +131,10 @@ def _blocks(letters: np.ndarray, stats: np.ndarray, height: float) -> list[_Bloc
     centres = (stats[:, :2] + stats[:, 2:4] // 2) // cell
     group = groups[centres[:, 1].clip(max=len(groups) - 1), centres[:, 0].clip(max=groups.shape[1] - 1)]
     boxes = np.column_stack([stats[:, :2], stats[:, :2] + stats[:, 2:4]])
-    clusters = [group == number for number in np.unique(group[group > 0])]
-    clusters.sort(key=lambda members: -stats[members, AREA].sum())
+    weights = np.bincount(group, stats[:, AREA] * (group > 0))
+    clusters = [group == number for number in np.argsort(-weights)[:MOST_CLUSTERS] if weights[number]]
     blocks = []
-    for members in _joined(clusters[:MOST_CLUSTERS], boxes, height):
+    for members in _joined(clusters, boxes, height):
         own = weighted_median(stats[members, 2:4].min(1), stats[members, AREA])
         writing = float(stats[members, 2:4].prod(1).sum())
         if writing >= LEAST_WRITING * own**2 and members.sum() >= 4:
@@ -172,7 +172,7 @@ def _around(boxes: np.ndarray) -> np.ndarray:
 def _banding(along: np.ndarray, across: np.ndarray, height: float) -> float:
     """How strongly ink lies in bands about a letter high, with paper between, that run in one direction."""
     step = height / 6
-    rows = (across - sharpest_slope(along, across, step)[0] * along) / step
+    rows = (across - sharpest_slope(along, across, step) * along) / step
     profile = np.pad(np.bincount((rows - rows.min()).astype(int)), 12).astype(np.float32)[None]
     fine, broad = (cv2.GaussianBlur(profile, (0, 0), sigma, sigmaY=0.01) for sigma in (1.5, 5))
     return float(np.square(fine - broad).sum() / np.square(broad).sum()) + 1e-6

@@ -23,7 +23,7 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):
         X, y = validate_data(self, X, y, dtype=None, ensure_all_finite=False)
         check_classification_targets(y)
         self.classes_, labels = np.unique(y, return_inverse=True)
-        vocabulary = Vocabulary.of(X.tolist(), X.shape[1])
+        vocabulary = Vocabulary.of(X.T.tolist())
         weights = _check_sample_weight(sample_weight, np.empty((len(X), 1)), ensure_non_negative=True)
         coded = vocabulary.encode(X.tolist())
         self.tables_ = Tables.count(vocabulary, coded, labels, len(self.classes_), parse_m(self.m), weights)

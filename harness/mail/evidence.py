@@ -6,9 +6,11 @@ It does not depend on any training of the mail model, so it is cached, and audit
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from itertools import tee
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,19 +18,16 @@ import numpy as np
 from curate.cache import cached_map
 from curate.countries import codes
 from curate.countries.tables import edition
-from curate.geometry import as_polygon
 from curate.images import Picture, UnreadableImage
-from curate.parallel import batched, job_count
-from curate.records import Record, Region
 from harness.mail.features import Features, from_vector
-from harness.stages.protocols import Reading
+from harness.stages.encoding import reading_from_json
+from harness.stages.protocols import Reading, Sample
 
 if TYPE_CHECKING:
     from harness.stages.pipeline import Pipeline
 
 # Part of the cache key. Raise it when the evidence of the same image would change.
-VERSION = 4
-SAMPLES_AT_ONCE = 64
+VERSION = 5
 SOURCES = ("name", "place", "code")
 
 
@@ -53,17 +52,12 @@ class Evidence:
 
     def reading(self) -> Reading:
         """What the pipeline's stages made of the piece, with no country yet."""
-        if not self.transcript:
-            return Reading()
-        text, regions, stages = json.loads(self.transcript)
-        made = [
-            Region(name, kind, as_polygon(polygon), own, parent, confidence=confidence, attributes=attributes)
-            for name, kind, polygon, own, parent, confidence, attributes in regions
-        ]
-        return Reading(text=text, regions=made, stages=stages)
+        return reading_from_json(json.loads(self.transcript)) if self.transcript else Reading()
 
 
-def evidence_of(pictures: Iterable[Picture], pipeline: Pipeline, *, full_text: bool = False) -> Iterator[Evidence]:
+def evidence_of(
+    pictures: Iterable[Picture], pipeline: Pipeline, *, full_text: bool = False
+) -> Generator[Evidence, None, None]:
     """In order, from the cache or else on every core. A picture that cannot be decoded gives no evidence."""
     what = f"mail evidence {VERSION} {edition()} {pipeline.identity} {full_text}"
     for arrays in cached_map(what, partial(_packed, pipeline, full_text), pictures, batch=4):
@@ -71,11 +65,12 @@ def evidence_of(pictures: Iterable[Picture], pipeline: Pipeline, *, full_text: b
         yield Evidence(arrays["ratios"], features, found, arrays["transcript"].tobytes())
 
 
-def evidence_for(samples: Iterable[tuple[Record, Picture | None]], pipeline: Pipeline) -> Iterator[Evidence]:
+def evidence_for(samples: Iterable[Sample], pipeline: Pipeline) -> Iterator[Evidence]:
     """From each sample's picture, or else from its imported vector."""
-    for batch in batched(samples, SAMPLES_AT_ONCE * job_count()):
-        read = evidence_of((picture for _, picture in batch if picture), pipeline)
-        yield from (next(read) if picture else Evidence.of_vector(record.vector) for record, picture in batch)
+    samples, ahead = tee(samples)
+    with closing(evidence_of((picture for _, picture in ahead if picture), pipeline)) as read:
+        for record, picture in samples:
+            yield next(read) if picture else Evidence.of_vector(record.vector)
 
 
 def _packed(pipeline: Pipeline, full_text: bool, picture: Picture) -> dict[str, np.ndarray]:

@@ -114,7 +114,7 @@ def _features(model: MailModel, evidence: Evidence, shown: list[int]) -> list[We
     learned = model.learned
     weights = {}
     if learned.tables:
-        for name, number in zip(learned.names, learned.encode([evidence]).coded[0], strict=True):
+        for name, number in zip(learned.names, learned.encode(evidence).coded[0], strict=True):
             logs = learned.tables.logs[number]
             if logs.any():
                 usual = np.logaddexp.reduce(logs + learned.tables.log_priors)

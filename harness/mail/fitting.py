@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+import sys
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -16,7 +18,7 @@ from harness.mail.features import DESCRIPTIONS, feature_set
 from harness.mail.gazetteer import default_priors
 
 FOLDS = 5
-# Six weights need no more pieces than this.
+# The weights need no more pieces than this.
 MOST_FOR_WEIGHTS = 6000
 PIECES_AT_ONCE = 2000
 # Features are far from independent, so Naive Bayes may not rule a country out by more nats than this.
@@ -35,12 +37,26 @@ class Pieces:
     """False for a piece that is only a vector."""
 
     @classmethod
-    def of(cls, evidence: Sequence[Evidence], names: Sequence[str], vocabulary: Vocabulary | None = None) -> Pieces:
-        rows = [[piece.features.get(name) for name in names] for piece in evidence]
-        vocabulary = vocabulary or Vocabulary.of(rows, len(names))
-        ratios = np.array([piece.ratios for piece in evidence], np.float16).reshape(-1, len(SOURCES), len(codes()))
-        pictured = np.array([bool(piece.found) for piece in evidence], bool)
-        return cls(tuple(names), vocabulary, vocabulary.encode(rows), ratios, pictured)
+    def of(cls, evidence: Iterable[Evidence], features: str = "all") -> Pieces:
+        """With the features of a set that these pieces have, and those of vectors made elsewhere.
+
+        The evidence streams by, since as objects it takes six times the memory.
+        """
+        wanted = feature_set(features)
+        columns: dict[str, list[str | None]] = defaultdict(list)
+        ratios, pictured = bytearray(), list[bool]()
+        for piece in evidence:
+            for name, value in piece.features.items():
+                columns[name] += [*[None] * (len(pictured) - len(columns[name])), value and sys.intern(value)]
+            ratios += piece.ratios.tobytes()
+            pictured.append(bool(piece.found))
+        names = (*(name for name in wanted if name in columns), *sorted(columns.keys() - DESCRIPTIONS.keys()))
+        vocabulary = Vocabulary.of(columns[name] for name in names)
+        coded = np.zeros((len(pictured), len(names)), np.int32)
+        for at, (name, numbers) in enumerate(zip(names, vocabulary.numbers, strict=True)):
+            coded[: len(columns[name]), at] = [numbers.get(value, 0) for value in columns[name]]
+        stacked = np.frombuffer(ratios, np.float16).reshape(-1, len(SOURCES), len(codes()))
+        return cls(names, vocabulary, coded, stacked, np.array(pictured, bool))
 
     def __len__(self) -> int:
         return len(self.coded)
@@ -66,7 +82,9 @@ class Learned:
     @cached_property
     def columns(self) -> np.ndarray:
         """Each country's class in `tables`."""
-        return _columns(self.known)
+        columns = np.full(len(codes()), len(self.known))
+        columns[self.known] = range(len(self.known))
+        return columns
 
     @cached_property
     def priors(self) -> np.ndarray:
@@ -75,8 +93,11 @@ class Learned:
         novel = len(self.known) + 1
         return (counts + novel * default_priors()) / (counts.sum() + novel)
 
-    def encode(self, evidence: Sequence[Evidence]) -> Pieces:
-        return Pieces.of(evidence, self.names, self.tables.vocabulary if self.tables else None)
+    def encode(self, evidence: Evidence) -> Pieces:
+        """One piece, in the vocabulary of training."""
+        vocabulary = self.tables.vocabulary if self.tables else Vocabulary(())
+        coded = vocabulary.encode([map(evidence.features.get, self.names)])
+        return Pieces(self.names, vocabulary, coded, evidence.ratios[None], np.array([bool(evidence.found)]))
 
     def terms(self, pieces: Pieces) -> np.ndarray:
         """Pieces by `combination.TERMS` by countries."""
@@ -89,24 +110,16 @@ class Learned:
             terms[np.arange(len(pieces)), np.where(pieces.pictured, 4, 5)] = logs[:, self.columns]
         return terms
 
-    def chances(self, pieces: Pieces) -> np.ndarray:
-        """Pieces by countries."""
-        chances = np.empty((len(pieces), len(codes())), np.float32)
+    def chances(self, pieces: Pieces) -> Iterator[np.ndarray]:
+        """Of each country, piece by piece."""
         for start in range(0, len(pieces), PIECES_AT_ONCE):
-            rows = slice(start, start + PIECES_AT_ONCE)
-            chances[rows] = np.exp(combination.log_chances(self.terms(pieces[rows]), self.weights).clip(-60))
-        return chances
+            terms = self.terms(pieces[start : start + PIECES_AT_ONCE])
+            yield from np.exp(combination.log_chances(terms, self.weights).clip(-60))
 
     def bayes_alone(self, pieces: Pieces) -> np.ndarray:
         """Log probabilities: pieces by `known` countries."""
         assert self.tables
         return log_normalized((self.tables.log_priors + self.tables.log_likelihoods(pieces.coded))[:, :-1])
-
-
-def feature_names(evidence: Sequence[Evidence], features: str) -> list[str]:
-    """The features of a set that these pieces have, and those of vectors made elsewhere."""
-    present = set().union(*(piece.features for piece in evidence))
-    return [*(name for name in feature_set(features) if name in present), *sorted(present - DESCRIPTIONS.keys())]
 
 
 def labels_of(countries: Sequence[str | None]) -> np.ndarray:
@@ -126,12 +139,12 @@ def folds_of(units: Sequence[Hashable], seed: int, count: int = FOLDS) -> np.nda
     return fold[unit]
 
 
-def counted(pieces: Pieces, labels: np.ndarray, m: M) -> Learned:
-    """Naive Bayes and the priors alone."""
-    if not len(pieces):
+def counted(pieces: Pieces, labels: np.ndarray, chosen: np.ndarray, m: M) -> Learned:
+    """Naive Bayes and the priors alone, from the pieces that `chosen` marks."""
+    if not chosen.any():
         return Learned()
-    known = np.unique(labels)
-    tables = Tables.count(pieces.vocabulary, pieces.coded, _columns(known)[labels], len(known) + 1, m)
+    known, classes = np.unique(labels[chosen], return_inverse=True)
+    tables = Tables.count(pieces.vocabulary, pieces.coded[chosen], classes, len(known) + 1, m)
     return Learned(pieces.names, tables, known, combination.START)
 
 
@@ -147,21 +160,17 @@ def learn(pieces: Pieces, labels: np.ndarray, folds: np.ndarray, m: M, judged: n
     rows = rows[:: len(rows) // MOST_FOR_WEIGHTS + 1]
     by_fold = [(rows[folds[rows] == fold], (folds != fold) & (folds >= 0)) for fold in np.unique(folds[rows])]
     rows = np.concatenate([own for own, _ in by_fold])
-    terms = np.concatenate([counted(pieces[rest], labels[rest], m).terms(pieces[own]) for own, rest in by_fold])
-    first = counted(pieces, labels, m)
+    terms = np.concatenate([counted(pieces, labels, rest, m).terms(pieces[own]) for own, rest in by_fold])
+    first = counted(pieces, labels, np.ones(len(pieces), bool), m)
     weights, faults = combination.fit(terms, labels[rows], first.priors)
     chances = np.exp(combination.log_chances(terms, weights).clip(-60))
 
     # Reading needs no labels, so it can judge every piece. Where it could be, Naive Bayes was heard too.
-    own = Learned().chances(pieces)[np.arange(len(pieces)), labels] if len(rows) < len(pieces) else np.ones(len(pieces))
-    own = np.where(pieces.pictured, own, 1.0)
+    own = np.ones(len(pieces))
+    if len(rows) < len(pieces):
+        own[:] = [read[label] for read, label in zip(Learned().chances(pieces), labels, strict=True)]
+        own[~pieces.pictured] = 1
     own[rows] = chances[np.arange(len(rows)), labels[rows]]
     trusted = combination.chance_wrong(own, first.priors[labels], faults) < 0.9
-    second = counted(pieces[trusted], labels[trusted], m) if trusted.any() else first
+    second = counted(pieces, labels, trusted, m) if trusted.any() else first
     return Learned(pieces.names, second.tables, second.known, weights, faults, -np.sort(-chances.max(1)))
-
-
-def _columns(known: np.ndarray) -> np.ndarray:
-    columns = np.full(len(codes()), len(known))
-    columns[known] = range(len(known))
-    return columns

@@ -16,6 +16,7 @@ from harness.mail.gazetteer import CITY, STATE
 from harness.mail.grammar import Element, Line
 from harness.mail.measures import NOISY, Name, find_name, measure
 from harness.mail.parser import Parse, parse
+from harness.stages.encoding import reading_to_json, to_json
 from harness.stages.pipeline import Pipeline, assemble
 
 Restore = Callable[[Polygon], Polygon]
@@ -75,14 +76,10 @@ def _name(parsed: Parse, name: Name, restore: Restore) -> dict[str, Any]:
 
 def _transcript(parsed: Parse, restore: Restore) -> bytes:
     reading = assemble([parsed.read[number] for number in sorted(parsed.read)])
-    regions = []
     for region in reading.regions:
         if "cuts" in region.attributes:
             region.attributes["cuts"] = [restore(as_polygon(border)) for border in region.attributes["cuts"]]
-        polygon = restore(region.polygon)
-        regions.append(
-            [region.id, region.kind, polygon, region.text, region.parent, region.confidence, region.attributes]
-        )
+        region.polygon = restore(region.polygon)
     letters = {line.number: line.letters for line in parsed.lines}
     last_lines = [
         {
@@ -93,9 +90,9 @@ def _transcript(parsed: Parse, restore: Restore) -> bytes:
         }
         for number, shapes in enumerate(parsed.last_shapes, len(parsed.crops) - len(parsed.last_shapes))
     ]
-    stages = {
+    reading.stages = {
         "detect": [restore(polygon) for polygon in parsed.detected],
         "segment": [restore(crop.region.polygon) for line in parsed.crops for crop in line],
         "parse": last_lines,
     }
-    return json.dumps([reading.text, regions, stages], default=float).encode()
+    return to_json(reading_to_json(reading)).encode()

@@ -8,6 +8,7 @@ for how people address mail. Training rescales the three kinds of evidence that 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -33,6 +34,7 @@ FIRST_LINE = 0.02
 STREET_OR_ABOVE = 0.02
 SHORT_WORD = 10
 LEAST_RATIO = 0.01
+ASIDES = (CONTINENT, ENDORSEMENT)
 HOUSE_NUMBER = re.compile(r"\d{1,4}[a-z]{5}")
 
 
@@ -54,16 +56,13 @@ class Line:
     claims: np.ndarray
     """The chance, from this line alone, that the word is really there."""
 
-    @property
+    @cached_property
     def aside(self) -> bool:
         """Whether the line is no part of the address proper: `Air Mail`, a continent, or a stray mark."""
         covers = self.ends - self.starts >= 0.6 * len(self.letters.text)
-        return (
-            len(self.letters.text) < 2
-            or self.claims[covers & np.isin(self.kinds, (CONTINENT, ENDORSEMENT))].sum() > 0.5
-        )
+        return len(self.letters.text) < 2 or self.claims[covers & _among(self.kinds, ASIDES)].sum() > 0.5
 
-    @property
+    @cached_property
     def street(self) -> bool:
         """Whether the line has a word such as `Road`, or opens with a house number."""
         numbered = self.code is None and HOUSE_NUMBER.match(self.letters.text)
@@ -123,8 +122,8 @@ def _placed(
     at = np.arange(size)
     covered = (at >= starts[:, None]) & (at < ends[:, None])
     # A city may be followed by its state and country, and any word by an endorsement.
-    trailing = (claims * np.isin(kinds, (NAME, STATE, CONTINENT, ENDORSEMENT))) @ covered > 0.3
-    aside = (claims * np.isin(kinds, (CONTINENT, ENDORSEMENT))) @ covered > 0.3
+    trailing = (claims * _among(kinds, (NAME, STATE, *ASIDES))) @ covered > 0.3
+    aside = (claims * _among(kinds, ASIDES)) @ covered > 0.3
     in_code = digits.copy()
     for start, end in letters.words():
         in_code[start:end] |= digits[start:end].mean() >= 0.3
@@ -139,6 +138,11 @@ def _placed(
     beside_digits = (kinds == NAME) & ((after & in_code).any(1) | ((before & in_code).any(1) & (words_before < 3)))
     street = (claims * (kinds == STREET)) @ covered > 0.5
     return placed * np.where(beside_digits, DIGITS_BESIDE_NAME, 1) * np.where((street & ~covered).any(1), 0.2, 1)
+
+
+def _among(kinds: np.ndarray, chosen: Sequence[int]) -> np.ndarray:
+    """`np.isin` takes ten times as long on arrays this small."""
+    return (kinds[:, None] == chosen).any(1)
 
 
 class Address:
@@ -185,7 +189,7 @@ class Address:
         """The strongest word of these kinds, among those that speak for a country if one is given."""
         found = []
         for line, weights in zip(self.lines, self._weights, strict=True):
-            ratios = weights * np.isin(line.kinds, kinds) * (True if country is None else line.owners == country)
+            ratios = weights * _among(line.kinds, kinds) * (True if country is None else line.owners == country)
             if ratios.any():
                 found.append(Element(line, int(ratios.argmax()), float(ratios.max())))
         return max(found, key=lambda element: element.ratio, default=None)
@@ -195,7 +199,7 @@ class Address:
         found = []
         for line, weights in zip(self.lines, self._weights, strict=True):
             placed = line.kinds <= STATE
-            odds = weights * np.isin(line.kinds, kinds) * np.where(placed, default_priors()[line.owners], 0.01)
+            odds = weights * _among(line.kinds, kinds) * np.where(placed, default_priors()[line.owners], 0.01)
             odds *= np.where(placed, 1 / WITHOUT[line.kinds.clip(max=STATE)], 1)
             if odds.max(initial=0) > 1:
                 found.append(Element(line, int(odds.argmax()), float(odds.max())))

@@ -1,12 +1,13 @@
 """Telling writing from paper, specks, underlines and cancellation marks."""
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import cv2
 import numpy as np
 
-from harness.mail.masks import HEIGHT, WIDTH, components, grown, select
+from curate.masks import HEIGHT, WIDTH, components, grown, pen_width, select
+from curate.raster import scaled
 from harness.mail.postmarks import rings_in, rules_in
 
 # Larger scans are analysed at this many pixels, and larger writing at this height.
@@ -15,7 +16,7 @@ MAX_HEIGHT = 48
 MIN_CONTRAST = 24
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Ink:
     """An image taken apart. The masks are uint8, 1 for ink."""
 
@@ -31,11 +32,8 @@ class Ink:
     """Of a typical letter."""
     stroke: float
     """The pen's width."""
-
-    @cached_property
-    def components(self) -> tuple[np.ndarray, np.ndarray]:
-        """Of the writing."""
-        return components(self.writing)
+    components: tuple[np.ndarray, np.ndarray]
+    """Of the writing."""
 
 
 def analyse(image: np.ndarray) -> Ink:
@@ -48,10 +46,10 @@ def weighted_median(values: np.ndarray, weights: np.ndarray) -> float:
     return float(values[order][np.cumsum(weights[order]).searchsorted(weights.sum() / 2)])
 
 
-def separate(image: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+def _binarized(image: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
     """The scale of the analysis, the image on white paper, and its ink."""
     scale = min(1.0, (MAX_PIXELS / image.size) ** 0.5)
-    image = _resized(image, scale)
+    image = scaled(image, scale)
     image = _on_paper(image)
     if np.count_nonzero(image == 0) + np.count_nonzero(image == 255) > 0.98 * image.size:
         return scale, image, (image < 128).view(np.uint8)
@@ -70,21 +68,15 @@ def separate(image: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
     return scale, gray, ink.view(np.uint8)
 
 
-def pen_width(mask: np.ndarray) -> float:
-    """A long stroke's area is its width times half its outline."""
-    outline = np.count_nonzero(mask[1:] != mask[:-1]) + np.count_nonzero(mask[:, 1:] != mask[:, :-1])
-    return max(1.0, 2.6 * int(np.count_nonzero(mask)) / max(1, int(outline)))
-
-
 @lru_cache(2)
 def _analyse(pixels: bytes, shape: tuple[int, int]) -> Ink:
-    scale, gray, ink = separate(np.frombuffer(pixels, np.uint8).reshape(shape))
+    scale, gray, ink = _binarized(np.frombuffer(pixels, np.uint8).reshape(shape))
     labels, stats = components(ink)
     height = _letter_height(stats)
     if height > MAX_HEIGHT:
         shrink = 0.75 * MAX_HEIGHT / height
-        scale, height, gray = scale * shrink, height * shrink, _resized(gray, shrink)
-        ink = (_resized(ink * np.uint8(255), shrink) > 90).view(np.uint8)
+        scale, height, gray = scale * shrink, height * shrink, scaled(gray, shrink)
+        ink = (scaled(ink * np.uint8(255), shrink) > 90).view(np.uint8)
         labels, stats = components(ink)
     stroke = pen_width(ink)
     rules = np.zeros_like(ink)
@@ -93,7 +85,9 @@ def _analyse(pixels: bytes, shape: tuple[int, int]) -> Ink:
             rules |= marks
             labels, stats = components(ink - rules)
     small = stats[:, WIDTH : HEIGHT + 1].max(1) < max(3, min(0.3 * height, 1.5 * stroke + 3))
-    return Ink(scale, gray, select(labels, ~small), select(labels, small), rules, height, stroke)
+    labels = np.concatenate([[0], np.cumsum(~small) * ~small]).astype(np.int32).take(labels)
+    writing = (labels > 0).view(np.uint8)
+    return Ink(scale, gray, writing, ink - rules - writing, rules, height, stroke, (labels, stats[~small]))
 
 
 def _on_paper(image: np.ndarray) -> np.ndarray:
@@ -111,11 +105,6 @@ def _on_paper(image: np.ndarray) -> np.ndarray:
     long = (stats[:, WIDTH : HEIGHT + 1] > 0.7 * np.array(image.shape[::-1])).any(1)
     surround = grown(select(labels, long & ((stats[:, :2] == 0) | far).any(1)), 7, 7)
     return np.where(surround, np.uint8(np.median(image[light > 0])), image)
-
-
-def _resized(image: np.ndarray, scale: float) -> np.ndarray:
-    size = max(1, round(image.shape[1] * scale)), max(1, round(image.shape[0] * scale))
-    return image if scale == 1 else cv2.resize(image, size, interpolation=cv2.INTER_AREA)
 
 
 def _letter_height(stats: np.ndarray) -> float:

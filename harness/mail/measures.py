@@ -1,22 +1,24 @@
 """Measuring the features on a parsed piece. Nothing here sees the truth, or the country that is finally chosen."""
 
 from dataclasses import dataclass
-from itertools import zip_longest
 
 import numpy as np
 
 from curate.countries import codes
 from curate.countries.places import CONTINENTS, continent_of
 from curate.countries.postal import shape_of
+from curate.countries.spelling import is_latin
+from curate.masks import HEIGHT, WIDTH
 from harness.mail.features import Features
 from harness.mail.gazetteer import CITY, CONTINENT, NAME, STATE
 from harness.mail.grammar import Element
 from harness.mail.initials import end_letters
-from harness.mail.masks import HEIGHT, WIDTH
 from harness.mail.parser import USUAL_LINES, Parse
 from harness.mail.shapes import Shapes, shapes_in
 
 NOISY = 0.2
+# A recognizer makes out at least this share of the letters of Latin writing, counting each by its confidence.
+LEAST_READ = 0.55
 
 
 @dataclass(frozen=True)
@@ -67,9 +69,7 @@ def _of_block(parsed: Parse) -> dict[str, object]:
         values[f"components_{number}"] = len(shapes.stats) if shapes else 0
         values[f"words_{number}"] = shapes.word_count if shapes else 0
     values["noise"] = int(max(shapes.noise for shapes in lines) > NOISY)
-    read = [line.letters for line in parsed.lines]
-    foreign = [shapes.other_alphabet(letters) for shapes, letters in zip_longest(lines[::-1], read[: len(lines)])]
-    values["other_alphabet"] = int(2 * sum(foreign) >= len(lines))
+    values["other_alphabet"] = int(_other_alphabet(parsed))
     if len(solid := np.concatenate([shapes.solid for shapes in lines])):
         # In half octaves of pixels, and in quarters.
         values["height"] = round(2 ** (round(2 * np.log2(np.median(solid[:, HEIGHT]) / parsed.ink.scale)) / 2))
@@ -77,6 +77,21 @@ def _of_block(parsed: Parse) -> dict[str, object]:
     if last := parsed.lines[0].letters.text:
         values |= {"line_first": last[0], "line_last": last[-1], "line_length": len(last)}
     return values
+
+
+def _other_alphabet(parsed: Parse) -> bool:
+    """Greek, Cyrillic and flowing Arabic have as many transitions as Latin, so the recognizer is heard too."""
+    if 2 * sum(shapes.unlike_latin for shapes in parsed.last_shapes) >= len(parsed.last_shapes):
+        return True
+    lines = list(zip(parsed.lines, parsed.last_shapes[::-1], strict=False))
+    text = "".join(read.text for line, _ in lines for _, read in parsed.read[line.number])
+    if sum(not is_latin(character) for character in text) >= 2:
+        return True
+    # Any alphabet may have our digits, and a postmark hides Latin letters too.
+    clean = [(line.letters, shapes) for line, shapes in lines if not shapes.ruled]
+    digits = sum(character.isdigit() for letters, _ in clean for character in letters.text)
+    written = sum(shapes.letter_count for _, shapes in clean) - digits
+    return written >= 4 and sum(letters.confidences.sum() for letters, _ in clean) - digits < LEAST_READ * written
 
 
 def _of_name(name: Name) -> dict[str, object]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -13,19 +13,15 @@ from curate.countries import codes, resolve
 from curate.errors import CurateError
 from curate.images import Picture
 from curate.progress import track
-from curate.records import Record, text_of
 from harness.mail import combination
 from harness.mail.bayes import M, Tables, Vocabulary, parse_m
 from harness.mail.evidence import Evidence, evidence_for, evidence_of
-from harness.mail.features import feature_set
-from harness.mail.fitting import Learned, Pieces, feature_names, folds_of, labels_of, learn
+from harness.mail.fitting import Learned, Pieces, folds_of, labels_of, learn
 from harness.mail.gazetteer import NAME
-from harness.stages.protocols import Reading
+from harness.stages.protocols import Reading, Sample, Samples
 
 if TYPE_CHECKING:
     from harness.stages.pipeline import Pipeline
-
-Samples = Callable[[], Iterable[tuple[Record, Picture | None]]]
 
 # With m = k, the hundreds of trigrams would drown the few pieces that most countries have.
 DEFAULT_M: M = 2.0
@@ -45,7 +41,7 @@ class MailModel:
     error_rate: float = ERROR_RATE
     """The share of accepted pieces that may be wrong."""
     home: str | None = None
-    full_text: bool = False
+    full_text: bool = True
     """Whether to transcribe the lines that routing does not need."""
 
     @classmethod
@@ -96,7 +92,7 @@ class MailModel:
 
     def terms(self, evidence: Evidence) -> np.ndarray:
         """`combination.TERMS` by countries, unweighted."""
-        terms = self.learned.terms(self.learned.encode([evidence]))[0]
+        terms = self.learned.terms(self.learned.encode(evidence))[0]
         if self.home:
             from harness.mail.grammar import WITHOUT
 
@@ -132,12 +128,12 @@ class MailModel:
     def _bayes_alone(self, evidence: Evidence) -> str | None:
         if not self.learned.tables:
             return None
-        return codes()[self.learned.known[self.learned.bayes_alone(self.learned.encode([evidence])).argmax()]]
+        return codes()[self.learned.known[self.learned.bayes_alone(self.learned.encode(evidence)).argmax()]]
 
     def state(self) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
         learned, tables = self.learned, self.learned.tables
         arrays = {"weights": learned.weights, "confidences": learned.confidences}
-        meta = {"error_rate": self.error_rate, "full_text": self.full_text, "faults": learned.faults}
+        meta = {"error_rate": self.error_rate, "faults": learned.faults}
         if not tables:
             return arrays, meta
         values = dict(zip(learned.names, map(list, tables.vocabulary.numbers), strict=True))
@@ -152,14 +148,14 @@ class MailModel:
             raise ValueError("the mail model's weights are of the wrong shape")
         if "counts" in arrays:
             known = labels_of(meta["countries"])
-            vocabulary = Vocabulary.listing([values for _, values in meta["values"]])
+            vocabulary = Vocabulary.of(values for _, values in meta["values"])
             counts, sizes = arrays["counts"], arrays["sizes"]
             shape = len(vocabulary.features), len(known) + 1
             if counts.shape != shape or sizes.shape != shape[1:] or min(known.min(), counts.min(initial=0)) < 0:
                 raise ValueError("the mail model's counts do not match its countries and features")
             tables = Tables(vocabulary, counts, sizes, parse_m(meta["m"]))
             learned = replace(learned, names=tuple(name for name, _ in meta["values"]), tables=tables, known=known)
-        return cls(learned).configured(error_rate=meta["error_rate"], full_text=bool(meta["full_text"]))
+        return cls(learned).configured(error_rate=meta["error_rate"])
 
 
 def train_mail(
@@ -171,29 +167,22 @@ def train_mail(
     m: M = DEFAULT_M,
     error_rate: float = ERROR_RATE,
 ) -> MailModel:
-    """Train on the samples that have a country, and a picture or a vector. Wrong labels among them do little harm.
-
-    If the samples are transcribed, the model will transcribe every line too.
-    """
+    """Train on the samples that have a country, and a picture or a vector. Wrong labels among them do little harm."""
     model = MailModel().configured(error_rate=error_rate)
     m = parse_m(m)
-    feature_set(features)
     seen: list[tuple[str, str, str, bool]] = []
-    transcribed = False
 
-    def usable() -> Iterator[tuple[Record, Picture | None]]:
-        nonlocal transcribed
+    def usable() -> Iterator[Sample]:
         for record, picture in samples():
             if record.fields.get("country") and (picture or record.vector):
                 group = record.groups.get("writer") or record.groups.get("source") or ""
                 seen.append(
                     (record.fields["country"], group, record.image or record.id, not (picture and picture.recipe))
                 )
-                transcribed = transcribed or text_of(record) is not None
                 yield record, picture
 
-    evidence = [replace(piece, transcript=b"") for piece in track(evidence_for(usable(), pipeline), "Reading mail")]
-    if not evidence:
+    pieces = Pieces.of(track(evidence_for(usable(), pipeline), "Reading mail"), features)
+    if not len(pieces):
         raise CurateError("No training item has both a country and an image or a feature vector.")
     countries, groups, items, originals = zip(*seen, strict=True)
     grouped = np.array([bool(group) for group in groups])
@@ -203,5 +192,4 @@ def train_mail(
         folds = np.where(grouped, folds_of(groups, seed), -1)
     else:
         folds = folds_of(items, seed)
-    pieces = Pieces.of(evidence, feature_names(evidence, features))
-    return replace(model, learned=learn(pieces, labels_of(countries), folds, m, judged), full_text=transcribed)
+    return replace(model, learned=learn(pieces, labels_of(countries), folds, m, judged))

@@ -6,7 +6,7 @@ Each mask leaves out the places where a pen stroke crosses the mark, so that let
 import cv2
 import numpy as np
 
-from harness.mail.masks import AREA, HEIGHT, WIDTH, grown, select
+from curate.masks import AREA, HEIGHT, WIDTH, grown, inked, select
 
 # In heights of the writing: no pen stroke of a word runs sideways for so long, or clear of other strokes for so long.
 RULE_LENGTH, CLEAR_LENGTH = 2.5, 2.0
@@ -89,12 +89,12 @@ def _circle(ink: np.ndarray, image: np.ndarray, least_radius: float) -> np.ndarr
     angles = np.linspace(0, 2 * np.pi, 90, endpoint=False)
     points = centres[:, None] + radii[:, None, None] * np.column_stack([np.cos(angles), np.sin(angles)])
     shown = ((points >= image[0]) & (points < image[1])).all(2).mean(1)
-    inked = _at(grown(ink, 3, 3), points).mean(1) / np.maximum(shown, RING_SHOWN) * (radii >= least_radius)
-    return np.array([*centres[inked.argmax()], radii[inked.argmax()]]) if inked.max(initial=0) >= RING_INKED else None
+    drawn = _at(grown(ink, 3, 3), points).mean(1) / np.maximum(shown, RING_SHOWN) * (radii >= least_radius)
+    return np.array([*centres[drawn.argmax()], radii[drawn.argmax()]]) if drawn.max(initial=0) >= RING_INKED else None
 
 
 def _ring(ink: np.ndarray, centre: np.ndarray, radius: float, height: float) -> np.ndarray:
-    points = cv2.findNonZero(ink).reshape(-1, 2)
+    points = inked(ink).T
     distances = np.hypot(*(points - centre).T) + 1e-6
     near = abs(distances - radius) < 0.15 * height + 2
     radius = float(np.median(distances[near]))

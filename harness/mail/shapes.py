@@ -7,10 +7,10 @@ from typing import Literal
 import cv2
 import numpy as np
 
+from curate.masks import AREA, HEIGHT, LEFT, WIDTH, components
 from curate.records import Polygon
 from harness.mail.ink import Ink
 from harness.mail.letters import FIRST_DIGIT, Letters
-from harness.mail.masks import AREA, HEIGHT, LEFT, WIDTH, components
 from harness.stages.crops import frame_of
 
 ComponentClass = Literal["letter", "digit", "fragment", "other"]
@@ -19,8 +19,6 @@ ComponentClass = Literal["letter", "digit", "fragment", "other"]
 WORD_GAP, GAP_DOUBT, LETTER_WIDTH = 0.5, 0.1, 0.8
 # Latin writing has at most so many transitions down, and at least so many across or down.
 DENSEST, SPARSEST = 2.15, (1.45, 1.28)
-# A recognizer makes out at least this share of the letters of a Latin line, counting each by its confidence.
-LEAST_READ = 0.5
 
 
 @dataclass(frozen=True)
@@ -115,16 +113,11 @@ class Shapes:
         down = np.count_nonzero(self.mask[1:] > self.mask[:-1]) + self.mask[0].sum()
         return float(across / inked), float(down / inked)
 
-    def other_alphabet(self, read: Letters | None) -> bool:
-        """Chinese, Japanese and Korean have more transitions than Latin letters, and plain Arabic fewer.
-
-        Greek, Cyrillic and flowing Arabic have as many, but show as clean writing that gives few Latin letters.
-        """
-        if len(self.solid) < 3:
-            return False
+    @property
+    def unlike_latin(self) -> bool:
+        """Chinese, Japanese and Korean have more transitions than Latin letters, and plain Arabic fewer."""
         across, down = self.transitions()
-        unread = read is not None and not self.ruled and read.confidences.sum() < LEAST_READ * self.letter_count
-        return bool(unread or down > DENSEST or (across < SPARSEST[0] and down < SPARSEST[1]))
+        return len(self.solid) >= 3 and (down > DENSEST or (across < SPARSEST[0] and down < SPARSEST[1]))
 
     def holes_and_roundness(self) -> tuple[int, float]:
         """How many closed loops there are, and how near the components' hulls are to circles, from 0 to 1."""

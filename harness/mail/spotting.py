@@ -16,6 +16,8 @@ CHARACTER_COST = 2.7
 # The price of a letter that is not there at all, in words of at least so many.
 DROP_COST, DROPS_FROM = 3.5, 4
 SHORTLIST, LONG_LIST = 150, 1500
+# At first, only words within so many times the length of the line's own reading are tried.
+LONGER = 1.25
 ABSENT_PAIR = 0.004
 # Alignment scores are integers: STEPS to a nat, above low bits that carry the frame where the word began.
 STEPS, START_BITS = 64, 16
@@ -51,24 +53,28 @@ class Lexicon:
 
     def spot(self, line: Letters, thorough: bool = False) -> Hits:
         """The words that fit somewhere in the line at all well, each at its best place."""
-        words = np.union1d(self._shortlist(line, LONG_LIST if thorough else SHORTLIST), self._always)
+        longest = len(line.chances) * 2 + 3 if thorough else int(LONGER * len(line.text)) + 3
+        always = self._always[self._lengths[self._always] <= longest]
+        words = np.union1d(self._shortlist(line, LONG_LIST if thorough else SHORTLIST, longest), always)
         ratios, first, last = self._align(line, words)
         starts = line.runs[:, 1].searchsorted(first, "right")
         ends = line.runs[:, 0].searchsorted(last, "right")
         kept = (ratios > -6) & (ends > starts)
         return Hits(words[kept], ratios[kept], starts[kept], ends[kept])
 
-    def _shortlist(self, line: Letters, size: int) -> np.ndarray:
+    def _shortlist(self, line: Letters, size: int, longest: int) -> np.ndarray:
         chances = line.softened
         # The chance that each symbol is the latest one written before each frame.
         latest = np.zeros_like(chances)
         for frame in range(1, len(chances)):
             latest[frame] = chances[frame - 1] + chances[frame - 1, 0] * latest[frame - 1]
         worth = np.log(np.minimum(latest.T @ chances, 1) + ABSENT_PAIR, dtype=np.float32) + CHARACTER_COST
-        promise = self._head_starts.copy()
+        first = len(self._pairs[longest - 1]) if longest <= len(self._pairs) else 0
+        promise = self._head_starts[first:].copy()
         for pairs in self._pairs:
-            promise[: len(pairs)] += worth.take(pairs, mode="wrap")
-        return self._order[np.argpartition(-promise, min(size, len(promise) - 1))[:size]]
+            if len(pairs) > first:
+                promise[: len(pairs) - first] += worth.take(pairs[first:], mode="wrap")
+        return self._order[first + np.argpartition(-promise, min(size, len(promise) - 1))[:size]]
 
     def _align(self, line: Letters, words: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each word's best log ratio, and its first and last frame."""

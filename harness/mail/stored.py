@@ -2,14 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from curate.errors import CurateError
 from curate.formats import whitespace
-from curate.images import Picture, UnreadableImage
-from curate.parallel import batched
 from curate.progress import track
 from curate.records import Record
 from curate.store import Store
@@ -17,8 +14,6 @@ from harness.mail.evidence import Evidence, evidence_for
 from harness.mail.features import feature_set, to_vector
 from harness.stages.neural import pretrained
 from harness.stages.pipeline import Pipeline
-
-PICTURES_AT_ONCE = 16
 
 
 @dataclass(frozen=True)
@@ -38,10 +33,13 @@ def mail_records(records: Iterable[Record]) -> list[Record]:
     ]
 
 
-def evidence_in(store: Store, records: Sequence[Record], pipeline: Pipeline | None = None) -> list[Evidence]:
-    """Each record's evidence, without its transcript. By default the pretrained pipeline reads the images."""
-    read = evidence_for(_samples(store, records), pipeline or pretrained("address"))
-    return [replace(piece, transcript=b"") for piece in track(read, "Reading mail", len(records))]
+def evidence_in(store: Store, records: Sequence[Record], pipeline: Pipeline | None = None) -> Iterator[Evidence]:
+    """Each record's evidence. By default the pretrained pipeline reads the images."""
+    # One linked file that has gone must not stop the rest. Another check reports it.
+    pictures = store.pictures((record.image for record in records if record.image), strict=False)
+    shown = (next(pictures) if record.image else None for record in records)
+    samples = zip(records, (picture if picture and picture.data else None for picture in shown), strict=True)
+    return track(evidence_for(samples, pipeline or pretrained("address")), "Reading mail", len(records))
 
 
 def write_vectors(
@@ -71,17 +69,3 @@ def write_vectors(
             f"No piece here has an image, or a vector with the features `{features}`. Try other --features."
         )
     return Vectors(whitespace.write(Path(path), rows, lost), names, dict(lost))
-
-
-def _samples(store: Store, records: Sequence[Record]) -> Iterator[tuple[Record, Picture | None]]:
-    for batch in batched(records, PICTURES_AT_ONCE):
-        keys = [record.image for record in batch if record.image]
-        try:
-            pictures = dict(zip(keys, store.pictures(keys), strict=True))
-        except UnreadableImage:
-            # One linked file that has gone must not stop the rest. Another check reports it.
-            pictures = {}
-            for key in keys:
-                with suppress(UnreadableImage):
-                    pictures[key] = store.picture(key)
-        yield from ((record, pictures.get(record.image or "")) for record in batch)

@@ -42,9 +42,6 @@ def find_model(
     trained = _trained(name, open_store)
     if trained:
         kind = kind or trained.kind
-    if not kind:
-        # What only looks like an address may be a note, of which every line is wanted.
-        mail = {"full_text": True, **(mail or {})}
 
     def build(kind: InputKind) -> Model:
         model = trained.for_kind(kind) if trained else plug_in(_other(name, kind), kind)

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from harness.mail.ink import analyse
+from harness.mail.lines import line_outlines
 from harness.stages.crops import frames_of
 from harness.stages.neural import TextDetector
 from harness.stages.neural.ink import survey
@@ -10,9 +12,13 @@ from harness.stages.protocols import InputKind
 
 # An envelope, with both its addresses and its stamp, stays under these.
 ADDRESS_MARKS, ADDRESS_LINES, ADDRESS_LINE_ASPECT = 300, 14, 18
+# A few short lines that fill their image are an address block, and no network is needed to see it.
+BLOCK_LINES, BLOCK_HEIGHT, BLOCK_PIXELS = range(3, 9), 25, 1_500_000
 
 
 def guess_kind(image: np.ndarray) -> InputKind:
+    if _is_plain_block(image):
+        return "address"
     ink = survey(image)
     height, width = ink.small.shape
     if len(ink.marks) > ADDRESS_MARKS:
@@ -26,14 +32,38 @@ def guess_kind(image: np.ndarray) -> InputKind:
     # Counting lines takes fewer pixels than outlining them.
     regions = TextDetector(letter_height=10).detect(image)
     frames = frames_of(region.polygon for region in regions) * ink.scale
-    lengths, heights = (np.hypot(*(frames[:, corner] - frames[:, 0]).T) for corner in (1, 3))
-    # A crop of one line often shows the edges of its neighbours.
-    inside = abs(frames[:, :, 1].mean(1) - height / 2) < height / 2 - 0.3 * heights
+    lengths, heights = _sides(frames)
+    inside = _clear_of_edges(frames, height)
     real = np.flatnonzero(inside & (heights > 0.45 * np.median(heights))) if regions else np.arange(0)
     lines = len(LineOrder().order([regions[index] for index in real]))
     level = lengths.sum() > heights.sum()
     if lines <= 1 and (level or not regions):
         return "line" if height < max(8 * ink.letter_height, width / 3) else "page"
     upright_sheet = level and height > 1.2 * width and height > 25 * ink.letter_height
-    long_lines = (lengths > ADDRESS_LINE_ASPECT * heights).sum() > 1
-    return "page" if lines > ADDRESS_LINES or long_lines or upright_sheet else "address"
+    return "page" if lines > ADDRESS_LINES or _is_prose(frames) or upright_sheet else "address"
+
+
+def _is_plain_block(image: np.ndarray) -> bool:
+    if image.size > BLOCK_PIXELS or len(image) > 1.2 * image.shape[1]:
+        return False
+    ink = analyse(image)
+    if not 3 * ink.height < len(ink.gray) < BLOCK_HEIGHT * ink.height or len(ink.components[1]) > ADDRESS_MARKS:
+        return False
+    frames = frames_of(line_outlines(ink)) * ink.scale
+    lengths, heights = _sides(frames)
+    whole = _clear_of_edges(frames, len(ink.gray)) & (lengths > 2 * heights) & (lengths > 3 * ink.height)
+    return whole.sum() in BLOCK_LINES and not _is_prose(frames)
+
+
+def _sides(frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return np.hypot(*(frames[:, 1] - frames[:, 0]).T), np.hypot(*(frames[:, 3] - frames[:, 0]).T)
+
+
+def _clear_of_edges(frames: np.ndarray, height: int) -> np.ndarray:
+    """A crop of one line often shows the edges of its neighbours."""
+    return abs(frames[:, :, 1].mean(1) - height / 2) < height / 2 - 0.3 * _sides(frames)[1]
+
+
+def _is_prose(frames: np.ndarray) -> bool:
+    lengths, heights = _sides(frames)
+    return (lengths > ADDRESS_LINE_ASPECT * heights).sum() > 1

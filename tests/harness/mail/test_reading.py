@@ -35,11 +35,11 @@ def printed(lines):
     return np.array(image)
 
 
-def test_a_clear_piece_is_accepted_after_only_the_lines_that_route_it(route):
-    reading = route(VIENNA)
+def test_the_lines_that_routing_does_not_need_change_only_the_text(route):
+    reading = route(VIENNA, full_text=False)
     assert (reading.country, reading.rejected) == ("AT", False)
     assert len(reading.text.splitlines()) == 2
-    whole = route(VIENNA, full_text=True)
+    whole = route(VIENNA)
     assert len(whole.text.splitlines()) == 4
     assert whole.confidence == reading.confidence
 

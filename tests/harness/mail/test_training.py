@@ -27,12 +27,12 @@ def from_faulty_labels():
     evidence, true = simulated(3000, 0)
     rng = np.random.default_rng(1)
     labels = np.where(rng.random(3000) < 0.1, (true + rng.integers(1, 20, 3000)) % 20, true)
-    return learn(Pieces.of(evidence, []), labels, np.arange(3000) % 5, "k")
+    return learn(Pieces.of(evidence), labels, np.arange(3000) % 5, "k")
 
 
 def test_confidence_is_calibrated_despite_wrong_labels(from_faulty_labels):
     evidence, true = simulated(3000, 2)
-    chances = from_faulty_labels.chances(Pieces.of(evidence, []))
+    chances = np.array([*from_faulty_labels.chances(Pieces.of(evidence))])
     assert from_faulty_labels.faults == pytest.approx(0.1, abs=0.02)
     assert chances.max(1).mean() == pytest.approx((chances.argmax(1) == true).mean(), abs=0.015)
 
@@ -40,7 +40,7 @@ def test_confidence_is_calibrated_despite_wrong_labels(from_faulty_labels):
 @pytest.mark.parametrize("rate", [0.01, 0.03])
 def test_the_threshold_holds_the_chosen_error_rate(from_faulty_labels, rate):
     evidence, true = simulated(4000, 3)
-    chances = from_faulty_labels.chances(Pieces.of(evidence, []))
+    chances = np.array([*from_faulty_labels.chances(Pieces.of(evidence))])
     accepted = chances.max(1) >= MailModel(from_faulty_labels, rate).threshold
     assert (chances.argmax(1) != true)[accepted].mean() == pytest.approx(rate, rel=0.5)
 
