@@ -23,7 +23,7 @@ def clean(
 ) -> Audit:
     """Write the table `truth` to `out` with its doubts beside it. `curate.finish` takes it back once it is marked."""
     table = Sheet.read(truth, columns=columns, encoding=encoding, sheet=sheet)
-    table.refuse_own_file(Path(out))
+    table.require_writable(Path(out))
     with tempfile.TemporaryDirectory() as folder, Store(Path(folder, "curate.db"), create=True) as store:
         import_truth(store, truth, images=images, columns=columns, encoding=encoding, sheet=sheet, link=True)
         result = audit(store)

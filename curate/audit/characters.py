@@ -63,7 +63,8 @@ def _in_one_alphabet(match: regex.Match[str]) -> str:
             can_be_latin, can_be_foreign = set(foreign) <= set(theirs), set(latin) <= set(ours)
             if can_be_latin and (not can_be_foreign or len(latin) >= len(foreign)):
                 return word.translate(str.maketrans(theirs, ours))
-            if can_be_foreign:
+            # Greek letters serve as symbols beside Latin ones, as in ΔT and MΩ.
+            if can_be_foreign and (script != "Greek" or len(foreign) > len(latin)):
                 return word.translate(str.maketrans(ours, theirs))
     return word
 

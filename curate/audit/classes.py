@@ -1,13 +1,14 @@
 """Classes with too few items to learn from or to judge, and labels that are a common one typed otherwise."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 
 from curate.audit.contract import AuditContext, Finding, NotApplicable
 
 TOO_FEW = 5
-# Single characters differ by case on purpose.
-MIN_WORD = 3
+# Single characters differ by case on purpose, and so may words: a spelling is a slip only if it is far the rarer.
+MIN_WORD, SLIP_SHARE = 3, 0.1
 
 
 def find(context: AuditContext) -> Iterator[Finding]:
@@ -17,12 +18,29 @@ def find(context: AuditContext) -> Iterator[Finding]:
     for name in fields:
         rows = [row for row in context.rows("id", name) if row[1]]
         counts = Counter(value for _, value in rows)
-        usual = {value.casefold(): value for value, count in reversed(counts.most_common()) if count >= TOO_FEW}
+        slips = slips_among(counts)
+        if both := [f"{value!r} and {twin!r}" for value, twin in _twins(counts).items() if value not in slips]:
+            context.note(f"Taken as different labels, though only case or spacing parts them: {'; '.join(both[:3])}.")
         for item_id, value in rows:
-            if counts[value] >= TOO_FEW:
-                continue
-            if len(value) >= MIN_WORD and (twin := usual.get(value.casefold())):
+            if twin := slips.get(value):
                 yield Finding(item_id, "misspelt", 0.9, f"{counts[twin]:,} others have {twin}", name, value, twin)
-            else:
+            elif counts[value] < TOO_FEW:
                 reason = f"too few to judge: {value} is the {name} of only {counts[value]}"
                 yield Finding(item_id, "rare", 0.1, reason, name, value, listed=False)
+
+
+def slips_among(counts: Counter[str]) -> dict[str, str]:
+    """Rare spellings of common labels, each with the usual one."""
+    rare = ((value, twin) for value, twin in _twins(counts).items() if counts[twin] >= TOO_FEW)
+    return {value: twin for value, twin in rare if counts[value] < max(TOO_FEW, SLIP_SHARE * counts[twin])}
+
+
+def _twins(counts: Counter[str]) -> dict[str, str]:
+    """The labels that only case or spacing parts from a commoner one, each with the commonest such."""
+    usual: dict[str, str] = {}
+    found = {}
+    for value, _ in counts.most_common():
+        plain = re.sub(r"(?<=[^\W\d])[\s_-]+(?=\w)", "", value).casefold()
+        if len(plain) >= MIN_WORD and usual.setdefault(plain, value) != value:
+            found[value] = usual[plain]
+    return found

@@ -20,7 +20,10 @@ from curate.store.findings import Finding
 if TYPE_CHECKING:
     from curate.splits import Folds
 
-__all__ = ["AuditContext", "Check", "Finding", "NotApplicable"]
+__all__ = ["LISTED", "AuditContext", "Check", "Finding", "NotApplicable"]
+
+LISTED = 0.5
+"""From this score, a doubt is worth a person's time."""
 
 
 class NotApplicable(Exception):

@@ -54,31 +54,33 @@ def survey(picture: Picture) -> Arrays:
     """Whether it decodes, how many marks are larger than dust, and how many strokes each edge cuts."""
     import cv2
 
+    from curate.masks import HEIGHT, WIDTH, components, select
+    from curate.raster import scaled
+
     try:
         pixels = picture.gray()
     except UnreadableImage:
         return {"counts": np.zeros(2 + len(EDGES), np.int32)}
-    if (scale := MAX_SIDE / max(pixels.shape)) < 1:
-        size = max(1, round(pixels.shape[1] * scale)), max(1, round(pixels.shape[0] * scale))
-        pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
+    pixels = scaled(pixels, min(1, MAX_SIDE / max(pixels.shape)))
     # Measured against the paper nearby, so that shading is not ink, and ink of either polarity is.
     window = min(51, max(pixels.shape) | 1)
     contrast = cv2.absdiff(pixels, cv2.medianBlur(pixels, max(3, window)))
     grain = float(np.median(contrast[::3, ::3]))
     ink = (contrast > max(MIN_CONTRAST, 6 * grain)).astype(np.uint8)
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(ink)
-    widths, heights = stats[:, cv2.CC_STAT_WIDTH], stats[:, cv2.CC_STAT_HEIGHT]
+    labels, stats = components(ink)
+    widths, heights = stats[:, WIDTH], stats[:, HEIGHT]
     is_mark = np.maximum(widths, heights) >= np.clip(min(pixels.shape) / 8, 3, 7)
-    is_mark[0] = False
     # Rules, frames and cancellation lines run off the edge by design.
     is_writing = is_mark & (widths < pixels.shape[1] / 2) & (heights > 2) & (widths > 2)
     edges = (labels[0], labels[-1], labels[:, 0], labels[:, -1])
-    cuts = [_cut_strokes(is_writing[edge]) for edge in edges]
+    cuts = [_cut_strokes(select(edge, is_writing) > 0) for edge in edges]
     return {"counts": np.array([1, is_mark.sum(), *cuts], np.int32)}
 
 
 def _cut_strokes(inked: np.ndarray) -> int:
     """How many strokes cross an edge. Alike and evenly spaced ones, such as a postmark's waves, count as one."""
+    if not inked.any():
+        return 0
     starts, ends = np.flatnonzero(np.diff(inked, prepend=False, append=False)).reshape(-1, 2).T
     if len(starts) < CUT_STROKES:
         return len(starts)

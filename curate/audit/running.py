@@ -1,6 +1,5 @@
 """Running checks, keeping what they find, and saying how each went."""
 
-import heapq
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -70,15 +69,19 @@ def run_checks(
     *,
     checks: Iterable[str] = (),
     predictions: Mapping[str, Any] | None = None,
+    kinds: Iterable[str] = (),
+    where: str = "",
     top: int | None = None,
     seed: int = 0,
 ) -> Audit:
     """Run the named checks, by default all, and keep their findings. No value is changed.
 
-    `top` asks for that many likeliest `wrong` findings, however unlikely, in place of the usual list.
+    Every item is checked. `kinds`, `where` and `top` choose the findings that come back, as in `list_findings`.
     """
     asked = _named(available, checks)
     context = AuditContext(store, store.version(), seed, predictions or {})
+    chosen = {item for (item,) in context.rows("id", where=where)} if where else None
+    enough = top + len(list_findings(store, kinds=["wrong"], state="dismissed")) if top else 0
     outcomes, judged = [], set[tuple[str, str, str]]()
     remaining: dict[str, Remaining] = {}
     for check in available:
@@ -103,11 +106,13 @@ def run_checks(
             state, detail = "failed", str(error) if isinstance(error, CurateError) else repr(error)
         if state != "failed":
             judged |= {f.cell for f in found if f.kind in VERDICTS and f.listed}
+            kept = _worth_keeping(found, enough, chosen)
             with store.write() as connection:
-                replace_findings(connection, check.name, _worth_keeping(found, top), context.version)
+                replace_findings(connection, check.name, kept, context.version)
             _estimate(context, found, remaining)
         outcomes.append(Outcome(check.name, state, detail, round(time.perf_counter() - start, 2)))
-    listing = list_findings(store, checks=[check for check in available if check.name in asked], top=top)
+    named = [check for check in available if check.name in asked]
+    listing = list_findings(store, kinds=kinds, checks=named, where=where, top=top)
     return Audit(listing, outcomes, list(remaining.values()), context.notes)
 
 
@@ -118,10 +123,11 @@ def _named(available: Sequence[Check], names: Iterable[str]) -> set[str]:
     return asked
 
 
-def _worth_keeping(found: list[Finding], top: int | None) -> list[Finding]:
-    faint = (finding for finding in found if finding.kind == "wrong" and not finding.listed)
-    likeliest = heapq.nlargest(max(top or 0, FAINT_KEPT), faint, key=lambda finding: finding.score)
-    return [finding for finding in found if finding.kind != "wrong" or finding.listed] + likeliest
+def _worth_keeping(found: list[Finding], enough: int, chosen: set[str] | None) -> list[Finding]:
+    """All but the faintest doubts: the likeliest few of those stay, and `enough` on the `chosen` items."""
+    faint = sorted((f for f in found if f.kind == "wrong" and not f.listed), key=lambda finding: -finding.score)
+    asked = [finding for finding in faint[FAINT_KEPT:] if chosen is None or finding.id in chosen]
+    return [f for f in found if f.kind != "wrong" or f.listed] + faint[:FAINT_KEPT] + asked[:enough]
 
 
 def _estimate(context: AuditContext, found: list[Finding], remaining: dict[str, Remaining]) -> None:

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from curate.cleaning.sheet import ADDED, PICTURE, PREFIX, Sheet, open_worksheet, put_cell, save_worksheet
+from curate.cleaning.sheet import ADDED, PICTURE, PREFIX, Sheet
 from curate.errors import BadRows, CurateError, Problem
 from curate.formats.rows import roles_of
+from curate.formats.table import WORKBOOKS
 
 YES = {"x", "y", "yes", "1", "true", "ok", "accept", "accepted", "✓", "✔", "✔️", "ja", "oui", "si", "sí", "wahr", "vrai"}
 NO = {"", "n", "no", "0", "false", "-", "keep", "reject", "rejected", "nein", "non", "falsch", "faux"}
@@ -29,8 +30,12 @@ def finish(edited: str | Path, out: str | Path | None = None, **reading: Any) ->
     """
     sheet = Sheet.read(edited, expect=[*ADDED, PREFIX + ADDED[0]], **reading)
     path = sheet.table.path
-    out = Path(out) if out else path.with_suffix(f".mended{path.suffix}")
-    sheet.refuse_own_file(out)
+    out = (
+        Path(out)
+        if out
+        else path.with_suffix(".mended" + (".xlsx" if path.suffix.lower() in WORKBOOKS else path.suffix))
+    )
+    sheet.require_writable(out)
     added = _added_columns(sheet)
     mends, left = _mends(sheet, added)
     if sheet.is_workbook_like(out):
@@ -96,17 +101,23 @@ def _speller(typed: Iterable[str]) -> Callable[[str], str]:
 
 
 def _write_workbook(sheet: Sheet, mends: dict[tuple[int, int], str], added: dict[str, int], out: Path) -> None:
-    worksheet = open_worksheet(sheet.table.path, sheet.table.sheet)
+    from curate.cleaning.workbook import Workbook
+
+    book = Workbook(sheet.table.path, sheet.table.sheet)
+    worksheet, header_row = book.sheet, sheet.table.header_row
     for (number, column), value in mends.items():
-        put_cell(worksheet, number, column, value)
-    thumbnails = [image for image in worksheet._images if image.anchor._from.col == added.get(PICTURE)]
+        book.mend(number, column, value)
+    thumbnails = [image for image in worksheet._images if _column_of(image) == added.get(PICTURE, -1)]
     for image in thumbnails:
         worksheet.row_dimensions[image.anchor._from.row + 1].height = None
         worksheet._images.remove(image)
     for column in sorted(added.values(), reverse=True):
-        worksheet.delete_cols(column + 1)
-    # The filter that showed only the doubts must not go on hiding the rest.
-    worksheet.auto_filter.ref, worksheet.auto_filter.filterColumn = None, []
-    for dimension in worksheet.row_dimensions.values():
-        dimension.hidden = False
-    save_worksheet(worksheet, out)
+        book.delete_column(column, header_row)
+    book.forget_columns_from(width := book.width(header_row))
+    book.filter_to(header_row, max(sheet.rows, default=header_row), width)
+    book.save(out)
+
+
+def _column_of(image: Any) -> int | None:
+    """None for a picture that is placed on the sheet, and not on a cell."""
+    return image.anchor._from.col if hasattr(image.anchor, "_from") else None

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from curate.cleaning.sheet import ADDED, PICTURE, PREFIX, Sheet, open_worksheet, put_cell, save_worksheet
+from curate.cleaning.sheet import ADDED, PICTURE, PREFIX, Sheet
 from curate.formats.columns import IMAGE_PAGE
 from curate.formats.locate import composed
 from curate.formats.rows import roles_of
@@ -70,37 +70,39 @@ def _write_workbook(
     from openpyxl.styles import Alignment, Font, PatternFill
     from openpyxl.utils import get_column_letter
 
+    from curate.cleaning.workbook import Workbook
+
     if sheet.is_workbook_like(out):
-        worksheet = open_worksheet(sheet.table.path, sheet.table.sheet)
+        book = Workbook(sheet.table.path, sheet.table.sheet)
         header_row, row_of = sheet.table.header_row, {number: number for number in sheet.rows}
     else:
         with tempfile.TemporaryDirectory() as folder:
             sheet.write(plain := Path(folder, out.name), sheet.header, list(sheet.rows.values()))
-            worksheet = open_worksheet(plain)
+            book = Workbook(plain)
         header_row = len(sheet.table.titles) + 1
         row_of = {number: header_row + position for position, number in enumerate(sheet.rows, 1)}
         for column, values in enumerate(zip(sheet.header, *list(sheet.rows.values())[:200], strict=False), 1):
-            worksheet.column_dimensions[get_column_letter(column)].width = min(40, max(map(len, values)) + 3)
+            book.sheet.column_dimensions[get_column_letter(column)].width = min(40, max(map(len, values)) + 3)
 
-    start = len(sheet.header)
+    worksheet, start = book.sheet, book.width(header_row)
+    book.forget_columns_from(start)
     for column, (heading, width) in enumerate(zip(headings, WIDTHS, strict=True), start):
-        put_cell(worksheet, header_row, column, heading).font = Font(bold=True)
+        book.put(header_row, column, heading).font = Font(bold=True)
         worksheet.column_dimensions[get_column_letter(column + 1)].width = width
-    last = get_column_letter(start + len(headings))
-    worksheet.auto_filter.ref = f"A{header_row}:{last}{max(row_of.values(), default=header_row)}"
-    worksheet.freeze_panes = f"A{header_row + 1}"
+    book.filter_to(header_row, max(row_of.values(), default=header_row), start + len(headings))
+    worksheet.freeze_panes = worksheet.freeze_panes or f"A{header_row + 1}"
 
     images = dict(store.rows(["id", "image"], ids={item for item, _ in doubts.values()}))
     likeliest = sorted(doubts, key=lambda number: -doubts[number][1][2])
     for rank, number in enumerate(track(likeliest, "Writing the workbook")):
         item, cells = doubts[number]
         for column, value in enumerate(cells, start):
-            cell = put_cell(worksheet, row_of[number], column, value)
+            cell = book.put(row_of[number], column, value)
             cell.fill = PatternFill("solid", fgColor=DOUBT_COLOUR)
             cell.alignment = Alignment(vertical="bottom", wrap_text=True)
         if images[item] and rank < MAX_THUMBNAILS:
             _add_thumbnail(worksheet, store, images[item], row_of[number], start + len(ADDED))
-    save_worksheet(worksheet, out)
+    book.save(out)
 
 
 def _add_thumbnail(worksheet: Any, store: Store, image: str, row: int, column: int) -> None:

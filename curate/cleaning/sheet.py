@@ -8,8 +8,7 @@ from curate.errors import CurateError
 from curate.files import written_aside
 from curate.formats import inputs, whitespace
 from curate.formats.recognize import recognize
-from curate.formats.table import Table, read_table, write_table
-from curate.formats.table_writer import sheet_cell
+from curate.formats.table import WORKBOOKS, Table, read_table, write_table
 
 ADDED = ("doubt", "suggestion", "score", "reason", "accept")
 PICTURE = "picture"
@@ -44,7 +43,10 @@ class Sheet:
     def header(self) -> list[str]:
         return self.table.original_header[: len(self.table.header)] or self.table.header
 
-    def refuse_own_file(self, out: Path) -> None:
+    def require_writable(self, out: Path) -> None:
+        """Said before the audit, and not after it."""
+        if out.suffix.lower() in set(WORKBOOKS) - {".xlsx"} or out.is_dir():
+            raise CurateError(f"{out}: name a .xlsx, .csv, .tsv or .jsonl file to write.")
         if out.exists() and out.samefile(self.table.path):
             raise CurateError(f"{out} is the table itself, which curate never writes over. Choose another name.")
 
@@ -61,29 +63,6 @@ class Sheet:
         separator = self.table.separator if out.suffix.lower() == self.table.path.suffix.lower() else ""
         # A title's empty cells reach as far as the widest row did, which may have had the added columns.
         titles = [title if any(title[len(header) :]) else title[: len(header)] for title in self.table.titles]
-        write_table(out, header, rows, titles=titles, separator=separator)
-
-
-def open_worksheet(path: Path, name: str = "") -> Any:
-    from openpyxl import load_workbook
-
-    # Saving drops the results of formulas, so only the results are kept.
-    book = load_workbook(path, data_only=True)
-    return book[name] if name else book.active
-
-
-def put_cell(worksheet: Any, row: int, column: int, value: Any) -> Any:
-    """Set a cell, whose column counts from 0, so that text stays text."""
-    cell = worksheet.cell(row, column + 1)
-    if isinstance(value, str):
-        safe = sheet_cell(worksheet, value)
-        cell.value, cell.number_format = safe.value, safe.number_format
-        cell.data_type = safe.data_type
-    else:
-        cell.value = value
-    return cell
-
-
-def save_worksheet(worksheet: Any, out: Path) -> None:
-    with written_aside(out) as draft:
-        worksheet.parent.save(draft)
+        # Excel takes a CSV file for Unicode only if a byte-order mark says so.
+        encoding = "utf-8" if self.table.encoding in ("", "utf-8") else "utf-8-sig"
+        write_table(out, header, rows, titles=titles, separator=separator, encoding=encoding)

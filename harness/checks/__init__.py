@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from curate.audit import running
@@ -28,31 +29,42 @@ KINDS = tuple(
 )
 
 
+def known_kinds(names: Iterable[str]) -> list[str]:
+    """Kinds of finding as a user types them. With `any` among them there are none, which stands for the usual list."""
+    kinds = [name.lower().replace("-", "_") for name in names]
+    if unknown := set(kinds) - {*KINDS, "any"}:
+        raise CurateError(f"There is no kind of finding {min(unknown)!r}. Choose from: {', '.join(KINDS)}.")
+    return [] if "any" in kinds else kinds
+
+
 def audit(
     store: Store,
     *,
     checks: Iterable[str] = (),
     predictions: str | Path | None = None,
+    kinds: Iterable[str] = (),
+    where: str = "",
     top: int | None = None,
     seed: int = 0,
 ) -> running.Audit:
     """Run the named checks, by default all, and keep their findings. No value is changed.
 
     `predictions` is a file or folder of your own model's output. It judges the fields that it holds, in place of
-    curate's checks for them.
+    curate's checks for them. `kinds`, `where` and `top` choose the findings that come back, as in `list_findings`.
     """
+    asked = [name.lower() for name in checks]
+    run = partial(running.run_checks, store, checks=asked, kinds=known_kinds(kinds), where=where, top=top, seed=seed)
     if predictions is None:
-        return running.run_checks(store, CHECKS, checks=checks, top=top, seed=seed)
+        return run(CHECKS)
     from harness.checks.opinions import read_opinions
 
-    asked = [name.lower() for name in checks]
     opinions, fields, unknown = read_opinions(store, predictions)
     replaced = [check.name for check in CHECKS if check.judges in fields]
     if asked and not set(replaced).intersection(asked):
         raise CurateError(f"The predictions would not be used: they stand in for --check {', '.join(replaced)}.")
     # A stand-in files its findings under the check's own name, so each of the two replaces the other's.
     available = [replace(c, module=f"harness.checks.opinions.{c.name}") if c.name in replaced else c for c in CHECKS]
-    result = running.run_checks(store, available, checks=asked, predictions=opinions, top=top, seed=seed)
+    result = run(available, predictions=opinions)
     outcomes = []
     for outcome in result.outcomes:
         if outcome.check in replaced and outcome.state != "skipped":

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from curate.audit.contract import AuditContext, Finding, NotApplicable
+from curate.audit.contract import LISTED, AuditContext, Finding, NotApplicable
 from curate.cache import Arrays
 from curate.geometry import as_polygon, bounds
 from curate.parallel import batched
@@ -60,7 +60,7 @@ def _finding(item: str, lines: list[dict]) -> Finding:
     more = f", nor {len(lines) - 1} more" if len(lines) > 1 else ""
     reason = f"no region covers “{surest['text']}” at ({left:.0f}, {top:.0f}){more}"
     evidence = {"polygon": surest["polygon"], "lines": lines}
-    return Finding(item, "uncovered", surest["score"], reason, evidence=evidence, listed=surest["score"] >= 0.5)
+    return Finding(item, "uncovered", surest["score"], reason, evidence=evidence, listed=surest["score"] >= LISTED)
 
 
 def _look(image: np.ndarray, outlines: str) -> Arrays:

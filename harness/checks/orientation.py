@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from curate.audit.contract import AuditContext, Finding, NotApplicable
+from curate.audit.contract import LISTED, AuditContext, Finding, NotApplicable
 from curate.cache import Arrays
 from curate.store import Store
 from harness.checks.looking import legible, looked_at
@@ -16,26 +16,28 @@ ACROSS, DOWN = 5.0, 1.2
 WINDOWS, MARKS_TRIED = 3, 200
 # A lone 6 or a `pod` is as good either way up.
 FEWEST_LETTERS = 3
+NARROWEST = 36
+"""Pixels. An image that is too narrow for so many legible letters is not even decoded."""
 # Upside-down writing is read too, but with chances of about a half.
 GUESSED, LEGIBLE = 0.7, 0.85
 # By how many surely read letters one way up must lead to settle it, and to be worth a person's time.
-SETTLED, LISTED = 4.0, 1.5
+SETTLED, WORTHWHILE = 4.0, 1.5
 
 
 def find(context: AuditContext) -> Iterator[Finding]:
-    rows = context.rows("id", "image", where="image!=")
-    if not rows:
+    widths = [(r.id, r.image, r.size[0] if r.size else NARROWEST) for r in context.records("image!=")]
+    if not widths:
         raise NotApplicable("no item has an image")
-    rows = [(item, image) for item, image in rows if item not in context.upright]
+    rows = [(item, image or "") for item, image, width in widths if width >= NARROWEST and item not in context.upright]
     for (item, _), chance in zip(rows, chances(context.store, [image for _, image in rows]), strict=True):
-        if chance >= 0.5:
+        if chance >= LISTED:
             yield Finding(item, "upside_down", chance, "the writing reads far better when the image is turned over")
 
 
 def chances(store: Store, images: Sequence[str]) -> list[float]:
     """For each image key, the chance that the image is upside down."""
     found = looked_at(store, f"orientation 1 {backbone.VERSION}", _look, [(image, "") for image in images], batch=32)
-    return [float(0.99 / (1 + np.exp(1.5 * (LISTED - own["lead"][0])))) if own else 0.0 for own in found]
+    return [float(0.99 / (1 + np.exp(1.5 * (WORTHWHILE - own["lead"][0])))) if own else 0.0 for own in found]
 
 
 def _look(image: np.ndarray, _: str) -> Arrays:

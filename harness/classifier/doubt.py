@@ -9,12 +9,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from harness.classifier.kernel import KernelSums
+from harness.classifier.kernel import CENTRES, KernelSums
 
 FEWEST = 5
 """A class is judged by no fewer examples than this."""
 # The first round is smooth and quick to suspect: losing a right label costs less than learning a wrong one.
 FIRST_RIDGE, SUSPECT = 0.3, 0.1
+FIRST_CENTRES, FIRST_CENTRES_EACH = 600, 20
+HABIT_SHARE, ONE_WAY, RECOGNIZED = 0.04, 3, 0.6
+# A habit is unlearnt a part at a time.
+HABIT_ROUNDS = 3
+LEAST_KAPPA = 0.2
 MOST_SCORES = 2_000_000
 RATES = (0.001, 0.45)
 # A weak prior, worth 20 labels of which one is wrong, steadies small sets.
@@ -74,15 +79,41 @@ def judgeable(classes: np.ndarray, folds: np.ndarray) -> np.ndarray:
     return (classes >= 0) & (counts.sum(axis=0)[classes] - counts[folds, classes] >= FEWEST)
 
 
-def two_rounds(rows: np.ndarray, classes: np.ndarray, folds: np.ndarray, seed: int) -> tuple[Doubts, KernelSums]:
-    """Judge every item by the other folds; then again, with the first round's suspects left out of training.
+def beats_guessing(given: np.ndarray, best: np.ndarray) -> bool:
+    """Whether the classifier agrees with the labels clearly more than their frequencies explain, by Cohen's kappa."""
+    if not len(given):
+        return False
+    by_chance = np.bincount(given, minlength=best.max() + 1)[best].mean() / len(given)
+    return bool((given == best).mean() - by_chance > LEAST_KAPPA * (1 - by_chance))
 
-    An item of class -1 is judged, and trains nothing. The sums that come back lack the suspects.
+
+def without_suspects(rows: np.ndarray, classes: np.ndarray, folds: np.ndarray, seed: int) -> np.ndarray:
+    """`classes` with -1 for the labels that a first, coarse round doubts, so that the second does not learn them."""
+    count = int(classes.max()) + 1
+    centres = int(np.clip(FIRST_CENTRES_EACH * count, FIRST_CENTRES, CENTRES))
+    judged, trusted = judgeable(classes, folds), classes
+    for _ in range(HABIT_ROUNDS):
+        sums = KernelSums(rows, trusted, folds, count, seed, most_centres=centres, ridge=FIRST_RIDGE)
+        scores = sums.held_out_scores()
+        best = scores.argmax(axis=1)
+        # Leaving out what a guess disagrees with would teach the guess.
+        if not beats_guessing(classes[judged], best[judged]):
+            return classes
+        suspects, habitual = doubt(scores, classes, judged).wrong > SUSPECT, np.zeros_like(judged)
+        habitual[judged] = _habitual(classes[judged], best[judged], count)
+        trusted = np.where(judged & (suspects | habitual) & (best != classes), -1, classes)
+        if not habitual.any():
+            break
+    return trusted
+
+
+def _habitual(given: np.ndarray, best: np.ndarray, count: int) -> np.ndarray:
+    """Which labels follow a habit, such as typing 1 for 7. A classifier half learns those, and so hardly doubts them.
+
+    Two classes that merely look alike are taken for each other both ways, or one of them is seldom recognized.
     """
-    sums = KernelSums(rows, classes, folds, int(classes.max()) + 1, seed)
-    judged = judgeable(classes, folds)
-    scores = sums.held_out_scores(FIRST_RIDGE)
-    suspects = judged & (doubt(scores, classes, judged).wrong > SUSPECT) & (scores.argmax(axis=1) != classes)
-    del scores
-    sums.leave_out(np.flatnonzero(suspects))
-    return doubt(sums.held_out_scores(), classes, judged), sums
+    pairs = np.zeros((count, count), np.int32)
+    np.add.at(pairs, (given, best), 1)
+    sizes, alike = pairs.sum(axis=1)[given], pairs[given, best]
+    is_common = alike >= np.maximum(FEWEST, HABIT_SHARE * sizes)
+    return is_common & (alike > ONE_WAY * pairs[best, given]) & (pairs[given, given] > RECOGNIZED * sizes)

@@ -10,6 +10,7 @@ import numpy as np
 from curate.cache import cached_map
 from curate.images import Picture, UnreadableImage
 from curate.progress import track
+from curate.raster import scaled
 
 VERSION = 2
 LARGEST = 128
@@ -28,9 +29,7 @@ DISTORTIONS = np.array(
 
 def ink_of(pixels: np.ndarray) -> np.ndarray:
     """float32 from 0 for paper to 1 for ink, whether the ink is dark or light."""
-    if (shrink := LARGEST / max(pixels.shape)) < 1:
-        size = [max(1, round(side * shrink)) for side in pixels.shape[::-1]]
-        pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
+    pixels = scaled(pixels, min(1, LARGEST / max(pixels.shape)))
     darkest, lightest = int(pixels.min()), int(pixels.max())
     if darkest == lightest:
         return np.zeros(pixels.shape, np.float32)

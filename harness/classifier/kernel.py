@@ -1,6 +1,6 @@
 """Ridge regression on an RBF kernel, over a bounded number of centres, so that its cost is linear in the data.
 
-The normal equations are sums over rows. Leaving out a fold or a few suspects is therefore a subtraction.
+The normal equations are sums over rows. Leaving out a fold is therefore a subtraction.
 """
 
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from curate.progress import track
 
 CENTRES = 3000
 RIDGE = 0.03
-CHUNK = 2048
+CHUNK = 1024
 
 
 @dataclass(frozen=True)
@@ -34,57 +34,67 @@ class KernelSums:
     An item of class -1 is only scored.
     """
 
-    def __init__(self, rows: np.ndarray, classes: np.ndarray, folds: np.ndarray, class_count: int, seed: int) -> None:
-        self._rows, self._classes, self._folds = rows, classes, folds
+    def __init__(
+        self,
+        rows: np.ndarray,
+        classes: np.ndarray,
+        folds: np.ndarray,
+        class_count: int,
+        seed: int,
+        *,
+        most_centres: int = CENTRES,
+        ridge: float = RIDGE,
+    ) -> None:
+        from scipy.linalg.blas import dsyrk
+
+        self._rows, self._folds = rows, folds
         labelled = np.flatnonzero(classes >= 0)
-        chosen = labelled[spread_over(classes[labelled], CENTRES, np.random.default_rng(seed))]
+        chosen = labelled[spread_over(classes[labelled], most_centres, np.random.default_rng(seed))]
         centres = rows[chosen, 0].astype(np.float32)
         # Two rows at the mean squared distance have a likeness of 1/e.
         self._sharpness = np.array([(2 * centres.var(axis=0).sum() + 1e-6) ** -0.5], np.float32)
         self._centres, self._centre_folds = centres * self._sharpness, folds[chosen]
-        self._penalty = rows.shape[1] * (_likeness(self._centres, self._centres) + 1e-3 * np.eye(len(chosen)))
+
+        # Only the lower triangles are filled. Single precision is too coarse for them.
         self._grams = np.zeros((folds.max() + 1, len(chosen), len(chosen)))
         self._targets = np.zeros((folds.max() + 1, class_count, len(chosen)))
-        self._add(labelled, 1)
-        self.left_out = 0
+        _, variants, width = rows.shape
+        by_fold = (labelled[folds[labelled] == fold] for fold in np.unique(folds))
+        chunks = [chunk for items in by_fold for chunk in _chunks(items, CHUNK // variants)]
+        for chunk in track(chunks, "Fitting the image classifier"):
+            fold = folds[chunk[0]]
+            likeness = _likeness(rows[chunk].reshape(-1, width) * self._sharpness, self._centres).astype(float)
+            dsyrk(1, likeness.T, 1, self._grams[fold].T, overwrite_c=True)
+            for label, row in zip(classes[chunk].repeat(variants), likeness, strict=True):
+                self._targets[fold, label] += row
+        self._whole = self._grams.sum(axis=0)
+        self._whole += ridge * variants * _likeness(self._centres, self._centres)
+        self._whole[np.diag_indices(len(chosen))] += ridge * variants * 1e-3
 
-    def leave_out(self, items: np.ndarray) -> None:
-        self._add(items, -1)
-        self.left_out += len(items)
-
-    def fit(self, without: int = -1, ridge: float = RIDGE) -> Kernel:
+    def fit(self, without: int | None = None) -> Kernel:
         """The model of every fold but one, none of whose images is among its centres either."""
         from scipy.linalg import cho_factor, cho_solve
 
         used = np.flatnonzero(self._centre_folds != without)
         if not len(used):
             return Kernel(self._centres[used], self._sharpness, np.zeros((0, self._targets.shape[1]), np.float32))
-        share = (np.arange(len(self._grams)) != without).astype(float)
-        gram = (np.tensordot(share, self._grams, 1) + ridge * self._penalty)[used][:, used]
-        targets = np.tensordot(share, self._targets, 1).T[used]
-        weights = cho_solve(cho_factor(gram.T, overwrite_a=True, check_finite=False), targets, check_finite=False)
+        gram, targets = self._whole[np.ix_(used, used)], self._targets.sum(axis=0)
+        if without is not None:
+            targets -= self._targets[without]
+            for row, centre in zip(gram, used, strict=True):
+                row -= self._grams[without, centre].take(used)
+        factor = cho_factor(gram.T, overwrite_a=True, check_finite=False)
+        weights = cho_solve(factor, targets.T[used], check_finite=False)
         return Kernel(self._centres[used], self._sharpness, weights.astype(np.float32, order="C"))
 
-    def held_out_scores(self, ridge: float = RIDGE) -> np.ndarray:
+    def held_out_scores(self) -> np.ndarray:
         """Each item's scores by the model that has not seen its fold."""
         scores = np.zeros((len(self._rows), self._targets.shape[1]), np.float16)
         for fold in track(np.unique(self._folds), "Judging each fold by the others"):
-            model = self.fit(fold, ridge)
+            model = self.fit(fold)
             for items in _chunks(np.flatnonzero(self._folds == fold), CHUNK):
                 scores[items] = model.scores(self._rows[items, 0])
         return scores
-
-    def _add(self, items: np.ndarray, sign: int) -> None:
-        _, variants, width = self._rows.shape
-        folds = self._folds[items]
-        chunks = [chunk for fold in np.unique(folds) for chunk in _chunks(items[folds == fold], CHUNK // variants)]
-        for chunk in track(chunks, "Fitting the image classifier"):
-            fold, rows = self._folds[chunk[0]], self._rows[chunk].reshape(-1, width)
-            likeness = _likeness(rows * self._sharpness, self._centres).astype(float)
-            (np.add if sign > 0 else np.subtract)(self._grams[fold], likeness.T @ likeness, out=self._grams[fold])
-            sums = sign * likeness.reshape(len(chunk), variants, -1).sum(axis=1)
-            for label, row in zip(self._classes[chunk], sums, strict=True):
-                self._targets[fold, label] += row
 
 
 def squared_distances(rows: np.ndarray, others: np.ndarray) -> np.ndarray:

@@ -9,8 +9,9 @@ import numpy as np
 from curate.errors import CurateError
 from curate.images import Picture
 from curate.records import Record
-from harness.classifier.doubt import two_rounds
+from harness.classifier.doubt import doubt, judgeable, without_suspects
 from harness.classifier.features import VERSION, Features, strokes_for
+from harness.classifier.kernel import KernelSums
 from harness.classifier.learners import Learner, arrays_of, fit_learner, learner_from, require_learner
 from harness.stages.neural.ctc import log_softmax
 from harness.stages.protocols import Reading, Samples
@@ -100,10 +101,11 @@ def train_classifier(
     # A view has its original's image key, so it stays in its original's fold.
     units = [writer or image for writer, image in zip(writers, images, strict=True)]
     unit = np.unique(units if len(set(units)) >= FOLDS else images, return_inverse=True)[1]
-    doubts, sums = two_rounds(
-        rows, classes, np.random.default_rng(seed).permutation(unit.max() + 1)[unit] % FOLDS, seed
-    )
-    return ImageClassifier(labels, reading, sums.fit(), doubts.sharpness, sums.left_out)
+    folds = np.random.default_rng(seed).permutation(unit.max() + 1)[unit] % FOLDS
+    trusted = without_suspects(rows, classes, folds, seed)
+    sums = KernelSums(rows, trusted, folds, len(labels), seed)
+    sharpness = doubt(sums.held_out_scores(), classes, judgeable(classes, folds)).sharpness
+    return ImageClassifier(labels, reading, sums.fit(), sharpness, int((trusted < 0).sum()))
 
 
 def numbered(given: Iterable[str | None]) -> tuple[tuple[str, ...], np.ndarray]:

@@ -12,8 +12,9 @@ from curate.cli.output import count, report_change, say
 def command(min_score: float, kinds: tuple[str, ...], where: str, why: str) -> None:
     """Take the last audit's suggestions in bulk, marked as a model's."""
     from curate.audit.decisions import accept
+    from harness.checks import known_kinds
 
-    result = accept(options.open_store(), min_score, kinds=kinds, where=where, why=why)
+    result = accept(options.open_store(), min_score, kinds=known_kinds(kinds), where=where, why=why)
     report_change(result.change, result.taken, "suggestion", "taken")
     if result.confirmed:
         say(f"Left {count(result.confirmed, 'value')} that a person had set or confirmed.")

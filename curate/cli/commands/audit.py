@@ -8,7 +8,7 @@ import click
 
 from curate.cli import options
 from curate.cli.output import count, note, print_json, print_table, say, suggest
-from curate.errors import CheckFailed, CurateError
+from curate.errors import CheckFailed
 
 if TYPE_CHECKING:
     from curate.audit.running import Audit
@@ -45,15 +45,11 @@ def command(
     """Find wrong and missing truth, and other faults. Likeliest first."""
     from curate.audit.listing import list_findings
     from curate.store.findings import COLUMNS
-    from harness.checks import CHECKS, KINDS, audit
+    from harness.checks import CHECKS, audit, known_kinds
 
-    if unknown := set(kinds + fail_on) - {*KINDS, "any"}:
-        raise CurateError(f"There is no kind of finding {min(unknown)!r}. Choose from: {', '.join(KINDS)}.")
-    store = options.open_store()
-    store.count(where)  # A mistake in the filter should show now, not after the checks.
-    result = audit(store, checks=checks, predictions=predictions, top=top, seed=seed)
-    asked = [check for check in CHECKS if check.name in map(str.lower, checks)]
-    findings = list_findings(store, kinds=set(kinds) - {"any"}, checks=asked, where=where, top=top)
+    failing_kinds, store = known_kinds(fail_on), options.open_store()
+    result = audit(store, checks=checks, predictions=predictions, kinds=kinds, where=where, top=top, seed=seed)
+    findings = result.findings
     if out:
         options.write_out(out, COLUMNS, (finding.row() for finding in findings))
     if as_json:
@@ -67,8 +63,8 @@ def command(
         summarize(result)
     require_all_finished(result)
     if fail_on:
-        failing = list_findings(store, kinds=() if "any" in fail_on else fail_on, checks=asked, where=where)
-        if failing:
+        asked = [check for check in CHECKS if check.name in map(str.lower, checks)]
+        if failing := list_findings(store, kinds=failing_kinds, checks=asked, where=where):
             raise CheckFailed(f"Found {by_kind(failing)}.")
     suggest(*(["review"] if findings else ["split", "make", "main"]))
 

@@ -13,7 +13,7 @@ from curate.errors import CurateError
     epilog=options.example("curate clean truth.xlsx --out doubts.xlsx", "curate clean doubts.xlsx --finish"),
 )
 @click.argument("table", type=options.PATH)
-@click.option("--out", type=options.PATH, help="The table to write. An .xlsx one shows each doubted image.")
+@click.option("--out", type=options.OUTPUT, help="The table to write. An .xlsx one shows each doubted image.")
 @click.option("--finish", is_flag=True, help="TABLE is marked: write it with the accepted suggestions in place.")
 @options.reading
 def command(table: Path, out: Path | None, finish: bool, images: Path | None, **reading: Any) -> None:

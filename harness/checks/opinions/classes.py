@@ -7,12 +7,11 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, logit
 
-from curate.audit.contract import AuditContext, Finding
+from curate.audit.contract import LISTED, AuditContext, Finding
 from harness.checks.opinions import Opinion, confidences, note_unjudged
 from harness.classifier.doubt import PRIOR_RIGHT, PRIOR_WRONG, doubt
 from harness.evaluation.predictions import NO_COUNTRY
 
-LISTED = 0.5
 # How often a model that states no confidence is taken to be right, until its agreement with the labels says more.
 UNSTATED = 0.97
 LEAST = 1e-4

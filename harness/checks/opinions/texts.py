@@ -9,11 +9,11 @@ from rapidfuzz.distance import Levenshtein
 from scipy.optimize import minimize
 from scipy.special import expit, gammaln, logit
 
-from curate.audit.contract import AuditContext, Finding
+from curate.audit.contract import LISTED, AuditContext, Finding
 from curate.records import Record, Region, lines_of, text_of
 from harness.checks.lacking import lacking
 from harness.checks.opinions import Opinion, confidences, note_unjudged
-from harness.checks.texts.chains import LISTED, Pair, link
+from harness.checks.texts.chains import Pair, link
 from harness.checks.texts.entries import conventions_of
 from harness.checks.texts.slips import slip_between
 from harness.checks.texts.wording import mended, reason_for

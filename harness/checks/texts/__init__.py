@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from curate.audit.contract import AuditContext, Finding, NotApplicable
+from curate.audit.contract import LISTED, AuditContext, Finding, NotApplicable
 from curate.text import Normalization
 from harness.checks import orientation
-from harness.checks.texts.chains import LISTED, Pair, link
+from harness.checks.texts.chains import Pair, link
 from harness.checks.texts.entries import Entry, conventions_of, entries_of
 from harness.checks.texts.jury import Jury
 from harness.checks.texts.panel import panel_for

@@ -6,7 +6,7 @@ import numpy as np
 from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
-from curate.audit.contract import Finding
+from curate.audit.contract import LISTED, Finding
 from curate.parallel import batched
 
 NEIGHBOURS = 3
@@ -15,7 +15,7 @@ OFFERS = 3
 # A text is tried on an image only if it is this near to the reading, and nearer than the image's own text.
 FARTHEST = 0.5
 # A faint doubt is enough to try other rows' texts on an image.
-SUSPECTED, LISTED = 0.1, 0.5
+SUSPECTED = 0.1
 SUREST = 0.9995
 Pair = tuple[int, int]
 

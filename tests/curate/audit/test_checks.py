@@ -38,7 +38,14 @@ def test_spellings_are_never_resolved_silently(store):
 
 def test_characters(store):
     records = labelled(
-        "text", a="P\u0430ris", b="StraÃŸe", c="Ro\u200bma", d="Москва Paris", e="Größe µm", f="Мoсква", g="Köln\ufffd"
+        "text",
+        a="P\u0430ris",
+        b="StraÃŸe",
+        c="Ro\u200bma",
+        d="Москва Paris",
+        e="Größe µm ΔT",
+        f="Мoсква",
+        g="Köln\ufffd",
     )
     assert found(store, "characters", records) == {
         ("a", "lookalike", "Paris"),
@@ -53,6 +60,14 @@ def test_rare_classes_are_too_few_to_judge_and_not_wrong(store):
     records = [Record(str(n), fields={"label": label}) for n, label in enumerate(["cat"] * 10 + ["Cat", "owl"])]
     assert found(store, "classes", records) == {("10", "misspelt", "cat"), ("11", "rare", "")}
     assert [finding.kind for finding in curate.list_findings(store)] == ["misspelt"]
+
+
+def test_a_label_in_another_case_or_spacing_is_a_slip_unless_it_is_common_too(store):
+    labels = ["New York"] * 60 + ["new_york"] * 5 + ["March", "march", "1-23", "12-3"] * 5
+    assert found(store, "classes", [Record(str(n), fields={"label": label}) for n, label in enumerate(labels)]) == {
+        (str(n), "misspelt", "New York") for n in range(60, 65)
+    }
+    assert "'march' and 'March'." in run_checks(store, checks=["classes"]).notes[0]
 
 
 def test_items_with_no_writer_are_notes(store):

@@ -71,6 +71,14 @@ def test_a_dismissed_finding_stays_so_until_its_item_changes(letters, audit):
     assert [finding.id for finding in audit().findings] == ["m3", "m1"]
 
 
+def test_top_lists_so_many_of_the_chosen_items_however_faint(store, monkeypatch):
+    curate.import_records(store, [curate.Record(f"{n:03}", groups={"writer": str(n // 100)}) for n in range(300)])
+    faint = [Finding(f"{n:03}", "wrong", 0.1 / (n + 1), "", "label", listed=False) for n in range(300)]
+    monkeypatch.setitem(sys.modules, "opinion", SimpleNamespace(find=lambda _: faint))
+    result = run_checks(store, [Check("opinion", "opinion")], where="writer=2", top=3)
+    assert [finding.id for finding in result.findings] == ["200", "201", "202"]
+
+
 def test_a_value_corrected_during_an_audit_gets_no_stale_finding(letters, audit):
     def slow(context):
         curate.correct(letters, "m1", {"country": "IT"})
@@ -98,4 +106,5 @@ def test_findings_fail_the_command_only_when_asked(letters, cli, tmp_path):
     cli("audit", "--check", "missing", "--fail-on", "missing", status=1)
     cli("audit", "--check", "missing", "--fail-on", "wrong")
     cli("audit", "--fail-on", "mising", status=2)
+    cli("accept", "--min-score", "0.5", "--kind", "mising", status=2)
     cli("audit", "--check", "nothing", status=2)

@@ -1,9 +1,14 @@
+import re
+import zipfile
+
 import openpyxl
 import pytest
+from openpyxl.worksheet.table import Table
 
 import curate
 from curate.cleaning import write_doubts
 from curate.cleaning.sheet import Sheet
+from curate.cleaning.workbook import Workbook
 from curate.formats.table import read_table, write_table
 from curate.store.findings import Finding
 from harness.synth import make_mail
@@ -89,3 +94,58 @@ def test_the_suggested_command_finishes_a_file_with_no_header(cli, table, tmp_pa
     mended = (tmp_path / f"mended-{name}").read_text().splitlines()
     assert mended[-2:] == [lines[-2].replace("ETHOPIA", "ETHIOPIA"), lines[-1]]
     assert "#" not in mended[0]
+
+
+def kept_by_hand(path):
+    """A wide title, a styled table, formulas, merged and hidden cells, a second sheet."""
+    book = openpyxl.Workbook()
+    sheet = book.active
+    for row in (["Week 42", None, None, None, "checked"], ["id", "country", "twice"], ["a", "ETHOPIA", "=2*2"]):
+        sheet.append(row)
+    sheet.append(["b", None, '=A4&"!"'])
+    sheet.append(["c", "Italy", 1])
+    sheet.merge_cells("B3:B4")
+    sheet.row_dimensions[5].hidden = True
+    sheet.add_table(Table(displayName="pieces", ref="A2:C5"))
+    book.create_sheet("notes")["A1"] = "=Sheet!C3"
+    book.save(path)
+    with zipfile.ZipFile(path) as parts:
+        contents = {name: parts.read(name) for name in parts.namelist()}
+    with zipfile.ZipFile(path, "w") as parts:
+        for name, data in contents.items():
+            data = re.sub(rb'(r="C4")(><f>[^<]*</f>)<v ?(/>|></v>)', rb'\1 t="str"\2<v>b!</v>', data)
+            parts.writestr(name, re.sub(rb"<v ?(/>|></v>)", b"<v>4</v>", data))
+
+
+def test_nothing_of_a_workbook_is_lost(cli, tmp_path):
+    kept_by_hand(tmp_path / "t.xlsx")
+    cli("clean", "t.xlsx", "--out", "d.xlsx")
+    marked = Workbook(tmp_path / "d.xlsx")
+    assert (marked.sheet.tables["pieces"].ref, marked.sheet.auto_filter.ref) == ("A2:I5", None)
+    marked.put(3, 7, "x")
+    marked.save(tmp_path / "d.xlsx")
+    cli("clean", "d.xlsx", "--finish", "--out", "m.xlsx")
+    formulas, values = (openpyxl.load_workbook(tmp_path / "m.xlsx", data_only=only) for only in (False, True))
+    assert list(formulas.active.values)[2:4] == [
+        ("a", "Ethiopia", "=2*2", None, None),
+        ("b", "ETHOPIA", '=A4&"!"', None, None),
+    ]
+    assert [values.active["C3"].value, values.active["C4"].value, values["notes"]["A1"].value] == [4, "b!", 4]
+    assert list(values.active.values)[:2] == [
+        ("Week 42", None, None, None, "checked"),
+        ("id", "country", "twice", None, None),
+    ]
+    assert (values.active.row_dimensions[5].hidden, values.active.tables["pieces"].ref) == (True, "A2:C5")
+
+
+def test_a_label_that_was_a_number_stays_one(tmp_path):
+    write_table(
+        tmp_path / "d.xlsx", ["id", "label", "doubt", "suggestion", "accept"], [["a", 1, "wrong label", "7", "x"]]
+    )
+    assert openpyxl.load_workbook(curate.finish(tmp_path / "d.xlsx").out).active["B2"].value == 7
+
+
+def test_a_table_from_excel_opens_in_excel_again(cli, tmp_path):
+    (tmp_path / "t.csv").write_text("id;country\na;Österreich\n", "cp1252")
+    cli("clean", "t.csv", "--encoding", "cp1252", "--out", "d.csv")
+    assert (tmp_path / "d.csv").read_text("utf-8").startswith("\ufeffid;country;doubt")

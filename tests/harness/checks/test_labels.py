@@ -1,9 +1,13 @@
+import random
+
 import numpy as np
 import pytest
 
+import curate
 from curate.audit.contract import AuditContext, NotApplicable
 from curate.importing import import_records
 from curate.records import Record
+from harness.checks import labels
 from harness.checks.labels import find
 from harness.classifier.doubt import doubt
 from harness.classifier.features import Features
@@ -11,11 +15,11 @@ from harness.classifier.kernel import KernelSums
 from harness.synth import make_characters, sample_of
 
 
-def fill(store, samples, labels=()):
-    labels = dict(labels)
+def fill(store, samples, typed=()):
+    typed = dict(typed)
     records = []
     for record, picture in samples:
-        label = labels.get(record.id, record.fields["label"])
+        label = typed.get(record.id, record.fields["label"])
         fields = {"label": label} if label else {}
         records.append(Record(record.id, fields=fields, groups=record.groups, picture=picture.data))
     import_records(store, records)
@@ -32,6 +36,26 @@ def test_wrong_labels_are_listed_with_the_right_ones_and_missing_ones_filled(sto
         ("c00007", "missing", "5"),
     }
     assert len(findings) == 200
+
+
+def test_a_habit_of_typing_one_class_for_another_is_found(store):
+    samples = list(make_characters(300, "017"))
+    typed = {record.id: "1" for record, _ in samples if record.fields["label"] == "7"}
+    typed = dict(list(typed.items())[::3])
+    listed = {found.id for found in find(fill(store, samples, typed)) if found.listed}
+    assert len(listed ^ typed.keys()) <= 3
+
+
+def test_classifiers_are_fitted_again_only_after_many_corrections(store, monkeypatch):
+    samples = list(make_characters(120, "01"))
+    list(find(fill(store, samples)))
+    fits = []
+    monkeypatch.setattr(labels, "without_suspects", lambda _, classes, *__: fits.append(1) or classes)
+    curate.correct(store, "c00000", {"label": "1"})
+    assert [found.id for found in find(AuditContext(store, store.version())) if found.listed] == ["c00000"]
+    assert not fits
+    list(find(fill(store, samples, {f"c{at:05}": "1" for at in range(20)})))
+    assert fits
 
 
 def test_a_rare_class_is_too_few_to_judge_and_not_wrong(store):
@@ -51,10 +75,12 @@ def test_one_class_cannot_be_judged(store):
         list(find(fill(store, make_characters(8, "1"))))
 
 
-def test_labels_that_the_images_do_not_explain_raise_no_doubts(store):
-    rng = np.random.default_rng(0)
-    context = fill(store, make_characters(120, "7"), {f"c{at:05}": rng.choice(["x", "y", "z"]) for at in range(120)})
-    assert sum(found.listed for found in find(context)) == 0
+@pytest.mark.parametrize("names", ["xy", "xyz", "xxxxy"])
+def test_labels_that_the_images_do_not_explain_raise_no_doubts(store, names):
+    rng = random.Random(0)
+    context = fill(store, make_characters(120, "7"), {f"c{at:05}": rng.choice(names) for at in range(120)})
+    assert not list(find(context))
+    assert "cannot tell their classes apart" in context.notes[-1]
 
 
 def test_a_fold_is_scored_without_its_own_labels():
