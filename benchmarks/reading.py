@@ -11,16 +11,24 @@ from rapidfuzz.distance import Levenshtein
 
 from benchmarks.measure import Cost, Row, curate, program, read_csv
 from curate.formats import read_truth
+from curate.images import Picture
 from curate.importing import import_records
 from curate.records import Record, text_of
 from curate.store import Store
 from curate.text import Normalization
+from harness.models import Model, load_model, pretrained_model
+from harness.stages.crops import whole
+from harness.stages.neural.decoding import matches
+from harness.stages.protocols import Crop
+from harness.synth import write_lines
 
 tidy = Normalization()
 Table = list[dict[str, str]]
 
 
 def run(data: Path, work: Path) -> Iterator[Row]:
+    # The networks are cut down once for each cache, which is no part of reading.
+    pretrained_model("page").read(write_lines("Oslo", 1)[0])
     yield from receipts(data, work)
     yield from pages(data, work)
     yield from places(data, work)
@@ -58,8 +66,13 @@ def places(data: Path, work: Path) -> Iterator[Row]:
     plain = _read(work, unseen)[0]
     yield Row("`places` character error, trained", _cer(truths, own), _cer(truths, peer))
     yield Row("`places` character error, no training", _cer(truths, plain), _cer(truths, peer))
-    yield Row("`places` calibration error of a line's confidence, trained", _calibration_error(truths, own))
-    yield Row("`places` calibration error of a line's confidence, no training", _calibration_error(truths, plain))
+    with Store(work / "places.db") as store:
+        trained = load_model(store, "own")
+    for how, model, read in (("trained", trained, own), ("no training", pretrained_model("line"), plain)):
+        right = [tidy(truth) == tidy(row["text"]) for truth, row in zip(truths, read, strict=True)]
+        lines = _calibration_error([float(row["confidence"]) for row in read], right)
+        characters = _calibration_error(*_characters(model, unseen[::4], truths[::4]))
+        yield Row(f"`places` calibration error of a line; of a character, {how}", f"{lines}; {characters}")
 
 
 def _by_writer(records: list[Record]) -> tuple[list[Record], list[Record]]:
@@ -102,9 +115,19 @@ def _word_f1(truths: list[str], read: Table) -> str:
     return f"{sum(2 * (a & b).total() for a, b in bags) / sum(a.total() + b.total() for a, b in bags):.3f}"
 
 
-def _calibration_error(truths: list[str], read: Table) -> str:
-    """The mean gap between confidence and the share read exactly, over ten bands of confidence."""
-    confidence = np.array([float(row["confidence"]) for row in read])
-    right = np.array([tidy(truth) == tidy(row["text"]) for truth, row in zip(truths, read, strict=True)])
-    gaps = np.bincount((confidence * 10).astype(int).clip(0, 9), confidence - right)
-    return f"{abs(gaps).sum() / len(read):.3f}"
+def _characters(model: Model, records: list[Record], truths: list[str]) -> tuple[list[float], list[bool]]:
+    """The confidence in each character that was read, and whether it is right."""
+    confidences, right = [], []
+    for record, truth in zip(records, truths, strict=True):
+        image = Picture.from_file(str(record.path)).gray()
+        read = model.pipeline.recognizer.recognize(Crop(whole(image), image))
+        confidences += read.confidences
+        right += matches(read.text, tidy(truth)).tolist()
+    return confidences, right
+
+
+def _calibration_error(confidences: list[float], right: list[bool]) -> str:
+    """The mean gap between confidence and the share that is right, over ten bands of confidence."""
+    stated = np.array(confidences)
+    gaps = np.bincount((stated * 10).astype(int).clip(0, 9), stated - right)
+    return f"{abs(gaps).sum() / len(stated):.3f}"

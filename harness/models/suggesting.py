@@ -69,5 +69,5 @@ class Guesser:
 def _reader(model: Model | None, field: str) -> Reader:
     if field != "text":
         return model or pretrained_model("address" if field == "country" else "character")
-    # A mail model stops reading once it knows the country; its pipeline reads every line.
+    # A model's own confidence may be in a country or a label; its pipeline's is in the text.
     return model.pipeline if model else AnyKind({kind: Model(kind, pretrained_model(kind).pipeline) for kind in KINDS})

@@ -12,6 +12,7 @@ from curate.errors import CurateError
 from curate.records import lines_of, text_of
 from curate.store import Store
 from curate.text import Normalization
+from curate.views.stored import view_rows
 from harness.models.catalog import add_model, require_free
 from harness.models.model import KINDS, Model
 from harness.stages.kinds import guess_kind
@@ -113,6 +114,7 @@ def train(
             normalization=Normalization.of(store),
             units=dict(zip(selection.ids, units, strict=True)),
             effort=EFFORTS[effort] if isinstance(effort, str) else effort,
+            total=truth["text"] + sum(1 for _ in view_rows(store, selection.ids, [selection.split_id])),
         )
         if outcome.held_back_by == "unit":
             outcome.held_back_by = selection.by[0] if selection.by else "item"

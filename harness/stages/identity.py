@@ -20,7 +20,7 @@ def identity_of(part: object) -> str | None:
     A user's class can vouch for itself with an `identity`. One that is only inherited does not count.
     """
     try:
-        return hashlib.sha256(json.dumps(part, default=_described).encode()).hexdigest()[:32]
+        return hashlib.sha256(json.dumps(part, default=_described, sort_keys=True).encode()).hexdigest()[:32]
     except (_Unknown, TypeError):
         return None
 

@@ -26,6 +26,7 @@ from harness.stages.protocols import Crop, InputKind, Reading, Recognition
 
 LAYOUT_MODES = {"page": 3, "address": 6, "line": 7, "character": 10}
 MARGIN = 10
+MIN_SIDE = 5
 TIMEOUT = 300
 
 
@@ -90,6 +91,9 @@ class Tesseract:
         return repr([_run("--version"), *((file, file.stat().st_size, file.stat().st_mtime_ns) for file in files)])
 
     def _lines(self, image: np.ndarray, kind: InputKind) -> list[tuple[Region, list[Region]]]:
+        # Tesseract finds words in blank paper, and enlarges a sliver until it takes minutes.
+        if min(image.shape) < MIN_SIDE or image.min() == image.max():
+            return []
         with tempfile.TemporaryDirectory() as folder:
             options = "-l", self.language, "--psm", str(LAYOUT_MODES[kind]), "-c", "tessedit_create_tsv=1"
             _run("stdin", str(Path(folder, "read")), *options, given=encode(image))

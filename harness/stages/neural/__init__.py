@@ -1,5 +1,6 @@
 """The default pipeline: a pretrained detector and backbone, with a head that is trained on the user's lines."""
 
+from harness.stages.neural.decoding import CAUTIOUS
 from harness.stages.neural.detector import TextDetector
 from harness.stages.neural.lines import LineSegmenter
 from harness.stages.neural.recognizer import NeuralRecognizer
@@ -14,8 +15,10 @@ def pretrained(kind: InputKind = "page") -> Pipeline:
 
 
 def pretrained_recognizer(kind: InputKind) -> NeuralRecognizer:
-    # Names are spotted in an address's frames, which needs one alphabet for every line.
-    return NeuralRecognizer(quick=True) if kind == "address" else NeuralRecognizer(alphabet=None)
+    if kind == "address":
+        # The mail model calibrates its own confidence, from the network's.
+        return NeuralRecognizer(alphabet=None, quick=True)
+    return NeuralRecognizer(decoder=CAUTIOUS, alphabet=None)
 
 
 def pipeline_for(kind: InputKind, recognizer: Recognizer) -> Pipeline:

@@ -16,6 +16,8 @@ TOP, WIDTH = 120, 504
 # The logit of a character that the pretrained layer does not know.
 UNSEEN = -30.0
 PROBES = 6
+# Most lines in another script have a frame that gives no Latin character, nor the blank, a logit as high as this.
+LATIN_FIT = 7.0
 
 LATIN = "".join(
     [
@@ -54,13 +56,17 @@ def output_layer(alphabet: str) -> tuple[np.ndarray, np.ndarray]:
     return (layer.weights[rows] * known[:, None]).T.copy(), np.where(known, layer.bias[rows], np.float32(UNSEEN))
 
 
-def other_script(top: np.ndarray) -> str:
+def other_script(top: np.ndarray, quick: bool = False) -> str:
     """The characters beyond LATIN that a line plainly holds, such as Greek or Chinese ones, from its TOP features.
 
     The whole output layer is dear, so it is first tried on the few frames that LATIN fits worst.
+    `quick` skips even that where they fit well, and so misses some small Greek letters.
     """
     weights, bias = output_layer(LATIN)
-    worst = np.argsort((top @ weights + bias).max(1), kind="stable")[:PROBES]
+    fits = (top @ weights + bias).max(1)
+    if quick and fits.min() > LATIN_FIT:
+        return ""
+    worst = np.argsort(fits, kind="stable")[:PROBES]
     if sum(character.isalpha() and chance > 0.9 for character, chance in _beyond_latin(top[worst])) < 2:
         return ""
     return "".join(sorted({character for character, _ in _beyond_latin(top)}))

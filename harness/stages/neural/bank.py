@@ -1,5 +1,6 @@
 """Transcribed lines with their backbone features: computed once, cached, and held on disk rather than in memory."""
 
+import os
 import tempfile
 import threading
 from collections import Counter, deque
@@ -10,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from curate import progress
-from curate.cache import Arrays, cached_map
+from curate.cache import Arrays, cache_folder, cached_map
 from curate.images import Picture
 from curate.records import Record, lines_of
 from curate.text import Normalization
@@ -53,7 +54,9 @@ class LineBank(AbstractContextManager["LineBank"]):
         self.skipped: Counter[str] = Counter()
         """How many texts of originals gave no line, by reason."""
         self._normalize = normalization or Normalization()
-        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        # Features run to gigabytes, and the usual temporary folder is often held in memory.
+        folder = cache_folder() if os.access(cache_folder(), os.W_OK) else None
+        self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
         self._reading = threading.Lock()
 
     def __exit__(self, *_: object) -> None:

@@ -34,17 +34,20 @@ class Hypotheses:
 
 @dataclass(frozen=True)
 class Decoder:
-    """Until its curves are fitted on held-back lines, confidence is the frames' own probability."""
+    """With the default curves, confidence is the frames' own probability."""
 
     language: Language = field(default_factory=lambda: Language({}))
     line_curve: Curve = (0.0, 1.0, 0.0)
     character_curve: Curve = (0.0, 1.0, 0.0)
+    compounds: bool = False
+    """Whether a line is at most as sure as all its characters together, rather than as the least sure of them."""
 
     def decode(self, frames: Frames, *other_looks: Frames) -> Recognition:
         """Other looks at the same line share in choosing its text. Positions and likelihoods are the first's."""
         found = self.hypotheses(frames, *other_looks)
         confidences = _chance(found.character_evidence, self.character_curve)
-        confidence = float(min(_chance(found.line_evidence, self.line_curve), confidences.min(initial=1)))
+        most = confidences.prod() if self.compounds else confidences.min(initial=1)
+        confidence = float(min(_chance(found.line_evidence, self.line_curve), most))
         others = found.shares[1:] * min(confidence / found.shares[0], (1 - confidence) / (1 - found.shares[0] + 1e-9))
         return Recognition(
             found.texts[0],
@@ -84,6 +87,10 @@ class Decoder:
         character_right = np.concatenate([matches(own.texts[0], truth) for own, truth in found])
         line_curve = _fit(line_evidence, line_right, MAX_WRONG_LABELS)
         return Decoder(self.language, line_curve, _fit(character_evidence, character_right))
+
+
+# For want of lines to calibrate on. On handwriting, the pretrained network is far too sure of itself.
+CAUTIOUS = Decoder(character_curve=(0.0, 0.6, 0.0), compounds=True)
 
 
 def matches(text: str, other: str) -> np.ndarray:

@@ -14,6 +14,8 @@ from harness.stages.neural.strips import resize
 
 STRIDE = 32
 MAX_PIXELS = 4_000_000
+# The network needs 200 bytes a pixel, so a large image goes through it in bands, each with some of its neighbours.
+BAND_PIXELS, BAND_MARGIN = 1_600_000, 3 * STRIDE
 MAX_ENLARGEMENT = 2.0
 # Where the ink says nothing about the size of the writing, as in a photograph.
 FALLBACK_SIDE = 960
@@ -118,7 +120,18 @@ def _run(ink: Ink, box: tuple[int, ...], scale: float) -> tuple[np.ndarray, np.n
     spare = [-(side + 8) % STRIDE + 8 for side in scaled.shape]
     paper = int(np.median(scaled[::2, ::2]))
     padded = np.pad(scaled, [(room // 2, room - room // 2) for room in spare], constant_values=paper)
-    (chances,) = graphs.run(graphs.detector(), padded)
     down, across = np.divide(window.shape, scaled.shape)
     to_small = np.array([[across, 0, left - spare[1] // 2 * across], [0, down, top - spare[0] // 2 * down]])
-    return chances[0, 0], to_small / ink.scale
+    return _in_bands(padded), to_small / ink.scale
+
+
+def _in_bands(pixels: np.ndarray) -> np.ndarray:
+    rows = len(pixels)
+    if pixels.size > BAND_PIXELS:
+        rows = max(BAND_PIXELS // pixels.shape[1] // STRIDE * STRIDE - 2 * BAND_MARGIN, 4 * BAND_MARGIN)
+    bands = []
+    for top in range(0, len(pixels), rows):
+        above = min(top, BAND_MARGIN)
+        (chances,) = graphs.run(graphs.detector(), pixels[top - above : top + rows + BAND_MARGIN])
+        bands.append(chances[0, 0, above : above + rows])
+    return np.concatenate(bands)

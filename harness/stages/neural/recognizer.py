@@ -16,7 +16,7 @@ from harness.stages.neural.strips import CleanLine, Framing
 from harness.stages.protocols import Crop, Recognition
 
 # A trained head looks again, at another size and slant, where its frames are on average this unsure.
-DOUBT = 0.06
+DOUBT = 0.08
 SECOND_LOOK = Framing(reach=3.6, widen=1.35, lean=0.12)
 
 
@@ -43,7 +43,7 @@ class NeuralRecognizer:
         if self.head:
             return Frames(self.head.log_probs(features.values), self.head.full_alphabet, features.extent)
         top = features.values[:, :TOP].astype(np.float32)
-        alphabet = self.alphabet or LATIN + backbone.other_script(top)
+        alphabet = self.alphabet or LATIN + backbone.other_script(top, self.quick)
         weights, bias = backbone.output_layer(alphabet)
         return Frames(log_softmax(top @ weights + bias), alphabet, features.extent)
 
@@ -53,6 +53,7 @@ class NeuralRecognizer:
             "backbone": backbone.VERSION,
             "alphabet": self.head.alphabet if self.head else self.alphabet,
             "language": {part.name: getattr(language, part.name) for part in fields(language)},
+            "compounds": self.decoder.compounds,
             "quick": self.quick,
             "curves": [self.decoder.line_curve, self.decoder.character_curve],
         }
@@ -65,7 +66,8 @@ class NeuralRecognizer:
         said = meta["language"]
         counts = {gram: max(1, int(count)) for gram, count in said["counts"].items()}
         weight, bonus, listed = (float(said.get(name, 0)) for name in ("weight", "bonus", "listed"))
-        decoder = Decoder(Language(counts, weight, bonus, str(said.get("word_list", "")), listed), line, character)
+        language = Language(counts, weight, bonus, str(said.get("word_list", "")), listed)
+        decoder = Decoder(language, line, character, bool(meta.get("compounds")))
         alphabet = "".join(meta["alphabet"] or "")
         if arrays:
             return cls(Head.from_arrays(alphabet, arrays), decoder)

@@ -26,7 +26,7 @@ HELD_SHARE, FEW_LINES, MANY_LINES = 0.12, 40, 500
 LAST_SHARE = 0.35
 # Language weights and character bonuses. Earlier ones win ties.
 BLENDS = [(weight, bonus * weight) for weight in (0.7, 0.5, 0.3, 0.9) for bonus in (2, 1, 3)] + [(0.0, 0.0)]
-LISTED_SHARES = (0.1, 0.3, 0.6)
+LISTED_SHARES = (0.0, 0.1, 0.3, 0.6)
 
 
 @dataclass
@@ -114,7 +114,7 @@ def _fit_and_check(
             return replace(plain, decoder=Decoder().calibrated(list(zip(before, truths, strict=True))))
         decoder = Decoder(language).calibrated(list(zip(after, truths, strict=True)))
 
-    outcome.kept, outcome.word_list = "trained", language.word_list
+    outcome.kept, outcome.word_list = "trained", language.word_list if language.listed else ""
     last = replace(effort, frames=round(frames * LAST_SHARE), rate=effort.rate / 2)
     counts = Language.of(line.text for line in lines if not line.is_view).counts
     decoder = replace(decoder, language=replace(language, counts=counts))
@@ -150,8 +150,9 @@ def _hold_back(
 def _language(texts: Sequence[str], held: Sequence[str]) -> Language:
     """A model of the texts, with as much of their language's word list as best predicts the held-back ones."""
     plain, code = Language.of(texts), language_of(texts)
-    choices = [replace(plain, word_list=code, listed=share) for share in LISTED_SHARES if code]
-    return max([plain, *choices], key=lambda choice: sum(map(choice.log_probability, held)))
+    # One at a time, since each builds its own tables.
+    choices = (replace(plain, word_list=code, listed=share) for share in (LISTED_SHARES if code else [0.0]))
+    return max(choices, key=lambda choice: sum(map(choice.log_probability, held)))
 
 
 def _blend(language: Language, lines: Sequence[Frames], truths: Sequence[str]) -> tuple[Language, np.ndarray]:

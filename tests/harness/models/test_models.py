@@ -17,6 +17,7 @@ from curate.records import Record
 from harness.models import load_model, open_model, pretrained_model, save_model, train
 from harness.models.files import DESCRIPTION, from_bytes, to_bytes
 from harness.models.reading import _pages
+from harness.stages.identity import identity_of
 from harness.stages.neural.fitting import Effort
 from harness.stages.pipeline import WholeImage
 from harness.synth import make_characters, write_lines
@@ -72,6 +73,7 @@ def test_a_trained_model_records_its_origin_and_reads_from_a_file_without_the_st
     assert model.details["libraries"]["numpy"] == np.__version__
     assert (len(model.trained_on["id"]), len(model.trained_on["writer"])) == (30, 6)
     assert "held back by writer" in cli("model", "show", "m").stdout
+    assert identity_of(model) == identity_of(load_model(store, "m")) is not None
 
     cli("model", "save", "m", "m.safetensors")
     image = write(tmp_path / "new.png", "garden")

@@ -60,3 +60,10 @@ def test_a_missing_program_is_named(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(CurateError, match="not installed"):
         Tesseract.for_kind("page")
+
+
+@pytest.mark.parametrize("shape", [(300, 250), (1, 3000)])
+def test_blank_paper_and_slivers_read_as_nothing(shape):
+    image = np.full(shape, 255, np.uint8)
+    image[0, ::7] = 255 * (len(image) > 1)
+    assert Tesseract("line").read(image).text == ""

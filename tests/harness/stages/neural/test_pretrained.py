@@ -4,12 +4,12 @@ from pathlib import Path
 import matplotlib
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
 from curate.geometry import bounds, box_polygon
 from curate.records import Region
 from harness.stages.lexicon import FromLexicon
-from harness.stages.neural import LineSegmenter, pretrained
+from harness.stages.neural import LineSegmenter, TextDetector, graphs, pretrained
 from harness.stages.neural.extraction import share_out
 from harness.stages.protocols import Crop
 
@@ -37,6 +37,26 @@ def printed(lines, size=(560, 220)):
 )
 def test_a_page(alter):
     assert pretrained("page").read(np.array(alter(printed(LINES)))).text == "\n".join(LINES)
+
+
+def test_a_large_page_is_detected_in_bands_that_leave_no_seam(monkeypatch):
+    lines = LINES * 9
+    image, sizes, run = np.array(printed(lines, (560, 1520))), [], graphs.run
+    whole = [region.polygon for region in TextDetector().detect(image)]
+    monkeypatch.setattr("harness.stages.neural.detector.BAND_PIXELS", 100_000)
+    monkeypatch.setattr(graphs, "run", lambda session, pixels: sizes.append(len(pixels)) or run(session, pixels))
+    banded = [region.polygon for region in TextDetector().detect(image)]
+    assert len(sizes) > 2
+    assert len(banded) == len(lines)
+    assert np.array(banded) == pytest.approx(np.array(whole), abs=5)
+
+
+def test_the_untrained_reader_is_sure_of_print_and_unsure_of_a_smear():
+    pipeline, image = pretrained("line"), printed(["harbour station"], (300, 70))
+    assert pipeline.read(np.array(image)).confidence > 0.9
+    smear = Crop(Region("l", "line", ()), np.array(image.filter(ImageFilter.GaussianBlur(4))))
+    read = pipeline.recognizer.recognize(smear)
+    assert read.confidence <= np.prod(read.confidences) < 0.7
 
 
 def test_words_and_cuts_lie_where_they_are_written():
