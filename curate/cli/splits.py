@@ -43,6 +43,7 @@ def show_parts(summary: Summary) -> None:
     if summary.unplaced:
         say(f"Not placed yet: {count(summary.unplaced, 'item')}.")
     for what, names in (
+        ("Names taken as one", [" = ".join(same) for same in summary.spellings]),
         ("Classes too rare to be in every part", summary.rare_classes),
         ("Classes missing from training", summary.untrained_classes),
         ("Characters missing from training", summary.untrained_characters),

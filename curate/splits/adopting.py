@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +12,7 @@ from curate.rescans.pairs import imported_views
 from curate.splits.catalog import LEFT_OUT, TEST, TRAIN, Split, check_new_name, create
 from curate.splits.grouping import chosen_groups, some
 from curate.splits.naming import MAX_PARTS, fold_number, part_name
+from curate.splits.spellings import plain
 from curate.splits.strata import default_strata
 from curate.splits.summary import Summary, summarize, survey
 from curate.store import Store
@@ -53,7 +54,7 @@ def adopt_split(
     skip_unknown: bool = False,
     origin: str = "Python",
 ) -> Summary:
-    """Adopt a part for each id. Parts that are all numbers, or `fold1` and so on, are folds."""
+    """Adopt a part for each id. Parts that are numbers, or `fold1` and so on, are folds; `train` then trains in all."""
     check_new_name(store, name)
     groups = None if by is None else chosen_groups(store, by)
     mentions = [(origin, item, part) for item, part in parts.items()] if isinstance(parts, Mapping) else parts
@@ -62,10 +63,15 @@ def adopt_split(
     if not 2 <= len(counts) <= MAX_PARTS:
         found = f"{len(counts):,}: {some(sorted(counts))}" if counts else "none for any item of the store"
         raise CurateError(f"{origin}: a split has from 2 to {MAX_PARTS} parts, and this gives {found}.")
-    folds = all(fold_number(part) is not None for part in counts)
-    if folds:
-        names = sorted(counts, key=lambda part: fold_number(part) or 0)
-        shares = {f"fold{number}": counts[part] / len(chosen) for number, part in enumerate(names, 1)}
+    numbered = sorted((part for part in counts if fold_number(part) is not None), key=lambda p: fold_number(p) or 0)
+    if len(numbered) > 1 and (others := sorted(counts.keys() - {*numbered, TRAIN})):
+        raise CurateError(
+            f"{origin} has both folds and named parts ({some(others)}), and a split has one or the other. "
+            "Leave those cells empty, or name the folds train and val."
+        )
+    if folds := len(numbered) > 1:
+        names = [*numbered, TRAIN]
+        shares = {f"fold{n}": counts[part] / (len(chosen) - counts[TRAIN]) for n, part in enumerate(numbered, 1)}
     else:
         names = sorted(counts, key=lambda part: (part != TRAIN, part == TEST, part))
         shares = {part: counts[part] / len(chosen) for part in names}
@@ -80,8 +86,9 @@ def _resolve(store: Store, mentions: Iterable[Mention], skip_unknown: bool) -> d
     finder = _Finder(store)
     chosen: dict[str, Mention] = {}
     unknown, ambiguous, twice = [], [], []
+    part_of = cache(_part)
     for where, typed, typed_part in mentions:
-        if not (part := part_name(typed_part)):
+        if not (part := part_of(typed_part)):
             continue
         items = finder.find(typed)
         if items is None:
@@ -102,13 +109,22 @@ def _resolve(store: Store, mentions: Iterable[Mention], skip_unknown: bool) -> d
     return {item: part for item, (_, _, part) in chosen.items()}
 
 
+def _part(typed: str) -> str:
+    """Empty for `N/A` and its like. A fold has one name, however its number is written."""
+    name = part_name(str(typed)) if plain(str(typed)) else ""
+    return name if (number := fold_number(name)) is None else f"fold{number}"
+
+
 class _Finder:
     """Items by id, by the name of an imported view, or by as much of a path as tells them apart."""
 
     def __init__(self, store: Store) -> None:
+        from curate.importing.matching import padded_ids
+
         self.store = store
         ids = dict(store.rows(["key", "id"], excluded=True))
-        self.named = {name: ids[parent] for parent, _, name in imported_views(store) if parent in ids}
+        self.named = padded_ids(store)
+        self.named.update((name, ids[parent]) for parent, _, name in imported_views(store) if parent in ids)
         self.named.update(zip(ids.values(), ids.values(), strict=True))
 
     def find(self, typed: str) -> list[str] | None:

@@ -8,7 +8,7 @@ import numpy as np
 from sqlalchemy import Connection, func, select
 
 from curate.errors import CurateError
-from curate.splits.grouping import Units, chosen_groups
+from curate.splits.grouping import Units, chosen_groups, groups_in_use
 from curate.store import Store, now, schema
 from curate.store.cells import latest_version
 
@@ -33,6 +33,8 @@ class Split:
     ungrouped: str = "leave-out"
     origin: str = ""
     """Where an adopted split came from."""
+    by_default: bool = False
+    """Nobody chose `by`, so writers that are recorded later count too."""
     id: int = field(default=0, compare=False)
     at: str = field(default="", compare=False)
 
@@ -48,7 +50,11 @@ class Split:
         return self.parts.index(max(self.shares, key=lambda part: (part != TEST, self.shares[part])))
 
     def groups(self, store: Store) -> tuple[str, ...]:
-        return chosen_groups(store, None) if self.by is None else tuple(self.by)
+        if self.by is None:
+            return chosen_groups(store, None)
+        if self.by_default and "writer" not in self.by and "writer" in groups_in_use(store):
+            return (*self.by, "writer")
+        return tuple(self.by)
 
 
 def list_splits(store: Store) -> list[Split]:

@@ -45,10 +45,9 @@ def seen_units(units: Units, seen: Footprint) -> dict[int, tuple[str, str]]:
     """The units that hold something of a footprint, each with a kind and value that it holds."""
     found: dict[int, tuple[str, str]] = {}
     for kind in sorted(seen, key=lambda kind: (kind == "image", kind == "id")):
-        nodes = units.index if kind == "id" else units.nodes.get(kind, {})
         for value in seen[kind]:
-            if value in nodes:
-                found.setdefault(int(units.labels[nodes[value]]), (kind, value))
+            if (unit := units.holding(kind, value)) is not None:
+                found.setdefault(unit, (kind, value))
     return found
 
 
@@ -56,11 +55,11 @@ def trained_units(store: Store, split: Split, units: Units, part: np.ndarray | N
     """The items whose units a model of this split has seen, and might be scored on."""
     seen = np.zeros(len(units.ids), bool)
     for model in users_of(store, split)["models"]:
-        footprint = stored_footprint(store, [model])
-        tainted = np.isin(units.unit, list(seen_units(units, footprint)))
+        saw = stored_footprint(store, [model])
+        tainted = np.isin(units.unit, list(seen_units(units, saw)))
         if split.folds and part is not None:
             # A fold's model has rightly seen the other folds: those that hold items it was trained on.
-            own = [units.index[item] for item in footprint.get("id", ()) if item in units.index]
+            own = [units.index[item] for item in saw.get("id", ()) if item in units.index]
             tainted &= ~np.isin(part, part[own])
         seen |= tainted
     return seen
@@ -120,6 +119,8 @@ class Folds:
     by: tuple[str, ...]
     note: str
     """Empty, or why the folds are not by writer or source."""
+    ungrouped: frozenset[str] = frozenset()
+    """The items that could be anyone's. They have folds all the same, since each needs an opinion."""
 
 
 def audit_folds(
@@ -146,9 +147,5 @@ def audit_folds(
     count = min(k, len(sizes))
     classes = class_counts(units, field, items, rows)[0]
     folds = assign(Problem(sizes, classes, np.full(count, 1 / count), training=None), seed)[rows]
-    return Folds(
-        {units.ids[item]: fold for item, fold in zip(items.tolist(), folds.tolist(), strict=True)},
-        count,
-        units.by,
-        note,
-    )
+    fold = {units.ids[item]: own for item, own in zip(items.tolist(), folds.tolist(), strict=True)}
+    return Folds(fold, count, units.by, note, frozenset(units.ids[item] for item in items[~units.grouped[items]]))

@@ -11,6 +11,7 @@ import numpy as np
 from curate.errors import CurateError
 from curate.rescans import find_rescans
 from curate.rescans.pairs import imported_views, picture_links
+from curate.splits.spellings import Names, former_names, plain
 from curate.store import Store
 from curate.store.changes import unknown_item
 
@@ -35,7 +36,9 @@ class Units:
     grouped: np.ndarray
     """Whether the item, a duplicate or another page of its file has the first group in `by`."""
     columns: dict[str, Sequence[Any]]
-    """Each item's image, groups, and whatever else was asked for."""
+    """Each item's image, groups, and whatever else was asked for. Groups in `by` have one spelling each."""
+    names: dict[str, Names]
+    """How the groups in `by` are spelt."""
     nodes: dict[str, dict[str, int]]
     labels: np.ndarray
     """The unit of each picture and group value, at the place that `nodes` gives."""
@@ -54,6 +57,12 @@ class Units:
         """The unit of each of these items."""
         return self.unit[self.positions(ids)]
 
+    def holding(self, kind: str, value: str) -> int | None:
+        """The unit with this id, picture or group, in whatever spelling."""
+        nodes = self.index if kind == "id" else self.nodes.get(kind, {})
+        node = nodes.get((self.names[kind].usual(value) or "") if kind in self.names else value)
+        return None if node is None else int(self.labels[node])
+
     def name(self, unit: int) -> str:
         """For messages: `writer 12`, `writer 3, 7` or `item m5`."""
         members = np.flatnonzero(self.unit == unit).tolist()
@@ -68,7 +77,7 @@ def some(values: Sequence[str], limit: int = 5) -> str:
 
 
 def groups_in_use(store: Store) -> list[str]:
-    return [kind for kind in store.fields("group") if store.tally(kind)]
+    return [kind for kind in store.fields("group") if any(map(plain, store.tally(kind)))]
 
 
 def chosen_groups(store: Store, by: str | Sequence[str] | None) -> tuple[str, ...]:
@@ -103,12 +112,17 @@ def derive_units(store: Store, by: Sequence[str], also: Sequence[str] = (), *, s
         find_rescans(store)
     system = store.fields("system")
     kinds = list(dict.fromkeys([*by, *([DOCUMENT] if DOCUMENT in store.fields("group") else [])]))
-    names = list(dict.fromkeys(["id", "key", *(n for n in ("image", "state") if n in system), *kinds, *also]))
-    rows = store.rows(names, excluded=True)
+    fields = list(dict.fromkeys(["id", "key", *(n for n in ("image", "state") if n in system), *kinds, *also]))
+    rows = store.rows(fields, excluded=True)
     rows.sort(key=itemgetter(0))
-    columns: dict[str, Sequence[Any]] = {name: list(map(itemgetter(place), rows)) for place, name in enumerate(names)}
+    columns: dict[str, Sequence[Any]] = {name: list(map(itemgetter(place), rows)) for place, name in enumerate(fields)}
     count = len(rows)
     del rows
+    ids = columns.pop("id")
+    names = {kind: Names(former_names(store, kind)) for kind in by if kind != DOCUMENT}
+    for kind in names:
+        if changed := names[kind].learn(columns[kind]):
+            columns[kind] = list(map(changed.get, columns[kind], columns[kind]))
     keys = np.array(columns.pop("key"), int)
     excluded = (
         np.fromiter(map(bool, columns.pop("state")), bool, count) if "state" in columns else np.zeros(count, bool)
@@ -118,13 +132,13 @@ def derive_units(store: Store, by: Sequence[str], also: Sequence[str] = (), *, s
     piece = graph.components()[:count]
     if DOCUMENT in kinds:
         graph.link_items(DOCUMENT, columns[DOCUMENT])
+        # Crops that were exported have their page's id for a document.
+        graph.link_items(DOCUMENT, [item if item in graph.nodes[DOCUMENT] else None for item in ids])
     file = graph.components()[:count] if DOCUMENT in kinds else piece
     having = [graph.link_items(kind, columns[kind]) for kind in by]
     grouped = np.isin(file, file[having[0]]) if by else np.ones(count, bool)
     labels = graph.components()
-    return Units(
-        tuple(by), columns.pop("id"), keys, excluded, labels[:count], piece, grouped, columns, graph.nodes, labels
-    )
+    return Units(tuple(by), ids, keys, excluded, labels[:count], piece, grouped, columns, names, graph.nodes, labels)
 
 
 class _Graph:

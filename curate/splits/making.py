@@ -62,7 +62,8 @@ def make_split(
             "Import again with a writer column, --group writer=PATTERN (from file names) or --groups TABLE; "
             f"or choose {others}{'or ' * bool(others)}--by item if the items are independent."
         )
-    split = Split(name, shares, groups, folds is not None, _strata(store, stratify), seed, ungrouped)
+    strata = _strata(store, stratify)
+    split = Split(name, shares, groups, folds is not None, strata, seed, ungrouped, by_default=by is None)
     units = survey(store, split)
     part = deal(store, split, units, np.full(len(units.ids), LEFT_OUT), refuse=True)
     return summarize(store, create(store, split, units, part), units, part)
@@ -109,7 +110,9 @@ def nearest_split(store: Store, name: str, new: str, *, seed: int = 0) -> Update
     """A new, clean split with the same parts and shares as `name`, in which as few items as can be have moved."""
     check_new_name(store, new)
     old = get_split(store, name)
-    split = replace(old, name=new, by=old.groups(store), seed=seed, origin="")
+    split = replace(
+        old, name=new, by=old.groups(store), seed=seed, origin="", by_default=old.by_default or old.by is None
+    )
     units = survey(store, split)
     before = in_use(units, placed(store, old, units))
     after = deal(store, split, units, np.full(len(before), LEFT_OUT), near=before, refuse=True)

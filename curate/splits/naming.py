@@ -27,8 +27,8 @@ def part_name(typed: str) -> str:
 
 
 def fold_number(name: str) -> int | None:
-    """3 for `fold3`, `fold_3` or `3`."""
-    found = re.fullmatch(r"(?:fold[ _-]?)?(\d{1,6})", name)
+    """3 for `fold3`, `fold_3`, `3` or `3.0`."""
+    found = re.fullmatch(r"(?:fold[ _-]?)?(\d{1,6})(?:[.,]0+)?", name)
     return int(found[1]) if found else None
 
 

@@ -12,12 +12,14 @@ from curate.images import Picture
 from curate.records import TRUTH_FIELDS, Record, text_of
 from curate.splits.catalog import TEST, TRAIN, get_split
 from curate.splits.exposure import audit_folds
+from curate.splits.grouping import chosen_groups
 from curate.splits.selection import Selection, only_split, select
 from curate.store import Store
-from curate.views.stored import ViewRow, load_view, view_rows
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from curate.views.stored import ViewRow
 
 Example = tuple[np.ndarray, str]
 
@@ -29,6 +31,8 @@ class Dataset(Sequence[Example]):
     """
 
     def __init__(self, store: Store, selection: Selection, field: str, views: bool = True) -> None:
+        from curate.views.stored import view_rows
+
         self.store, self.selection, self.field = store, selection, field
         labelled: dict[str, str] = {}
         for record in store.records(ids=selection.ids, regions=field == "text"):
@@ -60,6 +64,8 @@ class Dataset(Sequence[Example]):
 
     def sample(self, index: int) -> tuple[Record, Picture]:
         """The whole truth, with regions where this image has them, and the picture still encoded."""
+        from curate.views.stored import load_view
+
         index = range(len(self))[index]
         record = self.store.record(self.ids[index])
         if index < self.originals:
@@ -99,7 +105,7 @@ class UnitCV:
 
     Row i of the data is the item `ids[i]`. Ids may repeat, as for views or for the lines of a page. With no `split`
     it makes `n_splits` stratified folds. With one, it gives that split's folds, or else its one pair of training
-    and validation parts; rows with no part are on neither side.
+    and validation parts. Rows with no part, or with no writer where others have one, are on neither side.
     """
 
     def __init__(
@@ -115,11 +121,13 @@ class UnitCV:
             return np.flatnonzero(np.fromiter(map(set(members).__contains__, rows), bool, len(rows)))
 
         if split is None:
+            if n_splits < 2:
+                raise CurateError(f"Cross-validation takes at least 2 folds, not {n_splits}.")
             folds = audit_folds(store, n_splits, seed, ids=rows)
-            if folds.count < n_splits or (folds.note and store.fields("group")):
+            if folds.count < n_splits or (folds.note and chosen_groups(store, None)):
                 raise CurateError(f"These items have too few units for {n_splits} folds. Ask for fewer.")
             self.note = folds.note
-            fold = np.array([folds.fold.get(item, -1) for item in rows])
+            fold = np.array([-1 if item in folds.ungrouped else folds.fold[item] for item in rows])
             self._sides = [
                 (np.flatnonzero((fold != k) & (fold >= 0)), np.flatnonzero(fold == k)) for k in range(n_splits)
             ]

@@ -12,6 +12,7 @@ from curate.records import Record
 from curate.splits.catalog import LEFT_OUT, TRAIN, Split, get_split, list_splits, placed
 from curate.splits.grouping import chosen_groups, derive_units
 from curate.splits.leaks import in_use, require_clean
+from curate.splits.naming import part_name
 from curate.store import Store
 
 
@@ -54,7 +55,7 @@ def select(store: Store, split: str | None = None, part: str = TRAIN, fold: int 
             raise CurateError("--fold needs a split in folds. `curate split make NAME --folds 5` makes one.")
         ids = sorted(item for (item,) in store.rows(["id"]))
         return Selection(None, None, None, ids, by=chosen_groups(store, None), trains=part == TRAIN)
-    wanted = wanted_parts(chosen, part, fold)
+    wanted = _wanted_parts(chosen, part_name(part), fold)
     units = derive_units(store, chosen.groups(store))
     parts = in_use(units, placed(store, chosen, units))
     require_clean(chosen, units, parts)
@@ -65,7 +66,7 @@ def select(store: Store, split: str | None = None, part: str = TRAIN, fold: int 
     return Selection(chosen.name, chosen.id, name, ids, fold, units.by, trains, int(waiting.sum()))
 
 
-def wanted_parts(split: Split, part: str, fold: int | None) -> list[int]:
+def _wanted_parts(split: Split, part: str, fold: int | None) -> list[int]:
     """The places in `split.parts` that a part's name stands for."""
     if not split.folds:
         if fold is not None:

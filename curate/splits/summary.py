@@ -55,6 +55,8 @@ class Summary:
     """Held-out items in units that a model of this split was trained on."""
     shared: list[Leak]
     """Values on several sides, of groups that the split is not by."""
+    spellings: list[list[str]]
+    """The names that are taken for one writer or source, such as `7` and `007`."""
     unguarded: list[str]
 
 
@@ -145,6 +147,7 @@ def summarize(store: Store, split: Split, units: Units, part: np.ndarray) -> Sum
         leaks=find_leaks(split, units, part),
         exposed=int((trained_units(store, split, units, part) & ~np.isin(part, (LEFT_OUT, split.training))).sum()),
         shared=shared,
+        spellings=[same for names in units.names.values() for same in names.spellings.values() if len(same) > 1],
         unguarded=_unguarded(units, items, others, shared, parts),
     )
 
@@ -164,7 +167,7 @@ def _repeated_texts(store: Store, split: Split, sides: list[list[str]]) -> tuple
 def _unguarded(units: Units, items: np.ndarray, others: list[str], shared: list[Leak], parts: list[Part]) -> list[str]:
     risks = []
     if "writer" in units.by:
-        risks.append("one person who is recorded as two writers")
+        risks.append("one person under two different names")
     elif "writer" not in others:
         risks.append("one hand on both sides, since no writers are recorded")
     for kind in others:

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from curate import BadRows, CheckFailed, import_truth
+from curate import BadRows, CheckFailed, CurateError, import_truth
 from curate.splits import adopt_split, import_split, nearest_split, parts_of, select
 
 
@@ -65,3 +65,15 @@ def test_numbered_parts_are_folds(hands):
     adopt_split(hands, "theirs", {f"w{writer}-{n}": str(writer % 2) for writer in range(10) for n in range(4)})
     assert select(hands, part="val", fold=1).ids[0] == "w0-0"
     assert select(hands, fold=1).ids[0] == "w1-0"
+
+
+def test_folds_as_a_spreadsheet_saves_them(store, add, table):
+    add(store, [(f"00{n}", {"writer": n}) for n in range(6)])
+    import_split(store, "theirs", table("id,fold", "0,1.0", "1,01", "2,2.0", "3,NA", "4,train", "5,Fold 2"))
+    assert select(store, part="val", fold=1).ids == ["000", "001"]
+    assert select(store, fold=1).ids == ["002", "004", "005"]
+
+
+def test_folds_beside_a_test_part_are_refused(hands):
+    with pytest.raises(CurateError, match=r"both folds and named parts \(test\)"):
+        adopt_split(hands, "theirs", {"w0-0": "1", "w1-0": "2", "w2-0": "test"})

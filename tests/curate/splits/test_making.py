@@ -222,3 +222,8 @@ def test_the_commands(hands, add, cli, tmp_path):
     assert "main" in cli("split", "list").stdout
     cli("split", "delete", "main")
     cli("split", "show", "main", status=2)
+
+
+def test_exported_crops_share_their_pages_unit(store, add):
+    add(store, [("page", {}), ("other", {}), ("line1", {"document": "page"}), ("line2", {"document": "page"})])
+    assert units(store).of(["line1", "line2", "page", "other"]).tolist() == [0, 0, 0, 1]

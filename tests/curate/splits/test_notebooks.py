@@ -36,3 +36,10 @@ def test_the_cross_validator_keeps_writers_apart_in_scikit_learn(hands, split, s
 def test_the_cross_validator_never_falls_back_on_leaky_folds(hands):
     with pytest.raises(CurateError, match="too few units"):
         UnitCV(hands, hands.frame().id, n_splits=11)
+
+
+def test_the_cross_validator_leaves_out_what_could_be_anyones(hands, add):
+    add(hands, [("stray", {"label": "0"})])
+    assert {row for sides in UnitCV(hands, hands.frame().id).split() for side in sides for row in side} == set(
+        range(40)
+    )

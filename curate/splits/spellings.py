@@ -1,0 +1,94 @@
+"""Which names of a group stand for one writer or source. Taking two for one costs little; the reverse is a leak."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from sqlalchemy import select
+
+from curate.store import Store, schema
+from curate.store.changes import EARLIER
+
+_IGNORED = re.compile(r"[\s\-_.,;:/\\'’\"#?*()\[\]<>\u0300-\u036f\u200b-\u200f\u2010-\u2015\ufeff]+")
+_NUMBER = re.compile(r"0*(\d+)(?:[.,]0+$)?")
+_NOBODY = frozenset(
+    (
+        "",
+        "na",
+        "nan",
+        "none",
+        "null",
+        "nil",
+        "missing",
+        "unk",
+        "unknown",
+        "notknown",
+        "unidentified",
+        "anon",
+        "anonymous",
+    )
+)
+
+
+def plain(name: str) -> str | None:
+    """The same for `Anna` and `anna`, `7`, `007` and `7.0`, or `w 8` and `W-08`. None for `unknown`, `N/A` or `?`."""
+    folded = unicodedata.normalize("NFKD", name).casefold().strip()
+    # The bar keeps 1-12 apart from 11-2.
+    bare = _IGNORED.sub("", _NUMBER.sub(_barred, folded))
+    return None if bare in _NOBODY or folded in ("-1", "-1.0") else bare
+
+
+@dataclass
+class Names:
+    """The names of one kind of group."""
+
+    renamed: dict[str, str]
+    """What each former name has become. The next batch of truth may well use it still."""
+    spellings: dict[str, list[str]] = field(default_factory=dict)
+    """Those in use, sorted, by their plain form."""
+
+    def learn(self, names: Iterable[str | None]) -> dict[str, str | None]:
+        """Returns the names that give way to another, or to none."""
+        changed: dict[str, str | None] = {}
+        for name in sorted(filter(None, set(names))):
+            if (key := self._key(name)) is None:
+                changed[name] = None
+            elif key in self.spellings:
+                changed[name] = self.spellings[key][0]
+                self.spellings[key].append(name)
+            else:
+                self.spellings[key] = [name]
+        return changed
+
+    def usual(self, name: str) -> str | None:
+        """The spelling that stands for this one, if any is in use."""
+        spellings = self.spellings.get(self._key(name) or "")
+        return spellings[0] if spellings else None
+
+    def _key(self, name: str) -> str | None:
+        return plain(self.renamed.get(name, name))
+
+
+def former_names(store: Store, kind: str) -> dict[str, str]:
+    """Today's name for each that was renamed, unless that was undone or a later rename gave the name out again."""
+    changes = schema.changes
+    with store.read() as connection:
+        renames = set(connection.scalars(select(changes.c.id).where(changes.c.details["renamed"].as_string() == kind)))
+    if not renames:
+        return {}
+    from curate.history import log
+
+    query = f"SELECT DISTINCT {EARLIER.format(column='value')}, value FROM facts WHERE change = ? AND field = ?"
+    standing = sorted(change.number for change in log(store) if change.number in renames and not change.undone)
+    names: dict[str, str] = {}
+    with store.read() as connection:
+        for number in standing:
+            for old, new in connection.exec_driver_sql(query, (number, kind)):
+                names = {name: new if today == old else today for name, today in names.items()} | {old: new}
+                names.pop(new, None)
+    return names
+
+
+def _barred(number: re.Match[str]) -> str:
+    return number[1] + "|"

@@ -1,0 +1,71 @@
+import pytest
+
+from curate import CheckFailed, rename, undo
+from curate.splits import already_seen, extend_split, make_split, parts_of, select, units
+from curate.splits.spellings import plain
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("Anna", "anna", "ANNA"),
+        ("7", "007", "7.0", "7,0", "７"),
+        ("v 8", "v08", "V-8", "v_008"),
+        ("José B.", "Jose  B", "jose\u00a0b"),
+        ("0", "00", "0.0"),
+    ],
+)
+def test_spellings_of_one_writer_are_one_unit(hands, add, names):
+    add(hands, [(f"m{n}", {"writer": name}) for n, name in enumerate(names)])
+    summary = make_split(hands, "main")
+    assert len(set(units(hands).of(f"m{n}" for n in range(len(names))))) == 1
+    assert summary.spellings == [sorted(names)]
+    assert sum(part.groups["writer"] for part in summary.parts) == 11
+
+
+@pytest.mark.parametrize("names", [("1-12", "11-2"), ("1.1", "1.10"), ("10", "100"), ("कमल", "कोमल"), ("山田", "山本")])
+def test_other_names_stay_apart(names):
+    assert len(set(map(plain, names)) - {None}) == 2
+
+
+def test_a_placeholder_is_no_writer(hands, add):
+    add(hands, [(f"m{n}", {"writer": name}) for n, name in enumerate(["Unknown", "N/A", "?", "-", "NULL", "-1"])])
+    assert make_split(hands, "main").ungrouped == 6
+
+
+def test_sources_are_used_if_every_writer_is_a_placeholder(store, add):
+    add(store, [(f"m{n}", {"writer": "unknown", "source": n}) for n in range(9)])
+    assert make_split(store, "main").by == ("source",)
+
+
+def test_a_model_knows_its_writers_in_another_spelling(hands):
+    assert list(already_seen(hands, {"writer": ["W-03", "?"]}, ["w3-0", "w4-0"])) == ["w3-0"]
+
+
+def test_a_former_name_follows_the_rename_until_that_is_undone(hands, add):
+    make_split(hands, "main")
+    rename(hands, "writer", ["w1"], "Anna")
+    merge = rename(hands, "writer", ["Anna"], "Baker")
+    add(hands, [("late", {"writer": "w1"}), ("other", {"writer": "Baker"})])
+    assert len(set(units(hands).of(["w1-0", "late", "other"]))) == 1
+    undo(hands, merge.change)
+    assert len(set(units(hands).of(["w1-0", "late"]))) == 1
+    assert len(set(units(hands).of(["w1-0", "other"]))) == 2
+    extend_split(hands, "main")
+    assert parts_of(hands, "main")["late"] == parts_of(hands, "main")["w1-0"]
+
+
+def test_writers_that_swap_names_stay_two(hands):
+    for old, new in (("w1", "spare"), ("w2", "w1"), ("spare", "w2")):
+        rename(hands, "writer", [old], new)
+    assert len(set(units(hands).unit)) == 10
+
+
+def test_a_default_split_by_source_guards_writers_that_are_recorded_later(store, add):
+    add(store, [(f"m{n}", {"source": n}) for n in range(10)])
+    make_split(store, "default")
+    make_split(store, "chosen", by="source")
+    add(store, [(f"m{n}", {"writer": "Anna"}) for n in range(10)])
+    assert len(select(store, "chosen").ids) == 7
+    with pytest.raises(CheckFailed, match="writer Anna"):
+        select(store, "default")
