@@ -42,9 +42,8 @@ def _rebased(record: Record, base: Record) -> Record:
     if "text" in fields and fields["text"] == (text_of(base) or "").strip():
         del fields["text"]
     if base.regions is None:
-        lines = lines_of(regions or ())
-        if "text" in base.fields and base.size and len(lines) == 1 and _same(lines[0][0].polygon, _whole(base.size)):
-            return replace(record, fields=fields | {"text": lines[0][1]}, regions=None, annotation=None)
+        if "text" in base.fields and base.size and (text := _text_of_crop(regions or [], base.size)) is not None:
+            return replace(record, fields=fields | {"text": text}, regions=None, annotation=None)
         regions = regions or None
     elif regions is None:
         lines = lines_of(base.regions)
@@ -54,6 +53,14 @@ def _rebased(record: Record, base: Record) -> Record:
     elif not record.annotation:
         regions = _with_edits(base.regions, regions)
     return replace(record, fields=fields, regions=regions)
+
+
+def _text_of_crop(regions: list[Region], size: tuple[int, int]) -> str | None:
+    """The text of the one box that a crop was exported as, if that is still all there is."""
+    lines = lines_of(regions)
+    if len(regions) == 1 and regions[0].attributes.get("ignore"):
+        lines = [(regions[0], shapes.DONT_CARE)]
+    return lines[0][1] if len(lines) == 1 and _same(lines[0][0].polygon, box_polygon(0, 0, *size)) else None
 
 
 def _with_edits(base: list[Region], boxes: list[Region]) -> list[Region]:
@@ -77,7 +84,7 @@ def _with_edits(base: list[Region], boxes: list[Region]) -> list[Region]:
         if back := matches.get(region.id):
             if back.text and back.text.split() != (exported[region.id].text or "").split():
                 region = replace(region, text=back.text, attributes=_without_ignore(region))
-            elif back.attributes.get("ignore") and exported[region.id].text:
+            elif back.attributes.get("ignore") and exported[region.id].text not in (None, "", shapes.DONT_CARE):
                 region = replace(region, attributes=region.attributes | {"ignore": True})
             if not any(_same(back.polygon, outline) for outline in outlines[region.id]):
                 region = replace(region, polygon=back.polygon)
@@ -111,10 +118,6 @@ def _outlines(polygon: Polygon) -> list[Polygon]:
 def _same(a: Polygon, b: Polygon) -> bool:
     pairs = zip(shapes.clockwise(a), b, strict=False)
     return len(a) == len(b) and all(max(abs(x - u), abs(y - v)) <= SAME_PLACE for (x, y), (u, v) in pairs)
-
-
-def _whole(size: tuple[int, int]) -> Polygon:
-    return box_polygon(0, 0, *size)
 
 
 def _without_ignore(region: Region) -> dict[str, object]:

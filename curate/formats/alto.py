@@ -140,7 +140,8 @@ class Alto(Layout):
                 boxed.attrib.update(dict(zip(_BOX, map(str, shapes.xywh(region.polygon)), strict=True)))
             is_box = region.polygon == box_polygon(*bounds(region.polygon))
             shaped = region.kind == "block" or "ns-v4" in element.tag
-            if markup.child(element, "Shape") is not None or (shaped and not is_box):
+            # kraken takes a line with a baseline only if it has a Shape.
+            if markup.child(element, "Shape") is not None or (shaped and (region.baseline or not is_box)):
                 shape = markup.ensure(element, "Shape", *_INSIDE)
                 shape[:] = [markup.new(shape, "Polygon", POINTS=_listed(region.polygon))]
         if not region.baseline:

@@ -1,5 +1,6 @@
 """The formats, and how each one's files become records with ids and images."""
 
+import pickle
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,6 +16,8 @@ from curate.formats.locate import ImageFinder, composed, files_under, ids_for, i
 from curate.formats.source import Source
 from curate.progress import track
 from curate.records import Record
+
+HELD_WHOLE = 2000
 
 
 @dataclass(frozen=True)
@@ -99,15 +102,19 @@ def _place(source: Source, record: Record, finder: ImageFinder, path: Path) -> N
 
 
 def _listed(source: Source, module: ModuleType) -> Iterator[Record]:
-    found: list[Record] = []
+    # No id is known before every name is. Meanwhile a long list's boxes wait pickled, in a fifth of the memory.
+    found: list[Record | bytes] = []
+    names = []
     for path in source.files:
         with source.attempt(path):
             for record in module.parse(source, path):
                 with source.attempt(record.where):
                     record = record if record.path else source.place(record, source.finder(path))
-                    found.append(record)
-    ids = ids_for(record.file for record in found)
-    for record in found:
+                    found.append(pickle.dumps(record) if record.regions and len(found) > HELD_WHOLE else record)
+                    names.append(record.file)
+    ids = ids_for(names)
+    for waiting in found:
+        record = pickle.loads(waiting) if isinstance(waiting, bytes) else waiting
         record.id = record.id or ids[record.file]
         with source.attempt(record.where):
             yield _fitted(source, record)

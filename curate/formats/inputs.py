@@ -1,7 +1,7 @@
 """Opening users' text and JSON files, within limits."""
 
+import codecs
 import json
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,6 +16,10 @@ MAX_NESTING = 64
 
 class Malformed(CurateError):
     """A file or row cannot be read. The message is the cause alone: whoever catches it knows the place."""
+
+
+class WrongEncoding(Malformed):
+    pass
 
 
 # What indexing and converting raise when a parsed file has another shape than its format prescribes.
@@ -44,30 +48,33 @@ def check_size(path: Path, limit: int = MAX_DOCUMENT_BYTES) -> None:
         raise Malformed(f"larger than the limit of {limit // 10**6:,} MB")
 
 
-def encoding_of(path: Path, stated: str | None = None) -> str:
-    """The stated encoding, else the Unicode one that the file's first bytes announce."""
+def encoding_of(stated: str | None) -> str:
+    """The codec for text in the stated encoding, else UTF-8, with or without a byte-order mark."""
     try:
         "".encode(stated or "utf-8")
     except LookupError as error:
-        raise CurateError(f"There is no encoding {stated!r}. Try cp1252, cp1250, mac-roman or shift-jis.") from error
-    with path.open("rb") as file:
-        announced = json.detect_encoding(file.read(4))
-    return stated if stated and announced == "utf-8" else announced
+        raise CurateError(f"There is no encoding {stated!r}. Try cp1252, utf-16, mac-roman or shift-jis.") from error
+    return stated if stated and codecs.lookup(stated).name != "utf-8" else "utf-8-sig"
 
 
 @contextmanager
 def opened(path: Path, encoding: str | None = None, newline: str | None = None) -> Iterator[TextIO]:
     check_size(path, MAX_TABLE_BYTES)
-    encoding = encoding_of(path, encoding)
+    encoding = encoding_of(encoding)
     try:
         with path.open(encoding=encoding, newline=newline) as file:
             yield file
-    except UnicodeDecodeError as error:
-        near = error.object[max(0, error.start - 30) : error.end + 10].decode(encoding, "replace")
-        raise Malformed(
-            f"not {encoding.upper()} text, near {near!r}. "
-            "Name its encoding: --encoding cp1252 suits most files that Excel saves on Windows"
+    except UnicodeError as error:
+        raise WrongEncoding(
+            f"not {encoding.removesuffix('-sig').upper()} text{_near(error)}. Save it as UTF-8, or name its encoding: "
+            "--encoding cp1252 suits most CSV from Excel on Windows, and --encoding utf-16 its Unicode Text"
         ) from error
+
+
+def _near(error: UnicodeError) -> str:
+    if not isinstance(error, UnicodeDecodeError):
+        return ""
+    return f", near {error.object[max(0, error.start - 30) : error.end + 10].decode(error.encoding, 'replace')!r}"
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:
@@ -85,13 +92,9 @@ def lines(path: Path, encoding: str | None = None) -> Iterator[tuple[int, str]]:
 
 
 def head(path: Path, size: int = 4096) -> str:
-    """The start of a file, for recognizing its format. Never fails on its encoding."""
-    descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
-    try:
-        data = os.read(descriptor, size)
-    finally:
-        os.close(descriptor)
-    return data.decode(json.detect_encoding(data), "replace")
+    """The start of a file, for recognizing its format. Its ASCII shows whatever the encoding, and it never fails."""
+    with path.open("rb", buffering=0) as file:
+        return file.read(size).decode("utf-8-sig", "ignore").replace("\0", "")
 
 
 def parse_json(text: str, decoder: json.JSONDecoder = json.JSONDecoder(strict=False)) -> Any:  # noqa: B008

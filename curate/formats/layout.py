@@ -20,10 +20,11 @@ from curate.formats.levels import agreeing, children_of
 from curate.formats.locate import is_image_name
 from curate.formats.markup import Element
 from curate.formats.writing import Entry, Writer, is_safe
-from curate.records import Record, Region, RegionKind
+from curate.records import Record, Region, RegionKind, lines_of
 
 LEVELS: tuple[RegionKind, ...] = ("block", "line", "word", "glyph")
 FLAGS = ("ignore", "difficult")
+NO_BASELINE = "baselines, which the truth lacks: kraken skips these lines unless given --linetype bbox"
 
 
 class Layout(ABC):
@@ -76,9 +77,9 @@ class Layout(ABC):
     def finish(self, regions: Sequence[Region], touched: set[str | None]) -> None:
         """Mend what depends on the regions. `touched` holds those in which something changed; None is the page."""
 
+    @abstractmethod
     def expressible(self, regions: list[Region]) -> list[Region]:
-        """The regions as this format can state them."""
-        return regions
+        """The regions as this format states them."""
 
     @classmethod
     def to_xml(cls, record: Record, orientation: int = 1, lost: Counter[str] | None = None) -> bytes:
@@ -183,6 +184,8 @@ class LayoutWriter(Writer):
         file = entry.file.removeprefix(f"{entry.part}/") or ("" if entry.record.annotation else entry.record.file)
         record = replace(entry.record, file=file)
         xml = self.layout.to_xml(record, entry.orientation, self.lost)
+        if not record.annotation:
+            self.lost[NO_BASELINE] += sum(not line.baseline for line, _ in lines_of(shapes.regions_or_whole(record)))
         self.digests[entry.stem] = hashlib.sha256(xml).hexdigest()
         self.list(entry.part, self.save(entry.part, f"{entry.stem}.xml", xml))
 

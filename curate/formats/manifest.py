@@ -30,7 +30,7 @@ def restored(source: Source, records: Iterator[Record]) -> Iterator[Record]:
     """The records with what the manifest in or just above their folder says of their images."""
     folder = source.folder.absolute()
     path = next(filter(Path.is_file, (folder / NAME, folder.parent / NAME)), None)
-    if path is None or source.format == "table":
+    if path is None:
         yield from records
         return
     listed = list(rows.read_file(Source(path, "table", [path], find_images=False), path))

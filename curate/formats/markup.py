@@ -1,6 +1,5 @@
 """XML: parsing it without entities or the network, and saving an edited tree with the rest byte for byte."""
 
-import json
 import re
 from dataclasses import dataclass
 from typing import Any
@@ -28,9 +27,13 @@ def parse(data: bytes) -> Element:
         if "depth" in error.msg:
             raise Malformed(f"XML nested deeper than the limit of {MAX_NESTING} levels") from error
         raise Malformed(f"not well-formed XML ({error.msg})") from error
-    declarations = root.getroottree().docinfo.internalDTD
-    if declarations is not None and declarations.entities():
+    about = root.getroottree().docinfo
+    if about.internalDTD is not None and about.internalDTD.entities():
         raise Malformed("the file declares XML entities, which curate does not expand")
+    try:
+        data.decode(about.encoding)
+    except (LookupError, UnicodeError) as error:
+        raise Malformed(f"it could not be written back as {about.encoding}. Save it as UTF-8") from error
     return root
 
 
@@ -102,8 +105,7 @@ class Editable:
 
     def __init__(self, data: bytes) -> None:
         self.root = parse(data)
-        announced = json.detect_encoding(data)
-        self._encoding = self.root.getroottree().docinfo.encoding if announced == "utf-8" else announced
+        self._encoding = self.root.getroottree().docinfo.encoding
         source = data.decode(self._encoding)
         self._line_end = "\r\n" if "\r\n" in source else "\n"
         self._written: dict[Element, _Written] = {}

@@ -17,6 +17,8 @@ from curate.formats.writing import LINE_BREAK, Entry
 from curate.records import Record, Region, text_of
 
 LINE = re.compile(r"\s*([^\t]+?\.(?:png|jpe?g|tiff?|bmp|webp))(?:( *\t|[,;] *| +)(.*))?", re.IGNORECASE)
+# PaddleOCR's own readings end in their confidence.
+_SCORED = re.compile(r"(.*)\t([01](?:\.\d+)?|\d(?:\.\d+)?e-\d+|nan)\s*")
 
 
 def parse(source: Source, path: Path) -> Iterator[Record]:
@@ -30,11 +32,14 @@ def parse(source: Source, path: Path) -> Iterator[Record]:
             if source.format == "paddle-det":
                 boxes = inputs.parse_json(truth.strip())
                 record.regions = shapes.with_grain([_region(index, box) for index, box in enumerate(boxes, 1)])
-            elif truth.strip():
-                exact = separator.endswith("\t")
-                record.fields["text"] = (
-                    truth if exact else truth.strip() if separator.isspace() else unquoted(truth.strip())
-                )
+                yield record
+                continue
+            if not separator.endswith("\t"):
+                truth = truth.strip() if separator.isspace() else unquoted(truth.strip())
+            elif scored := _SCORED.fullmatch(truth):
+                truth, record.extra["confidence"] = scored.groups()
+            if truth.strip():
+                record.fields["text"] = truth
             yield record
 
 

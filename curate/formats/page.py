@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import ClassVar
@@ -89,6 +90,11 @@ class Page(Layout):
 
     def name_image(self, file: str) -> None:
         self.page.set("imageFilename", file)
+
+    def expressible(self, regions: list[Region]) -> list[Region]:
+        """In a new file each line states its text: kraken would run its words' together."""
+        texts = {} if self.regions else {line.id: text for line, text in lines_of(regions) if line.kind == "line"}
+        return [replace(region, text=texts[region.id]) if region.id in texts else region for region in regions]
 
     def attach(self, element: Element, parent: Element) -> None:
         if parent is None:

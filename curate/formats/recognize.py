@@ -113,7 +113,7 @@ def _json_format(start: str, suffix: str) -> str | None:
 
 def _text_format(start: str) -> str | None:
     lines = [line for line in re.split(r"[\r\n]+", start) if line.strip() and not line.startswith(("#", "```"))]
-    lines = [line for line in lines[:40] if "\0" not in line]
+    del lines[40:]
 
     def most(pattern: re.Pattern[str]) -> bool:
         return 0 < len(lines) <= 2 * sum(bool(pattern.fullmatch(line[:2000].rstrip())) for line in lines)
@@ -163,8 +163,9 @@ def _names_items(path: Path) -> bool:
 
     try:
         return bool(roles_of(read_table(path)))
-    except CurateError:
-        return False
+    except CurateError as error:
+        # It cannot be judged yet, and must not be passed over.
+        return isinstance(error.__cause__, inputs.WrongEncoding)
 
 
 def _refuse_unread(doubtful: list[Path]) -> None:

@@ -1,5 +1,6 @@
 """Any table, as people save it: CSV, TSV, a workbook or JSON Lines. Every cell is text."""
 
+import codecs
 import csv
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -41,6 +42,7 @@ class Table:
     """The rows above the header."""
     separator: str = ""
     encoding: str = ""
+    """As it would be written back: `utf-8-sig` only if it has a byte-order mark."""
     sheet: str = ""
     mapped: Mapping[str, str] = field(default_factory=dict)
 
@@ -107,13 +109,16 @@ def read_table(
         if path.suffix.lower() in WORKBOOKS:
             table = _workbook(path, sheet, wanted, numbered)
         elif path.suffix.lower() in JSON_TABLES:
-            table = _json(path, inputs.encoding_of(path, encoding))
+            table = _json(path, inputs.encoding_of(encoding))
         else:
-            table = _delimited(path, inputs.encoding_of(path, encoding), wanted, numbered)
+            table = _delimited(path, inputs.encoding_of(encoding), wanted, numbered)
         if not table.header:
             raise Malformed("the table is empty")
         if len(table.header) > grids.MAX_COLUMNS:
             raise Malformed(f"{len(table.header):,} columns, over the limit of {grids.MAX_COLUMNS:,}")
+        if table.encoding == "utf-8-sig":
+            with path.open("rb") as file:
+                table.encoding = "utf-8-sig" if file.read(3) == codecs.BOM_UTF8 else "utf-8"
     table.mapped = mapped
     return table
 

@@ -3,7 +3,7 @@
 import csv
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -26,10 +26,12 @@ def write_table(
     titles: Sequence[Sequence[str]] = (),
     separator: str = "",
     encoding: str = "utf-8",
+    guard: Callable[[str], str] = guarded,
 ) -> int:
     """Write CSV, TSV, xlsx, JSON Lines or a JSON list, whole or not at all, and return the number of rows.
 
-    Cells are text, numbers, booleans or None; NaN is empty. `titles` are rows above the header.
+    Cells are text, numbers, booleans or None; NaN is empty. `titles` are rows above the header. `guard` is
+    what keeps a text cell of CSV or TSV from being a formula.
     """
     suffix, count = Path(path).suffix.lower(), 0
     if suffix in (".xls", ".xlsm", ".ods", ".parquet"):
@@ -54,7 +56,8 @@ def write_table(
         else:
             with draft.open("w", encoding=encoding, newline="") as file:
                 writer = csv.writer(file, delimiter=separator or ("\t" if suffix in (".tsv", ".tab") else ","))
-                writer.writerows(map(_delimited_row, chain(titles, [header] if header else [], plain())))
+                every = chain(titles, [header] if header else [], plain())
+                writer.writerows(_delimited_row(row, guard) for row in every)
     return count
 
 
@@ -67,8 +70,8 @@ def _plain(cell: Any) -> Any:
     return None if type(cell).__name__ in ("NAType", "NaTType") else str(cell)
 
 
-def _delimited_row(row: Sequence[Any]) -> list[Any]:
-    return [guarded(cell) if type(cell) is str else str(cell).lower() if type(cell) is bool else cell for cell in row]
+def _delimited_row(row: Sequence[Any], guard: Callable[[str], str]) -> list[Any]:
+    return [guard(cell) if type(cell) is str else str(cell).lower() if type(cell) is bool else cell for cell in row]
 
 
 def sheet_cell(sheet: Any, value: Any) -> Any:

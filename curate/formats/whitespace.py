@@ -57,7 +57,7 @@ def rows(path: Path, encoding: str | None, count: Callable[[str], None] = lambda
 def _read_file(source: Source, path: Path) -> Iterator[Record]:
     sample = [vector for _, (_, _, vector) in islice(rows(path, source.encoding), SAMPLE) if vector]
     features = next((n for n, _ in Counter(map(len, sample)).most_common()), 0)
-    source.notes |= {"encoding": inputs.encoding_of(path, source.encoding).removesuffix("-sig"), "features": features}
+    source.notes |= {"encoding": inputs.encoding_of(source.encoding).removesuffix("-sig"), "features": features}
     finder = source.finder(path)
     for number, (id, country, vector) in rows(path, source.encoding, source.count):
         where = f"{path}, row {number}"

@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pytest
+from lxml import etree
 
 from curate.exporting import export
 from curate.exporting.returning import returned
@@ -28,14 +29,16 @@ def bring_back(store, path):
 
 @pytest.mark.parametrize("format", FLAT)
 def test_an_unedited_page_changes_nothing(store, tmp_path, format):
-    import_records(store, [Record("p", "p.png", picture=SCAN, regions=REGIONS)])
+    illegible = Region("l4", "line", box_polygon(5, 82, 110, 90), "###", "b")
+    import_records(store, [Record("p", "p.png", picture=SCAN, regions=[*REGIONS, illegible])])
     export(store, tmp_path / "out", format=format)
     assert bring_back(store, tmp_path / "out").change is None
 
 
+@pytest.mark.parametrize("text", ["Lima", "###"])
 @pytest.mark.parametrize("format", [*FLAT, "page", "alto", "gt-txt", "paddle-rec", "classes"])
-def test_an_unedited_crop_changes_nothing(store, tmp_path, format):
-    import_records(store, [Record("c", "c.png", picture=SCAN, fields={"text": "Lima", "country": "PE"})])
+def test_an_unedited_crop_changes_nothing(store, tmp_path, format, text):
+    import_records(store, [Record("c", "c.png", picture=SCAN, fields={"text": text, "country": "PE"})])
     export(store, tmp_path / "out", format=format)
     assert bring_back(store, tmp_path / "out").change is None
 
@@ -66,3 +69,12 @@ def test_a_moved_image_is_relabelled_but_a_namesake_is_not_taken_for_it(store, t
     (tmp_path / "out/week2").mkdir()
     (tmp_path / "out/week2/7.png").write_bytes(SCAN)
     assert [record.stamp for record in read_truth(tmp_path / "out/week2").records] == [""]
+
+
+def test_new_layout_files_have_what_kraken_reads(store, tmp_path):
+    words = [Region(f"w{n}", "word", box_polygon(50 * n, 30, 50 * n + 40, 50), "Peru", "l") for n in range(2)]
+    line = Region("l", "line", box_polygon(0, 30, 90, 50), baseline=((0, 45), (90, 45)))
+    import_records(store, [Record("p", "p.png", picture=SCAN, regions=[line, *words])])
+    for format, path in (("page", "TextLine/{*}TextEquiv[{*}Unicode='Peru Peru']"), ("alto", "TextLine/{*}Shape")):
+        assert not export(store, tmp_path / format, format=format).left_out
+        assert etree.parse(tmp_path / format / "p.xml").find(".//{*}" + path) is not None

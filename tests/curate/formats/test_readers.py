@@ -105,6 +105,22 @@ def test_paddle_lists(folder):
     ]
 
 
+def test_paddles_own_readings_end_in_a_confidence(folder):
+    root = folder({"predicts.txt": "a.jpg\t12 Mill\t0.9876\nb.jpg\t\t0.0\nc.jpg\t0.5\n"})
+    assert [(r.fields, r.extra) for r in read(root / "predicts.txt", "paddle-rec")] == [
+        ({"text": "12 Mill"}, {"confidence": "0.9876"}),
+        ({}, {"confidence": "0.0"}),
+        ({"text": "0.5"}, {}),
+    ]
+
+
+def test_a_long_list_of_boxes_comes_whole(folder, monkeypatch):
+    monkeypatch.setattr("curate.formats.catalogue.HELD_WHOLE", 0)
+    boxes = json.dumps([{"transcription": "2P", "points": [[0, 0], [8, 0], [8, 4], [0, 4]]}])
+    first, second = read(folder({"Label.txt": f"x/a.jpg\t{boxes}\ny/a.jpg\t{boxes}\n"}), "paddle-det")
+    assert (first.id, second.id, first.regions) == ("x/a", "y/a", second.regions)
+
+
 def test_gt_txt_pairs(folder):
     files = {"w1/a.1.gt.txt": "CHILE\r\n", "w1/a.1.bin.png": (9, 9), "w1/b.gt.txt": "", "w1/b.tif": (9, 9)}
     assert [(r.id, r.file, r.fields) for r in read(folder(files), "gt-txt")] == [

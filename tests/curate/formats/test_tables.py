@@ -40,7 +40,6 @@ SAVED = {
     "tabs": CLEAN.replace(",", "\t"),
     "windows": ("\ufeff" + CLEAN).replace("\n", "\r\n"),
     "old mac": CLEAN.replace("\n", "\r"),
-    "utf-16": CLEAN.replace(",", "\t").encode("utf-16"),
     "titles": "Mail of week 42, second tray\n\nSource,scanner 3\n" + CLEAN,
     "excel hint": "sep=;\n" + CLEAN.replace(",", ";"),
     "spaces": CLEAN.replace(",", " , "),
@@ -59,12 +58,16 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, how):
     assert not source.problems
 
 
-def test_a_legacy_encoding_is_never_guessed(tmp_path):
-    with pytest.raises(CurateError, match=r"truth\.csv: not UTF-8.*--encoding cp1252"):
-        read(tmp_path, CLEAN.encode("cp1252"))
-    records, source = read(tmp_path, CLEAN.encode("cp1252"), encoding="cp1252")
-    assert records[0].fields["text"] == "Côte d'Or"
-    assert (source.notes["encoding"], source.notes["separator"]) == ("cp1252", "comma")
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+@pytest.mark.parametrize("name", ["truth.csv", "truth.txt"])
+def test_an_encoding_is_never_guessed_and_its_table_never_passed_over(tmp_path, name, encoding):
+    (tmp_path / name).write_bytes(CLEAN.encode(encoding))
+    for path in (tmp_path / name, tmp_path):
+        with pytest.raises(CurateError, match=f"{name}: not UTF-8.*--encoding {encoding}"):
+            list(read_truth(path).records)
+        source = read_truth(path, encoding=encoding)
+        assert next(source.records).fields["text"] == "Côte d'Or"
+        assert (source.notes["encoding"], source.notes["separator"]) == (encoding, "comma")
     with pytest.raises(CurateError, match="no encoding"):
         read(tmp_path, CLEAN, encoding="klingon")
 
