@@ -44,9 +44,8 @@ def upside_down(image: Image.Image, random: Random) -> Image.Image:
 
 def brighter(image: Image.Image, random: Random) -> Image.Image:
     """Or darker; with a sensor's noise."""
-    pixels = 255 * (np.asarray(image) / 255) ** random.uniform(0.7, 1.3) * random.uniform(0.7, 1) + random.uniform(
-        0, 50
-    )
+    gamma, gain, lift = random.uniform(0.7, 1.3), random.uniform(0.7, 1), random.uniform(0, 50)
+    pixels = 255 * (np.asarray(image) / 255) ** gamma * gain + lift
     pixels += np.random.default_rng(random.getrandbits(32)).normal(0, 3, pixels.shape)
     return Image.fromarray(pixels.clip(0, 255).astype(np.uint8))
 

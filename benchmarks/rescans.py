@@ -1,6 +1,8 @@
-"""The search for rescans beside a 256-bit perceptual hash, which is given the cut-off that suits the key best."""
+"""The search for rescans beside a 256-bit perceptual hash, which is given the cut-off that suits the key best.
 
-import csv
+`CURATE_BENCHMARK_SIZES` adds larger numbers of synthetic blocks, up to 100,000.
+"""
+
 import os
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,11 +13,14 @@ from unittest.mock import patch
 import numpy as np
 from PIL import Image
 
-from benchmarks.measure import Cost, Row, curate, timed
+from benchmarks.measure import Cost, Row, curate, read_csv, timed
 from benchmarks.rescanning import filled_form, rescan
+from harness.synth import make_mail
+from harness.synth.folder import write_mail
 
 Pairs = set[frozenset[str]]
-SIZES = (10_000, 30_000, 100_000)
+ASKED = map(int, os.environ.get("CURATE_BENCHMARK_SIZES", "0").split(","))
+SIZES = [10_000, 30_000, *(size for size in ASKED if 30_000 < size <= 100_000)]
 FORMS, EMPTY_FORMS = 150, 6
 
 
@@ -23,14 +28,13 @@ def run(data: Path, work: Path) -> Iterator[Row]:
     yield from mail(data / "mail", work)
     for name in ("places", "digits", "pages", "forms"):
         yield from made(name, data, work)
-    for size in SIZES:
-        yield from scale(size, work)
+    yield from growth(work)
 
 
 def mail(folder: Path, work: Path) -> Iterator[Row]:
-    true = _pairs(folder / "key.csv", "duplicate_of")
+    true = _pairs(read_csv(folder / "key.csv"), "duplicate_of")
     found, cost = search(folder / "truth.csv", work / "rescans-mail")
-    (theirs, seconds) = timed(lambda: hashed(sorted((folder / "images").iterdir()), true))
+    theirs, seconds = timed(lambda: hashed(sorted((folder / "images").iterdir()), true))
     yield Row("`mail` rescans", _agreement(found, true), _agreement(theirs, true))
     yield Row("`mail` rescans: time", f"{cost} ({cost.cpu_seconds:.0f} CPU s)", f"{seconds:.2f} s on one core")
 
@@ -64,24 +68,27 @@ def made(name: str, data: Path, work: Path) -> Iterator[Row]:
     )
 
 
-def scale(size: int, work: Path) -> Iterator[Row]:
-    from harness.synth import make_mail
-    from harness.synth.folder import write_mail
-
-    folder = work / f"rescans-{size}"
-    if not (folder / "key.csv").exists():
-        write_mail(folder, make_mail(size), page=False)
-    found, cost = search(folder / "truth.csv", folder)
-    agreement = _agreement(found, _pairs(folder / "key.csv", "duplicate_of"))
-    yield Row(f"{size:,} synthetic address blocks", f"{cost} ({cost.cpu_seconds:.0f} CPU s); {agreement}")
+def growth(work: Path) -> Iterator[Row]:
+    """Each size is a part of the largest, with its pieces' own rescans."""
+    folder = work / "blocks"
+    write_mail(folder, make_mail(max(SIZES)), page=False)
+    key = read_csv(folder / "key.csv")
+    by_piece = sorted(key, key=lambda row: row["duplicate_of"] or row["id"])
+    for size in SIZES:
+        rows, table = by_piece[:size], folder / f"{size}.csv"
+        table.write_text("id,file\n" + "".join(f"{row['id']},images/{row['id']}.png\n" for row in rows))
+        found, cost = search(table, work / f"rescans-{size}")
+        agreement = _agreement(found, _pairs(rows, "duplicate_of"))
+        yield Row(f"{size:,} synthetic address blocks", f"{cost} ({cost.cpu_seconds:.0f} CPU s); {agreement}")
 
 
 def search(source: Path, folder: Path) -> tuple[Pairs, Cost]:
     """From an empty cache."""
+    folder.mkdir(exist_ok=True)
     with patch.dict(os.environ, CURATE_CACHE=str(folder / "cache")):
         curate(folder / "curate.db", "import", source)
         cost = curate(folder / "curate.db", "audit", "--check", "duplicates", "--out", folder / "found.csv")
-    return _pairs(folder / "found.csv", "related"), cost
+    return _pairs(read_csv(folder / "found.csv"), "related"), cost
 
 
 def hashed(files: Sequence[Path], true: Pairs) -> Pairs:
@@ -95,10 +102,8 @@ def hashed(files: Sequence[Path], true: Pairs) -> Pairs:
     return set(pairs[: f1.argmax() + 1])
 
 
-def _pairs(table: Path, other: str) -> Pairs:
-    with table.open(encoding="utf-8-sig", newline="") as file:
-        rows: Iterable[dict[str, str]] = csv.DictReader(file)
-        return {frozenset((row["id"], row[other])) for row in rows if row[other]}
+def _pairs(rows: Iterable[dict[str, str]], other: str) -> Pairs:
+    return {frozenset((row["id"], row[other])) for row in rows if row[other]}
 
 
 def _agreement(found: Pairs, true: Pairs) -> str:

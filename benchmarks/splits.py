@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from sklearn.model_selection import StratifiedGroupKFold
 
 from benchmarks.measure import Row, curate, timed
-from curate.countries import codes, resolve
+from curate.countries import resolve
 from curate.splits.assignment import Problem, assign
 
 SHARES = np.array([0.7, 0.15, 0.15])
@@ -21,7 +21,6 @@ SEEDS = range(5)
 def run(data: Path, work: Path) -> Iterator[Row]:
     yield from mail(data / "mail", work)
     yield from many_writers()
-    yield from million(work)
 
 
 def mail(folder: Path, work: Path) -> Iterator[Row]:
@@ -64,18 +63,6 @@ def many_writers(items: int = 100_000, writers: int = 5_000) -> Iterator[Row]:
     yield Row(f"{what}: assignment", f"{seconds:.2f} s", f"{their_seconds:.2f} s")
     for name, a, b in zip(("size gap", "class gap"), gaps(parts, country), gaps(their_parts, country), strict=True):
         yield Row(f"{what}: {name}", f"{a:.4f}", f"{b:.4f}")
-
-
-def million(work: Path, items: int = 1_000_000) -> Iterator[Row]:
-    """The items have no images, which leaves fingerprints aside."""
-    writer, country = population(items, items // 20)
-    table = pd.DataFrame(
-        {"id": [f"m{n}" for n in range(items)], "writer": writer, "country": np.array(sorted(codes()))[country]}
-    )
-    table.to_csv(work / "million.csv", index=False)
-    curate(work / "million.db", "import", work / "million.csv")
-    yield Row(f"`split make`, {items:,} made items", str(curate(work / "million.db", "split", "make", "main")))
-    yield Row(f"`split check`, {items:,} made items", str(curate(work / "million.db", "split", "check", "main")))
 
 
 def population(items: int, writers: int, countries: int = 119) -> tuple[np.ndarray, np.ndarray]:

@@ -7,6 +7,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+from curate.masks import components
 from curate.rescans.ink import Ink
 
 MIN_MATCHES = 3
@@ -16,6 +17,7 @@ INK, TRACE = 110, 45
 TOLERANCE = 0.8
 DUST = 3.0
 HOT, HOT_RATIO = 0.25, 4.0
+ABOUT_AS_WELL = 1.2
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,7 @@ class Overlay:
         alone = (inked & (cv2.dilate(theirs, reach) < TRACE)).view(np.uint8)
         if not alone.any():
             return 0.0
-        _, _, width, height, area = cv2.connectedComponentsWithStats(alone)[2][1:].T
+        _, _, width, height, area = components(alone)[1].T
         length = np.hypot(width, height)
         # A faint ruled line, or the paper's edge, comes and goes between scans.
         ruled = np.minimum(width, height) <= self.stroke + 0.08 * length
@@ -99,10 +101,14 @@ def by_features(first: Ink, second: Ink) -> Overlay | None:
 
 
 def by_moments(first: Ink, second: Ink) -> list[Overlay]:
-    """Aligned by their centres and spreads: upright, and upside down."""
+    """Aligned by their centres and spreads: upright, upside down, or both ways if the ink fits about as well."""
     (x, y, radius), (u, v, other_radius) = first.spread, second.spread
     scales = other_radius / radius, -other_radius / radius
-    return [_overlay(first, second, np.array([[s, 0, u - s * x], [0, s, v - s * y]])) for s in scales]
+    ways = [np.array([[s, 0, u - s * x], [0, s, v - s * y]]) for s in scales]
+    size, flags = first.darkness.shape[::-1], cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
+    misfits = [cv2.norm(first.darkness, cv2.warpAffine(second.darkness, onto, size, flags=flags)) for onto in ways]
+    worst = ABOUT_AS_WELL * min(misfits)
+    return [_overlay(first, second, onto) for onto, misfit in zip(ways, misfits, strict=True) if misfit <= worst]
 
 
 def _overlay(first: Ink, second: Ink, onto: np.ndarray) -> Overlay:
@@ -136,11 +142,8 @@ def _refined(first: Ink, second: Ink, onto: np.ndarray, scale: float) -> np.ndar
     start = (onto / (1, 1, step)).astype(np.float32)
     with suppress(cv2.error):
         stop = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 1e-4
-        polished = cv2.findTransformECC(frame, finer, start, cv2.MOTION_AFFINE, stop, np.ones_like(finer), 1)[1] * (
-            1,
-            1,
-            step,
-        )
+        _, found = cv2.findTransformECC(frame, finer, start, cv2.MOTION_AFFINE, stop, np.ones_like(finer), 1)
+        polished = found * (1, 1, step)
         most, least = np.linalg.svd(polished[:, :2], compute_uv=False)
         if most < 1.08 * least and 0.8 < most / scale < 1.25:
             return polished

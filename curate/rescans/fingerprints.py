@@ -38,7 +38,7 @@ def fingerprint(picture: Picture) -> dict[str, np.ndarray]:
     digest = hashlib.sha256(repr(pixels.shape).encode())
     digest.update(pixels.tobytes())
     # A photograph may have no strokes to go by, and still be a copy.
-    places, descriptors = ink.features if ink else NO_FEATURES
+    places, descriptors = ink.telling_features() if ink else NO_FEATURES
     arrays = {
         "pixels": np.frombuffer(digest.digest()[:16], np.uint8),
         "codes": _codes(descriptors),
@@ -49,6 +49,8 @@ def fingerprint(picture: Picture) -> dict[str, np.ndarray]:
 
 def _codes(descriptors: np.ndarray) -> np.ndarray:
     """Cross-polytope hashing: each byte names the random direction that a descriptor lies nearest to."""
+    if not len(descriptors):
+        return np.empty((0, TABLES), "<u4")
     centre, directions = _hashing()
     projected = ((descriptors - centre) @ directions).reshape(-1, DIRECTIONS)
     nearest = np.abs(projected).argmax(axis=1)
@@ -77,7 +79,11 @@ def _shape(ink: Ink) -> np.ndarray:
     """The low frequencies of the ink, centred and scaled by its moments."""
     x, y, radius = ink.spread
     scale = THUMBNAIL / (4.4 * radius)
-    soft = cv2.GaussianBlur(ink.darkness.astype(np.float32), (0, 0), 0.6 / scale, borderType=cv2.BORDER_CONSTANT)
+    # OpenCV takes longer to make a Gaussian kernel than to blur a character with it.
+    sigma = 0.6 / scale
+    bell = np.exp(-0.5 * (np.arange(-round(3 * sigma), round(3 * sigma) + 1) / sigma) ** 2)
+    bell /= bell.sum()
+    soft = cv2.sepFilter2D(ink.darkness, cv2.CV_32F, bell, bell, borderType=cv2.BORDER_CONSTANT)
     middle = (THUMBNAIL - 1) / 2
     onto = np.array([[scale, 0, middle - scale * x], [0, scale, middle - scale * y]])
     shape = cv2.dct(cv2.warpAffine(soft, onto, (THUMBNAIL, THUMBNAIL)))[_LOW]

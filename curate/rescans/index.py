@@ -2,9 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
+from curate.parallel import job_count
 from curate.rescans.fingerprints import TABLES, UPSIDE_DOWN
 
 # A feature that more pictures have is preprinted or commonplace. Its first holders stand for the rest.
@@ -13,7 +16,7 @@ CANDIDATES = 3
 WITNESSES = 4
 MIN_VOTES = 0.9
 # Among many preprinted features a few are rare by the luck of noise, so each vote is docked by this much.
-NOISE_VOTE = 0.01
+NOISE_VOTE = 0.02
 # A feature with this few holders has a whole vote. In a large store, chance alone adds one for so many features.
 RARE = 4
 FEATURES_PER_CHANCE_HOLDER = 50_000
@@ -21,6 +24,8 @@ FEATURES_PER_CHANCE_HOLDER = 50_000
 FEATURE_BUDGET = 12_000_000
 MIN_FEATURES = 24
 MIN_AGREEING = 3
+# Each of so many matches proposes its own turn, scale and shift for the rest.
+ANCHORS = 40
 NEIGHBOURS = 6
 SHAPE_DISTANCE = 0.25
 SHAPE_CONTRAST = 0.7
@@ -120,24 +125,28 @@ class Index:
         """The largest set of matches that one turn, scale and shift explains, counting each spot once."""
         a, b = (self._places[features].astype(np.float32) for features in (ours, theirs))
         here, there = a[:, 0] + 1j * a[:, 1], b[:, 0] + 1j * b[:, 1]
-        turns = (b[:, 2] / a[:, 2] * np.exp(1j * (b[:, 3] - a[:, 3])))[:40, None]
-        expected = turns * (here - here[:40, None])
-        fits = np.abs(there - there[:40, None] - expected) < 2 + 0.15 * np.abs(expected)
-        fits &= np.abs(b[:, 2] / a[:, 2] * np.exp(1j * (b[:, 3] - a[:, 3])) / turns - 1) < 0.35
+        turns = b[:, 2] / a[:, 2] * np.exp(1j * (b[:, 3] - a[:, 3]))
+        expected = turns[:ANCHORS, None] * (here - here[:ANCHORS, None])
+        fits = np.abs(there - there[:ANCHORS, None] - expected) < 2 + 0.15 * np.abs(expected)
+        fits &= np.abs(turns / turns[:ANCHORS, None] - 1) < 0.35
         fits &= np.isin(np.arange(len(here)), np.unique(here, return_index=True)[1])
         return fits[fits.sum(axis=1).argmax()]
+
+    @cached_property
+    def _tree(self) -> Any:
+        from scipy.spatial import KDTree
+
+        return KDTree(self._shapes, leafsize=32)
 
     def _by_shape(self, pictures: list[int]) -> dict[int, tuple[list[int], list[int]]]:
         """A candidate's shape is near, and much nearer than those of the look-alikes after it."""
         asked = np.flatnonzero(np.isin(self._shaped, pictures))
         if not len(asked) or len(self._shaped) < 2:
             return {}
-        from scipy.spatial import KDTree
-
-        tree = KDTree(self._shapes, leafsize=32)
+        # The upright neighbours show how near look-alikes come, so the search upside down need not reach as far.
         found = [
-            tree.query(self._shapes[asked] * turn, NEIGHBOURS, eps=2, distance_upper_bound=2 * SHAPE_DISTANCE)
-            for turn in (1, UPSIDE_DOWN)
+            self._tree.query(self._shapes[asked] * turn, NEIGHBOURS, 2, distance_upper_bound=reach, workers=job_count())
+            for turn, reach in ((1, 2 * SHAPE_DISTANCE), (UPSIDE_DOWN, SHAPE_DISTANCE))
         ]
         distances, neighbours = map(np.hstack, zip(*found, strict=True))
         result = {}

@@ -6,7 +6,8 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from curate.views.rendering import dark_on_light
+from curate.masks import pen_width
+from curate.raster import dark_on_light, reduced, scaled
 
 MAX_PIXELS = 1_500_000
 STROKE = 2.0
@@ -16,6 +17,7 @@ MIN_SIDE = 40
 FEATURE_PIXELS = 120_000
 FEATURE_INK = 550
 FEATURE_STROKES = 0.7, 2.0
+FORM_INK, FORM_STROKE = 2000, 1.2
 # Less ink than this, in stroke widths, is a lone character, and too plain to have features.
 LONE = 40
 # Writing this much paler than the rest, such as pencil on a printed form, still counts in full.
@@ -35,13 +37,19 @@ class Ink:
     @cached_property
     def features(self) -> tuple[np.ndarray, np.ndarray]:
         """Letter-sized blobs, strongest first: their x, y, size and angle, and unit-length SIFT descriptors."""
-        left, top, width, height = cv2.boundingRect((self.darkness > 100).view(np.uint8))
         if self.length < LONE:
             return NO_FEATURES
         # The less ink there is, the closer it is looked at, so that a word has as many features as an address.
-        stroke = np.clip((FEATURE_INK / self.length) ** 0.5, *FEATURE_STROKES)
+        return self._features_at(np.clip((FEATURE_INK / self.length) ** 0.5, *FEATURE_STROKES))
+
+    def telling_features(self) -> tuple[np.ndarray, np.ndarray]:
+        """For the index. More ink than an address has may be a form, whose few entries need features of their own."""
+        return self._features_at(FORM_STROKE) if self.length > FORM_INK else self.features
+
+    def _features_at(self, stroke: float) -> tuple[np.ndarray, np.ndarray]:
+        left, top, width, height = cv2.boundingRect((self.darkness > 100).view(np.uint8))
         scale = min(stroke / self.stroke, (FEATURE_PIXELS / (width * height)) ** 0.5)
-        small = resized(self.darkness[top : top + height, left : left + width], scale)
+        small = scaled(self.darkness[top : top + height, left : left + width], scale)
         stretch = np.array([width / small.shape[1], height / small.shape[0]])
         small = cv2.normalize(small, small.copy(), 0, 255, cv2.NORM_MINMAX)
         small = np.pad(small, FEATURE_MARGIN)
@@ -64,46 +72,30 @@ class Ink:
     @cached_property
     def spread(self) -> tuple[float, float, float]:
         """The ink's centre, and its mean distance from it."""
-        m = cv2.moments(cv2.subtract(self.darkness, np.full_like(self.darkness, 40)))
+        m = cv2.moments(np.maximum(self.darkness, 40) - 40)
         mass = max(m["m00"], 1)
         return m["m10"] / mass, m["m01"] / mass, max(1.0, ((m["mu20"] + m["mu02"]) / mass) ** 0.5)
 
 
 def ink_of(pixels: np.ndarray) -> Ink | None:
     """None if no ink stands out from the paper."""
-    factor = int(np.ceil((pixels.size / MAX_PIXELS) ** 0.5))
-    if 1 < factor <= min(pixels.shape):
-        pixels = cv2.resize(
-            pixels[: len(pixels) // factor * factor, : pixels.shape[1] // factor * factor],
-            None,
-            fx=1 / factor,
-            fy=1 / factor,
-            interpolation=cv2.INTER_AREA,
-        )
-    pixels, paper, _ = dark_on_light(pixels)
+    pixels, paper, _ = dark_on_light(reduced(pixels, MAX_PIXELS)[0])
     darkness = cv2.subtract(_paper(pixels, paper), pixels)
     level = cv2.threshold(darkness, 0, 1, cv2.THRESH_OTSU)[0]
-    grain = float(np.median(darkness[::5, ::5]))
-    mask = cv2.compare(darkness, np.full_like(darkness, max(level, min(FAINTEST + 3 * grain, 128))), cv2.CMP_GT)
-    area = cv2.countNonZero(mask)
-    if area < 3:
+    sample = np.sort(darkness[::5, ::5], axis=None, kind="stable")
+    grain = float(sample[len(sample) // 2])
+    mask = cv2.threshold(darkness, max(level, min(FAINTEST + 3 * grain, 128)), 1, cv2.THRESH_BINARY)[1]
+    if cv2.countNonZero(mask) < 3:
         return None
-    # Counting edges across and down overstates a curved outline by 4 / pi.
-    edges = cv2.norm(mask[1:], mask[:-1], cv2.NORM_L1) + cv2.norm(mask[:, 1:], mask[:, :-1], cv2.NORM_L1)
-    stroke = max(1.0, 2.55 * area / max(edges / 255, 1))
+    stroke = pen_width(mask)
     depth = cv2.mean(darkness, mask)[0]
     scale = min(1, max(STROKE / stroke, MIN_SIDE / max(pixels.shape)))
     gain = 255 / (depth - grain)
     darkness = cv2.addWeighted(darkness, gain, darkness, 0, -gain * grain)
-    darkness = resized(darkness, scale)
+    darkness = scaled(darkness, scale)
     nearby = cv2.blur(cv2.dilate(darkness, np.ones((11, 11), np.uint8)), (5, 5))
     floor = min(255, max(255 * PALEST, 1.5 * gain * (FAINTEST + 2 * grain)))
     return Ink(cv2.divide(darkness, np.maximum(nearby, int(floor)), scale=255), stroke * scale)
-
-
-def resized(pixels: np.ndarray, scale: float) -> np.ndarray:
-    size = max(1, round(pixels.shape[1] * scale)), max(1, round(pixels.shape[0] * scale))
-    return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR)
 
 
 def _paper(pixels: np.ndarray, usual: int) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import tee
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from curate.rescans.index import Index, Proposal
     from curate.rescans.verification import Case, Match
 
-METHOD = 1
+METHOD = 2
 """Raising it has every store searched again."""
 PICTURES_PER_SAVE = 20_000
 FINGERPRINTS_PER_READ = 4096
@@ -44,8 +45,7 @@ def find_rescans(store: Store) -> int:
         if not new:
             return 0
         keys = list(connection.exec_driver_sql("SELECT key FROM images ORDER BY key").scalars())
-    shared = "SELECT value FROM facts WHERE field = 'image' GROUP BY value HAVING count(DISTINCT item) > 1"
-    with store.read() as connection:
+        shared = "SELECT value FROM facts WHERE field = 'image' GROUP BY value HAVING count(DISTINCT item) > 1"
         repeated = set(connection.exec_driver_sql(shared).scalars())
     pairs = 0
     for found in search(keys, lambda wanted: store.pictures(wanted, strict=False), new, repeated):
@@ -112,17 +112,17 @@ def _fingerprints(keys: Sequence[str], load: Loader) -> Iterator[Arrays | None]:
     from curate.rescans.fingerprints import fingerprint
 
     what = f"fingerprint {METHOD}"
+    # Sending a few small pictures to a worker costs as much as the work, and a small store must still be shared out.
+    per_task = min(max(8, len(keys) // 64), 128)
     for batch in batched(keys, FINGERPRINTS_PER_READ):
         known = dict(zip(batch, recall(what, [(key, "") for key in batch]), strict=True))
         pictures, sent = tee(p for p in load([key for key in batch if known[key] is None]) if p.data)
-        for arrays, picture in zip(cached_map(what, fingerprint, sent, batch=16), pictures, strict=True):
+        for arrays, picture in zip(cached_map(what, fingerprint, sent, batch=per_task), pictures, strict=True):
             known[picture.image] = arrays
         yield from known.values()
 
 
 def _save(store: Store, found: Found) -> None:
-    import json
-
     rows = [(*sorted((m.first, m.second)), m.score, True, json.dumps({"how": m.how})) for m in found.matches]
     rows += [(image, image, 0.0, False, json.dumps({"how": "blank"})) for image in found.blank]
     # A purge may have taken a picture meanwhile, and a person's verdict always stands.

@@ -56,7 +56,7 @@ def verify(case: Case) -> list[Match]:
 
 def is_preprinted(case: Case) -> bool:
     """Whether the picture is an empty form: two others hold all its ink, and each has writing that the other lacks."""
-    return _Bench(case).is_common_to_others(case.picture.image, "", 0)
+    return _Bench(case).is_empty_form(case.picture.image)
 
 
 class _Bench:
@@ -87,16 +87,27 @@ class _Bench:
         if self._has_relatives(poorer, richer, length) and overlay.has_hot_spot():
             return None
         # On a form that others share, ink of its own in both is somebody's entry, however little.
-        if self.is_common_to_others(poorer, richer, MAX_OWN_IN_ONE if min(own) else 0):
+        if self._is_common_to_others(poorer, richer, MAX_OWN_IN_ONE if min(own) else 0):
             return None
         return overlay, 0.005 + 0.2 * min(own) / MAX_OWN_IN_BOTH + 0.2 * max(own) / MAX_OWN_IN_ONE
 
-    def is_common_to_others(self, image: str, partner: str, allowance: float) -> bool:
+    def is_empty_form(self, image: str) -> bool:
+        """Strict, since a 7 holds the ink of a 1, and identical files that are taken for a form may cross a split."""
+        if not (ink := self.ink(image)) or ink.length < SHORT:
+            return False
+        holders = self._holders(image, 0)
+        return self._two_differ([h for h in holders if self.own_ink(image, h)[1] * ink.length >= FEW_CHARACTERS])
+
+    def _is_common_to_others(self, image: str, partner: str, allowance: float) -> bool:
         """Whether two different pieces both hold this picture's ink, which is then preprinted."""
-        holders = [other for other in self.others if other not in (image, partner)]
-        holders = [other for other in holders if self.own_ink(image, other)[0] <= allowance]
-        pairs = combinations([partner, *holders] if partner else holders, 2)
-        return any(0 < min(self.own_ink(*pair)) < 1 for pair in pairs)
+        return self._two_differ([partner, *self._holders(image, allowance, but=partner)])
+
+    def _holders(self, image: str, allowance: float, but: str = "") -> list[str]:
+        others = (other for other in self.others if other not in (image, but))
+        return [other for other in others if self.own_ink(image, other)[0] <= allowance]
+
+    def _two_differ(self, images: list[str]) -> bool:
+        return any(0 < min(self.own_ink(*pair)) < 1 for pair in combinations(images, 2))
 
     def _has_relatives(self, first: str, second: str, length: float) -> bool:
         """Whether other pieces have all but a few characters of the first, so that one may be what tells two apart."""

@@ -58,9 +58,11 @@ class Units:
         return self.unit[self.positions(ids)]
 
     def holding(self, kind: str, value: str) -> int | None:
-        """The unit with this id, picture or group, in whatever spelling."""
-        nodes = self.index if kind == "id" else self.nodes.get(kind, {})
-        node = nodes.get((self.names[kind].usual(value) or "") if kind in self.names else value)
+        """The unit with this id, picture or group, in whatever spelling. A crop's document is its page's id."""
+        if kind in ("id", DOCUMENT):
+            node = self.index.get(value, self.nodes.get(DOCUMENT, {}).get(value))
+        else:
+            node = self.nodes.get(kind, {}).get((self.names[kind].usual(value) or "") if kind in self.names else value)
         return None if node is None else int(self.labels[node])
 
     def name(self, unit: int) -> str:

@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from random import Random
 
+import cv2
 import numpy as np
 
 from curate.images import Picture
+from curate.raster import dark_on_light
+from curate.views.effects import EFFECT_FUNCTIONS
 from curate.views.motion import Motion
 from curate.views.recipe import OPERATIONS, Recipe, Step, as_recipe, check_operation
-from curate.views.rendering import dark_on_light
 
 # How often each operation is part of a view, in the order in which they apply.
 CHANCES = {
@@ -37,8 +39,6 @@ class Ink:
     """What must be known of an original to choose operations for it and to tell whether they lose ink."""
 
     def __init__(self, pixels: np.ndarray) -> None:
-        import cv2
-
         self.pixels, self.paper, _ = dark_on_light(pixels)
         self.size = pixels.shape[1], pixels.shape[0]
         threshold = cv2.threshold(self.pixels, 0, 255, cv2.THRESH_OTSU)[0]
@@ -50,9 +50,6 @@ class Ink:
         self.stroke = float(np.clip(cv2.countNonZero(mask) / max(length, 1), 1, min(self.size) / 6 + 1))
         self.mask = mask
 
-    def is_lost_by(self, recipe: Recipe) -> bool:
-        return self.leaves_canvas(recipe) or self.fades(recipe)
-
     def leaves_canvas(self, recipe: Recipe) -> bool:
         if recipe.grow:
             return False
@@ -62,10 +59,6 @@ class Ink:
         return bool((moved < margin).any() or (moved > np.array(motion.size) - margin).any())
 
     def fades(self, recipe: Recipe) -> bool:
-        import cv2
-
-        from curate.views.effects import EFFECT_FUNCTIONS
-
         fading = [
             (name, numbers[0])
             for name, numbers in recipe.steps
@@ -83,7 +76,8 @@ class Ink:
 
 def loses_ink(pixels: np.ndarray, recipe: Recipe | str) -> bool:
     """Whether the view would push ink off its canvas, or thin, blur or pale some of it away."""
-    return Ink(pixels).is_lost_by(as_recipe(recipe))
+    ink, recipe = Ink(pixels), as_recipe(recipe)
+    return ink.leaves_canvas(recipe) or ink.fades(recipe)
 
 
 def draw_recipes(

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
+import cv2
 import numpy as np
 
 from curate.geometry import as_polygon
@@ -53,8 +54,6 @@ class Motion:
         return moved
 
     def pixels(self, pixels: np.ndarray, paper: int) -> np.ndarray:
-        import cv2
-
         if self.still:
             return pixels
         back = np.linalg.inv(self.linear)

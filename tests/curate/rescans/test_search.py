@@ -12,7 +12,7 @@ from curate import Record, decide_pair, duplicate_pairs, import_records, import_
 from curate.images import encode
 from curate.rescans import find_rescans, fingerprints
 from curate.splits import units
-from harness.synth import write_lines
+from harness.synth import make_characters, write_lines
 
 
 def written(text, writer=0, seed=0):
@@ -79,6 +79,12 @@ def test_digits_that_look_alike_are_different_but_a_shifted_copy_is_not(store):
         images[f"d{number}"] = cv2.resize(large, (28, 28), interpolation=cv2.INTER_AREA)
     images["moved"] = np.pad(images["d0"], ((3, 0), (0, 2)), constant_values=255)
     assert found(store, images) == {("d0", "moved")}
+
+
+def test_identical_files_are_one_piece_though_look_alikes_hold_all_their_ink(store):
+    images = {record.id: picture.data for record, picture in make_characters(150, "1739", writers=8)}
+    copies = {f"{name} again": data for name, data in images.items()}
+    assert found(store, images | copies) >= set(zip(images, copies, strict=True))
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (1, 5000), (3000, 2), (3, 3), (101, 4000)])

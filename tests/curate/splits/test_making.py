@@ -227,3 +227,5 @@ def test_the_commands(hands, add, cli, tmp_path):
 def test_exported_crops_share_their_pages_unit(store, add):
     add(store, [("page", {}), ("other", {}), ("line1", {"document": "page"}), ("line2", {"document": "page"})])
     assert units(store).of(["line1", "line2", "page", "other"]).tolist() == [0, 0, 0, 1]
+    add(store, [("elsewhere", {"document": "gone"})])
+    assert list(already_seen(store, {"id": ["gone"]}, ["line1", "elsewhere"])) == ["elsewhere"]
