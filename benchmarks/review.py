@@ -39,9 +39,10 @@ from harness.stages.protocols import Reading
 ITEMS = 100_000
 ITEMS_A_WRITER = 50
 CORRECTIONS = 2_000
-KEYSTROKES = 300
+KEYSTROKES = 200
 PACE_MILLISECONDS = 200
 REPEATS = 5
+REST_MILLISECONDS = 300
 PEER_KEYSTROKES = 30
 PEER_IMAGE = 'img[alt=image][src^="blob:"]'
 ONLY_LOOPBACK = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
@@ -178,17 +179,20 @@ def _views(browser: Browser, address: str) -> Iterator[Row]:
     with _tab(browser) as page:
         page.goto(f"{address}#item?id=M000000")
         first = page.evaluate("painted('.item[data-item]')")
+        page.wait_for_timeout(REST_MILLISECONDS)
+        unscored = page.evaluate(SWITCH, VIEWS["Grid of a run's failures"])
         for _ in range(REPEATS):
             for name, (place, selector) in VIEWS.items():
                 page.evaluate(SWITCH, ["item?id=none", ".item .empty"])
-                page.wait_for_timeout(500)
+                page.wait_for_timeout(REST_MILLISECONDS)
                 switched[name].append(page.evaluate(SWITCH, [place, selector]))
-                page.wait_for_timeout(500)
+                page.wait_for_timeout(REST_MILLISECONDS)
                 page.reload(wait_until="commit")
                 reloaded[name].append(page.evaluate("selector => painted(selector)", selector))
         page.goto(f"{address}#queue")
         page.wait_for_selector(VIEWS["Queue"][1])
         page.keyboard.press("Space")
+        page.wait_for_selector("#saving[data-state=saved]")
         scored = page.evaluate(SWITCH, ["overview", ".rates"])
     for name in VIEWS:
         yield Row(
@@ -197,6 +201,7 @@ def _views(browser: Browser, address: str) -> Iterator[Row]:
             f"{statistics.median(reloaded[name]):.0f} ms",
         )
     yield Row("The very first load, with nothing cached", f"{first:.0f} ms")
+    yield Row("Open Grid of a run's failures just after a start, with the run yet to score", f"{unscored:.0f} ms")
     yield Row("A run of 15,000 items, scored again in the open Overview after a decision", f"{scored:.0f} ms")
 
 

@@ -32,8 +32,13 @@ def browser():
 
 
 @pytest.fixture
-def server(store):
-    with ReviewServer(store.path, 0, busy_seconds=0.1) as running:
+def busy_seconds():
+    return 20
+
+
+@pytest.fixture
+def server(store, busy_seconds):
+    with ReviewServer(store.path, 0, busy_seconds=busy_seconds) as running:
         yield running
 
 

@@ -94,6 +94,21 @@ def test_keys_that_waited_for_an_undo_are_dropped_if_it_is_refused(mail, visit):
     assert mail.count("state=excluded") == 0
 
 
+@pytest.mark.parametrize("busy_seconds", [0.1])
+def test_keys_do_not_wait_out_a_busy_store(mail, visit):
+    page = visit()
+    shows(page, "m0")
+    press(page, "Enter", then="m1")
+    saved(page)
+    expect(page.locator(".progress")).to_contain_text("1 decided")
+    with mail.write():
+        with unanswered(page, "undo"):
+            keys(page, "Backspace", "Delete")
+        expect(page.get_by_role("alert")).to_contain_text("1 key did nothing")
+    shows(page, "m0")
+    assert mail.count("country=FR") == 12
+
+
 def test_undoing_a_decision_that_is_refused_spares_the_one_before(mail, visit):
     page = visit()
     shows(page, "m0")

@@ -122,6 +122,7 @@ def test_a_stale_decision_gets_a_conflict(mail, visit):
     assert (country(mail, "m0"), country(mail, "m1")) == ("FR", "CL")
 
 
+@pytest.mark.parametrize("busy_seconds", [0.1])
 def test_while_an_import_holds_the_store_it_reads_and_never_says_saved_early(mail, visit):
     with mail.write():
         page = visit()

@@ -1,6 +1,6 @@
 // What went wrong. An alert stays until it is dismissed, so that a fast reviewer cannot miss one.
 
-import { fill, focusView, h } from "./dom.js";
+import { fill, focusView, h, prose } from "./dom.js";
 
 const area = document.getElementById("alerts");
 
@@ -14,7 +14,7 @@ export function warn(title, message, link) {
   const alert = h(
     ".alert",
     { role: "alert", "data-says": title + message },
-    h("p", h("b", title), " ", message),
+    h("p", h("b", title), " ", prose(message)),
     link && h("a", { href: link.href, onclick: close }, link.text),
     h("button.quiet", { onclick: close }, "Dismiss", h("kbd", "Esc")),
   );

@@ -17,6 +17,9 @@ export function fill(element, ...children) {
   return element;
 }
 
+/** Backticks in `text` mark commands. */
+export const prose = (text) => text.split("`").map((part, index) => (index % 2 ? h("code", part) : part));
+
 function furnish(element, classes, rest) {
   element.classList.add(...classes.filter(Boolean));
   const properties = rest[0]?.constructor === Object ? rest.shift() : {};

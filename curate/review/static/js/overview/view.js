@@ -1,7 +1,7 @@
 // The overview: what the store holds, as counts and plots that lead to the items, and its history.
 
 import { get } from "../core/api.js";
-import { fill, h } from "../core/dom.js";
+import { fill, h, prose } from "../core/dom.js";
 import { go, href } from "../core/route.js";
 import { settled } from "../core/saving.js";
 import { capital, count, kindName, number, term } from "../core/words.js";
@@ -55,14 +55,14 @@ function panels(store, waiting) {
       panel(
         "Open findings",
         "",
-        findings.length ? bars(findings) : advice("None.", "curate audit", "looks for wrong and missing labels."),
+        findings.length ? bars(findings) : advice("None. `curate audit` looks for wrong and missing labels."),
       ),
       panel(
         "Splits",
         "",
         store.parts.length
           ? store.parts.map(splitPlot)
-          : advice("None yet.", "curate split make NAME", "keeps each writer on one side."),
+          : advice("None yet. `curate split make NAME` keeps each writer on one side."),
       ),
     ),
     panel(
@@ -70,7 +70,7 @@ function panels(store, waiting) {
       "",
       store.runs.length
         ? runList(store.runs)
-        : advice("None yet.", "curate eval RUN --model NAME", "scores a model, and its failures show here by cause."),
+        : advice("None yet. `curate eval RUN --model NAME` scores a model, and its failures show here by cause."),
     ),
   ];
 }
@@ -123,4 +123,4 @@ function splitPlot({ name, sizes }) {
 
 const panel = (title, note, ...children) => h("section.panel", h("h2", title, h("span.dim", note)), children);
 
-const advice = (opening, command, purpose) => h("p.dim", `${opening} `, h("code", command), ` ${purpose}`);
+const advice = (text) => h("p.dim", prose(text));

@@ -1,6 +1,6 @@
 // The filter box, menus, and what a view shows when it has nothing else to.
 
-import { focusView, h, svg } from "../core/dom.js";
+import { focusView, h, prose, svg } from "../core/dom.js";
 import { keycap } from "../core/keys.js";
 
 export function filterBox(where, apply, placeholder = "Filter, as in writer=7") {
@@ -27,10 +27,7 @@ export function menu(label, choices, chosen, choose) {
   return h("label.menu", h("span", label), h("select", { onchange }, options));
 }
 
-/** Backticks in `advice` mark commands. */
-export function emptyState(title, advice, ...actions) {
-  const parts = advice.split("`").map((part, index) => (index % 2 ? h("code", part) : part));
-  return h(".empty", h("h1", title), h("p", parts), h(".choices", actions));
-}
+export const emptyState = (title, advice, ...actions) =>
+  h(".empty", h("h1", title), h("p", prose(advice)), h(".choices", actions));
 
 export const section = (title, ...children) => h("section.block", h("h2", title), children);

@@ -71,7 +71,8 @@ export class Editor {
 
   #expect(lookup) {
     this.lookup = lookup;
-    lookup.then((offer) => lookup === this.lookup && this.#show(offer));
+    // A failure is told of when it matters, at Enter.
+    lookup.then((offer) => lookup === this.lookup && this.#show(offer)).catch(() => {});
   }
 
   #show(offer) {

@@ -42,7 +42,7 @@ export function historyList(history) {
 
 function cell({ field, region, old, new: now }) {
   if (field === "state") return h("p.cell", now || "restored");
-  const before = old && old !== now && [h("s", named(field, old)), " → "];
+  const before = old && old !== now && [h("s", { dir: "auto" }, named(field, old)), " → "];
   return h(
     "p.cell",
     h("span.dim", `${region || field} `),

@@ -18,18 +18,11 @@ export function deckFrame(view, place, scope, card) {
   const company = h("p.company");
   card.element.hidden = true;
 
-  const vacate = (...shown) => {
+  const vacate = (shown) => {
     card.element.hidden = true;
     vacancy.hidden = false;
     // Polling must not take the focus off a button that is already there.
-    if (
-      vacancy.textContent !==
-      h(
-        "div",
-        shown.map((node) => node.cloneNode(true)),
-      ).textContent
-    )
-      fill(vacancy, shown);
+    if (vacancy.textContent !== shown.textContent) fill(vacancy, shown);
   };
   const deck = new Deck(scope, place.at, {
     prepare: card.prepare,
