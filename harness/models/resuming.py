@@ -25,7 +25,7 @@ Attempt = Reading | str
 
 def attempts(model: Reader, pictures: Iterable[Picture]) -> Iterator[Attempt]:
     """One for each picture, in order."""
-    if name := _cache_name(model):
+    if name := cache_name(model):
         return map(_unpacked, cached_map(name, partial(_packed, model), pictures, batch=batch_for(model)))
     return parallel_map(partial(attempt, model), pictures, batch=batch_for(model))
 
@@ -42,7 +42,7 @@ def batch_for(model: Reader) -> int:
     return BATCHES.get(model.kind, 1) if isinstance(model, Model) else 2
 
 
-def _cache_name(model: Reader) -> str | None:
+def cache_name(model: Reader) -> str | None:
     """All that shapes a reading besides its picture; None where that is unknown, or not worth a look-up."""
     if isinstance(model, Model) and not model.reads_text:
         return None

@@ -20,6 +20,8 @@ def describe(details: Mapping[str, Any]) -> Iterator[str]:
         yield from _recognizer(details["recognizer"])
     elif details["pipeline"] == "neural" and "country" in details["truth"]:
         yield "There are no texts to learn from, so the recognizer is the pretrained one."
+    for reason, (number, examples) in details.get("classic", {}).items():
+        yield f"Left out, {reason}: {number:,} ({', '.join(examples)})."
     if labels := details.get("classifier"):
         yield f"Labels: {labels['labels']:,}. Images left out as probably mislabelled: {labels['distrusted']:,}."
         if labels["labels"] == 1:

@@ -105,6 +105,7 @@ def train(
         options: dict[str, Any] = learner | ({"window": window} if window else {})
         options["effort"] = effort
         stages = train_classic(samples, seed, kind=kind, normalization=Normalization.of(store), **options)
+        details["classic"] = stages.left_out
     elif truth["text"]:
         units = splits.units(store, selection.by, search=False).of(selection.ids).tolist()
         recognizer, outcome = train_recognizer(

@@ -50,7 +50,7 @@ def show(name: str, as_json: bool) -> None:
 
 @command.command(epilog=options.example("curate model save first first.safetensors"))
 @click.argument("name")
-@click.argument("file", type=options.PATH)
+@click.argument("file", type=options.OUTPUT)
 def save(name: str, file: Path) -> None:
     """Write a model to one file, which reads without the store.
 

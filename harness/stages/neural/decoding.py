@@ -45,9 +45,9 @@ class Decoder:
     def decode(self, frames: Frames, *other_looks: Frames) -> Recognition:
         """Other looks at the same line share in choosing its text. Positions and likelihoods are the first's."""
         found = self.hypotheses(frames, *other_looks)
-        confidences = _chance(found.character_evidence, self.character_curve)
+        confidences = chance_of(found.character_evidence, self.character_curve)
         most = confidences.prod() if self.compounds else confidences.min(initial=1)
-        confidence = float(min(_chance(found.line_evidence, self.line_curve), most))
+        confidence = float(min(chance_of(found.line_evidence, self.line_curve), most))
         others = found.shares[1:] * min(confidence / found.shares[0], (1 - confidence) / (1 - found.shares[0] + 1e-9))
         return Recognition(
             found.texts[0],
@@ -71,8 +71,8 @@ class Decoder:
         agreed = shares @ np.array([matches(texts[0], text) for text in texts])
         labels = encode(texts[0], frames.alphabet)
         peaks = [frames.log_probs[start:end, label].max() for (start, end), label in zip(runs, labels, strict=True)]
-        line = _log_odds(np.array([shares[0], np.exp(likelihoods[ranks[0]])]))
-        return Hypotheses(texts, shares, runs, line, _log_odds(np.column_stack([agreed, np.exp(peaks)])))
+        line = log_odds(np.array([shares[0], np.exp(likelihoods[ranks[0]])]))
+        return Hypotheses(texts, shares, runs, line, log_odds(np.column_stack([agreed, np.exp(peaks)])))
 
     def calibrated(self, lines: Sequence[tuple[Frames, str]]) -> "Decoder":
         """With curves fitted to lines that the head has not seen, and their true texts."""
@@ -85,8 +85,8 @@ class Decoder:
         line_right = np.array([own.texts[0] == truth for own, truth in found])
         character_evidence = np.concatenate([own.character_evidence for own, _ in found])
         character_right = np.concatenate([matches(own.texts[0], truth) for own, truth in found])
-        line_curve = _fit(line_evidence, line_right, MAX_WRONG_LABELS)
-        return Decoder(self.language, line_curve, _fit(character_evidence, character_right))
+        line_curve = fit_curve(line_evidence, line_right, MAX_WRONG_LABELS)
+        return Decoder(self.language, line_curve, fit_curve(character_evidence, character_right))
 
 
 # For want of lines to calibrate on. On handwriting, the pretrained network is far too sure of itself.
@@ -101,16 +101,16 @@ def matches(text: str, other: str) -> np.ndarray:
     return same
 
 
-def _log_odds(chances: np.ndarray) -> np.ndarray:
+def log_odds(chances: np.ndarray) -> np.ndarray:
     chances = chances.astype(float).clip(1e-6, 1 - 1e-4)
     return np.log(chances / (1 - chances))
 
 
-def _chance(evidence: np.ndarray, curve: Curve | np.ndarray) -> np.ndarray:
+def chance_of(evidence: np.ndarray, curve: Curve | np.ndarray) -> np.ndarray:
     return 1 / (1 + np.exp(-(evidence @ curve[:-1] + curve[-1])))
 
 
-def _fit(evidence: np.ndarray, right: np.ndarray, max_noise: float = 0.0) -> Curve:
+def fit_curve(evidence: np.ndarray, right: np.ndarray, max_noise: float = 0.0) -> Curve:
     """Logistic regression, drawn towards a cautious curve so that a handful of lines cannot make it wild."""
     from scipy.optimize import minimize
 
@@ -118,7 +118,7 @@ def _fit(evidence: np.ndarray, right: np.ndarray, max_noise: float = 0.0) -> Cur
 
     def loss(guess: np.ndarray) -> float:
         curve, noise = guess[:-1], guess[-1]
-        seems_right = ((1 - noise) * _chance(evidence, curve)).clip(1e-9, 1 - 1e-9)
+        seems_right = ((1 - noise) * chance_of(evidence, curve)).clip(1e-9, 1 - 1e-9)
         return pull @ (curve - cautious) ** 2 - np.log(np.where(right, seems_right, 1 - seems_right)).sum()
 
     best = minimize(loss, [*cautious, 0.0], bounds=[(0, 3), (0, 3), (-10, 10), (0, max_noise)]).x
@@ -137,3 +137,6 @@ def _spans(frames: Frames, runs: np.ndarray) -> list[tuple[float, float]]:
     first, last = frames.extent
     shares = (first + np.column_stack([starts, ends]) * (last - first)).clip(0, 1)
     return [(start, end) for start, end in shares.tolist()]
+
+
+_fit, _chance, _log_odds = fit_curve, chance_of, log_odds

@@ -7,7 +7,7 @@ import numpy as np
 
 from curate.errors import CurateError
 from harness.stages.neural import backbone
-from harness.stages.neural.backbone import LATIN, TOP, Features
+from harness.stages.neural.backbone import LATIN, TOP, UNSEEN, Features
 from harness.stages.neural.ctc import Frames, log_softmax
 from harness.stages.neural.decoding import Decoder
 from harness.stages.neural.head import Head
@@ -18,6 +18,7 @@ from harness.stages.protocols import Crop, Recognition
 # A trained head looks again, at another size and slant, where its frames are on average this unsure.
 DOUBT = 0.08
 SECOND_LOOK = Framing(reach=3.6, widen=1.35, lean=0.12)
+NOTHING = Frames(np.array([[0.0, *[UNSEEN] * len(LATIN)]] * 2, np.float32), LATIN)
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,9 @@ class NeuralRecognizer:
 
     def recognize(self, crop: Crop) -> Recognition:
         line = CleanLine(crop.pixels)
+        if line.blank:
+            # A head has seen no empty line, and would make up the likeliest text.
+            return Decoder().decode(NOTHING)
         looks = [self.frames(backbone.strip_features(line.strip(Framing()), self.quick))]
         if self.head and 1 - np.exp(looks[0].log_probs.max(1)).mean() > DOUBT:
             looks.append(self.frames(backbone.strip_features(line.strip(SECOND_LOOK))))

@@ -24,8 +24,8 @@ MIN_LINES = 8
 HELD_SHARE, FEW_LINES, MANY_LINES = 0.12, 40, 500
 # The share of the effort that is spent once the held-back lines have rejoined the rest.
 LAST_SHARE = 0.35
-# Language weights and character bonuses. Earlier ones win ties.
-BLENDS = [(weight, bonus * weight) for weight in (0.7, 0.5, 0.3, 0.9) for bonus in (2, 1, 3)] + [(0.0, 0.0)]
+# Language weights and character bonuses. The first is the usual one.
+BLENDS = [(weight, bonus * weight) for weight in (0.7, 0.5, 0.3, 0.9) for bonus in (2.5, 1.5, 3.5)] + [(0.0, 0.0)]
 LISTED_SHARES = (0.0, 0.1, 0.3, 0.6)
 
 
@@ -164,6 +164,7 @@ def _blend(language: Language, lines: Sequence[Frames], truths: Sequence[str]) -
         terms = [[searcher.log_probability(text) for text in texts], [len(text) for text in texts]]
         best = (frames(texts) + np.array(BLENDS) @ terms).argmax(1)
         errors[:, index] = [Levenshtein.distance(texts[choice], truth) for choice in best]
-    # Leaving the usual blend takes more than a stray character's evidence.
-    choice = int((errors.sum(1) + 2 * (np.arange(len(BLENDS)) > 0)).argmin())
+    # With so many to choose from, one would win by chance: leaving the usual blend takes two standard errors.
+    extra = errors - errors[0]
+    choice = int((extra.sum(1) + 2 * np.sqrt((extra**2).sum(1))).argmin())
     return replace(language, weight=BLENDS[choice][0], bonus=BLENDS[choice][1]), errors[choice]

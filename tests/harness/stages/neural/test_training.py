@@ -1,6 +1,7 @@
 from dataclasses import replace
 from random import Random
 
+import numpy as np
 import pytest
 
 from curate.records import Record
@@ -36,6 +37,12 @@ def test_it_learns_a_character_that_the_backbone_lacks_despite_wrong_labels():
     assert (outcome.kept, outcome.new_characters, outcome.held_back_by) == ("trained", "Ж", "unit")
     assert outcome.trained_cer < outcome.pretrained_cer
     assert pipeline_for("line", recognizer).read(write_lines("milk park", 20)[0]).text == "milЖ parЖ"
+
+
+def test_a_trained_head_reads_nothing_on_blank_paper():
+    recognizer, outcome = train(list(words(24, lambda text: "東京")), replace(SMALL, frames=10_000))
+    assert outcome.kept == "trained"
+    assert pipeline_for("line", recognizer).read(np.full((60, 200), 255, np.uint8)).text == ""
 
 
 def test_the_pretrained_reader_is_kept_when_training_does_not_beat_it():
