@@ -50,9 +50,6 @@ class Recipe:
         fields = {"version": VERSION, "seed": self.seed, "grow": self.grow, "steps": self.steps}
         return json.dumps(fields, separators=(",", ":"))
 
-    def describe(self) -> str:
-        return ", ".join(f"{name} {' '.join(f'{number:g}' for number in numbers)}" for name, numbers in self.steps)
-
 
 def as_recipe(recipe: Recipe | str) -> Recipe:
     """A recipe from its serialized form, which `str` gives."""

@@ -41,7 +41,6 @@ class Address:
     """The country's name as it stands in `lines`; empty if it is absent."""
     place: str
     """A key of `PLACES`."""
-    city: str
     postal_code: str
 
     @property
@@ -80,7 +79,7 @@ def make_address(country: str, rng: random.Random, place: str | None = None) -> 
         lines.append(written)
     if place == "earlier line":
         lines.append(rng.choice(AFTERWORDS))
-    return Address(tuple(lines), country, written, place, city, code)
+    return Address(tuple(lines), country, written, place, code)
 
 
 def _spelling(country: str, rng: random.Random) -> str:

@@ -20,7 +20,7 @@ PREVIEW_VIEWS = 8
 @click.option("--seed", type=click.IntRange(min=0), default=0, help="Another seed gives other views.")
 @click.option(
     "--preview",
-    type=options.PATH,
+    type=options.OUTPUT,
     is_flag=False,
     flag_value="views.png",
     metavar="[FILE]",

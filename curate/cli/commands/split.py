@@ -109,7 +109,7 @@ def extend(name: str, as_json: bool) -> None:
 @click.argument("files", nargs=-1, required=True, metavar="FILE | PART=LIST...")
 @by
 @click.option("--skip-unknown", is_flag=True, help="Pass over ids and files that the store lacks.")
-@click.option("--encoding", help="The files' text encoding, if it is not Unicode.")
+@click.option("--encoding", help="The files' text encoding, if it is not UTF-8.")
 @click.option("--sheet", help="The workbook's sheet.")
 @options.as_json
 def import_(

@@ -12,7 +12,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 from curate import CheckFailed, CurateError, Store, augment, correct, decide_pair, exclude, rename, restore, undo
 from curate.splits import already_seen, extend_split, make_split, parts_of, repair_split, samples, select
 
-writers = st.integers(0, 11).map("w{}".format)
+writers = st.builds(str.format, st.sampled_from(["w{}", "W-0{}"]), st.integers(0, 11))
 pictures = st.integers(0, 30).map("p{}".format)
 picks = st.integers(0, 99)
 
@@ -99,9 +99,8 @@ def test_no_sequence_lets_a_unit_be_used_on_both_sides(add, trained, folds):
         def marks(self, selection):
             """Every id, writer and picture that a selection hands out."""
             records = [record for record, _ in samples(self.store, selection)]
-            return {mark for record in records for mark in (record.id, record.groups.get("writer"), record.image)} - {
-                None
-            }
+            hands = {record.groups.get("writer", "").replace("W-0", "w") for record in records}
+            return hands.union(*((record.id, record.image) for record in records)) - {"", None}
 
         def touch(self, ours, theirs):
             return bool(ours & theirs) or any(link & ours and link & theirs for link in self.linked)
