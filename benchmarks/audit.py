@@ -1,6 +1,6 @@
 """The audit of `places` and `mail` beside disagreement with RapidOCR, its calibration, and what cleaning buys.
 
-The audit of `digits` is measured beside cleanlab in `digits`. Here it adds to the last two.
+`digits` has a topic of its own. Here it only adds to the calibration.
 """
 
 import random
@@ -59,9 +59,6 @@ class Trial:
     def image(self, row: dict[str, str]) -> Path:
         return self.data / self.name / row["file"]
 
-    def copy(self, what: str) -> Path:
-        return Path(shutil.copy(self.file("store.db"), self.file(what)))
-
 
 def run(data: Path, work: Path) -> Iterator[Row]:
     places, mail, digits = trials = [Trial(data, work, name) for name in FIELDS]
@@ -69,8 +66,7 @@ def run(data: Path, work: Path) -> Iterator[Row]:
         yield from audits(trial)
         yield from findings(trial)
         yield from cleaning(trial)
-    list(audits(digits))
-    yield from cleaning(digits)
+    curate(digits.file("store.db"), "import", data / "digits" / "truth.csv")
     yield from reliability(trials)
 
 
@@ -78,10 +74,10 @@ def audits(trial: Trial) -> Iterator[Row]:
     store = trial.file("store.db")
     curate(store, "import", trial.data / trial.name / "truth.csv")
     first = curate(store, "audit", "--out", trial.file("listed.csv"))
-    curate(trial.copy("all.db"), "audit", "--top", len(trial.truth), "--out", trial.file("all.csv"))
     mends = [(item, trial.key[item][trial.field]) for item in sorted(trial.wrong)[:CORRECTIONS]]
     write_table(trial.file("mends.csv"), ["id", trial.field], mends)
-    curate(corrected := trial.copy("corrected.db"), "apply", trial.file("mends.csv"))
+    corrected = Path(shutil.copy(store, trial.file("corrected.db")))
+    curate(corrected, "apply", trial.file("mends.csv"))
     second = curate(corrected, "audit")
     yield Row(f"`{trial.name}`: first audit, every check", f"{first} ({first.cpu_seconds:.0f} CPU s)")
     yield Row(f"`{trial.name}`: second audit, after {CORRECTIONS} corrections", f"{second.seconds:.1f} s")
@@ -113,7 +109,7 @@ def findings(trial: Trial) -> Iterator[Row]:
         f"{name}: of those found, mended rightly", *(mended(own, trial.wrong & own.keys()) for own in (ours, theirs))
     )
     if missing := {item for item, row in trial.key.items() if row["fault"] == "missing"}:
-        filled = {row["id"]: row["suggested"] for row in listed if row["kind"] != "duplicate"}
+        filled = {row["id"]: row["suggested"] for row in listed if row["kind"] == "missing"}
         yield Row(f"{name}: missing filled rightly", mended(filled, missing), mended(reads, missing & reads.keys()))
     if published := {item for item, row in trial.key.items() if row["fault"] == "found"}:
         counts = (f"{len(published & set(list(own)[:PAGE]))}; {len(published & own.keys())}" for own in (ours, theirs))
@@ -122,32 +118,35 @@ def findings(trial: Trial) -> Iterator[Row]:
 
 
 def cleaning(trial: Trial) -> Iterator[Row]:
-    """One split by writer. Training and scoring on the mended truth take every listed suggestion, unreviewed."""
-    store = trial.copy("trained.db")
-    curate(store, "split", "make", "main", "--parts", "train=70,val=30")
-    curate(store, "split", "show", "main", "--out", trial.file("parts.csv"))
-    held = {row["id"] for row in read_csv(trial.file("parts.csv")) if row["part"] == "val"}
-    images = [trial.image(row) for row in trial.truth if row["id"] in held]
-    key = {item: trial.key[item][trial.field] for item in held}
-    measure = "character error rate" if trial.field == "text" else f"{trial.field} error rate"
+    """Every third writer is held out, as in `reading`. The mended truth takes the suggestions, unreviewed."""
+    field, folder = trial.field, trial.data / trial.name
+    writers = set(sorted({row["writer"] for row in trial.key.values()})[2::3])
+    key = {item: row[field] for item, row in trial.key.items() if row["writer"] in writers}
+    images = [trial.image(row) for row in trial.truth if row["id"] in key]
+    store = Path(shutil.copy(trial.file("store.db"), trial.file("accepted.db")))
     for state in ("faulty", "mended"):
         if state == "mended":
             curate(store, "accept", "--min-score", 0.5)
-        curate(store, "train", state)
-        curate(store, "read", "--model", state, "--out", trial.file("reads.csv"), *images)
-        curate(store, "export", truth := trial.file(f"{state}.csv"))
-        reads = {Path(row["file"]).stem: row[trial.field] for row in read_csv(trial.file("reads.csv"))}
-        given = {row["id"]: row[trial.field] for row in read_csv(truth) if row["id"] in held and row[trial.field]}
-        real, seeming = (_error_rate(trial.field, own, reads) for own in (key, given))
+        curate(store, "export", exported := trial.file(f"{state}.csv"))
+        values = {row["id"]: row[field] for row in read_csv(exported)}
+        rows = [(r["id"], r["file"], r["writer"], values[r["id"]]) for r in trial.truth if r["id"] not in key]
+        write_table(taught := trial.file("taught.csv"), ["id", "file", "writer", field], rows)
+        curate(db := trial.file(f"{state}.db"), "import", taught, "--images", folder)
+        curate(db, "train", state)
+        curate(db, "read", "--model", state, "--out", trial.file("reads.csv"), *images)
+        reads = {Path(row["file"]).stem: row[field] for row in read_csv(trial.file("reads.csv"))}
+        given = {item: values[item] for item in key if values[item]}
+        real, seeming = (_errors(field, own, reads) for own in (key, given))
+        measure = "character error" if field == "text" else "pieces misrouted"
         yield Row(
-            f"`{trial.name}`: {measure}, trained on the {state} truth",
-            f"{real:.2%} on the key; {seeming:.2%} on that truth",
+            f"`{trial.name}`: {measure}, trained on the {state} truth", f"{real} on the key; {seeming} on that truth"
         )
 
 
 def reliability(trials: Sequence[Trial]) -> Iterator[Row]:
     scored = {}
     for trial in trials:
+        curate(trial.file("store.db"), "audit", "--top", len(trial.truth), "--out", trial.file("all.csv"))
         rows = read_csv(trial.file("all.csv"))
         scores, real = np.array([float(row["score"]) for row in rows]), np.array([r["id"] in trial.wrong for r in rows])
         scored[trial.name] = scores, real
@@ -160,10 +159,11 @@ def reliability(trials: Sequence[Trial]) -> Iterator[Row]:
     plot(scored, PLOT)
 
 
-def _error_rate(field: str, truth: dict[str, str], reads: dict[str, str]) -> float:
+def _errors(field: str, truth: dict[str, str], reads: dict[str, str]) -> str:
     if field != "text":
-        return float(np.mean([reads[item] != value for item, value in truth.items()]))
-    return sum(Levenshtein.distance(reads[item], text) for item, text in truth.items()) / sum(map(len, truth.values()))
+        return f"{sum(reads[item] != value for item, value in truth.items())} of {len(truth):,}"
+    edits = sum(Levenshtein.distance(reads[item], text) for item, text in truth.items())
+    return f"{edits / sum(map(len, truth.values())):.1%}"
 
 
 def _text_peer(trial: Trial, rows: Table) -> tuple[dict[str, str], dict[str, float]]:

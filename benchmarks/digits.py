@@ -20,7 +20,7 @@ def run(data: Path, work: Path) -> Iterator[Row]:
     truth, key = read_csv(folder / "truth.csv"), {row["id"]: row["label"] for row in read_csv(folder / "key.csv")}
     pictures = [Picture.from_file(folder / row["file"]) for row in truth]
     yield from audit(folder, work, truth, key, pictures)
-    yield from accuracy(truth, key, pictures)
+    yield from accuracy(truth, key, pictures, _listed(work))
     yield from small_digits()
 
 
@@ -31,7 +31,7 @@ def audit(
     store = work / "digits.db"
     curate(store, "import", folder / "truth.csv")
     first = curate(store, "audit", "--out", work / "digit-findings.csv")
-    ours = {row["id"]: row["suggested"] for row in read_csv(work / "digit-findings.csv") if row["kind"] == "wrong"}
+    ours = _listed(work)
     theirs, seconds = timed(partial(_cleanlab, truth, pictures))
 
     def agreement(found: dict[str, str]) -> str:
@@ -43,21 +43,24 @@ def audit(
 
     yield Row(f"F1 of the default list, for {len(wrong)} wrong labels", agreement(ours), agreement(theirs))
     yield Row("wrong labels listed with the right suggestion", mended(ours), mended(theirs))
-    yield Row("first audit, every check", f"{first.seconds:.1f} s", f"{seconds:.1f} s")
+    yield Row("first audit, every check", f"{first} ({first.cpu_seconds:.0f} CPU s)", f"{seconds:.1f} s")
     corrections = "".join(f"{name},{key[name]}\n" for name in sorted(wrong)[:50])
     (work / "digit-corrections.csv").write_text(f"id,label\n{corrections}")
     curate(store, "apply", work / "digit-corrections.csv")
     yield Row("second audit, after 50 corrections", f"{curate(store, 'audit').seconds:.1f} s")
 
 
-def accuracy(truth: list[dict[str, str]], key: dict[str, str], pictures: list[Picture]) -> Iterator[Row]:
-    """Each digit is read once, by a model that has not seen its writer, and scored on the key."""
+def accuracy(
+    truth: list[dict[str, str]], key: dict[str, str], pictures: list[Picture], mends: dict[str, str]
+) -> Iterator[Row]:
+    """Each digit is read once, by a model that has not seen its writer. `mends` are the audit's, unreviewed."""
     from sklearn.model_selection import GroupKFold
     from sklearn.svm import SVC
 
     true, pixels = np.array([key[row["id"]] for row in truth]), _pixels(pictures)
     folds = list(GroupKFold(FOLDS).split(pixels, groups=[row["writer"] for row in truth]))
-    for name, labels in (("faulty", np.array([row["label"] for row in truth])), ("mended", true)):
+    for name, taken in (("faulty", {}), ("mended", mends)):
+        labels = np.array([taken.get(row["id"], row["label"]) for row in truth])
         ours, theirs = np.empty_like(true), np.empty_like(true)
         records = [
             Record(fields={"label": str(label)}, groups={"writer": row["writer"]})
@@ -67,8 +70,8 @@ def accuracy(truth: list[dict[str, str]], key: dict[str, str], pictures: list[Pi
             model = train_classifier([(records[at], pictures[at]) for at in train].copy)
             ours[test] = [model.read(pictures[at].gray()).label for at in test]
             theirs[test] = SVC().fit(pixels[train], labels[train]).predict(pixels[test])
-        scores = (f"{(read == true).mean():.2%}" for read in (ours, theirs))
-        yield Row(f"accuracy on unseen writers, trained on the {name} truth", *scores)
+        scores = (f"{(read == true).mean():.2%}; {(read == labels).mean():.2%}" for read in (ours, theirs))
+        yield Row(f"accuracy on unseen writers, trained on the {name} truth: on the key; on that truth", *scores)
 
 
 def small_digits() -> Iterator[Row]:
@@ -86,6 +89,10 @@ def small_digits() -> Iterator[Row]:
         np.mean([m.read(images[at]).label == str(digits.target[at]) for at in test]) for m in (default, textbook)
     )
     yield Row("accuracy on scikit-learn's 8 × 8 digits", f"{ours:.2%}", f"{theirs:.2%} (logistic, on pixels)")
+
+
+def _listed(work: Path) -> dict[str, str]:
+    return {row["id"]: row["suggested"] for row in read_csv(work / "digit-findings.csv") if row["kind"] == "wrong"}
 
 
 def _cleanlab(truth: list[dict[str, str]], pictures: list[Picture]) -> dict[str, str]:

@@ -20,7 +20,7 @@ def find(context: AuditContext) -> Iterator[Finding]:
         counts = Counter(value for _, value in rows)
         slips = slips_among(counts)
         if both := [f"{value!r} and {twin!r}" for value, twin in _twins(counts).items() if value not in slips]:
-            context.note(f"Taken as different labels, though only case or spacing parts them: {'; '.join(both[:3])}.")
+            context.note(f"Taken as different labels, though they are typed nearly alike: {'; '.join(both[:3])}.")
         for item_id, value in rows:
             if twin := slips.get(value):
                 yield Finding(item_id, "misspelt", 0.9, f"{counts[twin]:,} others have {twin}", name, value, twin)
@@ -36,11 +36,14 @@ def slips_among(counts: Counter[str]) -> dict[str, str]:
 
 
 def _twins(counts: Counter[str]) -> dict[str, str]:
-    """The labels that only case or spacing parts from a commoner one, each with the commonest such."""
+    """The labels that are a commoner one typed otherwise, each with the commonest such."""
     usual: dict[str, str] = {}
-    found = {}
-    for value, _ in counts.most_common():
-        plain = re.sub(r"(?<=[^\W\d])[\s_-]+(?=\w)", "", value).casefold()
-        if len(plain) >= MIN_WORD and usual.setdefault(plain, value) != value:
-            found[value] = usual[plain]
-    return found
+    return {
+        value: twin for value, _ in counts.most_common() if (twin := usual.setdefault(_plain(value), value)) != value
+    }
+
+
+def _plain(label: str) -> str:
+    """Less its case, what parts its words, and the `.0` that a column of floats gives a whole number."""
+    label = re.sub(r"(?<=[^\W\d])[\s_-]+(?=\w)|(?<=\d)\.0+$", "", label.strip())
+    return label.casefold() if len(label) >= MIN_WORD else label

@@ -52,7 +52,7 @@ class AuditContext:
     """The user's own model's reading of each item, by id."""
     notes: list[str] = field(default_factory=list)
     upright: set[str] = field(default_factory=set)
-    """Items whose writing a check has read as it stands, so that a later one need not ask which way up they are."""
+    """Items of which a later check need not ask which way up they are, such as those that were read as they stand."""
 
     def records(self, where: str = "", regions: bool = False) -> Iterator[Record]:
         return self.store.records(where, at=self.version, regions=regions)

@@ -1,5 +1,6 @@
 """The mended table: marked suggestions taken, and the added columns gone."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -8,11 +9,14 @@ from typing import Any
 
 from curate.cleaning.sheet import ADDED, PICTURE, PREFIX, Sheet
 from curate.errors import BadRows, CurateError, Problem
+from curate.formats.cells import guarded
 from curate.formats.rows import roles_of
 from curate.formats.table import WORKBOOKS
 
 YES = {"x", "y", "yes", "1", "true", "ok", "accept", "accepted", "✓", "✔", "✔️", "ja", "oui", "si", "sí", "wahr", "vrai"}
 NO = {"", "n", "no", "0", "false", "-", "keep", "reject", "rejected", "nein", "non", "falsch", "faux"}
+# With no bracket after a name, nor any of these marks, a formula calls nothing and reaches no other file.
+_HARMLESS = re.compile(r"[+-](?!.*\w\s*\()[^|!\[\\]*|[+-][\d\s().+/-]*", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -45,8 +49,13 @@ def finish(edited: str | Path, out: str | Path | None = None, **reading: Any) ->
             sheet.rows[number][column] = value
         kept = [column for column in range(len(sheet.header)) if column not in added.values()]
         rows = [[cells[column] for column in kept] for cells in sheet.rows.values()]
-        sheet.write(out, [sheet.header[column] for column in kept], rows)
+        sheet.write(out, [sheet.header[column] for column in kept], rows, _guarded_if_harmful)
     return Finished(out, len(mends), left)
+
+
+def _guarded_if_harmful(cell: str) -> str:
+    """The table goes back to the user's programs, to which -3, +49 30 1 and `- milk` must be what they were."""
+    return cell if _HARMLESS.fullmatch(cell) else guarded(cell)
 
 
 def _added_columns(sheet: Sheet) -> dict[str, int]:

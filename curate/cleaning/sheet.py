@@ -1,5 +1,7 @@
 """The user's table, held so that it can be given back with its rows and columns in their order."""
 
+import codecs
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -7,6 +9,7 @@ from typing import Any
 from curate.errors import CurateError
 from curate.files import written_aside
 from curate.formats import inputs, whitespace
+from curate.formats.cells import guarded
 from curate.formats.recognize import recognize
 from curate.formats.table import WORKBOOKS, Table, read_table, write_table
 
@@ -54,7 +57,7 @@ class Sheet:
         """Whether `out` can be the user's own workbook, changed only where need be."""
         return out.suffix.lower() == self.table.path.suffix.lower() == ".xlsx" and bool(self.table.header_row)
 
-    def write(self, out: Path, header: list[str], rows: list[list[Any]]) -> None:
+    def write(self, out: Path, header: list[str], rows: list[list[Any]], guard: Callable[[str], str] = guarded) -> None:
         """As a table; or as lines of an id, a country and features, if it is just that and `out` is a .txt file."""
         if header == _WHITESPACE and out.suffix.lower() == ".txt":
             with written_aside(out) as draft:
@@ -64,5 +67,7 @@ class Sheet:
         # A title's empty cells reach as far as the widest row did, which may have had the added columns.
         titles = [title if any(title[len(header) :]) else title[: len(header)] for title in self.table.titles]
         # Excel takes a CSV file for Unicode only if a byte-order mark says so.
-        encoding = "utf-8" if self.table.encoding in ("", "utf-8") else "utf-8-sig"
-        write_table(out, header, rows, titles=titles, separator=separator, encoding=encoding)
+        with self.table.path.open("rb") as file:
+            is_marked = file.read(3) == codecs.BOM_UTF8 or self.table.encoding not in ("", "utf-8-sig")
+        encoding = "utf-8-sig" if is_marked else "utf-8"
+        write_table(out, header, rows, titles=titles, separator=separator, encoding=encoding, guard=guard)

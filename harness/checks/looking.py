@@ -3,12 +3,18 @@
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
+import regex
 
 from curate.cache import Arrays, cached_map, recall
 from curate.images import Picture, UnreadableImage
 from curate.progress import track
 from curate.store import Store
 from harness.stages.neural import NeuralRecognizer, backbone
+
+
+def is_latin(text: str) -> bool:
+    """Whether it is mostly in the script that the pretrained reader is trusted with."""
+    return text.isascii() or 2 * len(regex.findall(r"\p{Latin}", text)) >= sum(map(str.isalpha, text))
 
 
 def legible(pixels: np.ndarray) -> tuple[str, np.ndarray]:

@@ -7,7 +7,7 @@ import numpy as np
 from curate.audit.contract import LISTED, AuditContext, Finding, NotApplicable
 from curate.cache import Arrays
 from curate.store import Store
-from harness.checks.looking import legible, looked_at
+from harness.checks.looking import is_latin, legible, looked_at
 from harness.stages.neural import backbone
 from harness.stages.neural.ink import Ink, survey
 
@@ -25,10 +25,15 @@ SETTLED, WORTHWHILE = 4.0, 1.5
 
 
 def find(context: AuditContext) -> Iterator[Finding]:
-    widths = [(r.id, r.image, r.size[0] if r.size else NARROWEST) for r in context.records("image!=")]
-    if not widths:
+    if not context.store.tally("image"):
         raise NotApplicable("no item has an image")
-    rows = [(item, image or "") for item, image, width in widths if width >= NARROWEST and item not in context.upright]
+    # Turned over, other scripts can pass for Latin letters.
+    rows = [
+        (record.id, record.image)
+        for record in context.records("image!=")
+        if record.image and record.id not in context.upright and is_latin(record.fields.get("text", ""))
+        if not record.size or record.size[0] >= NARROWEST
+    ]
     for (item, _), chance in zip(rows, chances(context.store, [image for _, image in rows]), strict=True):
         if chance >= LISTED:
             yield Finding(item, "upside_down", chance, "the writing reads far better when the image is turned over")

@@ -8,6 +8,7 @@ import numpy as np
 from curate.audit.contract import LISTED, AuditContext, Finding, NotApplicable
 from curate.text import Normalization
 from harness.checks import orientation
+from harness.checks.looking import is_latin
 from harness.checks.texts.chains import Pair, link
 from harness.checks.texts.entries import Entry, conventions_of, entries_of
 from harness.checks.texts.jury import Jury
@@ -31,7 +32,7 @@ def find(context: AuditContext) -> Iterator[Finding]:
         raise NotApplicable("no item has a text")
     entries = entries_of(context)
     if not any(entry.text for entry in entries):
-        raise NotApplicable("no image with writing on it has a text")
+        raise NotApplicable("no image with writing on it has a text that can be judged")
     conventions, capitals = conventions_of(context, [entry.text for entry in entries if entry.text])
     jury = Jury(context, *panel_for(context, entries, conventions))
     written = [entry for entry in entries if entry.text is not None]
@@ -57,7 +58,14 @@ def find(context: AuditContext) -> Iterator[Finding]:
     if sum(own.listed and bool(MARKS.intersection(own.given).difference(own.suggested)) for own in found) >= 3:
         context.note("Some doubted texts hold brackets. If those are markup, declare it with `curate conventions`.")
     turned = _upside_down(context, written, found)
-    yield from (finding for finding in found if finding.id not in turned)
+    foreign = 0
+    for finding, text, opinion in zip(found, texts, opinions, strict=True):
+        if not (is_latin(text) or opinion.sureness >= np.log(SURE) or jury.reader_of(finding.id).has_learnt(text)):
+            foreign += 1
+        elif finding.id not in turned:
+            yield finding
+    if foreign:
+        context.note(f"Texts not judged, since there are too few in their script to learn it: {foreign:,}.")
 
     lacking = [entry for entry in entries if entry.text is None]
     guesses = jury.opinions(lacking)

@@ -8,6 +8,7 @@ from hashlib import sha256
 from itertools import groupby
 
 import numpy as np
+import regex
 
 from curate.audit import pixels
 from curate.audit.contract import AuditContext
@@ -15,6 +16,7 @@ from curate.geometry import bounds, box_polygon
 from curate.records import Polygon, Record, lines_of
 from curate.text import Normalization
 from harness.checks.lacking import lacking
+from harness.checks.looking import is_latin
 from harness.stages.neural.backbone import Features
 from harness.stages.neural.bank import extracted
 from harness.stages.neural.extraction import Job
@@ -24,6 +26,7 @@ from harness.stages.protocols import InputKind
 OTHER_CASE, ENOUGH_LETTERS = 0.002, 200
 LONGEST = 2000
 """Characters. A longer text needs its lines outlined."""
+_RIGHT_TO_LEFT = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +53,7 @@ def entries_of(context: AuditContext) -> list[Entry]:
     unfit = {finding.id for finding in pixels.find(context) if finding.kind in ("blank", "unreadable")}
     # Finding those takes a pass over every region, which most stores can be spared.
     wanted = cache(lambda: lacking(context, "text"))
-    entries, left = [], 0
+    entries, left, leftward = [], 0, 0
     for record in context.records(regions=context.has_regions):
         if not record.image or record.id in unfit:
             continue
@@ -68,10 +71,17 @@ def entries_of(context: AuditContext) -> list[Entry]:
         for region, polygon, text in own:
             if polygon and not _holds_pixels(polygon, record.size):
                 continue
+            if text and not is_latin(text):
+                context.upright.add(record.id)
+                if _RIGHT_TO_LEFT.search(text):
+                    leftward += 1
+                    continue
             outline = sha256(repr(polygon).encode()).hexdigest()[:16] if polygon else ""
             entries.append(Entry(record.id, region, record.image, outline, text))
     if left:
         context.note(f"Texts not judged, since their lines are not outlined: {left:,}.")
+    if leftward:
+        context.note(f"Texts not judged, since they run from right to left: {leftward:,}.")
     return entries
 
 
@@ -83,7 +93,9 @@ def conventions_of(context: AuditContext, texts: Sequence[str]) -> tuple[Normali
     if declared.casefold or upper + lower < ENOUGH_LETTERS or min(upper, lower) > OTHER_CASE * (upper + lower):
         return declared, declared.casefold and upper > lower
     context.note("The texts are all in one case, so case was not judged.")
-    return replace(declared, casefold=True), upper > lower
+    # Capitals spell ß as SS.
+    spelt = {"ß": "ss"} if upper > lower and "ß" not in letters else {}
+    return replace(declared, casefold=True, equivalents={**spelt, **declared.equivalents}), upper > lower
 
 
 def writing_of(context: AuditContext, entries: Sequence[Entry], kind: InputKind) -> Iterator[Writing]:

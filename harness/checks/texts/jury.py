@@ -14,7 +14,7 @@ from harness.checks.texts.reading import Reader
 from harness.checks.texts.rivals import Opinion, opinion_arrays
 
 # Part of every cache key. Raise it when a reader's opinion of the same text would change.
-VERSION = 5
+VERSION = 6
 LINES_AT_ONCE = 2000
 BATCH_CHARACTERS, UNKNOWN_LENGTH = 800, 100
 
@@ -25,6 +25,9 @@ class Jury:
     panel: Panel
     judges: dict[str, int]
     name: str
+
+    def reader_of(self, item: str) -> Reader:
+        return self.panel.readers[self.judges[item]]
 
     def opinions(self, entries: Sequence[Entry]) -> list[Opinion]:
         """Each is kept under its own image, so a correction costs one opinion, and a purge erases it."""

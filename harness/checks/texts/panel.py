@@ -21,10 +21,11 @@ from harness.checks.texts.rounds import two_rounds
 from harness.stages.neural import backbone
 from harness.stages.neural.bank import LineBank
 from harness.stages.neural.head import Head
+from harness.stages.neural.vocabulary import language_of
 from harness.stages.protocols import InputKind
 
 # Part of every cache key. Raise it when the same texts would give other readers.
-VERSION = 1
+VERSION = 2
 # Readers are fitted afresh once this share of the texts is new to them.
 STALE_SHARE = 0.2
 MOST_CHARACTERS = 150_000
@@ -46,7 +47,7 @@ class Panel:
         said = {
             "kind": self.kind,
             "taught": self.taught,
-            "readers": [[r.head and r.head.alphabet, r.texts, r.plants] for r in self.readers],
+            "readers": [[r.head and r.head.alphabet, r.texts, r.plants, r.word_list] for r in self.readers],
         }
         heads = {
             f"{fold}/{name}": array
@@ -62,9 +63,9 @@ class Panel:
     @classmethod
     def from_arrays(cls, arrays: cache.Arrays, conventions: Normalization) -> "Panel":
         said, readers = json.loads(arrays["said"].tobytes()), []
-        for fold, (alphabet, texts, plants) in enumerate(said["readers"]):
+        for fold, (alphabet, texts, *settings) in enumerate(said["readers"]):
             own = {name.partition("/")[2]: array for name, array in arrays.items() if name.startswith(f"{fold}/")}
-            readers.append(Reader(Head.from_arrays(alphabet, own) if own else None, texts, conventions, plants))
+            readers.append(Reader(Head.from_arrays(alphabet, own) if own else None, texts, conventions, *settings))
         return cls(readers, said["kind"], said["taught"], arrays["digests"])
 
 
@@ -108,7 +109,9 @@ def _fitted(context: AuditContext, entries: Sequence[Entry], conventions: Normal
     with LineBank(kind, conventions) as bank:
         records = store.records(ids=items, at=context.version)
         bank.add(zip(records, store.pictures(map(image.__getitem__, items)), strict=True), total=len(items))
-        readers = [replace(r, plants=float(plants)) for r in two_rounds(bank, folds, conventions, context.seed)]
+        readers = two_rounds(bank, folds, conventions, context.seed)
+    word_list = language_of(text for reader in readers for text in reader.texts)
+    readers = [replace(reader, plants=float(plants), word_list=word_list) for reader in readers]
     return Panel(readers, kind, {item: folds.fold[item] for item in items}, digests)
 
 

@@ -14,6 +14,8 @@ from harness.stages.neural.head import Head
 from harness.stages.neural.language import Language
 
 LANGUAGE_WEIGHT, CHARACTER_BONUS = 0.5, 1.0
+# The share of words taken from the word list. A slip seldom makes a word, and a misreading seldom does either.
+FROM_WORD_LIST = 0.3
 NEVER = -30.0
 # A character that the reader does not know may be any, at this cost in nats.
 WILDCARD = -3.0
@@ -28,10 +30,13 @@ class Reader:
     conventions: Normalization
     plants: float = 0.0
     """How many slips to plant in each text that it judges, on average."""
+    word_list: str = ""
+    """The code of the language that the texts are in, if one is known."""
 
     @cached_property
     def language(self) -> Language:
-        return Language(Language.of(self.texts).counts, LANGUAGE_WEIGHT, CHARACTER_BONUS)
+        listed = FROM_WORD_LIST if self.word_list else 0.0
+        return Language(Language.of(self.texts).counts, LANGUAGE_WEIGHT, CHARACTER_BONUS, self.word_list, listed)
 
     def frames(self, lines: Sequence[Features], text: str = "") -> Frames:
         """The lines end to end, with a space between them, over an alphabet that can spell `text`."""
@@ -46,6 +51,10 @@ class Reader:
             some_character = np.log(np.exp(log_probs[:, 1:]).sum(1, keepdims=True) + np.exp(NEVER)) + WILDCARD
             log_probs = np.hstack([log_probs, some_character.repeat(len(unknown), 1)])
         return Frames(log_probs, alphabet + unknown, lines[0].extent if len(lines) == 1 else (0.0, 1.0))
+
+    def has_learnt(self, text: str) -> bool:
+        """Whether its head was taught most of these characters."""
+        return self.head is not None and 2 * sum(one in self.head.alphabet for one in text) >= len(text)
 
     @cached_property
     def _alphabet(self) -> str:

@@ -99,19 +99,25 @@ class _Scorer:
         self._reader, self._frames = reader, frames
         self.likelihood: dict[str, float] = {}
         self.language: dict[str, float] = {}
+        self._ligatures: dict[str, str] = {}
 
     def readings(self) -> list[str]:
         written = self._reader.language.search(self._frames)[:READINGS]
-        usual = [self._reader.conventions(own) for own in written]
-        self.add([*written, *usual])
+        conventions = self._reader.conventions
+        usual = [conventions(own) for own in written]
         # Where œ counts as oe, an image that shows the one is no evidence against the other.
+        self._ligatures = {same: one for one in sorted(set("".join(written))) if len(same := conventions(one)) > 1}
+        self.add([*written, *usual])
         for own, same in zip(written, usual, strict=True):
             self.likelihood[same] = max(self.likelihood[same], self.likelihood[own])
         return list(dict.fromkeys(usual))
 
     def add(self, texts: Sequence[str]) -> None:
         if new := [text for text in dict.fromkeys(texts) if text not in self.likelihood]:
-            for text, likelihood in zip(new, self._frames(new).tolist(), strict=True):
+            likelihoods = self._frames(new)
+            for same, one in self._ligatures.items():
+                likelihoods = np.maximum(likelihoods, self._frames([text.replace(same, one) for text in new]))
+            for text, likelihood in zip(new, likelihoods.tolist(), strict=True):
                 self.likelihood[text] = max(likelihood, FLOOR * (len(text) + len(self._frames.log_probs) / 2))
                 self.language[text] = self._reader.language.log_probability(text)
 

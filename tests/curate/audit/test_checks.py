@@ -63,10 +63,10 @@ def test_rare_classes_are_too_few_to_judge_and_not_wrong(store):
 
 
 def test_a_label_in_another_case_or_spacing_is_a_slip_unless_it_is_common_too(store):
-    labels = ["New York"] * 60 + ["new_york"] * 5 + ["March", "march", "1-23", "12-3"] * 5
+    labels = ["New York"] * 60 + ["new_york"] * 5 + ["March", "march", "1-23", "12-3", "7", "x"] * 5 + ["7.0"]
     assert found(store, "classes", [Record(str(n), fields={"label": label}) for n, label in enumerate(labels)]) == {
         (str(n), "misspelt", "New York") for n in range(60, 65)
-    }
+    } | {("95", "misspelt", "7")}
     assert "'march' and 'March'." in run_checks(store, checks=["classes"]).notes[0]
 
 

@@ -149,3 +149,10 @@ def test_a_table_from_excel_opens_in_excel_again(cli, tmp_path):
     (tmp_path / "t.csv").write_text("id;country\na;Österreich\n", "cp1252")
     cli("clean", "t.csv", "--encoding", "cp1252", "--out", "d.csv")
     assert (tmp_path / "d.csv").read_text("utf-8").startswith("\ufeffid;country;doubt")
+
+
+def test_signed_numbers_and_dashes_come_back_as_typed_and_formulas_as_text(cli, table, tmp_path):
+    plain, harmful = ["-3", "+49 (30) 1", "- milk", "-"], ["=1+1", "-SUM(A1)", "+cmd|x!A1", "@A1"]
+    cli("clean", table("id,country,note", *(f"m{n},FR,{c}" for n, c in enumerate(plain + harmful))), "--out", "d.csv")
+    notes = [line.split(",")[2] for line in curate.finish(tmp_path / "d.csv").out.read_text().splitlines()[1:]]
+    assert notes == plain + [f"'{cell}" for cell in harmful]

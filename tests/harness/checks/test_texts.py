@@ -12,6 +12,7 @@ from curate import cache
 from curate.audit.contract import AuditContext
 from curate.audit.decisions import accept
 from curate.geometry import bounds
+from curate.images import encode
 from curate.importing import import_records
 from curate.purging import purge
 from curate.records import Record
@@ -90,6 +91,23 @@ def test_slips_are_found_marked_and_mended_and_missing_texts_filled(store):
         < max(x for x, _ in found["t03"].evidence["polygon"])
         < width / 2
     )
+
+
+def test_capitals_may_spell_a_sharp_s_as_two(store):
+    names = [f"{name} Straße" for name in FIRST * 2]
+    crops(store, {at: name.upper() for at, name in enumerate(names)}, names)
+    assert not [own for own in findings(store).values() if own.given.upper() == own.suggested.upper()]
+    assert len(findings(store)) <= 1
+
+
+@pytest.mark.parametrize(("text", "cause"), [("ישראל", "from right to left"), ("ประเทศไทย", "too few in their script")])
+def test_a_script_that_cannot_be_read_is_neither_wrong_nor_upside_down(store, text, cause):
+    scribble = np.random.default_rng(0).choice(np.uint8([0, 255, 255]), (8, 40)).repeat(5, 0).repeat(5, 1)
+    crops(store, {0: text}, NAMES[:6], turned=[0])
+    import_records(store, [Record("x", fields={"text": text}, picture=encode(scribble))])
+    result = audit(store, checks=["texts", "orientation"])
+    assert not [own for own in result.findings if own.id == "x" or own.kind == "upside_down"]
+    assert cause in " ".join(result.notes)
 
 
 def test_shifted_and_swapped_rows_are_chains_with_one_score(store):
