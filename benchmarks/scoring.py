@@ -1,5 +1,6 @@
-"""Scoring beside jiwer, planted failures, the gate's false alarms, and `compare` on 100,000 items. All synthetic."""
+"""Scoring beside jiwer, planted failures, the gate's false alarms, and `compare` at scale. All synthetic."""
 
+import json
 import random
 import statistics
 import string
@@ -13,6 +14,9 @@ import numpy as np
 from benchmarks import measure, planting
 from benchmarks.measure import Row
 from curate.formats.table import write_table
+from curate.importing import import_records
+from curate.records import Record, Region
+from curate.store import Store
 from harness.evaluation.data import Truth
 from harness.evaluation.diagnosis import word_failures
 from harness.evaluation.metrics import METRICS
@@ -24,6 +28,7 @@ from harness.stages.protocols import Reading
 LINES = 100_000
 TRIALS = 2000
 PAGES = 500
+BOXED = 20_000
 
 
 def run(data: Path, work: Path) -> Iterator[Row]:
@@ -31,6 +36,7 @@ def run(data: Path, work: Path) -> Iterator[Row]:
     yield from false_alarms()
     yield from beside_jiwer()
     yield from commands(work)
+    yield from boxed_commands(work)
 
 
 def planted() -> Iterator[Row]:
@@ -122,7 +128,6 @@ def commands(work: Path) -> Iterator[Row]:
         ("label", labels, misread(labels, 0.030, 1), misread(labels, 0.035, 2)),
     ):
         db = work / f"scoring-{field}.db"
-        db.unlink(missing_ok=True)
         writers = (f"w{number // 100}" for number in range(LINES))
         write_table(work / "truth.csv", ["id", "writer", field], zip(ids, writers, truth, strict=True))
         measure.curate(db, "import", work / "truth.csv")
@@ -132,6 +137,28 @@ def commands(work: Path) -> Iterator[Row]:
         yield Row(f"`eval` of {LINES:,} {field}s, with failures by stage", f"{cost.seconds:.2f} s")
         costs = [measure.curate(db, "compare", "base", "new", statuses=(1,)) for _ in range(3)]
         yield Row(f"`compare` on {LINES:,} {field}s", f"{statistics.median(cost.seconds for cost in costs):.2f} s")
+
+
+def boxed_commands(work: Path, count: int = BOXED) -> Iterator[Row]:
+    """Two lines of about nine words a page, in upright boxes, with the predictions in PaddleOCR's lists."""
+    work.mkdir(parents=True, exist_ok=True)
+    db, distinct = work / "scoring-boxes.db", [planting.planted_page(seed, rows=2) for seed in range(PAGES)]
+    true = [planting.word_boxes(page.true, 0) for page in distinct]
+    with Store(db, create=True) as store:
+        records = (Record(f"p{n}", groups={"writer": f"w{n // 100}"}, regions=true[n % PAGES]) for n in range(count))
+        import_records(store, records)
+    for name, jitter in (("base", 2), ("new", 4)):
+        listed = [_paddle_boxes(planting.word_boxes(page.predicted, 0, jitter)) for page in distinct]
+        (work / "read.txt").write_text("".join(f"p{n}.png\t{listed[n % PAGES]}\n" for n in range(count)))
+        cost = measure.curate(db, "eval", name, "--predictions", work / "read.txt")
+    yield Row(f"`eval` of {count:,} pages with boxes, with failures by stage", str(cost))
+    yield Row(f"`compare` on {count:,} pages with boxes", str(measure.curate(db, "compare", "base", "new")))
+    measure.curate(db, "set", "p0#w0", "text=corrected")
+    yield Row("the same, just after a correction", str(measure.curate(db, "compare", "base", "new")))
+
+
+def _paddle_boxes(regions: list[Region]) -> str:
+    return json.dumps([{"transcription": r.text, "points": np.rint(r.polygon).astype(int).tolist()} for r in regions])
 
 
 def _cpu(call: Callable[[], list[float | None]]) -> tuple[list[float | None], float]:

@@ -18,7 +18,7 @@ from curate.records import Record, Region, text_of
 
 LINE = re.compile(r"\s*([^\t]+?\.(?:png|jpe?g|tiff?|bmp|webp))(?:( *\t|[,;] *| +)(.*))?", re.IGNORECASE)
 # PaddleOCR's own readings end in their confidence.
-_SCORED = re.compile(r"(.*)\t([01](?:\.\d+)?|\d(?:\.\d+)?e-\d+|nan)\s*")
+_SCORED = re.compile(r"(.*)\t([01](?:[.,]\d+)?|\d(?:\.\d+)?e-\d+|nan)\s*", re.IGNORECASE)
 
 
 def parse(source: Source, path: Path) -> Iterator[Record]:

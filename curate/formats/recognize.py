@@ -28,6 +28,10 @@ _NOT_CLASSES = re.compile(
 CHOICES_SHOWN = 12
 
 
+class Ambiguous(CurateError):
+    """A folder could be read in several ways. The message lists the `curate import` commands to choose from."""
+
+
 def recognize(path: Path, format: str | None = None, grouped: bool = False) -> tuple[str, list[Path], list[str]]:
     """The format, the truth files and the images. `grouped` says that folders' names are groups, not classes."""
     if not path.is_dir():
@@ -227,10 +231,10 @@ def _command(folder: Path, format: str, files: list[Path]) -> str:
     return f"curate import {shlex.quote(str(folder))} --format {format}  # {len(files):,} of {FORMATS[format].title}"
 
 
-def _ambiguous(folder: Path, commands: list[str]) -> CurateError:
+def _ambiguous(folder: Path, commands: list[str]) -> Ambiguous:
     more = [f"and {len(commands) - CHOICES_SHOWN:,} more"] if len(commands) > CHOICES_SHOWN else []
     listed = "".join(f"\n  {line}" for line in [*commands[:CHOICES_SHOWN], *more])
-    return CurateError(f"{folder} can be read in more than one way. Choose:{listed}")
+    return Ambiguous(f"{folder} can be read in more than one way. Choose:{listed}")
 
 
 def _some(files: list[T], folder: Path, what: str) -> list[T]:

@@ -1,6 +1,6 @@
 """Scoring runs, naming the stage that failed, and gating changes."""
 
-from harness.evaluation.api import compare, failing_items, failures, headlines, list_runs, report, write_pack
+from harness.evaluation.api import compare, failures, headlines, list_runs, report, write_pack
 from harness.evaluation.comparison import Comparison
 from harness.evaluation.evaluating import evaluate
 from harness.evaluation.gate import Gate
@@ -16,7 +16,6 @@ __all__ = [
     "compare",
     "delete_run",
     "evaluate",
-    "failing_items",
     "failures",
     "headlines",
     "list_runs",

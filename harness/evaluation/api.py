@@ -11,7 +11,7 @@ from curate.store import Store
 from harness.evaluation import runs
 from harness.evaluation.comparison import Comparison, compare_runs
 from harness.evaluation.data import Archive, Run, RunInfo, Truth
-from harness.evaluation.failing import Failed, failed
+from harness.evaluation.failing import failed
 from harness.evaluation.gate import Gate, slices_of
 from harness.evaluation.packs import Pack, freeze
 from harness.evaluation.scores import Scores, summarize
@@ -52,20 +52,13 @@ def headlines(source: Store | Pack, name: str) -> dict[str, float | None]:
     return scoring.headlines
 
 
-def failing_items(source: Store | Pack, name: str) -> dict[str, list[str]]:
-    """The ids in each of a run's failure categories today. `failing.TITLES` has the categories in words."""
-    found: dict[str, dict[str, None]] = {}
-    for failure in _failed(source, name):
-        found.setdefault(failure.shown_as, {})[failure.id] = None
-    return {category: list(ids) for category, ids in found.items()}
-
-
 def failures(source: Store | Pack, name: str, *, redact: bool = False) -> pd.DataFrame:
     """A row for each wrong country, wrong label, failed word and spurious word."""
     import pandas as pd
 
+    found = failed(_scored(archive_of(source), name)[1])
     columns = ["id", "region", "field", "category", "detail", "true", "predicted", "confidence", "doubt"]
-    frame = pd.DataFrame([[getattr(row, name) for name in columns] for row in _failed(source, name)], columns=columns)
+    frame = pd.DataFrame([[getattr(row, name) for name in columns] for row in found], columns=columns)
     if redact:
         frame.loc[frame.field == "text", ["true", "predicted"]] = ""
         frame["doubt"] = frame.doubt.notna()
@@ -96,7 +89,3 @@ def _scored(archive: Archive, name: str) -> tuple[Run, Scoring]:
     if not scoring.fields:
         raise CurateError(f"Today's truth has nothing to score {name} against: its items are excluded or unlabelled.")
     return run, scoring
-
-
-def _failed(source: Store | Pack, name: str) -> list[Failed]:
-    return failed(_scored(archive_of(source), name)[1])

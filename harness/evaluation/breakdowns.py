@@ -127,22 +127,18 @@ def rejection(scoring: Scoring, field: str) -> Rejection | None:
 
 
 def routing(scoring: Scoring) -> Routing | None:
-    pieces = [
-        (true, reading.stages.get("mail") or {})
-        for true, reading in zip(scoring.truth.column("country"), scoring.by_row, strict=True)
-        if true is not None
-    ]
-
-    def alone(part: str) -> float | None:
-        guesses = [stage.get(part) for _, stage in pieces]
-        return sum(true == stage.get(part) for true, stage in pieces) / len(pieces) if any(guesses) else None
-
-    def among(first: int) -> float:
-        return sum(true in [pair[0] for pair in stage.get("top", ())[:first]] for true, stage in pieces) / len(pieces)
-
-    if not any(stage for _, stage in pieces):
+    answered, right, ranks = Counter[str](), Counter[str](), Counter[int]()
+    for true, reading in zip(scoring.truth.column("country"), scoring.by_row, strict=True):
+        if true is not None and (stage := reading.stages.get("mail")):
+            answered.update(["mail", *(part for part in ("bayes", "reader") if stage.get(part))])
+            right.update(part for part in ("bayes", "reader") if stage.get(part) == true)
+            ranks.update(rank for rank, pair in enumerate(stage.get("top", ())) if pair[0] == true)
+    if not answered:
         return None
-    return Routing(alone("bayes"), alone("reader"), scoring.right("country").rate, {k: among(k) for k in TOP_K})
+    tally = scoring.right("country")
+    total = int(tally.whole.sum())
+    bayes, reader = (right[part] / total if answered[part] else None for part in ("bayes", "reader"))
+    return Routing(bayes, reader, tally.rate, {k: sum(ranks[rank] for rank in range(k)) / total for k in TOP_K})
 
 
 def by_training_pieces(scoring: Scoring, training: Training) -> list[Share]:

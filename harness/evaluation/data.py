@@ -130,7 +130,7 @@ class Archive(Protocol):
         """The project's own spellings of countries."""
 
     def run(self, name: str, *, stages: bool = True) -> Run:
-        """Without `stages`, only what `compare` needs."""
+        """Without `stages`, the readings with oracles in place of stages are left out."""
 
     def truth(self, run: RunInfo, ids: Sequence[str]) -> Truth:
         """Today's truth of those of the run's items that have not been excluded."""

@@ -19,6 +19,6 @@ class Digest:
 
 def digest(store: Store, name: str) -> Digest:
     archive = archive_of(store)
-    run = archive.run(name)
+    run = archive.run(name, stages=False)
     scoring = score_today(archive, run)
     return Digest(run.info, len(scoring.truth.ids), scoring.headlines, failed(scoring))

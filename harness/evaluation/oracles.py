@@ -1,5 +1,6 @@
 """The truth standing in for a pipeline's stages, to see what a perfect one would bring."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -10,15 +11,19 @@ from typing import Any
 import numpy as np
 import shapely
 
+from curate.cache import Arrays, cached_map
 from curate.geometry import as_polygon
 from curate.images import Picture
 from curate.parallel import parallel_map
 from curate.records import Polygon, Region, lines_of
 from curate.text import Normalization, graphemes
 from harness.evaluation.diagnosis import STAGES
+from harness.evaluation.kept import encode_page, from_values, values_of
 from harness.evaluation.shapes import Overlaps, Patch, as_shapes, covered, patches
 from harness.models import Model
+from harness.models.resuming import cache_name
 from harness.stages.crops import cut, frame_of
+from harness.stages.encoding import to_json
 from harness.stages.pipeline import Pipeline
 from harness.stages.protocols import Crop, Reading, Recognition
 
@@ -57,9 +62,24 @@ def unavailable(model: Model, picture: Picture, pages: Iterable[Sequence[Region]
 def read_with_oracles(
     model: Model, stages: Sequence[str], normalize: Normalization, pieces: Iterable[Piece]
 ) -> Iterator[dict[str, Reading]]:
-    """For each picture, its reading with the truth in place of each stage alone, and cumulatively."""
+    """For each picture, its reading with the truth in place of each stage alone, and cumulatively. They are cached."""
     plans = [*((stage,) for stage in stages), *(tuple(stages[:end]) for end in range(2, len(stages) + 1))]
-    return parallel_map(partial(_read, model, plans, normalize), pieces, batch=1 if model.kind == "page" else 4)
+    work, batch = partial(_packed, model, plans, normalize), 1 if model.kind == "page" else 4
+    if name := cache_name(model):
+        found = cached_map(f"oracles {stages} {normalize!r} {name}", work, pieces, key=_key, batch=batch)
+    else:
+        found = parallel_map(work, pieces, batch=batch)
+    for arrays in found:
+        yield {plan: from_values(values) for plan, values in json.loads(arrays["json"].tobytes()).items()}
+
+
+def _key(piece: Piece) -> tuple[str, str]:
+    return piece[0].image, encode_page(piece[1])
+
+
+def _packed(model: Model, plans: list[tuple[str, ...]], normalize: Normalization, piece: Piece) -> Arrays:
+    readings = {plan: values_of(reading) for plan, reading in _read(model, plans, normalize, piece).items()}
+    return {"json": np.frombuffer(to_json(readings).encode(), np.uint8)}
 
 
 def _read(model: Model, plans: list[tuple[str, ...]], normalize: Normalization, piece: Piece) -> dict[str, Reading]:

@@ -118,7 +118,9 @@ class Pack:
 
 def freeze(archive: Archive, baseline: Run, out: str | Path, filters: Sequence[str], redact: bool) -> Truth:
     truth = archive.truth(baseline.info, archive.unseen([baseline.info], baseline.ids))
-    if redact and not set(truth.known()) & set(baseline.info.predicts) - {"text"}:
+    if not (scored := set(truth.known()) & set(baseline.info.predicts)):
+        raise CurateError(f"Today's truth has nothing to score {baseline.info.name} against, so a pack would be empty.")
+    if redact and scored == {"text"}:
         raise CurateError("This run is scored on text alone, so a redacted pack would have nothing to score.")
     numbers = {unit: number for number, unit in enumerate(dict.fromkeys(truth.units))}
     pages, size = {}, 0

@@ -14,6 +14,7 @@ from curate.errors import BadRows, CurateError, Problem
 from curate.formats import Source, icdar, read_truth
 from curate.formats.frames import frame_of
 from curate.formats.locate import page_id, stem
+from curate.formats.recognize import Ambiguous, format_of
 from curate.progress import track
 from curate.records import TRUTH_FIELDS, Record, Region, lines_of
 from harness.evaluation.data import Candidate, Truth, page_text, predicted_fields
@@ -53,7 +54,11 @@ def read_predictions(
     `each` is shown every matched record with its item's id, for what a Reading has no place for.
     """
     options["format"] = options.get("format") or _evident(Path(path))
-    source = read_truth(path, find_images=False, **options)
+    try:
+        source = read_truth(path, find_images=False, **options)
+    except Ambiguous as error:
+        # Following the advice for truth would import the predictions as truth.
+        raise CurateError(str(error).replace("curate import ", "--predictions ").replace(" && ", " or ")) from None
     names, found = _Names(candidates), Predictions(Readings(), [], [], _without_empty_files(source))
     flat = FlatBoxes()
     problems: list[Problem] = []
@@ -103,8 +108,6 @@ def read_frame(frame: "pd.DataFrame", *arguments: Any, **options: Any) -> Predic
 
 def _evident(path: Path) -> str | None:
     """The format of a folder of `.txt` files that `import` would ask about: as predictions, they can be one thing."""
-    from curate.formats.recognize import format_of
-
     files = [file for file in path.glob("*") if file.exists() and not file.name.startswith(".")]
     if files and not any(file.suffix.lower() == ".txt" or file.is_dir() or file.stat().st_size for file in files):
         raise CurateError(f"Every file in {path} is empty, such as {min(files).name}. Did the engine run?")

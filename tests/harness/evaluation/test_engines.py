@@ -77,6 +77,14 @@ def test_an_empty_file_is_a_page_missed_and_is_named(outputs, result, cli, tmp_p
     assert "is empty" in cli("eval", "none", "--predictions", outputs("tsv", "{}.tsv", ""), status=2).stderr
 
 
+def test_two_kinds_of_output_in_a_folder_are_never_offered_for_import(outputs, cli):
+    outputs("out", "res_{}.txt", f"{CORNERS},PERU\n")
+    outputs("out", "{}.tsv", f"{tesseract.HEADER}\n")
+    said = cli("eval", "run", "--predictions", "out", status=2)
+    assert "--predictions out --format tesseract" in said.stderr
+    assert "curate import" not in said.stderr
+
+
 def page(text, words=40):
     return [Region(f"w{n}", "word", box_polygon(50.0 * n, 0.0, 50.0 * n + 40, 20.0), text) for n in range(words)]
 

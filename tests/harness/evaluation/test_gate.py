@@ -214,6 +214,12 @@ def test_a_pack_survives_reformatting_but_not_editing(project, cli, tmp_path):
     assert "cut short" in cli("runs", "--pack", path, status=2).stderr
 
 
+def test_a_pack_with_nothing_to_score_is_refused(project, cli):
+    project(1)("base")
+    cli("exclude", *(f"m0-{n}" for n in range(10)), "--why", "returned")
+    assert "nothing to score" in cli("pack", "base", "--out", "gate.json", status=2).stderr
+
+
 def test_redaction_keeps_text_out_of_everything(project, cli, tmp_path):
     run = project()
     run("base", fields=("country", "text"))

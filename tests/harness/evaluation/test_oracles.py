@@ -7,7 +7,7 @@ from curate.images import encode
 from curate.importing import import_records
 from curate.records import Record
 from curate.splits import make_split
-from harness.evaluation import evaluate, load_run, report
+from harness.evaluation import evaluate, load_run, oracles, report
 from harness.models import pretrained_model, train
 from harness.stages.pipeline import Cutter
 from harness.synth import make_characters, make_mail, write_lines
@@ -64,6 +64,16 @@ def test_the_oracle_of_a_spoilt_stage_gains_most(store, spoilt, stage, category,
     assert scores.crops.words > 0
     assert report(store, "run").oracles == scores.oracles
     assert {"detect", "segment"} <= load_run(store, "run").readings["p1"].stages.keys()
+
+
+def test_oracles_go_on_from_the_cache_until_the_truth_changes(store, cli, monkeypatch):
+    add_pages(store)
+    first = evaluate(store, "run", model=reader()).oracles
+    cli("set", f"p1#{store.record('p1').regions[0].id}", "text=Anna Borg")
+    read, real = [], oracles._read
+    monkeypatch.setattr(oracles, "_read", lambda *job: read.append(job) or real(*job))
+    assert evaluate(store, "run", model=reader()).oracles != first
+    assert len(read) == 1
 
 
 def test_an_oracle_with_no_truth_at_its_grain_is_unavailable(store):

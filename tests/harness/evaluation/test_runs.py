@@ -9,7 +9,7 @@ from curate.importing import import_records
 from curate.records import Record, Region
 from curate.store import Store
 from curate.store.findings import Finding, note_findings
-from harness.evaluation import evaluate, failing_items, failures
+from harness.evaluation import evaluate, failures
 
 
 def test_rule_6_an_old_run_is_scored_against_todays_truth(project, cli, result, tmp_path):
@@ -51,8 +51,8 @@ def test_failures_that_the_audit_doubts_are_set_apart(project, tmp_path, result)
         with store.write() as connection:
             doubt = Finding("m1-0", "wrong", 0.9, "last line reads PERU", "country")
             note_findings(connection, "countries", [doubt, Finding("m0-0", "noisy", 1, "specks", listed=False)], 1)
-        assert failing_items(store, "run") == {"classifier_wrong": ["m0-0"], "truth_in_doubt": ["m1-0"]}
-        assert list(failures(store, "run").predicted) == ["PE", "PE"]
+        table = failures(store, "run")
+        assert (list(table.predicted), list(table.id[table.doubt.notna()])) == (["PE", "PE"], ["m1-0"])
     found = result("report", "run")
     assert (found["truth_in_doubt"], sum(found["country_failures"].values())) == ({"country": 1}, 20)
     checks = result("compare", "run", "run", "--slice", "notes")["checks"]
