@@ -1,9 +1,10 @@
 """Routing mail: accuracy, rejection and speed on the composed set; two protocols and envelopes on synthetic mail."""
 
 import random
+import shutil
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -16,57 +17,67 @@ from curate.parallel import workers
 from curate.records import Record
 from harness.mail import MailModel, train_mail
 from harness.mail.bayes import M
-from harness.mail.fitting import folds_of
+from harness.mail.evidence import Evidence, evidence_of
+from harness.mail.fitting import FOLDS, folds_of
+from harness.mail.model import DEFAULT_M
+from harness.models import Model, save_model
 from harness.stages.neural import pretrained
 from harness.stages.protocols import Reading
 from harness.synth import make_mail
 
 Sample = tuple[Record, Picture]
 PIPELINE = pretrained("address")
-# The peer takes most of a second for each piece.
-PEER_PIECES = 150
-ENVELOPES = 500
+# The peer takes most of a second for each piece, so it reads only the first of those that curate does.
+TIMED_PIECES, PEER_PIECES, ONE_THREAD_PIECES = 400, 100, 20
+ENVELOPES = 400
 SEED = 11
 
 
 def run(data: Path, work: Path) -> Iterator[Row]:
-    yield from beside_the_peer(data / "mail", work)
-    yield from composed(data / "mail")
+    model = yield from composed(data / "mail")
+    yield from beside_the_peer(data / "mail", work, model)
     yield from small_protocol()
     yield from large_protocol()
     yield from envelopes()
 
 
-def beside_the_peer(folder: Path, work: Path) -> Iterator[Row]:
+def beside_the_peer(folder: Path, work: Path, trained: MailModel) -> Iterator[Row]:
+    """curate's times are those of the whole command, start-up included. The peer's leave start-up out."""
     key = {row["id"]: row["country"] for row in read_csv(folder / "key.csv")}
-    ids = random.Random(SEED).sample(sorted(key), PEER_PIECES)
-    files = [folder / "images" / f"{name}.png" for name in ids]
-    read = partial(curate, work / "none.db", "--jobs", 1, "read", "--out", work / "reads.csv")
-    theirs = list(rapidocr_countries(files, set(key.values())))
-    peer = float(np.mean([routed.cpu_seconds for routed in theirs]))
-    peer_right = _share([routed.country == key[name] for name, routed in zip(ids, theirs, strict=True)])
-    yield peer_as_shipped(files[:20], set(key.values()))
-    # The first read on a machine also builds the tables of names.
-    read(files[0])
-    for how, options in (("`--as address`", ("--as", "address")), ("kind guessed and full text", ())):
-        start_up, cost = read(*options, files[0]), read(*options, *files)
-        ours = {Path(row["file"]).stem: row["country"] for row in read_csv(work / "reads.csv")}
-        right = _share([ours[name] == key[name] for name in ids])
-        yield Row(f"`read`, {how}, no training: accuracy on {PEER_PIECES} random pieces", right, peer_right)
-        own = (cost.cpu_seconds - start_up.cpu_seconds) / (PEER_PIECES - 1)
+    ids = random.Random(SEED).sample(sorted(key), TIMED_PIECES)
+    scans, model, out = work / "scans", work / "mail.safetensors", work / "reads.csv"
+    scans.mkdir()
+    files = [Path(shutil.copy(folder / "images" / f"{name}.png", scans)) for name in ids]
+    save_model(Model("address", PIPELINE, mail=trained), model)
+    with workers(jobs=1):
+        theirs = list(rapidocr_countries(files[:PEER_PIECES], set(key.values()), threads=-1))
+        alone = list(rapidocr_countries(files[:ONE_THREAD_PIECES], set(key.values())))
+    seconds, cpu_seconds = np.mean([(routed.seconds, routed.cpu_seconds) for routed in theirs], axis=0)
+    one_thread = np.mean([routed.cpu_seconds for routed in alone])
+
+    for how, options in (("", ()), (" --model", ("--model", model)), (" --routing-only", ("--routing-only",))):
+        cost = curate(work / "none.db", "read", *options, "--out", out, scans)
+        if not options:
+            ours = {Path(row["file"]).stem: row["country"] for row in read_csv(out)}
+            yield Row(
+                f"Accuracy of `read` on {PEER_PIECES} random pieces",
+                _share([ours[name] == key[name] for name in ids[:PEER_PIECES]]),
+                _share([routed.country == key[name] for name, routed in zip(ids, theirs, strict=False)]),
+            )
+        rate, own = TIMED_PIECES / cost.seconds, cost.cpu_seconds / TIMED_PIECES
+        yield Row(f"`read{how}`: pieces a second", f"{rate:.1f} ({rate * seconds:.1f}×)", f"{1 / seconds:.1f}")
         yield Row(
-            "The same: CPU seconds a piece", f"{own:.3f} ({peer / own:.1f}× as fast)", f"{peer:.2f} on one thread"
+            f"`read{how}`: CPU seconds a piece",
+            f"{own:.3f} ({cpu_seconds / own:.1f}×; {one_thread / own:.1f}×)",
+            f"{cpu_seconds:.2f}; {one_thread:.2f} on one thread",
         )
 
 
-def peer_as_shipped(files: list[Path], countries: set[str]) -> Row:
-    with workers(jobs=1):
-        seconds = [routed.cpu_seconds for routed in rapidocr_countries(files, countries, threads=-1)]
-    return Row("CPU seconds a piece with the peer's default threads", "", f"{np.mean(seconds):.2f}")
+def composed(folder: Path) -> Generator[Row, None, MailModel]:
+    """Each fold of writers is read by a model trained on the others' faulty truth, and scored against the key.
 
-
-def composed(folder: Path) -> Iterator[Row]:
-    """Each fold of writers is read by a model trained on the others' faulty truth, and scored against the key."""
+    Returns one of those models.
+    """
     key = {row["id"]: row for row in read_csv(folder / "key.csv")}
     samples = []
     for row in read_csv(folder / "truth.csv"):
@@ -76,15 +87,16 @@ def composed(folder: Path) -> Iterator[Row]:
     true = [key[record.id]["country"] for record, _ in samples]
     folds = folds_of([key[record.id]["writer"] for record, _ in samples], SEED).tolist()
 
-    def out_of_fold(features: str, m: M | None = None) -> list[Reading]:
-        readings: dict[int, Reading] = {}
-        for fold in set(folds):
-            model = _trained([s for s, own in zip(samples, folds, strict=True) if own != fold], features, m)
-            judged = [at for at, own in enumerate(folds) if own == fold]
-            readings |= dict(zip(judged, _read(model, [samples[at] for at in judged]), strict=True))
-        return [readings[at] for at in range(len(samples))]
+    evidence = _evidence(samples)
+    models: list[MailModel] = []
 
-    untrained, trained = _read(MailModel(), samples), out_of_fold("all")
+    def out_of_fold(features: str, m: M = DEFAULT_M) -> list[Reading]:
+        rests = ([s for s, own in zip(samples, folds, strict=True) if own != fold] for fold in range(FOLDS))
+        by_fold = [_trained(rest, features, m) for rest in rests]
+        models.extend(by_fold)
+        return [by_fold[fold].decide(piece) for fold, piece in zip(folds, evidence, strict=True)]
+
+    untrained, trained = list(map(MailModel().decide, evidence)), out_of_fold("all")
     yield Row(f"Accuracy with no training, all {len(samples):,} pieces", _accuracy(untrained, true))
     yield Row("Accuracy, trained", _accuracy(trained, true))
     yield Row("Name reader alone", _accuracy(trained, true, "reader"))
@@ -106,6 +118,7 @@ def composed(folder: Path) -> Iterator[Row]:
         "At the model's own threshold: accepted; wrong among them", f"{kept.mean():.1%}; {wrong[kept].mean():.2%}"
     )
     yield Row("Errors expected from the confidences; made", f"{(1 - confidence).sum():.0f}; {wrong.sum()}")
+    return models[0]
 
 
 def small_protocol() -> Iterator[Row]:
@@ -117,7 +130,8 @@ def small_protocol() -> Iterator[Row]:
 
 def large_protocol() -> Iterator[Row]:
     """Of 10,330 pieces, a third of each country's for training, and 2,435 by other writers for the test."""
-    samples = [piece.sample() for piece in make_mail(10_330, seed=SEED + 2, faults=False)]
+    made = (piece.sample() for piece in make_mail(10_330, seed=SEED + 2, faults=False))
+    samples = [(replace(record, regions=None), picture) for record, picture in made]
     rng = random.Random(SEED)
     rng.shuffle(samples)
     writers = sorted({record.groups["writer"] for record, _ in samples})
@@ -136,7 +150,7 @@ def large_protocol() -> Iterator[Row]:
 def envelopes() -> Iterator[Row]:
     for name, whole in (("bare blocks", False), ("envelopes, lying any way up", True)):
         samples = [piece.sample() for piece in make_mail(ENVELOPES, seed=SEED + 3, envelopes=whole, faults=False)]
-        readings = _read(MailModel(), samples)
+        readings = list(map(MailModel().decide, _evidence(samples)))
         accuracy = _accuracy(readings, [record.fields["country"] for record, _ in samples])
         rejected = _share([reading.rejected for reading in readings])
         yield Row(f"Synthetic, {ENVELOPES} {name}, no training: accuracy; rejected", f"{accuracy}; {rejected}")
@@ -146,19 +160,19 @@ def _protocol(name: str, train: list[Sample], test: list[Sample]) -> Iterator[Ro
     # Only the country is known, as with real mail.
     train = [(Record(own.id, fields={"country": own.fields["country"]}, groups=own.groups), p) for own, p in train]
     true = [record.fields["country"] for record, _ in test]
-    readings = [_read(_trained(train, features), test) for features in ("preliminary", "twelve", "all")]
+    evidence = _evidence(test)
+    readings = [list(map(_trained(train, features).decide, evidence)) for features in ("preliminary", "twelve", "all")]
     bayes = "; ".join(_accuracy(own, true, "bayes") for own in readings)
     yield Row(f"Synthetic, {name}: Naive Bayes on `preliminary`; `twelve`; `all`", bayes)
     yield Row(f"Synthetic, {name}: the combination", _accuracy(readings[-1], true))
 
 
-def _trained(samples: list[Sample], features: str, m: M | None = None) -> MailModel:
-    train = partial(train_mail, lambda: samples, PIPELINE, features=features)
-    return train(m=m) if m else train()
+def _trained(samples: list[Sample], features: str, m: M = DEFAULT_M) -> MailModel:
+    return train_mail(lambda: samples, PIPELINE, features=features, m=m)
 
 
-def _read(model: MailModel, samples: list[Sample]) -> list[Reading]:
-    return list(model.read_pictures((picture for _, picture in samples), PIPELINE))
+def _evidence(samples: list[Sample]) -> list[Evidence]:
+    return [replace(piece, transcript=b"") for piece in evidence_of((picture for _, picture in samples), PIPELINE)]
 
 
 def _accuracy(readings: Sequence[Reading], true: Sequence[str], part: str = "") -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache, partial
 from pathlib import Path
-from time import process_time
+from time import perf_counter, process_time
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +17,7 @@ from curate.parallel import parallel_map
 class Routed(NamedTuple):
     country: str
     confidence: float
+    seconds: float
     cpu_seconds: float
 
 
@@ -39,7 +40,7 @@ def rapidocr_engine(threads: int = 1) -> Any:
 
 
 def _route(names: dict[str, str], threads: int, path: Path) -> Routed:
-    engine, start = rapidocr_engine(threads), process_time()
+    engine, start, cpu_start = rapidocr_engine(threads), perf_counter(), process_time()
     lines = engine(np.array(Image.open(path).convert("RGB"))).txts or ()
     guesses = [(0.0, "")]
     for height, line in enumerate(lines[:-4:-1]):
@@ -49,4 +50,4 @@ def _route(names: dict[str, str], threads: int, path: Path) -> Routed:
             # A lower line and a longer name are the better bet.
             guesses.append((likeness - 4 * height + min(len(name), 12) / 2, names[name]))
     score, country = max(guesses)
-    return Routed(country, score, process_time() - start)
+    return Routed(country, score, perf_counter() - start, process_time() - cpu_start)

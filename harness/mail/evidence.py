@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from harness.stages.pipeline import Pipeline
 
 # Part of the cache key. Raise it when the evidence of the same image would change.
-VERSION = 5
+VERSION = 6
 SOURCES = ("name", "place", "code")
 
 

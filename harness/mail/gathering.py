@@ -13,7 +13,7 @@ from curate.geometry import as_polygon
 from curate.records import Polygon
 from harness.mail.evidence import Evidence
 from harness.mail.gazetteer import CITY, STATE
-from harness.mail.grammar import Element, Line
+from harness.mail.grammar import Element, Line, chances_from
 from harness.mail.measures import NOISY, Name, find_name, measure
 from harness.mail.parser import Parse, parse
 from harness.stages.encoding import reading_to_json, to_json
@@ -31,7 +31,7 @@ def gather(image: np.ndarray, pipeline: Pipeline, full_text: bool = False) -> Ev
     restore = partial(parsed.placement.restore, shape=image.shape)
     name = find_name(parsed)
     address = parsed.address
-    chances = address.chances()
+    chances = chances_from(parsed.evidence)
     places = (address.best([CITY, STATE], country) for country in np.argsort(-chances)[:PLACES_NOTED])
     found = {
         "turns": parsed.placement.turns,
@@ -47,7 +47,7 @@ def gather(image: np.ndarray, pipeline: Pipeline, full_text: bool = False) -> Ev
         found["code"] = _span(address.coded, code.start, code.end, restore)
     # As it will come back from the cache, so that a piece reads alike either way.
     found = json.loads(json.dumps(found))
-    return Evidence(address.evidence.astype(np.float16), measure(parsed, name), found, _transcript(parsed, restore))
+    return Evidence(parsed.evidence.astype(np.float16), measure(parsed, name), found, _transcript(parsed, restore))
 
 
 def _span(line: Line, start: int, end: int, restore: Restore) -> dict[str, Any]:

@@ -145,6 +145,13 @@ def _among(kinds: np.ndarray, chosen: Sequence[int]) -> np.ndarray:
     return (kinds[:, None] == chosen).any(1)
 
 
+def chances_from(evidence: np.ndarray) -> np.ndarray:
+    """Of each country, with nothing learned."""
+    logs = evidence.sum(0)
+    chances = default_priors() * np.exp(logs - logs.max())
+    return chances / chances.sum()
+
+
 class Address:
     """The lines read so far, from the bottom up, and what they say together."""
 
@@ -180,10 +187,7 @@ class Address:
         """Log likelihood ratios by country: of the name, of the city or state, and of the postal code."""
 
     def chances(self) -> np.ndarray:
-        """Of each country, with nothing learned."""
-        logs = self.evidence.sum(0)
-        chances = default_priors() * np.exp(logs - logs.max())
-        return chances / chances.sum()
+        return chances_from(self.evidence)
 
     def best(self, kinds: Sequence[int], country: int | None = None) -> Element | None:
         """The strongest word of these kinds, among those that speak for a country if one is given."""

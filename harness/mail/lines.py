@@ -16,6 +16,8 @@ from harness.stages.protocols import Crop
 
 SLOPES = np.tan(np.radians(sorted(np.arange(-14, 14.1, 1.0), key=abs)))
 MAX_LINES = 40
+# In letter heights.
+LEAST_LEADING = 0.85
 
 
 @dataclass(frozen=True)
@@ -109,7 +111,7 @@ def _levels(xs: np.ndarray, ys: np.ndarray, height: float) -> np.ndarray:
     kept: list[int] = []
     while len(peaks) and len(kept) < MAX_LINES:
         kept.append(peaks[profile[peaks].argmax()])
-        peaks = peaks[abs(peaks - kept[-1]) * cell_y > 0.85 * height]
+        peaks = peaks[abs(peaks - kept[-1]) * cell_y > LEAST_LEADING * height]
     return top + (np.sort(kept) + 0.5) * cell_y
 
 

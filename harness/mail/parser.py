@@ -2,15 +2,17 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from curate.geometry import as_polygon
+from curate.raster import scaled
 from curate.records import Polygon
 from harness.mail.envelope import Placement, placements
 from harness.mail.gazetteer import default_priors
-from harness.mail.grammar import Address, Line, interpret
+from harness.mail.grammar import Address, Line, chances_from, interpret
 from harness.mail.ink import Ink, analyse
 from harness.mail.letters import letters_of
 from harness.mail.shapes import Shapes, shapes_in
@@ -18,12 +20,28 @@ from harness.stages.crops import cut, frame_of
 from harness.stages.pipeline import Pipeline
 from harness.stages.protocols import Crop, Recognition
 
-SURE = 0.998
+# Reading stops at the first of these chances. Below the second, the last lines are read again in other ways.
+SURE, SURE_ENOUGH = 0.998, 0.95
 USUAL_LINES, MOST_LINES = 3, 6
 # In nats: how much better another way up must read than the one that the layout suggests.
 TURNING_COST = 3.0
 LEGIBLE = 0.8
-SECOND_LOOK_STRETCH = 2.0
+# The share of a stroke's width that thinning takes away.
+THINNING = 0.35
+
+
+class Look(NamedTuple):
+    """Another way to show a line to the recognizer."""
+
+    stretch: float = 1.0
+    """Parts crowded letters."""
+    thinned: bool = False
+    """Opens the loops of a broad pen."""
+    uncleaned: bool = False
+    """Gives back strokes that went with a postmark or an underline."""
+
+
+LOOKS = (Look(uncleaned=True), Look(2.0, thinned=True), Look(3.5), Look(thinned=True), Look(2.0, uncleaned=True))
 
 
 @dataclass
@@ -39,6 +57,14 @@ class Parse:
     read: dict[int, list[tuple[Crop, Recognition]]] = field(default_factory=dict)
     lines: list[Line] = field(default_factory=list)
     address: Address = field(default_factory=lambda: Address([], 0))
+    looks: list[Address] = field(default_factory=list)
+    """Of a piece that was in doubt. `address` is the one that best supports their verdict."""
+
+    @property
+    def evidence(self) -> np.ndarray:
+        """The mean likelihood ratios of all looks, so that one lucky reading among several counts for less."""
+        looks = [look.evidence for look in self.looks or [self.address]]
+        return np.logaddexp.reduce(looks) - np.log(len(looks))
 
     @cached_property
     def ink(self) -> Ink:
@@ -83,26 +109,39 @@ class Parse:
                 return
 
     def look_again(self) -> None:
-        """Try more words. Then read the last lines stretched, to part crowded letters, and uncleaned."""
-        self.lines = [interpret(line.number, line.letters, at < USUAL_LINES) for at, line in enumerate(self.lines)]
-        self.address = Address(self.lines, len(self.crops))
-        for at, line in enumerate(self.lines[:USUAL_LINES]):
-            crops = self.crops[line.number]
-            looks = [[Crop(crop.region, _stretched(crop.pixels)) for crop in crops]]
-            if self.ink.rules.any() and shapes_in(self.ink, self.outlines[line.number]).ruled:
-                looks.append([cut(self.view, crop.region) for crop in crops])
-            for look in looks:
-                if self.sure:
-                    return
-                read = [(crop, self.pipeline.recognizer.recognize(crop)) for crop in look]
-                before = self.lines, self.address, self.support
-                self.lines = [*self.lines[:at], interpret(line.number, letters_of(read), True), *self.lines[at + 1 :]]
-                self.address = Address(self.lines, len(self.crops))
-                # Every further try is a further chance of an accident.
-                if self.support > before[2] + 1:
-                    self.read[line.number] = read
-                else:
-                    self.lines, self.address, _ = before
+        """Try more words, and then other looks at the last lines, while the country is in doubt."""
+        first = [interpret(line.number, line.letters, at < USUAL_LINES) for at, line in enumerate(self.lines)]
+        self.looks = [Address(first, len(self.crops))]
+        readings = [self.read]
+        telling = [line.number for at, line in enumerate(first[:USUAL_LINES]) if self._may_tell(line, at)]
+        for look in LOOKS if telling else ():
+            if chances_from(self.evidence).max() >= SURE_ENOUGH:
+                break
+            if look.uncleaned and not self.ink.rules.any():
+                continue
+            read = {number: [self._recognize_as(look, crop) for crop in self.crops[number]] for number in telling}
+            again = {number: interpret(number, letters_of(own), True) for number, own in read.items()}
+            self.looks.append(Address([again.get(line.number, line) for line in first], len(self.crops)))
+            readings.append(self.read | read)
+        country = chances_from(self.evidence).argmax()
+        # Every further look is a further chance of an accident, so the first has a head start.
+        best = np.argmax([look.evidence[:, country].sum() + (look is self.looks[0]) for look in self.looks])
+        self.address, self.read = self.looks[best], readings[best]
+        self.lines = list(self.address.lines)
+
+    def _may_tell(self, line: Line, from_bottom: int) -> bool:
+        """Whether the line is not plainly an endorsement, the street or the addressee."""
+        endorsement = line.aside and len(line.letters.text) > 2
+        return not (endorsement or (from_bottom and line.street) or (line.number == 0 and len(self.crops) > 2))
+
+    def _recognize_as(self, look: Look, crop: Crop) -> tuple[Crop, Recognition]:
+        pixels = cut(self.view, crop.region).pixels if look.uncleaned else crop.pixels
+        if pixels.size:
+            if look.thinned:
+                size = round(2 * THINNING * self.ink.stroke) + 1
+                pixels = cv2.dilate(scaled(pixels, 2), cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (size, size)))
+            pixels = cv2.resize(pixels, None, fx=look.stretch, fy=1)
+        return crop, self.pipeline.recognizer.recognize(Crop(crop.region, pixels))
 
 
 def parse(image: np.ndarray, pipeline: Pipeline) -> Parse:
@@ -134,7 +173,3 @@ def _read(image: np.ndarray, placement: Placement, pipeline: Pipeline) -> Parse:
     parsed = Parse(placement, view, pipeline, [region.polygon for region in regions], lines)
     parsed.route()
     return parsed
-
-
-def _stretched(pixels: np.ndarray) -> np.ndarray:
-    return cv2.resize(pixels, None, fx=SECOND_LOOK_STRETCH, fy=1) if pixels.size else pixels

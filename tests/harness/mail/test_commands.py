@@ -14,6 +14,17 @@ def mail(tmp_path_factory):
     return folder
 
 
+def test_read_gives_the_same_whole_text_with_and_without_a_model(cli, mail):
+    cli("import", mail / "truth.csv")
+    cli("train", "first")
+    plain, trained, routed = (
+        json.loads(cli("read", *options, mail / "images" / "m00001.png", "--json").stdout)["readings"][0]["text"]
+        for options in ((), ("--model", "first"), ("--routing-only",))
+    )
+    assert plain == trained != routed
+    assert plain.endswith(routed)
+
+
 def test_explain_adds_up_to_the_decision(cli, mail):
     cli("import", mail / "truth.csv")
     assert "no weights until a model is trained" in cli("explain", "m00001").output

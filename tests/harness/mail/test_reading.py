@@ -1,6 +1,8 @@
 """Images through the real recognizer, with nothing trained."""
 
+import tracemalloc
 from dataclasses import replace
+from itertools import chain, repeat
 from pathlib import Path
 
 import cv2
@@ -60,6 +62,8 @@ def test_the_features_of_a_printed_address(pipeline):
         ("Maria Papadopoulou|Odos Ermou Athens|Greece", "0"),
         ("Μαρία Παπαδοπούλου|Οδός Ερμού Αθήνα|Ελλάδα", "1"),
         ("Людмила Щербакова|улица Пушкина|Челябинск", "1"),
+        ("ΝΙΚΟΣ ΓΕΩΡΓΙΟΥ|ΤΣΙΜΙΣΚΗ 4|54624 ΘΕΣΣΑΛΟΝΙΚΗ", "1"),
+        ("ВУЛ. ХРЕЩАТИК 5|КИЇВ 01001|УКРАЇНА", "1"),
         # Rendered in Amiri (SIL Open Font License) and WenQuanYi Micro Hei (Apache-2.0).
         ("arabic.png", "1"),
         ("chinese.png", "1"),
@@ -69,6 +73,11 @@ def test_a_different_alphabet_is_noticed(pipeline, piece, different):
     pixels = Picture.from_file(Path(__file__).with_name(piece)).gray() if piece.endswith(".png") else printed(piece)
     evidence = gather(pixels, pipeline)
     assert (evidence.features["other_alphabet"], evidence.found["turns"]) == (different, 0)
+
+
+def test_an_address_in_another_script_keeps_its_text(route):
+    text = route(Picture.from_file(Path(__file__).with_name("chinese.png")).gray()).text
+    assert sum("一" <= character <= "鿿" for character in text) > 10
 
 
 def test_joined_letters_are_cursive_and_gaps_make_words():
@@ -122,6 +131,32 @@ def test_lines_are_separated_where_they_were_written():
             found = [bounds(region.polygon) for region in AddressLines().detect(piece.pixels)]
             assert len(found) == len(true)
             assert min(map(box_iou, found, true)) > 0.5
+
+
+def test_a_long_strip_takes_memory_in_proportion_to_its_pixels(written):
+    line = written("Ringstrasse 4")
+    strip = np.tile(line, (1, 40_000 // line.shape[1]))
+    tracemalloc.start()
+    found = AddressLines().detect(strip)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert len(found) == 1
+    assert peak < 60 * strip.size
+
+
+class InTurn:
+    """A recognizer that gives these texts, and then the last of them for ever."""
+
+    def __init__(self, *texts):
+        self.texts = chain(texts, repeat(texts[-1]))
+
+    def recognize(self, crop):
+        return Recognition(next(self.texts), 0.99)
+
+
+def test_a_piece_in_doubt_is_read_again_and_takes_the_text_that_routed_it(pipeline, written):
+    reading = MailModel().read(written("AUSTRIA"), replace(pipeline, recognizer=InTurn("Xqzt", "Austria")))
+    assert (reading.country, reading.text, reading.rejected) == ("AT", "Austria", False)
 
 
 @pytest.mark.parametrize("turns", range(4))

@@ -45,6 +45,14 @@ def test_the_threshold_holds_the_chosen_error_rate(from_faulty_labels, rate):
     assert (chances.argmax(1) != true)[accepted].mean() == pytest.approx(rate, rel=0.5)
 
 
+def test_pieces_keep_their_own_values_where_others_lack_a_feature():
+    nothing = np.zeros((3, len(codes())), np.float16)
+    features = [{"lines": "4"}, {}, {"gap": "1", "lines": None}, {"lines": "5", "theirs": "X"}, {"lines": "4"}]
+    pieces = Pieces.of(Evidence(nothing, own) for own in features)
+    assert pieces.names == ("lines", "gap", "theirs")
+    assert pieces.coded.tolist() == [[1, 0, 0], [0, 0, 0], [0, 3, 0], [2, 0, 4], [1, 0, 0]]
+
+
 def test_a_piece_that_tells_nothing_is_not_a_wrong_label():
     assert chance_wrong(np.array([0.001, 0.3]), np.array([0.001, 0.3]), 0.05) == pytest.approx(0.05)
 

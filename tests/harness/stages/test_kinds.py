@@ -24,3 +24,9 @@ def test_kinds(lines, kind, writer):
 
 def test_one_line_on_a_sheet_is_a_page():
     assert guess_kind(np.pad(write_lines("Chapter One", 1)[0], 400, constant_values=255)) == "page"
+
+
+def test_a_line_with_the_edges_of_its_neighbours_is_no_address():
+    pixels, regions = write_lines(["12 Harbour Street"] * 3, 1)
+    first, _, last = (np.mean(region.polygon, axis=0)[1] for region in regions if region.kind == "line")
+    assert guess_kind(pixels[int(first) + 4 : int(last) - 4]) == "line"
