@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from benchmarks.measure import Row, curate
+from benchmarks.measure import Row, curate, read_csv
 
 MEASURES: dict[str, Callable[[dict[str, Any]], str]] = {
     "word boxes: F1 at IoU 0.5": lambda report: f"{report['detection']['f1']:.3f}",
@@ -35,9 +35,13 @@ def train(mail: Path, store: Path) -> Iterator[Row]:
 def score(mail: Path, store: Path) -> Iterator[Row]:
     # Training had the faulty countries. Scoring has the key's.
     answers = store.with_name("classic-answers.csv")
-    rows = (line.split(",")[:2] for line in (mail / "key.csv").read_text(encoding="utf-8").splitlines())
-    answers.write_text("".join(f"{name},{country}\n" for name, country in rows), encoding="utf-8")
+    answers.write_text(
+        "id,country\n" + "".join(f"{row['id']},{row['country']}\n" for row in read_csv(mail / "key.csv"))
+    )
     curate(store, "apply", answers)
+    # Oracles and Tesseract are slow, so every other piece of the val part is scored.
+    curate(store, "split", "show", "writers", "--out", parts := store.with_name("classic-parts.csv"))
+    curate(store, "exclude", *[row["id"] for row in read_csv(parts) if row["part"] == "val"][::2], "--why", "time")
     ours, theirs = (
         json.loads(curate(store, "eval", f"{model}-val", "--model", model, oracles, "--json").output)
         for model, oracles in (("classic", "--oracles"), ("tesseract", "--no-oracles"))

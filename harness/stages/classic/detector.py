@@ -7,9 +7,10 @@ import cv2
 import numpy as np
 
 from curate.geometry import as_polygon, box_polygon
+from curate.masks import components
 from curate.records import Region
 from harness.classifier.network import Network
-from harness.mail.ink import Ink, analyse, components
+from harness.mail.ink import Ink, analyse
 from harness.stages.classic.patches import Level, pyramid
 from harness.stages.classic.windows import Shape, expand, suppress
 

@@ -1,6 +1,7 @@
 """From a picture and its truth to what the classifiers learn from: windows, and lines with their characters' places."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,7 +17,14 @@ from harness.stages.crops import frame_of, frames_of, whole
 from harness.stages.order import LineOrder
 from harness.stages.protocols import Detector
 
-VERSION = 2
+VERSION = 3
+
+
+class Origin(NamedTuple):
+    item: str
+    hand: str
+    """The writer, else the source, else the item."""
+    is_view: bool
 
 
 @dataclass(frozen=True)
@@ -25,6 +33,7 @@ class Line:
     text: str
     spans: np.ndarray | None
     """The strip's columns for each character but the spaces, if they are known."""
+    origin: Origin
 
 
 @dataclass(frozen=True)
@@ -40,6 +49,7 @@ class Sheet:
     """A picture, and what training needs of its truth."""
 
     picture: Picture
+    origin: Origin
     lines: tuple[TrueLine, ...]
     boxed_text: tuple[Polygon, ...]
     objects: tuple[Polygon, ...]
@@ -78,8 +88,10 @@ def sheet_of(record: Record, picture: Picture, normalization: Normalization) -> 
     cared_for = [region for region in regions if not region.attributes.get("ignore")]
     writing = [r for r in cared_for if r.kind in ("line", "word") or (r.kind == "object" and r.text is not None)]
     names = {region.id for region in writing}
+    hand = record.groups.get("writer") or record.groups.get("source") or record.id
     return Sheet(
         picture,
+        Origin(record.id, hand, bool(record.parent)),
         tuple(lines),
         tuple(outline(region) for region in writing if region.parent not in names),
         tuple(region.polygon for region in cared_for if region.kind == "object" and region.text is None),
@@ -119,7 +131,7 @@ def strip_arrays(detector: Detector, sheet: Sheet) -> Arrays:
 
 def lines_from(sheet: Sheet, arrays: Arrays) -> list[Line]:
     return [
-        Line(Strip(arrays[f"ink{number}"]), line.text, arrays.get(f"spans{number}"))
+        Line(Strip(arrays[f"ink{number}"]), line.text, arrays.get(f"spans{number}"), sheet.origin)
         for number, line in enumerate(sheet.lines)
         if line.text and f"ink{number}" in arrays and arrays[f"ink{number}"].any()
     ]

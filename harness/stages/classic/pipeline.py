@@ -1,9 +1,6 @@
 """The trained classic stages as one pipeline, and as arrays and JSON for a model file."""
 
-import hashlib
-import json
 from dataclasses import asdict, dataclass, field, fields
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -36,6 +33,8 @@ class ClassicPipeline(Pipeline):
 
     segmenter: Segmenter = field(default_factory=Cutter)
     recognizer: Recognizer = field(default_factory=Illiterate)
+    left_out: dict[str, tuple[int, list[str]]] = field(default_factory=dict, compare=False)
+    """Just after training, what it could not learn from, by reason: how many, and the first few by name."""
 
     def read(self, image: np.ndarray) -> Reading:
         if not isinstance(self.recognizer, Illiterate):
@@ -46,10 +45,8 @@ class ClassicPipeline(Pipeline):
 
     def state(self) -> State:
         detector, recognizer = self.detector, self.recognizer
-        ours = isinstance(detector, WindowDetector | WholeImage) and isinstance(
-            recognizer, LatticeRecognizer | Illiterate
-        )
-        if not (ours and isinstance(self.segmenter, Splitter | Cutter)):
+        ours = WindowDetector, WholeImage, Splitter, Cutter, LatticeRecognizer, Illiterate
+        if not all(isinstance(stage, ours) for stage in (detector, self.segmenter, recognizer)):
             raise CurateError("A pipeline with a plugged-in stage cannot be saved.")
         arrays: dict[str, np.ndarray] = {}
         meta: dict[str, Any] = {"version": VERSION}
@@ -58,16 +55,15 @@ class ClassicPipeline(Pipeline):
             settings = {setting.name: getattr(detector, setting.name) for setting in fields(detector)[2:]}
             meta["detector"] = settings | {"search": asdict(detector.search)}
         if isinstance(recognizer, LatticeRecognizer):
-            arrays |= arrays_of(recognizer.splitter.classifier, "splitter.") | arrays_of(
-                recognizer.classifier, "characters."
-            )
+            arrays |= arrays_of(recognizer.splitter.classifier, "splitter.")
+            arrays |= arrays_of(recognizer.classifier, "characters.")
             language = recognizer.language
             meta["recognizer"] = {
                 "alphabet": recognizer.alphabet,
                 "threshold": recognizer.splitter.threshold,
                 "language": [language.counts, language.weight, language.bonus],
                 "lexicon": list(recognizer.lexicon.counts.items()),
-                "sure": recognizer.sure,
+                "curve": recognizer.curve,
             }
         return arrays, meta
 
@@ -84,19 +80,6 @@ class ClassicPipeline(Pipeline):
         splitter = Splitter(network_from(arrays, "splitter."), settings["threshold"])
         language, lexicon = Language(*settings["language"]), Lexicon(dict(settings["lexicon"]))
         classifier = learner_from(arrays, "characters.")
-        recognizer = LatticeRecognizer(classifier, settings["alphabet"], splitter, language, lexicon, settings["sure"])
+        curve = tuple(settings["curve"])
+        recognizer = LatticeRecognizer(classifier, settings["alphabet"], splitter, language, lexicon, curve)
         return cls(detector, splitter, recognizer)
-
-    @cached_property
-    def identity(self) -> str:
-        """Unlike a pickle, the state is the same whatever the stages have worked out and kept since."""
-        try:
-            arrays, meta = self.state()
-        except CurateError:
-            return super().identity
-        digest = hashlib.sha256(
-            json.dumps([meta, type(self.segmenter).__name__, repr(self.orderer)], sort_keys=True).encode()
-        )
-        for name in sorted(arrays):
-            digest.update(arrays[name].tobytes())
-        return digest.hexdigest()[:24]

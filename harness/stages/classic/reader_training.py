@@ -28,23 +28,28 @@ ALIGNED_SHARE = 0.9
 """The other lines, whose texts fit their ink worst, are taken to be wrongly transcribed."""
 
 
-def train_reader(
-    real: Sequence[Line], synthetic: Sequence[Line], learner: str, budget: Budget, seed: int
-) -> tuple[Splitter, Learner, str]:
-    """The splitter, the character classifier and its alphabet."""
+def place_characters(
+    real: Sequence[Line], synthetic: Sequence[Line], budget: Budget, seed: int
+) -> tuple[list[Line], dict[str, list[Line]]]:
+    """The lines whose characters' places are known or could be found; and the others, by reason."""
     boxed, unboxed = ([line for line in real if (line.spans is None) == missing] for missing in (False, True))
-    aligned: list[Line] = []
     # A few corrected lines among many with glyphs are not worth a round of their own.
-    for _ in range(budget.alignments if len(unboxed) > len(boxed) / 10 else 0):
-        draft = replace(
-            budget, characters=budget.characters // 3, epochs=max(2, budget.epochs // 2), hidden=budget.hidden[-1:]
-        )
-        model = _fit([*boxed, *aligned], synthetic, "network", draft, seed)
+    if len(unboxed) <= len(boxed) / 10:
+        return boxed, {"lines with no character boxes, among many that have them": unboxed}
+    aligned: list[Line] = []
+    too_long: list[Line] = []
+    misfits: list[Line] = []
+    draft = replace(
+        budget, characters=budget.characters // 3, epochs=max(2, budget.epochs // 2), hidden=budget.hidden[-1:]
+    )
+    for _ in range(budget.alignments):
+        model = fit_reader([*boxed, *aligned], synthetic, "network", draft, seed)
         found = list(track(parallel_map(partial(_align, *model), unboxed, batch=64), "Aligning texts", len(unboxed)))
         worst = np.quantile([fit for _, fit in found], 1 - ALIGNED_SHARE, method="lower")
-        kept = [(line, spans) for line, (spans, fit) in zip(unboxed, found, strict=True) if fit >= worst]
-        aligned = [replace(line, spans=spans) for line, spans in kept if spans is not None]
-    return _fit([*boxed, *aligned], synthetic, learner, budget, seed)
+        aligned, too_long, misfits = [], [], []
+        for line, (spans, fit) in zip(unboxed, found, strict=True):
+            (too_long if spans is None else misfits if fit < worst else aligned).append(replace(line, spans=spans))
+    return [*boxed, *aligned], {"texts too long for their ink": too_long, "texts that fit their ink worst": misfits}
 
 
 def stacked(examples: Iterable[Rows | None]) -> Rows:
@@ -59,9 +64,10 @@ def stacked(examples: Iterable[Rows | None]) -> Rows:
     return rows, classes
 
 
-def _fit(
+def fit_reader(
     real: Sequence[Line], synthetic: Sequence[Line], learner: str, budget: Budget, seed: int
 ) -> tuple[Splitter, Learner, str]:
+    """The splitter, the character classifier and its alphabet, from lines whose characters are placed."""
     rng = np.random.default_rng(seed)
     counts = Counter(character for line in (*real, *synthetic) for character in line.text if character != " ")
     alphabet = "".join(sorted(character for character, _ in counts.most_common(MOST_CLASSES)))

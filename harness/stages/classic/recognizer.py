@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from heapq import nlargest
 from math import log
@@ -16,14 +16,18 @@ from harness.stages.classic.lattice import Lattice
 from harness.stages.classic.splitting import CutLine, Pieces, Splitter
 from harness.stages.classic.strips import clean_crops, straighten
 from harness.stages.crops import whole
+from harness.stages.neural.decoding import Curve, chance_of, log_odds
 from harness.stages.neural.language import EDGE, ORDER, Language
 from harness.stages.protocols import Crop, Recognition
 
+LANGUAGE_WEIGHT, LANGUAGE_BONUS = 0.75, 2.0
 BEAM = 10
 MIN_POSTERIOR = 3e-4
 SHORTLIST = 60
 MOST_WORDS = 100_000
 ALTERNATIVES = 5
+SURE = 0.9
+"""A word whose ink alone makes it likelier than this is left as it was read."""
 FRAME = 3
 """Columns of the strip to a frame."""
 
@@ -70,8 +74,14 @@ class LatticeRecognizer:
     language: Language
     """Of lines with a space at either end, so that every word starts and ends alike."""
     lexicon: Lexicon
-    sure: float = 0.9
-    """A word whose ink alone makes it likelier than this is left as it was read."""
+    curve: Curve = (0.3, 0.3, 0.0)
+    """From a reading's `evidence` to the chance that it is right. The default is a cautious guess."""
+
+    @classmethod
+    def of(cls, splitter: Splitter, classifier: Learner, alphabet: str, texts: Sequence[str]) -> "LatticeRecognizer":
+        """With the language and the words of these texts."""
+        language = replace(Language.of(f" {text} " for text in texts), weight=LANGUAGE_WEIGHT, bonus=LANGUAGE_BONUS)
+        return cls(classifier, alphabet, splitter, language, Lexicon.of(texts))
 
     def recognize(self, crop: Crop) -> Recognition:
         if isinstance(crop, CutLine):
@@ -79,16 +89,24 @@ class LatticeRecognizer:
         else:
             pieces = self.splitter.split(straighten(clean_crops(crop.pixels, [whole(crop.pixels)])[0]))
         lattice = lattice_of(pieces, self.classifier, self.alphabet)
+        text, evidence, others, runs = self.decide(lattice)
+        return self._described(text, float(chance_of(evidence, self.curve)), others, runs, lattice, pieces)
+
+    def decide(self, lattice: Lattice) -> tuple[str, np.ndarray, list[tuple[str, float]], np.ndarray]:
+        """The text, the evidence for it, its rivals with their shares, and each character's pieces.
+
+        The evidence is two log odds: the text's share among the readings that were tried, and its chance by ink alone.
+        """
         readings = self._search(lattice)
-        text, confidence = readings[0]
+        text, share = readings[0]
         runs, _ = lattice.align(text)
         for found in reversed(list(re.finditer(r"\S+", text))):
-            word, share = self._word(lattice.part(runs[found.start(), 0], runs[found.end() - 1, 1]), found[0])
-            text, confidence = text[: found.start()] + word + text[found.end() :], confidence * share
+            word, own = self._word(lattice.part(runs[found.start(), 0], runs[found.end() - 1, 1]), found[0])
+            text, share = text[: found.start()] + word + text[found.end() :], share * own
         if text != readings[0][0]:
             runs, _ = lattice.align(text)
-        others = [(other, share) for other, share in readings if other != text][:ALTERNATIVES]
-        return self._described(text, confidence, others, runs, lattice, pieces)
+        others = [reading for reading in readings if reading[0] != text][:ALTERNATIVES]
+        return text, log_odds(np.array([share, np.exp(lattice([text])[0])])), others, runs
 
     def _search(self, lattice: Lattice) -> list[tuple[str, float]]:
         """A beam search under the language model: the best readings, each with its share of them."""
@@ -123,7 +141,7 @@ class LatticeRecognizer:
             return read, 1.0
         words = list(dict.fromkeys([read, *self.lexicon.near(read)]))
         scores = lattice(words)
-        if scores[0] > log(self.sure):
+        if scores[0] > log(SURE):
             return read, 1.0
         close = np.flatnonzero(scores > scores.max() - 25)
         priors = [self.lexicon.log_prior(words[at], self.language) for at in close]

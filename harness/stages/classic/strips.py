@@ -8,9 +8,10 @@ import cv2
 import numpy as np
 
 from curate.geometry import as_polygon
+from curate.masks import components, grown, select
 from curate.records import Region
 from harness.classifier.features import direction_planes
-from harness.mail.ink import analyse, components, grown, select
+from harness.mail.ink import analyse
 from harness.mail.lines import AddressLines
 from harness.stages.crops import cut
 from harness.stages.neural.strips import shrunk

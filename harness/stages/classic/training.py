@@ -1,5 +1,6 @@
 """Training the classic pipeline from nothing: on the truth's boxes and texts, and on writing made from fonts."""
 
+import random
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -16,20 +17,21 @@ from harness.classifier.learners import require_learner
 from harness.classifier.network import fit_network
 from harness.stages.classic import examples
 from harness.stages.classic.budget import BUDGETS, Budget
+from harness.stages.classic.calibration import confidence_curve
 from harness.stages.classic.detector import TEXT_WINDOW, Search, WindowDetector
 from harness.stages.classic.examples import Line, Sheet, sheet_of
 from harness.stages.classic.pipeline import ClassicPipeline
-from harness.stages.classic.reader_training import stacked, train_reader
-from harness.stages.classic.recognizer import LatticeRecognizer, Lexicon
+from harness.stages.classic.reader_training import fit_reader, place_characters, stacked
+from harness.stages.classic.recognizer import LatticeRecognizer
 from harness.stages.classic.synthesis import synthetic_blocks, synthetic_sheet, texts_to_write
 from harness.stages.classic.windows import Shape
 from harness.stages.crops import frames_of
-from harness.stages.neural.language import Language
 from harness.stages.pipeline import WholeImage
 from harness.stages.protocols import CROPS, Detector, InputKind, Samples
+from harness.synth.addresses import destinations, make_address
 
 WINDOW_SIDES = (8, 256)
-LANGUAGE_WEIGHT, LANGUAGE_BONUS = 0.75, 2.0
+NAMED = 5
 
 
 def train_classic(
@@ -72,17 +74,22 @@ def train_classic(
         detector = _train_detector(chain(sheets(chosen), made), int(chosen.sum()) + len(made), search, budget, seed)
 
     chosen = _drawn(census.characters, budget.characters, census.views, rng)
-    real = _cut_lines(sheets(chosen), detector, int(chosen.sum()))
+    real, lineless = _cut_lines(sheets(chosen), detector, int(chosen.sum()))
     texts = census.texts or _address_lines(seed)
     jobs = list(enumerate(texts_to_write(texts, budget.synthetic_sheets, rng)))
     written = parallel_map(partial(_written_lines, seed, plain), jobs, batch=16)
     synthetic = [*chain.from_iterable(track(written, "Writing lines in fonts", len(jobs)))]
     synthetic += [line for sheet in made for line in examples.lines_from(sheet, examples.strip_arrays(detector, sheet))]
-    splitter, classifier, alphabet = train_reader(real, synthetic, learner, budget, seed)
-    language = replace(Language.of(f" {text} " for text in texts), weight=LANGUAGE_WEIGHT, bonus=LANGUAGE_BONUS)
-    return ClassicPipeline(
-        detector, splitter, LatticeRecognizer(classifier, alphabet, splitter, language, Lexicon.of(texts))
-    )
+    placed, unplaced = place_characters(real, synthetic, budget, seed)
+    reader = LatticeRecognizer.of(*fit_reader(placed, synthetic, learner, budget, seed), texts)
+    curve = confidence_curve(real, placed, synthetic, texts, learner, budget, seed)
+    left_out = {
+        "items whose lines were not found": lineless,
+        **{why: [line.origin.item for line in lines if not line.origin.is_view] for why, lines in unplaced.items()},
+        "characters that it cannot read": sorted(set().union(*census.texts) - {" ", *reader.alphabet}),
+    }
+    named = {why: (len(names), list(dict.fromkeys(names))[:NAMED]) for why, names in left_out.items() if names}
+    return ClassicPipeline(detector, reader.splitter, replace(reader, curve=curve or reader.curve), left_out=named)
 
 
 class _Census:
@@ -96,8 +103,8 @@ class _Census:
         for sheet in sheets:
             crop = len(sheet.lines) == 1 and not sheet.boxed_text
             length = sum(len(line.text) for line in sheet.lines)
-            counts.append((bool(sheet.boxed_text), len(sheet.objects), length, bool(sheet.picture.recipe), crop))
-            if not sheet.picture.recipe and len(self.texts) < self.MOST_TEXTS:
+            counts.append((bool(sheet.boxed_text), len(sheet.objects), length, sheet.origin.is_view, crop))
+            if not sheet.origin.is_view and len(self.texts) < self.MOST_TEXTS:
                 self.texts += [line.text for line in sheet.lines if line.text]
                 for sizes, polygons in ((text_sizes, sheet.boxed_text), (object_sizes, sheet.objects)):
                     frames = frames_of(polygons)
@@ -140,17 +147,20 @@ def _train_detector(sheets: Iterable[Sheet], count: int, search: Search, budget:
     return WindowDetector(network, search, min_windows=8) if search.objects else WindowDetector(network, search)
 
 
-def _cut_lines(sheets: Iterable[Sheet], detector: Detector, count: int) -> list[Line]:
+def _cut_lines(sheets: Iterable[Sheet], detector: Detector, count: int) -> tuple[list[Line], list[str]]:
+    """The lines, and the items that gave none."""
     what = f"classic strips {examples.VERSION} "
-    lines = []
+    lines, lineless = [], []
     for batch in batched(track(sheets, "Cutting out lines", count), 256):
         work = partial(examples.strip_arrays, detector)
         # Where the detector has a say, the strips are its own, and no use to another model.
         detects = any(len(sheet.lines) > 1 and not sheet.lines[0].polygon for sheet in batch)
         made = parallel_map(work, batch) if detects else cached_map(what, work, batch, key=Sheet.key)
         for sheet, arrays in zip(batch, made, strict=True):
-            lines += examples.lines_from(sheet, arrays)
-    return lines
+            lines += (own := examples.lines_from(sheet, arrays))
+            if not (own or sheet.origin.is_view):
+                lineless.append(sheet.origin.item)
+    return lines, lineless
 
 
 def _written_lines(seed: int, normalization: Normalization, job: tuple[int, Sequence[str]]) -> list[Line]:
@@ -160,10 +170,6 @@ def _written_lines(seed: int, normalization: Normalization, job: tuple[int, Sequ
 
 def _address_lines(seed: int) -> list[str]:
     """The words to expect of mail whose truth has no text."""
-    import random
-
-    from harness.synth.addresses import destinations, make_address
-
     rng = random.Random(seed)
     lines = [line for country in destinations() * 8 for line in make_address(country, rng).lines[2:]]
     return lines + [line.upper() for line in lines]

@@ -12,7 +12,7 @@ from curate.geometry import bounds, box_iou, box_polygon
 from curate.records import Record, Region
 from harness.mail import MailModel
 from harness.models import Model
-from harness.stages.classic import Budget, ClassicPipeline, Lexicon, train_classic
+from harness.stages.classic import Budget, ClassicPipeline, Lexicon, reader_training, train_classic
 from harness.stages.classic.splitting import ink_spans
 from harness.stages.classic.strips import straighten
 from harness.stages.crops import whole
@@ -160,6 +160,27 @@ def test_crops_with_texts_alone_teach_it_characters_that_no_font_has(learner):
     )
     assert isinstance(reader.detector, WholeImage)
     assert error_rate([(text[::-1], reader.read(pixels.copy()).text) for text, pixels in mirrored[80:]]) < 0.1
+
+
+def test_what_it_cannot_learn_from_is_counted_and_named(monkeypatch):
+    monkeypatch.setattr(reader_training, "MOST_CLASSES", 10)
+    texts = {f"m{n}": "ROAM" for n in range(12)} | {"long": "ROAM" * 15, "rare": "ROAЖ"}
+    samples = [
+        sample_of(Record(id, fields={"text": text}), write_lines("ROAM", PRINTER)[0]) for id, text in texts.items()
+    ]
+    samples.append(sample_of(Record("blank", fields={"text": "ROAM"}), np.full((40, 90), 255, np.uint8)))
+    effort = replace(TINY, characters=500, synthetic_sheets=4, synthetic_blocks=1)
+    left_out = train_classic(lambda: samples, effort=effort).left_out
+    assert left_out["texts too long for their ink"] == (1, ["long"])
+    assert left_out["items whose lines were not found"] == (1, ["blank"])
+    assert left_out["characters that it cannot read"] == (1, ["Ж"])
+
+
+def test_confidence_is_about_the_share_of_lines_that_are_right(pipeline, unseen):
+    lines = [(piece, region) for piece in unseen for region in piece.regions if region.kind == "line"]
+    read = [pipeline.recognizer.recognize(pipeline.segmenter.segment(p.pixels, [line])[0]) for p, line in lines]
+    right = [own.text == line.text for own, (_, line) in zip(read, lines, strict=True)]
+    assert np.mean([own.confidence for own in read]) == pytest.approx(np.mean(right), abs=0.15)
 
 
 def street(seed):
