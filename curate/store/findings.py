@@ -5,10 +5,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, func, select
+from sqlalchemy import Connection, bindparam, func, select, text
 
 from curate.parallel import batched
 from curate.store.cells import item_keys, listed
+from curate.store.changes import EARLIER
 from curate.store.schema import facts, findings, items
 
 COLUMNS = ("id", "region", "field", "kind", "given", "suggested", "score", "related", "reason")
@@ -69,8 +70,7 @@ def note_findings(connection: Connection, check: str, found: Iterable[Finding], 
             tuple(row._mapping[name] for name in _IDENTITY): row
             for row in connection.execute(select(findings).where(findings.c.item.in_(wanted))).all()
         }
-        changed = select(facts.c.item, func.max(facts.c.change)).where(facts.c.item.in_(wanted)).group_by(facts.c.item)
-        last_change = {item: change for item, change in connection.execute(changed).all()}  # noqa: C416
+        dismissed = _still_dismissed(connection, [row for row in stored.values() if row.state == "dismissed"])
         newer = select(facts.c.item, facts.c.region, facts.c.field).where(facts.c.change > version)
         outdated = set(map(tuple, connection.execute(newer).all()))
 
@@ -85,13 +85,15 @@ def note_findings(connection: Connection, check: str, found: Iterable[Finding], 
                 rows[identity] = opinion | _UNDECIDED | {"check": check, "version": version}
         inserts, updates = [], []
         for identity, row in rows.items():
+            # A value that was kept stays kept, whichever row a later audit takes its image to show.
+            kept = dismissed.get(_subject(identity))
+            if kept and kept.given == row["given"] and (check != "import" or kept.suggested == row["suggested"]):
+                numbers.append(kept.id)
+                continue
             if (old := stored.get(identity)) is None:
                 inserts.append(row | dict(zip(_IDENTITY, identity, strict=True)))
                 continue
             numbers.append(old.id)
-            news = check == "import" and old.suggested != row["suggested"]
-            if old.state == "dismissed" and last_change.get(old.item, 0) <= old.version and not news:
-                continue
             if any(old._mapping[name] != value for name, value in row.items() if name != "version"):
                 updates.append(row | {"number": old.id})
         if inserts:
@@ -99,6 +101,27 @@ def note_findings(connection: Connection, check: str, found: Iterable[Finding], 
         if updates:
             connection.execute(findings.update().where(findings.c.id == bindparam("number")), updates)
     return numbers
+
+
+def _subject(identity: tuple[Any, ...]) -> tuple[Any, ...]:
+    return identity[:-1] if identity[3] == "wrong" else identity
+
+
+def _still_dismissed(connection: Connection, rows: list[Any]) -> dict[tuple[Any, ...], Any]:
+    """Those whose item has not changed since. Confirming a value is no change, nor is another region's to a region."""
+    value = "coalesce(value, typed)"
+    query = select(facts.c.item, facts.c.region, func.max(facts.c.change)).group_by(facts.c.item, facts.c.region)
+    query = query.where(facts.c.item.in_(select(listed({row.item for row in rows}).c.value)))
+    changed: dict[int, dict[str, int]] = {row.item: {} for row in rows}
+    for item, region, change in connection.execute(query.where(text(f"{value} IS NOT {EARLIER.format(column=value)}"))):
+        changed[item][region] = change
+
+    def last_change(row: Any) -> int:
+        own = changed[row.item]
+        return max((own.get(region, 0) for region in (("", row.region) if row.region else own)), default=0)
+
+    kept = (row for row in rows if last_change(row) <= row.version)
+    return {_subject(tuple(row._mapping[name] for name in _IDENTITY)): row for row in kept}
 
 
 def replace_findings(connection: Connection, check: str, found: Iterable[Finding], version: int) -> None:

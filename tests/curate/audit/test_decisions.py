@@ -71,6 +71,20 @@ def test_a_dismissed_finding_stays_so_until_its_item_changes(letters, audit):
     assert [finding.id for finding in audit().findings] == ["m3", "m1"]
 
 
+def test_deciding_one_line_of_a_page_does_not_bring_back_another(store):
+    lines = [curate.Region(f"l{n}", "line", ((0, 0), (9, 0), (9, 9)), "P\u0430ris") for n in range(3)]
+    curate.import_records(store, [curate.Record("p", regions=lines)])
+    first, second, third = run_checks(store, checks=["characters"]).findings
+    curate.dismiss(store, [first.number]), curate.dismiss(store, [second.number]), curate.mend(store, [third.number])
+    assert not run_checks(store, checks=["characters"]).findings
+
+
+def test_a_kept_value_is_not_doubted_again_as_another_rows(letters, audit):
+    curate.dismiss(letters, [audit(lambda _: [Finding("m1", "wrong", 0.9, "", "country", "FR")]).findings[-1].number])
+    again = audit(lambda _: [Finding("m1", "wrong", 0.9, "", "country", "FR", related="m2")])
+    assert "m1" not in [finding.id for finding in again.findings]
+
+
 def test_top_lists_so_many_of_the_chosen_items_however_faint(store, monkeypatch):
     curate.import_records(store, [curate.Record(f"{n:03}", groups={"writer": str(n // 100)}) for n in range(300)])
     faint = [Finding(f"{n:03}", "wrong", 0.1 / (n + 1), "", "label", listed=False) for n in range(300)]
