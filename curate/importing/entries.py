@@ -6,9 +6,10 @@ import os
 import tempfile
 from collections.abc import Generator, Iterable, Iterator
 from dataclasses import replace
+from numbers import Integral
 from typing import NamedTuple
 
-from curate.errors import Problem
+from curate.errors import CurateError, Problem
 from curate.formats.locate import page_id
 from curate.parallel import batched, parallel_map
 from curate.progress import track
@@ -131,11 +132,14 @@ class EntryMaker:
                 fault = "two of its regions have the same id"
         path = record.path and os.path.abspath(record.path)  # noqa: PTH100
         where = record.where or f"record {record.id or record.file}"
+        for cell, value in cells.items():
+            if type(value) is not str:
+                cells[cell] = _as_text(value, f"{where}: its {cell[1]}")
         return Entry(
-            record.id,
+            record.id if type(record.id) is str else _as_text(record.id, f"{where}: its id"),
             where,
             record.stamp,
-            record.parent,
+            str(record.parent),
             cells,
             image,
             path,
@@ -143,6 +147,13 @@ class EntryMaker:
             record.annotation,
             fault,
         )
+
+
+def _as_text(value: object, what: str) -> str:
+    """Records that are made in Python may hold NumPy's strings, which would be spooled as bytes, or whole numbers."""
+    if not isinstance(value, str | Integral):
+        raise CurateError(f"{what} is {value!r}, which is not text. Leave out what is unknown.")
+    return str(value)
 
 
 def _inspections(sources: list[str | bytes]) -> Generator[tuple, None, None]:

@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pytest
 from PIL import Image
 
@@ -112,3 +113,10 @@ def test_rows_with_a_parent_become_views(letters, scan, table):
         curate.import_truth(letters, table("id,file,parent", "v2,v.png,nobody", name="views.csv"))
     curate.undo(letters)
     assert curate.status(letters).views == 0
+
+
+def test_numpy_values_in_a_record_are_stored_as_text(store):
+    curate.import_records(store, [curate.Record(np.str_("a"), fields={"label": np.str_("z")}, groups={"writer": 7})])
+    assert store.rows(["id", "label", "writer"]) == [("a", "z", "7")]
+    with pytest.raises(curate.CurateError, match="record b: its label is nan, which is not text"):
+        curate.import_records(store, [curate.Record("b", fields={"label": float("nan")})])
