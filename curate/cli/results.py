@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 pack = click.option("--pack", type=options.PATH, help="Work from this frozen pack, with no store.")
 redact = click.option("--redact", is_flag=True, help="Keep images and texts out of the output.")
-markdown = click.option("--markdown", type=options.PATH, help="Also write Markdown, for a pull request.")
+markdown = click.option("--markdown", type=options.OUTPUT, help="Also write Markdown, for a pull request.")
 config = click.option("--config", type=options.PATH, help="A file with [tool.curate]. Default: pyproject.toml.")
 slices = click.option(
     "--slice",
