@@ -7,6 +7,7 @@ from typing import Any
 
 from benchmarks.measure import Row, curate, read_csv
 
+HEADINGS = ("Measure, on `mail`", "`classic`", "Tesseract")
 MEASURES: dict[str, Callable[[dict[str, Any]], str]] = {
     "word boxes: F1 at IoU 0.5": lambda report: f"{report['detection']['f1']:.3f}",
     "words detected": lambda report: f"{report['funnel']['detected']:.1%}",

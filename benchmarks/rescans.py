@@ -18,6 +18,7 @@ from benchmarks.rescanning import filled_form, rescan
 from harness.synth import make_mail
 from harness.synth.folder import write_mail
 
+HEADINGS = ("Measure", "curate", "pHash, 256 bits")
 Pairs = set[frozenset[str]]
 ASKED = map(int, os.environ.get("CURATE_BENCHMARK_SIZES", "0").split(","))
 SIZES = [10_000, 30_000, *(size for size in ASKED if 30_000 < size <= 100_000)]

@@ -13,6 +13,7 @@ from benchmarks.measure import Row, curate, timed
 from curate.countries import resolve
 from curate.splits.assignment import Problem, assign
 
+HEADINGS = ("Measure", "curate", "StratifiedGroupKFold")
 SHARES = np.array([0.7, 0.15, 0.15])
 PARTS = ("train", "val", "test")
 SEEDS = range(5)

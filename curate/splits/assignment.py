@@ -55,7 +55,7 @@ class Problem:
     """Units by parts: the items that are there now, and had better stay."""
 
 
-def assign(problem: Problem, seed: int = 0) -> np.ndarray:
+def assign(problem: Problem, seed: int = 0, *, restarts: int = RESTARTS) -> np.ndarray:
     """Each unit's part. Work is bounded in steps, not seconds, so the result depends on the arguments alone."""
     random = np.random.default_rng(seed)
     free = len(problem.sizes) if problem.fixed is None else int((problem.fixed == FREE).sum())
@@ -67,7 +67,7 @@ def assign(problem: Problem, seed: int = 0) -> np.ndarray:
     parts = len(problem.shares)
     rounds = max(MIN_ROUNDS, pools // (parts * (parts - 1) // 2 if parts <= FEW_PARTS else parts // 2))
     searches = []
-    for _ in range(min(RESTARTS, 1 + free // 4) if few else 1):
+    for _ in range(min(restarts, 1 + free // 4) if few else 1):
         search = _Search(problem, random)
         for done in range(rounds):
             if search.best_cost < 1e-9 and problem.staying is None:

@@ -146,6 +146,7 @@ def audit_folds(
     _, rows, sizes = np.unique(units.unit[items], return_inverse=True, return_counts=True)
     count = min(k, len(sizes))
     classes = class_counts(units, field, items, rows)[0]
-    folds = assign(Problem(sizes, classes, np.full(count, 1 / count), training=None), seed)[rows]
+    # An audit makes its folds anew each time, and needs only a rough balance.
+    folds = assign(Problem(sizes, classes, np.full(count, 1 / count), training=None), seed, restarts=1)[rows]
     fold = {units.ids[item]: own for item, own in zip(items.tolist(), folds.tolist(), strict=True)}
     return Folds(fold, count, units.by, note, frozenset(units.ids[item] for item in items[~units.grouped[items]]))

@@ -123,7 +123,7 @@ def test_slanted_lines_keep_their_order(degrees, pipeline):
 
 
 def test_the_mail_model_runs_on_it(pipeline, unseen):
-    assert sum(MailModel.untrained().read(piece.pixels, pipeline).country == piece.country for piece in unseen) >= 10
+    assert sum(MailModel().read(piece.pixels, pipeline).country == piece.country for piece in unseen) >= 10
 
 
 def test_its_recognizer_takes_another_segmenters_crops(pipeline):
