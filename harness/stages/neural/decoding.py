@@ -137,6 +137,3 @@ def _spans(frames: Frames, runs: np.ndarray) -> list[tuple[float, float]]:
     first, last = frames.extent
     shares = (first + np.column_stack([starts, ends]) * (last - first)).clip(0, 1)
     return [(start, end) for start, end in shares.tolist()]
-
-
-_fit, _chance, _log_odds = fit_curve, chance_of, log_odds
