@@ -80,6 +80,15 @@ def find(context: AuditContext) -> Iterator[Finding]:
         context.note(f"Countries not judged, since the destination block could not be told from others: {unplaced:,}.")
 
 
+def spelling_fault(typed: str, spelling: Resolution, shown: str) -> tuple[str, str]:
+    """The kind of finding, and the start of its reason, for a value that gave no code where the image shows one."""
+    if spelling.status == "missing":
+        return "missing", "no country is given"
+    if spelling.status == "misspelt":
+        return "misspelt" if shown in spelling.candidates else "wrong", f"{typed} is misspelt"
+    return "unknown", f"{typed} {'no longer exists' if spelling.status == 'former' else 'names no one country'}"
+
+
 def _weighed(record: Record, piece: Evidence, chances: np.ndarray, label: int, learned: Learned) -> Finding:
     wrong = float(chance_wrong(chances[label].astype(float), learned.priors[label], learned.faults))
     others = chances.astype(float)
@@ -105,13 +114,8 @@ def _unresolved(record: Record, piece: Evidence, chances: np.ndarray, typed: Res
         chances = chances * hint / (chances @ hint)
     if chances.max() < SUGGESTED:
         return
-    best = codes()[chances.argmax()]
-    kind = {"missing": "missing", "misspelt": "misspelt"}.get(typed.status, "unknown")
-    finding = _suggesting(
-        record, piece, chances, "wrong" if kind == "misspelt" and best not in typed.candidates else kind
-    )
-    what = {"misspelt": "is misspelt", "former": "no longer exists"}.get(typed.status, "names no one country")
-    opening = "no country is given" if kind == "missing" else f"{record.typed_country} {what}"
+    kind, opening = spelling_fault(record.typed_country, typed, codes()[chances.argmax()])
+    finding = _suggesting(record, piece, chances, kind)
     finding.reason = f"{opening}; {finding.reason}"
     yield finding
 

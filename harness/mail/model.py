@@ -18,6 +18,7 @@ from harness.mail.bayes import M, Tables, Vocabulary, parse_m
 from harness.mail.evidence import Evidence, evidence_for, evidence_of
 from harness.mail.fitting import Learned, Pieces, folds_of, labels_of, learn
 from harness.mail.gazetteer import NAME
+from harness.mail.grammar import WITHOUT
 from harness.stages.protocols import Reading, Sample, Samples
 
 if TYPE_CHECKING:
@@ -94,13 +95,13 @@ class MailModel:
         """`combination.TERMS` by countries, unweighted."""
         terms = self.learned.terms(self.learned.encode(evidence))[0]
         if self.home:
-            from harness.mail.grammar import WITHOUT
-
             home = codes().index(self.home)
             share = self.learned.priors[home]
             terms[0, home] += max(0, np.log(DOMESTIC / (1 - DOMESTIC) * (1 - share) / share))
-            named = np.expm1(float(terms[1, home])) * (1 - DOMESTIC_WITHOUT_NAME) / (1 - WITHOUT[NAME])
-            terms[1, home] = np.log(DOMESTIC_WITHOUT_NAME / WITHOUT[NAME] + named)
+            # That no name was read speaks for domestic mail only where one could have been.
+            if evidence.found.get("lines") and evidence.features.get("other_alphabet") != "1":
+                named = np.expm1(float(terms[1, home])) * (1 - DOMESTIC_WITHOUT_NAME) / (1 - WITHOUT[NAME])
+                terms[1, home] = np.log(DOMESTIC_WITHOUT_NAME / WITHOUT[NAME] + named)
             if home not in self.learned.known:
                 # Trained on foreign mail alone, Naive Bayes has nothing to hold against the home country.
                 terms[4:, home] = 0

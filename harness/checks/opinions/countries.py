@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from curate.audit.contract import AuditContext, Finding
 from curate.countries import name_of, resolve
+from harness.checks.countries import spelling_fault
 from harness.checks.lacking import lacking
 from harness.checks.opinions.classes import verdicts
 
@@ -17,9 +18,7 @@ def find(context: AuditContext) -> Iterator[Finding]:
             spelling = resolve(finding.given, context.aliases)
             if spelling.status == "missing" and (verdict.item, "") not in wanted:
                 continue
-            is_near = spelling.status == "misspelt" and verdict.other in spelling.candidates
-            finding.kind = "missing" if spelling.status == "missing" else "misspelt" if is_near else "unknown"
-            opening = f"{finding.given} {'is misspelt' if is_near else 'names no one country'}"
-            finding.reason = f"{'no country is given' if finding.kind == 'missing' else opening}; {finding.reason}"
+            finding.kind, opening = spelling_fault(finding.given, spelling, verdict.other)
+            finding.reason = f"{opening}; {finding.reason}"
             finding.score, finding.listed = verdict.chance, True
         yield finding
