@@ -111,4 +111,4 @@ def pretrained_model(kind: InputKind) -> Model:
 def _untrained_mail() -> MailModel:
     from harness.mail import MailModel
 
-    return MailModel.untrained()
+    return MailModel()

@@ -17,7 +17,7 @@ TOP, WIDTH = 120, 504
 UNSEEN = -30.0
 PROBES = 6
 # Most lines in another script have a frame that gives no Latin character, nor the blank, a logit as high as this.
-LATIN_FIT = 7.0
+LATIN_FIT = 10.0
 
 LATIN = "".join(
     [
@@ -60,7 +60,7 @@ def other_script(top: np.ndarray, quick: bool = False) -> str:
     """The characters beyond LATIN that a line plainly holds, such as Greek or Chinese ones, from its TOP features.
 
     The whole output layer is dear, so it is first tried on the few frames that LATIN fits worst.
-    `quick` skips even that where they fit well, and so misses some small Greek letters.
+    `quick` skips even that where they fit well, at the risk of missing small Greek letters.
     """
     weights, bias = output_layer(LATIN)
     fits = (top @ weights + bias).max(1)
