@@ -53,7 +53,7 @@ def find(context: AuditContext) -> Iterator[Finding]:
     labels = labels_of([record.fields.get("country") for record in records])
     folds = np.array([context.folds.fold[record.id] for record in records])
     # A piece whose destination block is in doubt neither teaches nor is judged.
-    readable = pieces.coded.any(1) & placed
+    readable = np.logical_and(pieces.coded.any(1), placed)
     too_few = set()
 
     for fold in np.unique(folds):
