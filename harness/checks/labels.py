@@ -89,7 +89,7 @@ def _held_out(
             yield picture
 
     rows = strokes_for(len(images)).of_pictures(pictures(), len(images))
-    inked, folds = rows[:, 0].any(axis=1), np.array([context.folds.fold[name] for name in names])
+    inked, folds = np.asarray(rows[:, 0].any(axis=1)), np.array([context.folds.fold[name] for name in names])
     taught = np.where(inked, classes, -1)
     if len(np.unique(taught[taught >= 0])) < 2:
         raise NotApplicable("the images with ink in them have fewer than two different labels")

@@ -90,11 +90,10 @@ def beats_guessing(given: np.ndarray, best: np.ndarray) -> bool:
 def without_suspects(rows: np.ndarray, classes: np.ndarray, folds: np.ndarray, seed: int) -> np.ndarray:
     """`classes` with -1 for the labels that a first, coarse round doubts, so that the second does not learn them."""
     count = int(classes.max()) + 1
-    centres = int(np.clip(FIRST_CENTRES_EACH * count, FIRST_CENTRES, CENTRES))
+    most = int(np.clip(FIRST_CENTRES_EACH * count, FIRST_CENTRES, CENTRES))
     judged, trusted = judgeable(classes, folds), classes
     for _ in range(HABIT_ROUNDS):
-        sums = KernelSums(rows, trusted, folds, count, seed, most_centres=centres, ridge=FIRST_RIDGE)
-        scores = sums.held_out_scores()
+        scores = KernelSums(rows, trusted, folds, count, seed, most_centres=most, ridge=FIRST_RIDGE).held_out_scores()
         best = scores.argmax(axis=1)
         # Leaving out what a guess disagrees with would teach the guess.
         if not beats_guessing(classes[judged], best[judged]):

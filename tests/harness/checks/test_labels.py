@@ -27,11 +27,11 @@ def fill(store, samples, typed=()):
 
 
 def test_wrong_labels_are_listed_with_the_right_ones_and_missing_ones_filled(store):
-    context = fill(store, make_characters(200, "0235"), {"c00000": "5", "c00041": "0", "c00102": "2", "c00007": ""})
+    context = fill(store, make_characters(200, "0235"), {"c00000": "5", "c00045": "0", "c00102": "2", "c00007": ""})
     findings = list(find(context))
     assert {(found.id, found.kind, found.suggested) for found in findings if found.listed} == {
         ("c00000", "wrong", "0"),
-        ("c00041", "wrong", "2"),
+        ("c00045", "wrong", "2"),
         ("c00102", "wrong", "3"),
         ("c00007", "missing", "5"),
     }
