@@ -45,10 +45,6 @@ class MailModel:
     full_text: bool = True
     """Whether to transcribe the lines that routing does not need."""
 
-    @classmethod
-    def untrained(cls) -> MailModel:
-        return cls()
-
     def configured(
         self, *, home: str | None = None, error_rate: float | None = None, full_text: bool | None = None
     ) -> MailModel:
