@@ -33,13 +33,13 @@ def engine_for(path: Path, *, foreign_keys: bool = True, busy_seconds: float = B
         address = f"{path.resolve().as_uri()}?mode=rw"
         driver = sqlite3.connect(address, busy_seconds, uri=True, isolation_level=None, check_same_thread=False)
         driver.create_function("casefold", 1, lambda text: text and text.casefold(), deterministic=True)
-        # A rollback journal keeps the store one file and is safe on network drives. Spilling the cache would lock
-        # readers out during a large import. Without recursive triggers, REPLACE could rewrite history.
+        # A rollback journal keeps the store one file and is safe on network drives. Spilling the cache locks
+        # readers out, so only a transaction of over 400 MB does. Without recursive triggers, REPLACE rewrites history.
         driver.executescript(
             f"""
             PRAGMA foreign_keys = {int(foreign_keys)};
             PRAGMA synchronous = FULL;
-            PRAGMA cache_spill = OFF;
+            PRAGMA cache_spill = 100000;
             PRAGMA cache_size = -32000;
             PRAGMA recursive_triggers = ON;
             PRAGMA secure_delete = ON;
