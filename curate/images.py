@@ -6,6 +6,7 @@ import hashlib
 import io
 import math
 import os
+import stat
 import struct
 import warnings
 from collections.abc import Iterable, Iterator
@@ -75,13 +76,17 @@ def image_key(sha256: str, page: int = 0) -> str:
 
 def read_bytes(path: str | Path) -> bytes:
     try:
-        # For a small image, making a Path costs more than reading it.
-        if not os.path.isfile(path):  # noqa: PTH113
+        # For a small image, making a Path or asking the disk twice costs more than reading it.
+        status = os.stat(path)  # noqa: PTH116
+        if not stat.S_ISREG(status.st_mode):
             raise UnreadableImage("no such image")
-        with open(path, "rb", buffering=0) as file:  # noqa: PTH123
-            if os.fstat(file.fileno()).st_size > MAX_BYTES:
-                raise UnreadableImage(f"larger than the limit of {MAX_BYTES // 10**6} MB")
-            return file.read()
+        if status.st_size > MAX_BYTES:
+            raise UnreadableImage(f"larger than the limit of {MAX_BYTES // 10**6} MB")
+        with io.FileIO(path) as file:
+            data = file.read(status.st_size)
+            return data if len(data) == status.st_size else data + file.readall()
+    except (FileNotFoundError, NotADirectoryError, ValueError) as error:
+        raise UnreadableImage("no such image") from error
     except OSError as error:
         raise UnreadableImage(error.strerror or str(error)) from error
 

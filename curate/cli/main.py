@@ -75,12 +75,12 @@ class Commands(click.Group):
 def main(ctx: click.Context, db: Path, jobs: int | None, scheduler: str | None) -> None:
     """Ground truth for OCR and handwritten mail: audit, mend, split, train, evaluate and gate."""
     from curate.cli.bars import Bars
+    from curate.garbage import rarely_collected
     from curate.parallel import workers
     from curate.progress import listening
 
-    # Commands make millions of small objects and few cycles. Looking for cycles so often, and once more on the way
-    # out, would take a quarter of an import.
-    gc.set_threshold(100_000)
+    ctx.with_resource(rarely_collected())
+    # A process that is ending need not look for cycles either.
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A pipe on Windows cannot hold every character of a transcription.

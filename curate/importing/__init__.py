@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from curate.errors import BadRows, CurateError, Problem
+from curate.garbage import rarely_collected
 from curate.importing.entries import EntryMaker, Spool
 from curate.importing.grouping import Grouping
 from curate.importing.publishing import Edit, ImportResult, Publisher
@@ -40,7 +41,6 @@ def import_truth(
     `constants` gives every item a group or field; `patterns` takes a group from the image's path by a regular
     expression; `groups_table` takes groups from a second table. `options` are those of `import_records`.
     """
-    from curate.exporting.returning import returned
     from curate.formats import read_truth
 
     grouping = Grouping(constants or {}, patterns or {}, groups_table, encoding)
@@ -55,7 +55,12 @@ def import_truth(
     )
 
     def grouped() -> Iterator[Record]:
-        for record in source.records if source.format == "table" else returned(store, source.records):
+        records = source.records
+        if source.format != "table" and store.version():
+            from curate.exporting.returning import returned
+
+            records = returned(store, records)
+        for record in records:
             grouping.apply(record)
             yield record
 
@@ -91,6 +96,7 @@ def import_records(
     problems = [] if problems is None else problems
     with ExitStack() as stack:
         stack.enter_context(import_turn(store.path))
+        stack.enter_context(rarely_collected())
         read, accepted = stack.enter_context(closing(Spool())), stack.enter_context(closing(Spool()))
         maker, vetting = EntryMaker(problems), Vetting(store, problems, id_prefix, replace_images, ids_from_paths)
         with step("Reading") as advance:

@@ -1,4 +1,4 @@
-"""Records on their way in: their images looked at, their values laid out as cells, and all of it kept on disk."""
+"""Records on their way in: their images looked at, their values laid out as cells, and all of it spooled."""
 
 import hashlib
 import marshal
@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from curate.errors import CurateError, Problem
 from curate.formats.locate import page_id
+from curate.images import Inspection, inspect
 from curate.parallel import batched, parallel_map
 from curate.progress import track
 from curate.records import Record
@@ -19,8 +20,12 @@ from curate.store.changes import kept_name
 from curate.store.encoding import compact, region_cells
 
 ENTRIES_PER_BATCH = 5000
+BYTES_HELD = 30_000_000
+BYTES_PER_CELL = 400
 BYTES_PER_TASK = 1_000_000
 FILES_PER_TASK = 1000
+# Workers only repay their start-up once an import of tiny files has gone on for this long.
+FILES_BEFORE_WORKERS = 10_000
 
 
 class Entry(NamedTuple):
@@ -45,18 +50,26 @@ class Entry(NamedTuple):
 
 
 class Spool:
-    """Batches of entries in a temporary file, so that memory does not grow with the input."""
+    """Batches of entries. All but the first few wait in a temporary file, so that memory does not grow."""
 
     def __init__(self) -> None:
+        self._held: list[list[Entry]] = []
+        self._room = BYTES_HELD
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
         self._sizes: list[int] = []
         self.count = 0
 
     def add(self, entries: list[Entry]) -> None:
-        self._sizes.append(self._file.write(marshal.dumps(list(map(tuple, entries)))))
         self.count += len(entries)
+        if self._room >= 0:
+            self._room -= sum(BYTES_PER_CELL * len(e.cells) + len(e.picture or e.annotation or b"") for e in entries)
+        if self._room >= 0:
+            self._held.append(entries)
+        else:
+            self._sizes.append(self._file.write(marshal.dumps(list(map(tuple, entries)))))
 
     def __iter__(self) -> Iterator[list[Entry]]:
+        yield from self._held
         self._file.seek(0)
         for size in self._sizes:
             yield list(map(Entry._make, marshal.loads(self._file.read(size))))
@@ -73,9 +86,12 @@ class EntryMaker:
         self.kinds: dict[str, str] = {}
 
     def batches(self, records: Iterable[Record]) -> Iterator[list[Entry]]:
+        seen = 0
         for batch in batched(records, ENTRIES_PER_BATCH):
             sources = list(dict.fromkeys(filter(None, (record.picture or record.path for record in batch))))
-            inspections, found = _inspections(sources), {}
+            seen += len(sources)
+            inspections = _inspections(sources, FILES_PER_TASK if seen > FILES_BEFORE_WORKERS else ENTRIES_PER_BATCH)
+            found = {}
             entries: list[Entry] = []
             for record in batch:
                 source = record.picture or record.path
@@ -156,14 +172,13 @@ def _as_text(value: object, what: str) -> str:
     return str(value)
 
 
-def _inspections(sources: list[str | bytes]) -> Generator[tuple, None, None]:
-    from curate.images import inspect
-
-    yield from track(parallel_map(inspect, sources, batch=_task_size(sources)), "Decoding images", len(sources))
+def _inspections(sources: list[str | bytes], most_in_a_task: int) -> Generator[Inspection, None, None]:
+    found = parallel_map(inspect, sources, batch=min(most_in_a_task, _task_size(sources)))
+    yield from track(found, "Decoding images", len(sources))
 
 
 def _task_size(sources: list[str | bytes]) -> int:
     """Small files are decoded sooner than workers start, so a task is measured in bytes."""
     sample = sources[:: len(sources) // 20 + 1]
     sizes = [len(s) if isinstance(s, bytes) else os.path.getsize(s) if os.path.isfile(s) else 0 for s in sample]  # noqa: PTH113, PTH202
-    return max(1, min(FILES_PER_TASK, BYTES_PER_TASK * len(sizes) // max(1, sum(sizes))))
+    return max(1, BYTES_PER_TASK * len(sizes) // max(1, sum(sizes)))

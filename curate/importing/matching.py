@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from curate.formats.locate import composed
+from curate.images import image_key
 from curate.store import Store
 
 
@@ -45,8 +46,6 @@ class ByFile:
         found = self._whole.get(path) or self._ends.get(path, [])
         if page is None:
             return [item for item, _ in found]
-        from curate.images import image_key
-
         return [item for item, image in found if image and image == image_key(image.partition("-")[0], page)]
 
     def one(self, file: str, page: int | None = None) -> str | None:

@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 
 from curate.errors import Problem
 from curate.formats.locate import page_id, stem
+from curate.images import image_key
 from curate.importing.entries import ENTRIES_PER_BATCH, Entry, Spool
 from curate.importing.matching import ByFile, padded_ids, same_path
 from curate.parallel import batched
@@ -18,8 +19,6 @@ MAX_ID_CHARACTERS = 1000
 
 
 def image_of(entry: Entry) -> str | None:
-    from curate.images import image_key
-
     return entry.image and image_key(*entry.image[:2])
 
 

@@ -120,3 +120,11 @@ def test_numpy_values_in_a_record_are_stored_as_text(store):
     assert store.rows(["id", "label", "writer"]) == [("a", "z", "7")]
     with pytest.raises(curate.CurateError, match="record b: its label is nan, which is not text"):
         curate.import_records(store, [curate.Record("b", fields={"label": float("nan")})])
+
+
+def test_an_import_too_large_to_hold_keeps_its_order(store, monkeypatch):
+    monkeypatch.setattr("curate.importing.entries.ENTRIES_PER_BATCH", 70)
+    monkeypatch.setattr("curate.importing.entries.BYTES_HELD", 60_000)
+    rows = [(f"i{number}", str(number % 7)) for number in range(450)]
+    curate.import_records(store, (curate.Record(name, fields={"label": label}) for name, label in rows))
+    assert store.rows(["id", "label"]) == rows

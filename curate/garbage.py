@@ -1,0 +1,17 @@
+"""Bulk work makes millions of small objects and few cycles. Looking for cycles as usual takes a quarter of its time."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+OBJECTS_BETWEEN_COLLECTIONS = 100_000
+
+
+@contextmanager
+def rarely_collected() -> Iterator[None]:
+    usual = gc.get_threshold()
+    gc.set_threshold(usual[0] and max(usual[0], OBJECTS_BETWEEN_COLLECTIONS))
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
