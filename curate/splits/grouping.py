@@ -59,8 +59,11 @@ class Units:
 
     def holding(self, kind: str, value: str) -> int | None:
         """The unit with this id, picture or group, in whatever spelling. A crop's document is its page's id."""
-        if kind in ("id", DOCUMENT):
-            node = self.index.get(value, self.nodes.get(DOCUMENT, {}).get(value))
+        documents = self.nodes.get(DOCUMENT, {})
+        if kind == "id":
+            node = self.index.get(value, documents.get(value))
+        elif kind == DOCUMENT:
+            node = documents.get(value, self.index.get(value))
         else:
             node = self.nodes.get(kind, {}).get((self.names[kind].usual(value) or "") if kind in self.names else value)
         return None if node is None else int(self.labels[node])
@@ -134,8 +137,7 @@ def derive_units(store: Store, by: Sequence[str], also: Sequence[str] = (), *, s
     piece = graph.components()[:count]
     if DOCUMENT in kinds:
         graph.link_items(DOCUMENT, columns[DOCUMENT])
-        # Crops that were exported have their page's id for a document.
-        graph.link_items(DOCUMENT, [item if item in graph.nodes[DOCUMENT] else None for item in ids])
+        graph.link_items(DOCUMENT, _cropped_pages(ids, columns[DOCUMENT]))
     file = graph.components()[:count] if DOCUMENT in kinds else piece
     having = [graph.link_items(kind, columns[kind]) for kind in by]
     grouped = np.isin(file, file[having[0]]) if by else np.ones(count, bool)
@@ -176,6 +178,13 @@ class _Graph:
         edges = np.hstack(self.edges)
         graph = coo_array((np.ones(edges.shape[1], bool), tuple(edges)), shape=(self.size, self.size))
         return connected_components(graph, directed=False)[1].astype(int)
+
+
+def _cropped_pages(ids: Sequence[str], documents: Sequence[str | None]) -> list[str | None]:
+    """Crops that were exported have their page's id for a document. Item 3 of document 1 is no page of document 3."""
+    named = set(documents)
+    pairs = zip(ids, documents, strict=True)
+    return [item if item in named and not (own and item.isdigit()) else None for item, own in pairs]
 
 
 def _link_pictures(store: Store, graph: _Graph, keys: np.ndarray, images: Sequence[str | None]) -> None:

@@ -29,6 +29,7 @@ _NOBODY = frozenset(
         "anonymous",
     )
 )
+_ALSO_GIVEN_NAMES = ("na", "nan", "nil")
 
 
 def plain(name: str) -> str | None:
@@ -36,6 +37,8 @@ def plain(name: str) -> str | None:
     folded = unicodedata.normalize("NFKD", name).casefold().strip()
     # The bar keeps 1-12 apart from 11-2.
     bare = _IGNORED.sub("", _NUMBER.sub(_barred, folded))
+    if bare in _ALSO_GIVEN_NAMES and name.istitle() and name.strip().isalpha():
+        return bare
     return None if bare in _NOBODY or folded in ("-1", "-1.0") else bare
 
 
@@ -67,7 +70,9 @@ class Names:
         return spellings[0] if spellings else None
 
     def _key(self, name: str) -> str | None:
-        return plain(self.renamed.get(name, name))
+        # The next batch's `unknown` is not the writer whom the last one's turned out to be.
+        key = plain(name)
+        return plain(self.renamed[name]) if key and name in self.renamed else key
 
 
 def former_names(store: Store, kind: str) -> dict[str, str]:

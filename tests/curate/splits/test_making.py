@@ -229,3 +229,9 @@ def test_exported_crops_share_their_pages_unit(store, add):
     assert units(store).of(["line1", "line2", "page", "other"]).tolist() == [0, 0, 0, 1]
     add(store, [("elsewhere", {"document": "gone"})])
     assert list(already_seen(store, {"id": ["gone"]}, ["line1", "elsewhere"])) == ["elsewhere"]
+
+
+def test_items_and_documents_that_are_both_numbered_are_not_confused(store, add):
+    add(store, [(str(n), {"document": (n - 1) // 5 + 1}) for n in range(1, 51)])
+    assert len(set(units(store).unit)) == 10
+    assert list(already_seen(store, {"document": ["2"]}, ["2", "6"])) == ["6"]

@@ -69,3 +69,17 @@ def test_a_default_split_by_source_guards_writers_that_are_recorded_later(store,
     assert len(select(store, "chosen").ids) == 7
     with pytest.raises(CheckFailed, match="writer Anna"):
         select(store, "default")
+
+
+def test_a_given_name_that_looks_like_a_placeholder_is_a_writer(hands, add):
+    names = ["Nan", "Na", "Nil", "NaN", "nan", "NA", "N.A.", "nil", "None"]
+    add(hands, [(name, {"writer": name}) for name in names])
+    make_split(hands, "main")
+    assert [name for name in names if parts_of(hands, "main").get(name)] == ["Nan", "Na", "Nil"]
+
+
+def test_naming_the_unknown_writer_of_one_batch_says_nothing_of_the_next(hands, add):
+    add(hands, [("early", {"writer": "unknown"})])
+    rename(hands, "writer", ["unknown"], "Anna")
+    add(hands, [("late", {"writer": "unknown"})])
+    assert make_split(hands, "main").ungrouped == 1
