@@ -20,7 +20,8 @@ class _Output(click.Path):
 
         path = Path(str(super().convert(value, param, ctx)))
         if ctx and not ctx.resilient_parsing:
-            ctx.with_resource(spared(path))
+            # A command's own context is never closed if a later option is refused.
+            ctx.find_root().with_resource(spared(path))
         return path
 
 

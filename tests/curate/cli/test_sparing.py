@@ -25,3 +25,9 @@ def test_a_command_that_fails_leaves_the_file_as_the_users(letters, cli, tmp_pat
     assert backups(tmp_path) == {}
     cli("ls", "--out", "truth.csv")
     assert backups(tmp_path) == {"truth.csv.bak": truth}
+
+
+def test_a_slip_in_a_later_option_leaves_no_copy(letters, cli, tmp_path):
+    result = cli("audit", "--out", "truth.csv", "--top", "many", status=2)
+    assert "--top" in result.stderr
+    assert backups(tmp_path) == {}
