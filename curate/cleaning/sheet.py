@@ -1,6 +1,5 @@
 """The user's table, held so that it can be given back with its rows and columns in their order."""
 
-import codecs
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -67,7 +66,5 @@ class Sheet:
         # A title's empty cells reach as far as the widest row did, which may have had the added columns.
         titles = [title if any(title[len(header) :]) else title[: len(header)] for title in self.table.titles]
         # Excel takes a CSV file for Unicode only if a byte-order mark says so.
-        with self.table.path.open("rb") as file:
-            is_marked = file.read(3) == codecs.BOM_UTF8 or self.table.encoding not in ("", "utf-8-sig")
-        encoding = "utf-8-sig" if is_marked else "utf-8"
+        encoding = "utf-8" if self.table.encoding in ("", "utf-8") else "utf-8-sig"
         write_table(out, header, rows, titles=titles, separator=separator, encoding=encoding, guard=guard)

@@ -26,6 +26,7 @@ class Workbook:
         formulas = [cell for own in self._book.worksheets for cell in own._cells.values() if cell.data_type == "f"]
         values = load_workbook(path, data_only=True) if formulas else {}
         self._results = {cell: values[cell.parent.title][cell.coordinate] for cell in formulas}
+        self._merged = {place: merged for merged in self.sheet.merged_cells.ranges for place in merged.cells}
 
     def width(self, from_row: int) -> int:
         """As far as anything is written, be it a formula that gives nothing."""
@@ -33,7 +34,11 @@ class Workbook:
         return max((cell.column for cell in cells if cell.row >= from_row and cell.value is not None), default=0)
 
     def delete_column(self, column: int, from_row: int) -> None:
-        """A title above it stays."""
+        """A title above it stays. Formulas that move become their results, since what they refer to may move too."""
+        for cell, result in self._results.items():
+            moves = cell.parent is self.sheet and cell.row >= from_row and cell.column > column + 1
+            if moves and cell.data_type == "f" and result.value is not None:
+                self.put(cell.row, cell.column - 1, result.value)
         rest = CellRange(None, column + 2, from_row, max(column + 2, self.sheet.max_column), self.sheet.max_row)
         self.sheet.move_range(rest, cols=-1)
 
@@ -50,7 +55,9 @@ class Workbook:
 
     def mend(self, row: int, column: int, value: str) -> None:
         """Change one row's value. A number stays a number, and cells that were merged with it keep theirs."""
-        for merged in [own for own in self.sheet.merged_cells.ranges if CellRange(None, *[column + 1, row] * 2) <= own]:
+        if merged := self._merged.get((row, column + 1)):
+            for place in merged.cells:
+                self._merged.pop(place, None)
             shared = self.sheet.cell(merged.min_row, merged.min_col).value
             self.sheet.unmerge_cells(merged.coord)
             for below in range(merged.min_row + 1, merged.max_row + 1):

@@ -6,7 +6,7 @@ import pytest
 from openpyxl.worksheet.table import Table
 
 import curate
-from curate.cleaning import write_doubts
+from curate.cleaning import finish, write_doubts
 from curate.cleaning.sheet import Sheet
 from curate.cleaning.workbook import Workbook
 from curate.formats.table import read_table, write_table
@@ -156,3 +156,22 @@ def test_signed_numbers_and_dashes_come_back_as_typed_and_formulas_as_text(cli, 
     cli("clean", table("id,country,note", *(f"m{n},FR,{c}" for n, c in enumerate(plain + harmful))), "--out", "d.csv")
     notes = [line.split(",")[2] for line in curate.finish(tmp_path / "d.csv").out.read_text().splitlines()[1:]]
     assert notes == plain + [f"'{cell}" for cell in harmful]
+
+
+@pytest.mark.parametrize("mark", [b"", b"\xef\xbb\xbf"])
+def test_the_mended_table_has_a_byte_order_mark_only_if_the_users_had(tmp_path, mark):
+    (tmp_path / "d.csv").write_bytes(mark + b"id,label,doubt,suggestion,score,reason,accept\na,1,label,2,0.9,why,x\n")
+    assert finish(tmp_path / "d.csv").out.read_bytes() == mark + b"id,label\r\na,2\r\n"
+
+
+def test_a_formula_to_the_right_of_the_added_columns_keeps_its_result(tmp_path):
+    header = ["id", "label", "doubt", "suggestion", "score", "reason", "accept", "note", "length"]
+    book = openpyxl.Workbook()
+    book.active.append(header)
+    book.active.append(["a", "cat", "label", "dog", 0.9, "why", "x", "hello", "=LEN(H2)"])
+    book.save(tmp_path / "bare.xlsx")
+    with zipfile.ZipFile(tmp_path / "bare.xlsx") as bare, zipfile.ZipFile(tmp_path / "d.xlsx", "w") as calculated:
+        for name in bare.namelist():
+            calculated.writestr(name, re.sub(rb"</f><v ?(/>|></v>)", b"</f><v>5</v>", bare.read(name)))
+    mended = openpyxl.load_workbook(finish(tmp_path / "d.xlsx").out).active
+    assert list(mended.values) == [("id", "label", "note", "length"), ("a", "dog", "hello", 5)]
