@@ -2,22 +2,19 @@
 
 import json
 from collections.abc import Callable
-from importlib.metadata import version
 from typing import Any
 
 import numpy as np
 
 from curate import cache
-
-METHOD = "page scores 1"
-"""Raise the number when what is remembered changes meaning."""
+from harness.software import software
 
 
 def remembered(slot: str, state: str, build: Callable[[], Any]) -> Any:
     """What `build` gives, which must be JSON. A slot holds its latest state alone; with either empty, nothing."""
     if not (slot and state):
         return build()
-    what, key = f"{METHOD} {version('curate-ocr')}", (cache.MANY, slot)
+    what, key = f"page scores {software('harness.evaluation')}", (cache.MANY, slot)
     found = next(cache.recall(what, [key]))
     if found and found["state"].tobytes() == state.encode():
         return json.loads(found["value"].tobytes())

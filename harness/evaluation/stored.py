@@ -19,6 +19,8 @@ from harness.evaluation import runs
 from harness.evaluation.data import Archive, Candidate, Column, Run, RunInfo, Training, Truth
 from harness.evaluation.kept import Pages, Shelf, in_one_grain
 
+FACTS_COMPARED = 2000
+
 
 @dataclass(frozen=True)
 class StoreArchive:
@@ -121,11 +123,17 @@ class StoreArchive:
             for record in track(self.store.records(ids=ids, at=version), "Reading the truth", len(ids)):
                 yield record.id, _without_glyphs(record.regions or [])
 
-        # A copy of a store can reach the same version number by other changes.
-        with self.store.read() as connection:
-            change = connection.execute(select(schema.changes).where(schema.changes.c.id == version)).one()
-        state = repr((self.store.path.resolve(), self.store.setting("identity"), tuple(change), ids))
+        state = repr((self.store.path.resolve(), self.store.setting("identity"), self._history_at(version), ids))
         return Pages(ids, Shelf(lambda: in_one_grain(regions())), hashlib.sha256(state.encode()).hexdigest())
+
+    def _history_at(self, version: int) -> list[tuple[object, ...]]:
+        """A copy of a store can reach the same version number by other changes, and a script does so in one second."""
+        changes = schema.changes
+        with self.store.read() as connection:
+            change = connection.execute(select(changes).where(changes.c.id == version)).one()
+            recent = select(changes.c.id).where(changes.c.at == change.at, changes.c.id <= version)
+            written = select(facts).where(facts.c.change.in_(recent)).order_by(facts.c.change.desc())
+            return [tuple(row) for row in (change, *connection.execute(written.limit(FACTS_COMPARED)))]
 
     def _add_findings(self, truth: Truth) -> None:
         query = select(items.c.id, findings.c.kind, findings.c.field, findings.c.region, findings.c.reason)

@@ -20,14 +20,13 @@ from curate.countries import codes
 from curate.countries.tables import edition
 from curate.images import Picture, UnreadableImage
 from harness.mail.features import Features, from_vector
+from harness.software import software
 from harness.stages.encoding import reading_from_json
 from harness.stages.protocols import Reading, Sample
 
 if TYPE_CHECKING:
     from harness.stages.pipeline import Pipeline
 
-# Part of the cache key. Raise it when the evidence of the same image would change.
-VERSION = 6
 SOURCES = ("name", "place", "code")
 
 
@@ -59,7 +58,7 @@ def evidence_of(
     pictures: Iterable[Picture], pipeline: Pipeline, *, full_text: bool = False
 ) -> Generator[Evidence, None, None]:
     """In order, from the cache or else on every core. A picture that cannot be decoded gives no evidence."""
-    what = f"mail evidence {VERSION} {edition()} {pipeline.identity} {full_text}"
+    what = f"mail evidence {software('harness.mail', 'harness.stages')} {edition()} {pipeline.identity} {full_text}"
     for arrays in cached_map(what, partial(_packed, pipeline, full_text), pictures, batch=4):
         features, found = json.loads(arrays["facts"].tobytes())
         yield Evidence(arrays["ratios"], features, found, arrays["transcript"].tobytes())

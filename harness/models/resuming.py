@@ -1,19 +1,16 @@
 """Reading through the cache, so that an interrupted job goes on from where it was."""
 
 import json
-import zlib
 from collections.abc import Iterable, Iterator
-from functools import cache, partial
-from pathlib import Path
+from functools import partial
 
 import numpy as np
 
-import curate
-import harness
 from curate.cache import Arrays, cached_map
 from curate.images import Picture, UnreadableImage
 from curate.parallel import parallel_map
 from harness.models.model import AnyKind, Model
+from harness.software import software
 from harness.stages.encoding import reading_from_json, reading_to_json, to_json
 from harness.stages.identity import identity_of
 from harness.stages.protocols import Reader, Reading
@@ -53,14 +50,7 @@ def cache_name(model: Reader) -> str | None:
         from curate.countries.tables import edition
 
         tables = edition()
-    return f"reading {identity} {_code()} {tables}"
-
-
-@cache
-def _code() -> int:
-    """A checksum of the source. Too much of it shapes a reading for a version number to be kept up by hand."""
-    files = (file for package in (curate, harness) for file in Path(package.__path__[0]).rglob("*.py"))
-    return zlib.crc32(b"".join(map(Path.read_bytes, sorted(files))))
+    return f"reading {identity} {software('curate', 'harness')} {tables}"
 
 
 def _packed(model: Reader, picture: Picture) -> Arrays:

@@ -4,7 +4,6 @@ import platform
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict
-from importlib.metadata import version
 from typing import Any
 
 from curate import splits
@@ -15,6 +14,7 @@ from curate.text import Normalization
 from curate.views.stored import view_rows
 from harness.models.catalog import add_model, require_free
 from harness.models.model import KINDS, Model
+from harness.software import library_versions
 from harness.stages.kinds import guess_kind
 from harness.stages.neural import pipeline_for, pretrained
 from harness.stages.neural.fitting import EFFORTS, Effort
@@ -22,17 +22,6 @@ from harness.stages.neural.training import train_recognizer
 from harness.stages.protocols import InputKind, Sample
 
 PIPELINES = ("neural", "classic")
-LIBRARIES = (
-    "curate-ocr",
-    "numpy",
-    "onnxruntime",
-    "opencv-python-headless",
-    "pillow",
-    "rapidocr",
-    "scikit-learn",
-    "scipy",
-    "wordfreq",
-)
 KIND_SAMPLE = 15
 
 
@@ -94,7 +83,7 @@ def train(
         "items": len(selection.ids),
         "unplaced": selection.unplaced,
         "truth": {field: truth[field] for field in ("text", "label", "country") if truth[field]},
-        "libraries": {"python": platform.python_version(), **{library: version(library) for library in LIBRARIES}},
+        "libraries": {"python": platform.python_version(), **library_versions()},
     }
     learner = {"learner": classifier} if classifier else {}
     reads_text = bool(truth["text"] or truth["country"] or not truth["label"])

@@ -4,6 +4,7 @@ import sys
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 from PIL import Image
@@ -118,6 +119,31 @@ def test_a_plug_in_whose_code_has_changed_is_never_answered_from_the_cache(words
     Own.recognize = None
     assert next(read_files(model, words[:1])).reading.text == "after"
     assert identity_of(type("Heir", (Own,), {})()) is None
+
+
+def test_a_plug_in_that_json_can_write_or_whose_identity_is_no_text_is_unknown():
+    class Tuple(NamedTuple):
+        threshold: float = 0.5
+
+        def detect(self, image):
+            return []
+
+    unnamed = type("Unnamed", (), {"identity": None, "detect": Tuple.detect})
+    table = type("Table", (dict,), {"detect": Tuple.detect})
+    for own in (Tuple(), unnamed(), table()):
+        assert identity_of(own) is None
+        assert identity_of(pretrained_model("line").with_stages(detector=own)) is None
+
+
+@pytest.mark.parametrize("kind", ["line", "address"])
+def test_an_upgrade_of_a_library_is_never_answered_from_the_cache(words, monkeypatch, kind):
+    from harness import software
+
+    model, picture = pretrained_model(kind), Picture.from_file(words[0])
+    list(read_pictures(model, [picture]))
+    monkeypatch.setattr(software, "library_versions", lambda: {"onnxruntime": "99"})
+    list(read_pictures(model, [picture]))
+    assert cached_rows(words[0]) == 2
 
 
 @pytest.mark.skipif(not shutil.which("tesseract"), reason="Tesseract is not installed")
