@@ -76,9 +76,11 @@ def summarize(store: Store, split: Split, units: Units, part: np.ndarray) -> Sum
     part = in_use(units, part)
     items = np.flatnonzero(part != LEFT_OUT)
     width = len(split.shares) + bool(split.folds and (part == split.training).any())
-    targets = np.array([*split.shares.values(), 0][:width])
     sizes = np.bincount(part[items], minlength=width)
     shares = sizes / max(1, len(items))
+    # The folds share out what does not train in all of them.
+    always = shares[len(split.shares) :]
+    targets = np.concatenate([np.array(list(split.shares.values())) * (1 - always.sum()), always])
     kinds = groups_in_use(store)
 
     def distinct(codes: np.ndarray) -> list[int]:

@@ -74,6 +74,11 @@ def test_folds_as_a_spreadsheet_saves_them(store, add, table):
     assert select(store, fold=1).ids == ["002", "004", "005"]
 
 
+def test_even_folds_have_no_size_gap_for_what_trains_in_all(hands):
+    parts = {"w0-0": "1", "w1-0": "2", "w2-0": "train", "w3-0": "train"}
+    assert adopt_split(hands, "theirs", parts).size_gap == 0
+
+
 def test_folds_beside_a_test_part_are_refused(hands):
     with pytest.raises(CurateError, match=r"both folds and named parts \(test\)"):
         adopt_split(hands, "theirs", {"w0-0": "1", "w1-0": "2", "w2-0": "test"})

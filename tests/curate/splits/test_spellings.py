@@ -55,6 +55,15 @@ def test_a_former_name_follows_the_rename_until_that_is_undone(hands, add):
     assert parts_of(hands, "main")["late"] == parts_of(hands, "main")["w1-0"]
 
 
+def test_a_new_spelling_of_a_former_name_follows_it_but_one_that_was_parted_from_it_does_not(hands, add):
+    add(hands, [("parted", {"writer": "W02"})])
+    rename(hands, "writer", ["w1"], "Anna")
+    rename(hands, "writer", ["w2"], "Bob")
+    add(hands, [("late", {"writer": "W-01"})])
+    assert len(set(units(hands).of(["w1-0", "late"]))) == 1
+    assert len(set(units(hands).of(["w2-0", "parted"]))) == 2
+
+
 def test_writers_that_swap_names_stay_two(hands):
     for old, new in (("w1", "spare"), ("w2", "w1"), ("spare", "w2")):
         rename(hands, "writer", [old], new)
