@@ -7,6 +7,7 @@ import hashlib
 import pickle
 import signal
 import sys
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future
@@ -129,6 +130,8 @@ def _local_pool() -> Executor:
     # loky needs no `if __name__ == "__main__"` in the caller's script, and takes functions typed into a notebook.
     from loky import get_reusable_executor
 
+    # loky replaces a worker that has grown or idled, and nothing is lost by it.
+    warnings.filterwarnings("ignore", "A worker (was restarted|stopped) while")
     one_thread = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1")
     pool = get_reusable_executor(job_count(), timeout=60, env=one_thread, initializer=_leave_ctrl_c_to_parent)
     _pools.add(pool)
