@@ -17,7 +17,7 @@ def pretrained(kind: InputKind = "page") -> Pipeline:
 def pretrained_recognizer(kind: InputKind) -> NeuralRecognizer:
     if kind == "address":
         # The mail model calibrates its own confidence, from the network's.
-        return NeuralRecognizer(alphabet=None, quick=True)
+        return NeuralRecognizer(alphabet=None)
     return NeuralRecognizer(decoder=CAUTIOUS, alphabet=None)
 
 

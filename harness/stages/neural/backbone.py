@@ -10,7 +10,7 @@ from harness.stages.neural import graphs
 from harness.stages.neural.strips import CleanLine, Framing, Strip
 
 # Part of every cache key. Raise it when features of the same crop would change.
-VERSION = 3
+VERSION = 4
 # The first TOP features are what the pretrained output layer sees.
 TOP, WIDTH = 120, 504
 # The logit of a character that the pretrained layer does not know.
@@ -42,8 +42,8 @@ def features(pixels: np.ndarray, framing: Framing | None = None) -> Features:
     return strip_features(CleanLine(pixels).strip(framing or Framing()))
 
 
-def strip_features(strip: Strip, quick: bool = False) -> Features:
-    layers = graphs.run(graphs.recognizer(quick), strip.pixels)
+def strip_features(strip: Strip) -> Features:
+    layers = graphs.run(graphs.recognizer(), strip.pixels)
     return Features(np.concatenate([layer[0, :, 0] for layer in layers]).T.astype(np.float16, order="C"), strip.extent)
 
 
@@ -56,15 +56,14 @@ def output_layer(alphabet: str) -> tuple[np.ndarray, np.ndarray]:
     return (layer.weights[rows] * known[:, None]).T.copy(), np.where(known, layer.bias[rows], np.float32(UNSEEN))
 
 
-def other_script(top: np.ndarray, quick: bool = False) -> str:
+def other_script(top: np.ndarray) -> str:
     """The characters beyond LATIN that a line plainly holds, such as Greek or Chinese ones, from its TOP features.
 
-    The whole output layer is dear, so it is first tried on the few frames that LATIN fits worst.
-    `quick` skips even that where they fit well, at the risk of missing small Greek letters.
+    The whole output layer is dear, so it is first tried on the few frames that LATIN fits worst, if any fits badly.
     """
     weights, bias = output_layer(LATIN)
     fits = (top @ weights + bias).max(1)
-    if quick and fits.min() > LATIN_FIT:
+    if fits.min() > LATIN_FIT:
         return ""
     worst = np.argsort(fits, kind="stable")[:PROBES]
     if sum(character.isalpha() and chance > 0.9 for character, chance in _beyond_latin(top[worst])) < 2:

@@ -13,7 +13,7 @@ import numpy as np
 from curate.cache import Arrays, recall, remember
 from curate.errors import CurateError
 
-CUT = "cut graph 2"
+CUT = "cut graph 3"
 DETECTOR = "PP-OCRv6_det_small"
 RECOGNIZER = "PP-OCRv6_rec_small"
 # What the output layer sees, and the convolutional features from before attention.
@@ -37,9 +37,8 @@ def detector() -> Any:
 
 
 @cache
-def recognizer(quick: bool = False) -> Any:
-    """The quick one works in 8 bits. It reads as well, but its features are too rough to share with the exact one."""
-    return _session(_prepared(RECOGNIZER)["quick graph" if quick else "graph"])
+def recognizer() -> Any:
+    return _session(_prepared(RECOGNIZER)["graph"])
 
 
 @cache
@@ -83,9 +82,11 @@ def _prepare(path: Path) -> Arrays:
     weights, bias = (onnx.numpy_helper.to_array(tensors[nodes[name].input[1]]) for name in OUTPUT_NODES)
     listed = next(entry.value for entry in model.metadata_props if entry.key == "character")
     characters = np.frombuffer(listed.encode(), np.uint8)
-    arrays = {"weights": weights.T.copy(), "bias": bias, "characters": characters, "graph": _cut(model, FEATURE_NODES)}
+    arrays = {"weights": weights.T.copy(), "bias": bias, "characters": characters}
+    _cut(model, FEATURE_NODES)
     quantize(model, lambda graph, strip: run(_session(graph), strip))
-    return arrays | {"quick graph": _cut(model, FEATURE_NODES)}
+    # The second cut drops the weights that quantizing replaced.
+    return arrays | {"graph": _cut(model, FEATURE_NODES)}
 
 
 def _cut(model: Any, outputs: Sequence[str]) -> np.ndarray:

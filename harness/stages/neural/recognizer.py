@@ -29,8 +29,6 @@ class NeuralRecognizer:
     decoder: Decoder = field(default_factory=Decoder)
     alphabet: str | None = LATIN
     """Where there is no head, what the pretrained output layer is cut to. None lets each line add its own script."""
-    quick: bool = False
-    """Whether the backbone works in 8 bits. A head is fitted to the exact one."""
     edition: ClassVar[int] = backbone.VERSION
 
     def recognize(self, crop: Crop) -> Recognition:
@@ -38,7 +36,7 @@ class NeuralRecognizer:
         if line.blank:
             # A head has seen no empty line, and would make up the likeliest text.
             return Decoder().decode(NOTHING)
-        looks = [self.frames(backbone.strip_features(line.strip(Framing()), self.quick))]
+        looks = [self.frames(backbone.strip_features(line.strip(Framing())))]
         if self.head and 1 - np.exp(looks[0].log_probs.max(1)).mean() > DOUBT:
             looks.append(self.frames(backbone.strip_features(line.strip(SECOND_LOOK))))
         return self.decoder.decode(*looks)
@@ -47,7 +45,7 @@ class NeuralRecognizer:
         if self.head:
             return Frames(self.head.log_probs(features.values), self.head.full_alphabet, features.extent)
         top = features.values[:, :TOP].astype(np.float32)
-        alphabet = self.alphabet or LATIN + backbone.other_script(top, self.quick)
+        alphabet = self.alphabet or LATIN + backbone.other_script(top)
         weights, bias = backbone.output_layer(alphabet)
         return Frames(log_softmax(top @ weights + bias), alphabet, features.extent)
 
@@ -58,7 +56,6 @@ class NeuralRecognizer:
             "alphabet": self.head.alphabet if self.head else self.alphabet,
             "language": {part.name: getattr(language, part.name) for part in fields(language)},
             "compounds": self.decoder.compounds,
-            "quick": self.quick,
             "curves": [self.decoder.line_curve, self.decoder.character_curve],
         }
 
@@ -75,4 +72,4 @@ class NeuralRecognizer:
         alphabet = "".join(meta["alphabet"] or "")
         if arrays:
             return cls(Head.from_arrays(alphabet, arrays), decoder)
-        return cls(None, decoder, alphabet or None, bool(meta.get("quick")))
+        return cls(None, decoder, alphabet or None)
