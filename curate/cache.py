@@ -49,13 +49,11 @@ def cached_map(
     """
     from safetensors.numpy import load
 
-    for group in _groups(inputs, batch * BATCHES_PER_JOB * job_count()):
+    for group, per_task in _groups(inputs, batch):
         keys = _names(what, map(key, group))
         found = _fetch(keys)
         missing = {name: thing for name, thing in zip(keys, group, strict=True) if name not in found}
-        # Large scans make for a short group, which should still reach every worker.
-        is_heavy = sum(map(_weight, group)) > BYTES_PER_JOB * job_count()
-        results = parallel_map(work, missing.values(), batch=1 if is_heavy else batch)
+        results = parallel_map(work, missing.values(), batch=per_task)
         made = {}
         try:
             for name in keys:
@@ -105,18 +103,19 @@ def forget(images: Iterable[str]) -> None:
             database.executemany("DELETE FROM arrays WHERE image = ?", ((image,) for image in (*images, MANY)))
 
 
-def _groups(inputs: Iterable[T], size: int) -> Iterator[list[T]]:
-    """`size` inputs at a time, or fewer once their pictures are heavy."""
+def _groups(inputs: Iterable[T], batch: int) -> Iterator[tuple[list[T], int]]:
+    """Inputs to look up together, and how many of them make a task."""
     group: list[T] = []
-    weight, most = 0, BYTES_PER_JOB * job_count()
+    weight, size, most = 0, batch * BATCHES_PER_JOB * job_count(), BYTES_PER_JOB * job_count()
     for thing in inputs:
         group.append(thing)
         weight += _weight(thing)
         if len(group) == size or weight > most:
-            yield group
+            # Large scans make for a short group, which should still reach every worker.
+            yield group, 1 if weight > most else batch
             group, weight = [], 0
     if group:
-        yield group
+        yield group, batch
 
 
 def _weight(thing: object) -> int:
