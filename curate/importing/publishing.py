@@ -84,7 +84,7 @@ class Publisher:
         if change is None:
             return
         if new_items:
-            insert_rows(connection, "INSERT INTO items VALUES {values}", f"(?, ?, {change.number():d})", new_items)
+            insert_rows(connection, "INSERT INTO items", f"(?, ?, {change.number():d})", new_items)
         for name in {row[2] for row in rows} - change.kinds.keys():
             change.declare(name, "truth" if name in TRUTH_FIELDS else "system")
         change.append(rows)

@@ -51,9 +51,7 @@ def staged(store: Store, entries: Iterable[Entry], link: bool) -> Iterator[None]
             with store.write() as connection:
                 connection.exec_driver_sql("INSERT OR IGNORE INTO settings VALUES ('staging', 'true')")
                 connection.exec_driver_sql(_ADD_FILE, files)
-                insert_rows(
-                    connection, "INSERT OR IGNORE INTO images VALUES {values}", "(?, ?, ?, ?, ?)", sorted(images)
-                )
+                insert_rows(connection, "INSERT OR IGNORE INTO images", "(?, ?, ?, ?, ?)", sorted(images))
             marked = True
         yield
     except BaseException:

@@ -63,7 +63,7 @@ def insert_rows(connection: Connection, insert: str, shape: str, rows: Sequence[
     whole = len(rows) - len(rows) % ROWS_PER_STATEMENT
     for size, part in ((ROWS_PER_STATEMENT, rows[:whole]), (1, rows[whole:])):
         if values := [tuple(chain.from_iterable(group)) for group in batched(part, size)]:
-            connection.exec_driver_sql(insert.format(values=", ".join([shape] * size)), values)
+            connection.exec_driver_sql(f"{insert} VALUES {', '.join([shape] * size)}", values)
 
 
 def latest_version(connection: Connection) -> int:

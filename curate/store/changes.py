@@ -226,7 +226,7 @@ class ChangeSet:
         """Write many facts at once. Their fields must be declared, and each cell comes once in a change set."""
         if rows:
             shape = f"(?, ?, ?, {self.number():d}, ?, ?, ?)"
-            insert_rows(self.connection, "INSERT INTO facts VALUES {values}", shape, rows)
+            insert_rows(self.connection, "INSERT INTO facts", shape, rows)
             self.cells += len(rows)
 
     def finish(self) -> None:
