@@ -1,6 +1,5 @@
 """The truth standing in for a pipeline's stages, to see what a perfect one would bring."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -23,7 +22,7 @@ from harness.evaluation.shapes import Overlaps, Patch, as_shapes, covered, patch
 from harness.models import Model
 from harness.models.resuming import cache_name
 from harness.stages.crops import cut, frame_of
-from harness.stages.encoding import to_json
+from harness.stages.encoding import packed, unpacked
 from harness.stages.pipeline import Pipeline
 from harness.stages.protocols import Crop, Reading, Recognition
 
@@ -70,7 +69,7 @@ def read_with_oracles(
     else:
         found = parallel_map(work, pieces, batch=batch)
     for arrays in found:
-        yield {plan: from_values(values) for plan, values in json.loads(arrays["json"].tobytes()).items()}
+        yield {plan: from_values(values) for plan, values in unpacked(arrays).items()}
 
 
 def _key(piece: Piece) -> tuple[str, str]:
@@ -78,8 +77,7 @@ def _key(piece: Piece) -> tuple[str, str]:
 
 
 def _packed(model: Model, plans: list[tuple[str, ...]], normalize: Normalization, piece: Piece) -> Arrays:
-    readings = {plan: values_of(reading) for plan, reading in _read(model, plans, normalize, piece).items()}
-    return {"json": np.frombuffer(to_json(readings).encode(), np.uint8)}
+    return packed({plan: values_of(reading) for plan, reading in _read(model, plans, normalize, piece).items()})
 
 
 def _read(model: Model, plans: list[tuple[str, ...]], normalize: Normalization, piece: Piece) -> dict[str, Reading]:

@@ -1,17 +1,14 @@
 """Reading through the cache, so that an interrupted job goes on from where it was."""
 
-import json
 from collections.abc import Iterable, Iterator
 from functools import partial
-
-import numpy as np
 
 from curate.cache import Arrays, cached_map
 from curate.images import Picture, UnreadableImage
 from curate.parallel import parallel_map
 from harness.models.model import AnyKind, Model
 from harness.software import software
-from harness.stages.encoding import reading_from_json, reading_to_json, to_json
+from harness.stages.encoding import packed, reading_from_json, reading_to_json, unpacked
 from harness.stages.identity import identity_of
 from harness.stages.protocols import Reader, Reading
 
@@ -55,10 +52,9 @@ def cache_name(model: Reader) -> str | None:
 
 def _packed(model: Reader, picture: Picture) -> Arrays:
     found = attempt(model, picture)
-    text = to_json(found if isinstance(found, str) else reading_to_json(found))
-    return {"json": np.frombuffer(text.encode(), np.uint8)}
+    return packed(found if isinstance(found, str) else reading_to_json(found))
 
 
 def _unpacked(arrays: Arrays) -> Attempt:
-    found = json.loads(arrays["json"].tobytes())
+    found = unpacked(arrays)
     return found if isinstance(found, str) else reading_from_json(found)
