@@ -66,10 +66,8 @@ class NeuralRecognizer:
         line, character = (tuple(np.array(curve, float).reshape(3).tolist()) for curve in meta["curves"])
         said = meta["language"]
         counts = {gram: max(1, int(count)) for gram, count in said["counts"].items()}
-        weight, bonus, listed = (float(said.get(name, 0)) for name in ("weight", "bonus", "listed"))
-        language = Language(counts, weight, bonus, str(said.get("word_list", "")), listed)
-        decoder = Decoder(language, line, character, bool(meta.get("compounds")))
+        weight, bonus, listed = (float(said[name]) for name in ("weight", "bonus", "listed"))
+        language = Language(counts, weight, bonus, str(said["word_list"]), listed)
+        decoder = Decoder(language, line, character, bool(meta["compounds"]))
         alphabet = "".join(meta["alphabet"] or "")
-        if arrays:
-            return cls(Head.from_arrays(alphabet, arrays), decoder)
-        return cls(None, decoder, alphabet or None)
+        return cls(Head.from_arrays(alphabet, arrays), decoder) if arrays else cls(None, decoder, alphabet or None)
