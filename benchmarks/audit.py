@@ -21,6 +21,7 @@ from curate.countries import resolve
 from curate.formats.table import write_table
 from curate.parallel import parallel_map
 
+HEADINGS = ("Measure", "curate", "Disagreement with RapidOCR")
 FIELDS = {"places": "text", "mail": "country", "digits": "label"}
 PLOT = Path(__file__).parents[1] / "docs" / "reliability.png"
 # The peer takes most of a second for each piece of mail.

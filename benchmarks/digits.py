@@ -12,6 +12,7 @@ from curate.records import Record
 from harness.classifier import Features, train_classifier
 from harness.synth import sample_of
 
+HEADINGS = ("Measure", "curate", "cleanlab over an SVM")
 FOLDS = 5
 
 

@@ -25,6 +25,7 @@ from harness.stages.neural import pretrained
 from harness.stages.protocols import Reading
 from harness.synth import make_mail
 
+HEADINGS = ("Measure", "curate", "RapidOCR and a fuzzy look-up")
 Sample = tuple[Record, Picture]
 PIPELINE = pretrained("address")
 # The peer takes most of a second for each piece, so it reads only the first of those that curate does.

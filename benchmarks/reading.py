@@ -22,6 +22,7 @@ from harness.stages.neural.decoding import matches
 from harness.stages.protocols import Crop
 from harness.synth import write_lines
 
+HEADINGS = ("Measure", "curate", "RapidOCR")
 tidy = Normalization()
 Table = list[dict[str, str]]
 
