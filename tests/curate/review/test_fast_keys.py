@@ -12,6 +12,14 @@ from curate.store.findings import Finding
 from tests.curate.review.pages import keys, press, saved, shows
 
 
+def after_one_decision(visit):
+    page = visit()
+    shows(page, "m0")
+    press(page, "Enter", then="m1")
+    saved(page)
+    return page
+
+
 @contextmanager
 def unanswered(page, route):
     """Keeps back the requests to a route until the block ends."""
@@ -80,10 +88,7 @@ def test_what_is_typed_just_after_an_undo_goes_to_the_finding_that_returns(mail,
 
 
 def test_keys_that_waited_for_an_undo_are_dropped_if_it_is_refused(mail, visit):
-    page = visit()
-    shows(page, "m0")
-    press(page, "Enter", then="m1")
-    saved(page)
+    page = after_one_decision(visit)
     correct(mail, "m0", {"country": "CL"}, who="bob")
     with unanswered(page, "undo"):
         keys(page, "Backspace", "Delete")
@@ -96,10 +101,7 @@ def test_keys_that_waited_for_an_undo_are_dropped_if_it_is_refused(mail, visit):
 
 @pytest.mark.parametrize("busy_seconds", [0.1])
 def test_keys_do_not_wait_out_a_busy_store(mail, visit):
-    page = visit()
-    shows(page, "m0")
-    press(page, "Enter", then="m1")
-    saved(page)
+    page = after_one_decision(visit)
     expect(page.locator(".progress")).to_contain_text("1 decided")
     with mail.write():
         with unanswered(page, "undo"):
@@ -110,10 +112,7 @@ def test_keys_do_not_wait_out_a_busy_store(mail, visit):
 
 
 def test_undoing_a_decision_that_is_refused_spares_the_one_before(mail, visit):
-    page = visit()
-    shows(page, "m0")
-    press(page, "Enter", then="m1")
-    saved(page)
+    page = after_one_decision(visit)
     correct(mail, "m1", {"country": "CL"}, who="bob")
     with unanswered(page, "decide"):
         keys(page, "Enter", "Backspace")
