@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.measure import Row, curate, read_csv, timed
-from curate.images import Picture
-from curate.records import Record
-from harness.classifier import Features, train_classifier
+from curate.core.records import Record
+from curate.imaging.picture import Picture
+from harness.stages.classifier import Features, train_classifier
 from harness.synth import sample_of
 
 HEADINGS = ("Measure", "curate", "cleanlab over an SVM")
@@ -104,11 +104,11 @@ def _cleanlab(truth: list[dict[str, str]], pictures: list[Picture]) -> dict[str,
 
     names, labels = np.unique([row["label"] for row in truth], return_inverse=True)
     model, writers = CalibratedClassifierCV(SVC(), cv=3, ensemble=False), [row["writer"] for row in truth]
-    chances = cross_val_predict(
+    probabilities = cross_val_predict(
         model, _pixels(pictures), labels, groups=writers, cv=GroupKFold(FOLDS), method="predict_proba"
     )
-    doubted = np.flatnonzero(find_label_issues(labels, chances, n_jobs=1))
-    return {truth[at]["id"]: str(names[chances[at].argmax()]) for at in doubted}
+    doubted = np.flatnonzero(find_label_issues(labels, probabilities, n_jobs=1))
+    return {truth[at]["id"]: str(names[probabilities[at].argmax()]) for at in doubted}
 
 
 def _pixels(pictures: list[Picture]) -> np.ndarray:

@@ -11,15 +11,16 @@ import numpy as np
 
 from benchmarks.mail_peer import rapidocr_countries
 from benchmarks.measure import Row, curate, read_csv
+from curate.core.records import Record
 from curate.countries import resolve
-from curate.images import Picture
+from curate.imaging.picture import Picture
 from curate.parallel import workers
-from curate.records import Record
 from harness.mail import MailModel, train_mail
-from harness.mail.bayes import M
-from harness.mail.evidence import Evidence, evidence_of
-from harness.mail.fitting import FOLDS, folds_of
-from harness.mail.model import DEFAULT_M
+from harness.mail.bayes.classifier import M
+from harness.mail.routing.evidence import Evidence
+from harness.mail.routing.extraction import evidence_of
+from harness.mail.routing.fitting import FOLDS, folds_of
+from harness.mail.routing.model import DEFAULT_M
 from harness.models import Model, save_model
 from harness.stages.neural import pretrained
 from harness.stages.protocols import Reading

@@ -10,12 +10,12 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from benchmarks.measure import Cost, Row, curate, program, read_csv
+from curate.core.records import Record, text_of
+from curate.core.text import Normalization
 from curate.formats import read_truth
-from curate.images import Picture
-from curate.importing import import_records
-from curate.records import Record, text_of
+from curate.imaging.picture import Picture
 from curate.store import Store
-from curate.text import Normalization
+from curate.truth.importing import import_records
 from harness.models import Model, load_model, pretrained_model
 from harness.stages.crops import whole
 from harness.stages.neural.decoding import matches

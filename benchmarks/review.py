@@ -24,15 +24,15 @@ from playwright.sync_api import Browser, Page, sync_playwright
 from benchmarks import review_peer
 from benchmarks.measure import Row
 from curate.audit.listing import list_findings
-from curate.corrections import correct, exclude
+from curate.core.records import Record
 from curate.countries import codes, resolve
+from curate.duplicates.search import METHOD
 from curate.formats import read_truth
-from curate.importing import import_records
-from curate.records import Record
-from curate.rescans.search import METHOD
 from curate.splits import adopt_split
 from curate.store import Store
 from curate.store.findings import Finding, note_findings
+from curate.truth.corrections import correct, exclude
+from curate.truth.importing import import_records
 from harness.evaluation import evaluate
 from harness.stages.protocols import Reading
 
@@ -125,11 +125,11 @@ def large_store(mail: Path, path: Path) -> Path:
 
 
 def _make_up_findings(store: Store) -> None:
-    chance, rows = random.Random(0), store.rows(["id", "country", "image"], offset=CORRECTIONS)
+    probability, rows = random.Random(0), store.rows(["id", "country", "image"], offset=CORRECTIONS)
     outline = {"polygon": [[20, 150], [200, 150], [200, 190], [20, 190]]}
     found = [
-        Finding(item, "wrong", chance.uniform(0.5, 1), "made up", "country", country, "TV", evidence=outline)
-        for item, country, _ in chance.sample(rows, ITEMS // 10)
+        Finding(item, "wrong", probability.uniform(0.5, 1), "made up", "country", country, "TV", evidence=outline)
+        for item, country, _ in probability.sample(rows, ITEMS // 10)
     ]
     for number, finding in enumerate(found[:1000]):
         finding.chain = f"chain {number // 10}"
@@ -145,11 +145,11 @@ def _make_up_findings(store: Store) -> None:
 
 
 def _make_up_run(store: Store) -> None:
-    chance = random.Random(0)
+    probability = random.Random(0)
     parts = {item: "val" if int(writer[1:]) % 20 < 3 else "train" for item, writer in store.rows(["id", "writer"])}
     adopt_split(store, "main", parts)
     readings = {
-        item: Reading(country=chance.choice(codes()) if chance.random() < 0.03 else country)
+        item: Reading(country=probability.choice(codes()) if probability.random() < 0.03 else country)
         for item, country in store.rows(["id", "country"], "part=val")
     }
     evaluate(store, "base", predictions=readings)

@@ -13,16 +13,16 @@ import numpy as np
 
 from benchmarks import measure, planting
 from benchmarks.measure import Row
+from curate.core.records import Record, Region
 from curate.formats.table import write_table
-from curate.importing import import_records
-from curate.records import Record, Region
 from curate.store import Store
-from harness.evaluation.data import Truth
-from harness.evaluation.diagnosis import word_failures
-from harness.evaluation.metrics import METRICS
-from harness.evaluation.scoring import Scoring
-from harness.evaluation.statistics import Tally, sign_flip_test
-from harness.evaluation.verdicts import Trial, decide
+from curate.truth.importing import import_records
+from harness.evaluation.diagnosis.stages import word_failures
+from harness.evaluation.gate.significance import Trial, decide
+from harness.evaluation.metrics.rates import METRICS
+from harness.evaluation.metrics.scoring import Scoring
+from harness.evaluation.metrics.statistics import Tally, sign_flip_test
+from harness.evaluation.runs.data import Truth
 from harness.stages.protocols import Reading
 
 LINES = 100_000
@@ -75,18 +75,20 @@ def false_alarms() -> Iterator[Row]:
 
 
 def lines(count: int) -> list[str]:
-    chance = random.Random(0)
-    words = ["".join(chance.choices(string.ascii_lowercase + "éüß", k=chance.randint(2, 9))) for _ in range(20_000)]
-    return [" ".join(chance.choices(words, k=chance.randint(4, 10))) for _ in range(count)]
+    probability = random.Random(0)
+    words = [
+        "".join(probability.choices(string.ascii_lowercase + "éüß", k=probability.randint(2, 9))) for _ in range(20_000)
+    ]
+    return [" ".join(probability.choices(words, k=probability.randint(4, 10))) for _ in range(count)]
 
 
 def misread(texts: list[str], rate: float, seed: int) -> list[str]:
-    chance = random.Random(seed)
+    probability = random.Random(seed)
     read = []
     for text, errors in zip(texts, np.random.default_rng(seed).binomial(list(map(len, texts)), rate), strict=True):
         for _ in range(errors):
-            at = chance.randrange(len(text))
-            text = text[:at] + chance.choice(["", "x", "x", text[at] + "y"]) + text[at + 1 :]
+            at = probability.randrange(len(text))
+            text = text[:at] + probability.choice(["", "x", "x", text[at] + "y"]) + text[at + 1 :]
         read.append(" ".join(text.split()))
     return read
 

@@ -1,21 +1,14 @@
 from .audit.decisions import accept, dismiss, mend, reopen
 from .audit.listing import findings_frame, list_findings
 from .cleaning import finish
-from .corrections import apply, correct, exclude, rename, restore
-from .countries.aliases import add_alias, remove_alias
-from .errors import BadRows, Busy, CheckFailed, Conflict, CurateError
+from .core.errors import BadRows, Busy, CheckFailed, Conflict, CurateError
+from .core.records import Record, Region
+from .duplicates import decide_pair, duplicate_pairs
 from .exporting import export
-from .history import diff, item_log, log, tag, undo
-from .importing import import_records, import_truth
-from .notebook import apply_frame, gallery, import_frame
-from .overview import describe, status
+from .notebook.datasets import UnitCV, datasets
+from .notebook.frames import apply_frame, gallery, import_frame
 from .parallel import workers
-from .purging import plan_purge, purge
-from .records import Record, Region
-from .rescans import decide_pair, duplicate_pairs
 from .splits import (
-    UnitCV,
-    datasets,
     delete_split,
     describe_split,
     extend_split,
@@ -29,6 +22,12 @@ from .splits import (
 from .store import Store
 from .store.findings import Finding
 from .store.upkeep import backup, check, relink
+from .truth.aliases import add_alias, remove_alias
+from .truth.corrections import apply, correct, exclude, rename, restore
+from .truth.history import diff, item_log, log, tag, undo
+from .truth.importing import import_records, import_truth
+from .truth.overview import describe, status
+from .truth.purge import plan_purge, purge
 from .views import augment
 
 __all__ = [

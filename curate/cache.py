@@ -11,7 +11,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from curate.files import written_aside
+from curate.core.files import written_aside
 from curate.parallel import batched, job_count, parallel_map
 
 if TYPE_CHECKING:

@@ -18,7 +18,7 @@ from functools import lru_cache
 from itertools import chain, islice
 from typing import Any, TypeVar
 
-from curate.errors import CurateError
+from curate.core.errors import CurateError
 
 T = TypeVar("T")
 R = TypeVar("R")

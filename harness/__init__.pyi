@@ -1,11 +1,11 @@
 from .checks import audit
 from .cleaning import clean
 from .evaluation import Gate, Pack, compare, delete_run, evaluate, failures, list_runs, report, write_pack
-from .leakage import measure_leakage
-from .mail.ablation import ablate
-from .mail.explanation import explain_item
-from .mail.stored import write_vectors
+from .evaluation.leakage import measure_leakage
+from .mail.routing.ablation import ablate
+from .mail.routing.stored import write_vectors
 from .models import Model, delete_model, find_model, list_models, load_model, open_model, read_files, save_model, train
+from .models.explanation import explain_item
 from .synth import make_mail
 from .synth.folder import write_mail
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from curate.audit.running import Audit
 from curate.cleaning import write_doubts
 from curate.cleaning.sheet import Sheet
-from curate.importing import import_truth
 from curate.store import Store
+from curate.truth.importing import import_truth
 from harness.checks import audit
 
 

@@ -13,7 +13,7 @@ import pytest
 
 import curate
 from curate.cli.main import main
-from curate.files import shipped
+from curate.core.files import shipped
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import regex
 
 from curate.audit.contract import AuditContext, Finding, NotApplicable
-from curate.records import lines_of
+from curate.core.records import lines_of
 
 _TWINS = {
     "Cyrillic": ("АВЕКМНОРСТХУІЈЅаеорсухіјѕ", "ABEKMHOPCTXYIJSaeopcyxijs"),

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from curate.audit.contract import AuditContext, Finding, NotApplicable
 
 TOO_FEW = 5
-# Single characters differ by case on purpose, and so may words: a spelling is a slip only if it is far the rarer.
-MIN_WORD, SLIP_SHARE = 3, 0.1
+# Single characters differ by case on purpose, and so may words: a spelling is a typo only if it is far the rarer.
+MIN_WORD, TYPO_SHARE = 3, 0.1
 
 
 def find(context: AuditContext) -> Iterator[Finding]:
@@ -18,21 +18,21 @@ def find(context: AuditContext) -> Iterator[Finding]:
     for name in fields:
         rows = [row for row in context.rows("id", name) if row[1]]
         counts = Counter(value for _, value in rows)
-        slips = slips_among(counts)
-        if both := [f"{value!r} and {twin!r}" for value, twin in _twins(counts).items() if value not in slips]:
+        typos = typos_among(counts)
+        if both := [f"{value!r} and {twin!r}" for value, twin in _twins(counts).items() if value not in typos]:
             context.note(f"Taken as different labels, though they are typed nearly alike: {'; '.join(both[:3])}.")
         for item_id, value in rows:
-            if twin := slips.get(value):
+            if twin := typos.get(value):
                 yield Finding(item_id, "misspelt", 0.9, f"{counts[twin]:,} others have {twin}", name, value, twin)
             elif counts[value] < TOO_FEW:
                 reason = f"too few to judge: {value} is the {name} of only {counts[value]}"
                 yield Finding(item_id, "rare", 0.1, reason, name, value, listed=False)
 
 
-def slips_among(counts: Counter[str]) -> dict[str, str]:
+def typos_among(counts: Counter[str]) -> dict[str, str]:
     """Rare spellings of common labels, each with the usual one."""
     rare = ((value, twin) for value, twin in _twins(counts).items() if counts[twin] >= TOO_FEW)
-    return {value: twin for value, twin in rare if counts[value] < max(TOO_FEW, SLIP_SHARE * counts[twin])}
+    return {value: twin for value, twin in rare if counts[value] < max(TOO_FEW, TYPO_SHARE * counts[twin])}
 
 
 def _twins(counts: Counter[str]) -> dict[str, str]:

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from curate.records import TRUTH_FIELDS, Record
+from curate.core.records import TRUTH_FIELDS, Record
 from curate.store import Store
 from curate.store.findings import Finding
 

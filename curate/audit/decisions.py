@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from sqlalchemy import Update, select
 
 from curate.audit.listing import list_findings
-from curate.corrections import loaded
-from curate.errors import Conflict, CurateError
+from curate.core.errors import Conflict, CurateError
 from curate.store import ChangeSet, Store, now
 from curate.store.cells import Fact, latest_version, listed
 from curate.store.findings import Finding, finding_query
 from curate.store.schema import findings
+from curate.truth.corrections import loaded
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from curate.audit.contract import AuditContext, Finding, NotApplicable
-from curate.records import Record, text_of
-from curate.rescans import duplicate_pairs, find_rescans
-from curate.text import Normalization
+from curate.core.records import Record, text_of
+from curate.core.text import Normalization
+from curate.duplicates import duplicate_pairs, find_duplicates
 
 
 def find(context: AuditContext) -> Iterator[Finding]:
@@ -13,11 +13,11 @@ def find(context: AuditContext) -> Iterator[Finding]:
     store = context.store
     if not store.tally("image"):
         raise NotApplicable("no item has an image")
-    find_rescans(store)
+    find_duplicates(store)
     pairs = duplicate_pairs(store)
     ids = sorted({item for pair in pairs for item in (pair.first, pair.second)})
     records = {record.id: record for record in store.records(ids=ids, at=context.version)}
-    normalize = Normalization.of(store)
+    normalize = store.normalization()
     for pair in pairs:
         if pair.first not in records or pair.second not in records:
             continue

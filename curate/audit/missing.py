@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from curate.audit.contract import AuditContext, Finding, NotApplicable
-from curate.records import Region, lines_of
+from curate.core.records import Region, lines_of
 from curate.store.changes import means_missing
 
 USUAL_SHARE = 0.5

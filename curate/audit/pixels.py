@@ -6,8 +6,9 @@ import numpy as np
 
 from curate.audit.contract import AuditContext, Finding, NotApplicable
 from curate.cache import Arrays, cached_map
-from curate.images import Picture, UnreadableImage
-from curate.progress import track
+from curate.core.progress import track
+from curate.imaging.decode import UnreadableImage
+from curate.imaging.picture import Picture
 
 EDGES = ("top", "bottom", "left", "right")
 MAX_SIDE = 1200
@@ -54,8 +55,8 @@ def survey(picture: Picture) -> Arrays:
     """Whether it decodes, how many marks are larger than dust, and how many strokes each edge cuts."""
     import cv2
 
-    from curate.masks import HEIGHT, WIDTH, components, select
-    from curate.raster import scaled
+    from curate.imaging.components import HEIGHT, WIDTH, components, select
+    from curate.imaging.raster import scaled
 
     try:
         pixels = picture.gray()

@@ -1,4 +1,4 @@
-"""Dealing open findings to reviewers so that no two hold the same item, and how far they have come."""
+"""Assigning open findings to reviewers so that no two hold the same item, and how far they have come."""
 
 import threading
 import time
@@ -14,7 +14,7 @@ from curate.store.findings import Finding, finding_query
 from curate.store.schema import changes, findings, items
 from curate.store.store import chosen
 
-Deck = Literal["findings", "pairs", "chains"]
+Queue = Literal["findings", "pairs", "chains"]
 Card = list[Finding]
 """What is decided at once: one finding, or all of a chain's, each followed by the one whose label it shows."""
 
@@ -26,16 +26,16 @@ RECENT = 50
 
 @dataclass(frozen=True)
 class Scope:
-    deck: Deck = "findings"
+    deck: Queue = "findings"
     kind: str = ""
     where: str = ""
 
 
 @dataclass(frozen=True)
-class Hand:
+class Assignment:
     cards: list[Card]
     lost: list[int]
-    """Findings that the reviewer held, and that have since been decided or dealt to someone else."""
+    """Findings that the reviewer held, and that have since been decided or assigned to someone else."""
     others: list[str]
     """Who else holds findings."""
 
@@ -62,15 +62,15 @@ class Waiting:
     chains: int
 
 
-class Dealer:
-    """Remembers who holds which items. A hand lapses unless it is dealt to again within `LEASE_SECONDS`."""
+class Assignments:
+    """Remembers who holds which items. An assignment lapses unless it is renewed within `LEASE_SECONDS`."""
 
     def __init__(self, store: Store, clock: Callable[[], float] = time.monotonic) -> None:
         self.store, self._clock = store, clock
-        self._hands: dict[tuple[str, Deck], tuple[float, set[str]]] = {}
+        self._assigned: dict[tuple[str, Queue], tuple[float, set[str]]] = {}
         self._lock = threading.Lock()
 
-    def deal(
+    def assign(
         self,
         who: str,
         scope: Scope,
@@ -79,7 +79,7 @@ class Dealer:
         holding: Collection[int] = (),
         skipped: Collection[int] = (),
         first: int | None = None,
-    ) -> Hand:
+    ) -> Assignment:
         """Up to `count` more cards, likeliest first, and no two about one item.
 
         `holding` are the findings that the reviewer still has; all others of theirs are let go. The finding `first`
@@ -87,9 +87,9 @@ class Dealer:
         """
         with self._lock, self.store.read() as connection:
             now = self._clock()
-            self._hands = {key: hand for key, hand in self._hands.items() if hand[0] > now and hand[1]}
-            others = [(name, held) for (name, _), (_, held) in self._hands.items() if name != who]
-            taken = {item for _, held in others for item in held}
+            self._assigned = {key: lease for key, lease in self._assigned.items() if lease[0] > now and lease[1]}
+            others = [(name, theirs) for (name, _), (_, theirs) in self._assigned.items() if name != who]
+            taken = {item for _, theirs in others for item in theirs}
             held = _found(connection, finding_query().where(_among(findings.c.id, holding)))
             free = {finding.number for finding in held if finding.state == "open" and finding.id not in taken}
             mine = {finding.id for finding in held} - taken
@@ -110,8 +110,10 @@ class Dealer:
                         cards.append(card)
                         mine |= own
                     passed |= own
-            self._hands[who, scope.deck] = now + LEASE_SECONDS, mine
-        return Hand(cards, [number for number in holding if number not in free], sorted({name for name, _ in others}))
+            self._assigned[who, scope.deck] = now + LEASE_SECONDS, mine
+        return Assignment(
+            cards, [number for number in holding if number not in free], sorted({name for name, _ in others})
+        )
 
 
 def progress(store: Store, scope: Scope) -> Progress:

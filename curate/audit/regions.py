@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from curate.audit.contract import AuditContext, Finding, NotApplicable
-from curate.geometry import bounds
-from curate.records import Record, Region
+from curate.core.geometry import bounds
+from curate.core.records import Record, Region
 
 DOUBLED_IOU = 0.8
 OUTSIDE_PIXELS = 2

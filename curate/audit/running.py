@@ -9,8 +9,8 @@ from typing import Any, Literal
 
 from curate.audit.contract import AuditContext, Check, Finding, NotApplicable
 from curate.audit.listing import list_findings
-from curate.errors import CurateError
-from curate.progress import step
+from curate.core.errors import CurateError
+from curate.core.progress import step
 from curate.store import Store
 from curate.store.findings import replace_findings
 

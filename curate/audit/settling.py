@@ -6,15 +6,15 @@ from typing import Literal, NamedTuple
 from sqlalchemy import ColumnElement, select
 
 from curate.audit.decisions import dismiss, mend, reopen
-from curate.errors import Conflict, CurateError
-from curate.history import undo
-from curate.records import TRUTH_FIELDS, Record
-from curate.rescans.pairs import decide_pair
-from curate.rescans.retracting import retract_pair
+from curate.core.errors import Conflict, CurateError
+from curate.core.records import TRUTH_FIELDS, Record
+from curate.duplicates.pairs import decide_pair
+from curate.duplicates.retracting import retract_pair
 from curate.store import ChangeSet, Store, now
 from curate.store.cells import EXCLUDED, latest, listed
 from curate.store.findings import Finding, finding_query
 from curate.store.schema import findings
+from curate.truth.history import undo
 
 Action = Literal["accept", "edit", "keep", "exclude", "same", "different"]
 

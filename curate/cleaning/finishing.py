@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from curate.cleaning.sheet import ADDED, PICTURE, PREFIX, Sheet
-from curate.errors import BadRows, CurateError, Problem
+from curate.core.errors import BadRows, CurateError, Problem
 from curate.formats.cells import guarded
 from curate.formats.rows import roles_of
 from curate.formats.table import WORKBOOKS

@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from curate.cleaning.sheet import ADDED, PICTURE, PREFIX, Sheet
+from curate.core.progress import track
 from curate.formats.columns import IMAGE_PAGE
 from curate.formats.locate import composed
 from curate.formats.rows import roles_of
-from curate.images import UnreadableImage, decode, encode
-from curate.importing.matching import ByFile
-from curate.progress import track
+from curate.imaging.decode import UnreadableImage, decode, encode
 from curate.store import Store
 from curate.store.findings import Finding
+from curate.truth.importing.matching import ByFile
 
 THUMBNAIL = (320, 150)
 MAX_THUMBNAILS = 5000

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from curate.errors import CurateError
-from curate.files import written_aside
+from curate.core.errors import CurateError
+from curate.core.files import written_aside
 from curate.formats import inputs, whitespace
 from curate.formats.cells import guarded
 from curate.formats.recognize import recognize

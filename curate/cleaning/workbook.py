@@ -13,7 +13,7 @@ from openpyxl.utils.datetime import to_excel
 from openpyxl.worksheet.cell_range import CellRange
 from openpyxl.worksheet.table import TableColumn
 
-from curate.files import written_aside
+from curate.core.files import written_aside
 from curate.formats.table_writer import sheet_cell
 
 

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 from curate.cli.output import note
-from curate.progress import Advance
+from curate.core.progress import Advance
 
 SECONDS_BETWEEN_LINES = 10
 

@@ -13,7 +13,7 @@ import click
 
 from curate.cli import commands
 from curate.cli.output import printable
-from curate.errors import CurateError
+from curate.core.errors import CurateError
 
 EPILOG = """\b
 Example:
@@ -75,9 +75,9 @@ class Commands(click.Group):
 def main(ctx: click.Context, db: Path, jobs: int | None, scheduler: str | None) -> None:
     """Ground truth for OCR and handwritten mail: audit, mend, split, train, evaluate and gate."""
     from curate.cli.bars import Bars
-    from curate.garbage import rarely_collected
+    from curate.core.garbage_collection import rarely_collected
+    from curate.core.progress import listening
     from curate.parallel import workers
-    from curate.progress import listening
 
     ctx.with_resource(rarely_collected())
     # A process that is ending need not look for cycles either.

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from curate.errors import CurateError
+from curate.core.errors import CurateError
 
 if TYPE_CHECKING:
     from curate.store import Store
@@ -16,12 +16,12 @@ if TYPE_CHECKING:
 
 class _Output(click.Path):
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        from curate.cli.sparing import spared
+        from curate.cli.output_backup import backed_up
 
         path = Path(str(super().convert(value, param, ctx)))
         if ctx and not ctx.resilient_parsing:
             # A command's own context is never closed if a later option is refused.
-            ctx.find_root().with_resource(spared(path))
+            ctx.find_root().with_resource(backed_up(path))
         return path
 
 

@@ -14,7 +14,7 @@ from curate.cli.output import print_json, print_table, say
 if TYPE_CHECKING:
     from curate.store import Store
     from harness.evaluation import Pack, Scores
-    from harness.evaluation.output.sections import Section
+    from harness.evaluation.reporting.sections import Section
 
 pack = click.option("--pack", type=options.PATH, help="Work from this frozen pack, with no store.")
 redact = click.option("--redact", is_flag=True, help="Keep images and texts out of the output.")
@@ -40,7 +40,7 @@ def pack_words(pack: Path | None) -> list[object]:
 
 
 def write_text(path: Path, text: str) -> None:
-    from curate.files import written_aside
+    from curate.core.files import written_aside
 
     with written_aside(path) as draft:
         draft.write_text(text, "utf-8", errors="replace")
@@ -48,7 +48,7 @@ def write_text(path: Path, text: str) -> None:
 
 def show_scores(scores: Scores, shown: Iterable[Section], as_json: bool, markdown: Path | None) -> None:
     """The JSON and the Markdown are always whole."""
-    from harness.evaluation.output.markdown import to_markdown
+    from harness.evaluation.reporting.markdown import to_markdown
 
     if markdown:
         write_text(markdown, to_markdown(scores))

@@ -33,9 +33,9 @@ def gather_names() -> dict[str, list[tuple[str, str]]]:
     for code in sorted([*(country.alpha_2 for country in pycountry.countries), "XK"]):
         found: dict[str, tuple[str, str]] = {}
         for name, kind in _names(code):
-            # A rare language's spelling that is one slip from the English one is far more often that slip.
-            slip = kind == "other" and OSA.distance(fold(name), next(iter(found))) == 1
-            if not slip and fold(name) not in shared:
+            # A rare language's spelling that is one typo from the English one is far more often that typo.
+            typo = kind == "other" and OSA.distance(fold(name), next(iter(found))) == 1
+            if not typo and fold(name) not in shared:
                 found.setdefault(fold(name), (name, kind))
         names[code] = list(found.values())
     return names

@@ -102,8 +102,8 @@ def _near_miss(key: str) -> Resolution:
 
     if len(key) < 3 or key.isdigit():
         return Resolution(None, "unknown")
-    slips = 1 if len(key) < 7 else 2 if len(key) < 14 else 3
-    near = extract(key, _long_spellings(), scorer=OSA.distance, score_cutoff=slips, limit=None)
+    typos = 1 if len(key) < 7 else 2 if len(key) < 14 else 3
+    near = extract(key, _long_spellings(), scorer=OSA.distance, score_cutoff=typos, limit=None)
     # Ties go to the spelling that is listed first: English before other languages.
     near.sort(key=lambda match: (match[1], match[2]))
     meant = tuple(dict.fromkeys(code for spelling, _, _ in near for code in _resolve(spelling).candidates))
@@ -112,7 +112,7 @@ def _near_miss(key: str) -> Resolution:
 
 @cache
 def _long_spellings() -> list[str]:
-    # Any three letters are one slip from some code.
+    # Any three letters are one typo from some code.
     return [key for key in (*spellings(), *_special()) if len(key) > 3]
 
 

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from curate.errors import CurateError
+from curate.core.errors import CurateError
+from curate.core.progress import track
+from curate.core.records import Record
 from curate.exporting import tables, target
 from curate.exporting.choosing import Choice, choose
 from curate.exporting.losses import count_losses
@@ -13,8 +15,6 @@ from curate.formats import FORMATS, manifest, whitespace
 from curate.formats.catalogue import format_named
 from curate.formats.table import SUFFIXES
 from curate.formats.writing import Entry
-from curate.progress import track
-from curate.records import Record
 from curate.store import Store, Version
 
 __all__ = ["Exported", "export"]

@@ -8,13 +8,13 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from curate.errors import CurateError
+from curate.core.errors import CurateError
+from curate.core.records import Record, text_of
 from curate.parallel import batched
-from curate.records import Record, text_of
 from curate.store import Store
 
 if TYPE_CHECKING:
-    from curate.images import Picture
+    from curate.imaging.picture import Picture
     from curate.splits import Selection
 
 

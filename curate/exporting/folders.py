@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from curate import images
+from curate.core.progress import track
 from curate.exporting.choosing import Choice
 from curate.exporting.losses import count_losses
 from curate.exporting.pieces import Job, Piece, pieces_of, png
 from curate.formats.writing import Entry, Writer, safe_stem
+from curate.imaging.decode import decode
 from curate.parallel import parallel_map
-from curate.progress import track
 
 
 def entries(choice: Choice, writer: Writer, crops: str | None) -> Iterator[Entry]:
@@ -77,7 +77,7 @@ def _placed(piece: Piece, view: str, part: str, writer: Writer, names: _Names) -
         return Entry(record, part, stem, "")
     name, data = writer.image_name(record, stem + piece.suffix), piece.data
     if name == f"{stem}.png" and piece.suffix != ".png":
-        data = png(images.decode(data))
+        data = png(decode(data))
     # A name that a kept file states may be another item's.
     stated = PurePosixPath(name).stem
     if stated != stem and not names.claim(stated):

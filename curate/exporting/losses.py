@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Set
 
-from curate.records import Record
+from curate.core.records import Record
 
 _PLURALS = {"country": "countries", "label": "labels", "text": "texts of whole items"}
 

@@ -4,10 +4,10 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from curate import images
+from curate.core.records import Record, Region, lines_of
 from curate.formats.levels import children_of
-from curate.images import Picture
-from curate.records import Record, Region, lines_of
+from curate.imaging.decode import decode, encode, orientation, suffix_of
+from curate.imaging.picture import Picture
 
 
 @dataclass(slots=True)
@@ -36,30 +36,30 @@ def pieces_of(job: Job) -> tuple[list[Piece], Counter[str]]:
         return [Piece(record)], job.lost
     if job.crops and record.regions is not None:
         return _crops(job, picture), job.lost
-    suffix, plain = images.suffix_of(picture.data)
-    turn = images.orientation(picture.data) if job.keep_file else 1
+    suffix, plain = suffix_of(picture.data)
+    turn = orientation(picture.data) if job.keep_file else 1
     if (plain or job.keep_file) and not picture.recipe:
         return [Piece(record, picture.data, suffix, turn)], job.lost
-    pixels = picture.gray() if picture.recipe else images.decode(picture.data, picture.page)
+    pixels = picture.gray() if picture.recipe else decode(picture.data, picture.page)
     return [Piece(replace(record, page=None), png(pixels))], job.lost
 
 
 def png(pixels: Any) -> bytes:
     # Scans are noisy, so harder compression takes three times as long and saves little.
-    return images.encode(pixels, compress_level=1)
+    return encode(pixels, compress_level=1)
 
 
 def _crops(job: Job, picture: Picture) -> list[Piece]:
     import numpy as np
 
-    from curate.crops import cut_out
+    from curate.imaging.crops import cut_out
 
     record = job.record
     wanted = _transcribed(record.regions or [], str(job.crops), job.lost)
     if not wanted:
         job.lost[f"items with no transcribed {job.crops}"] += 1
         return []
-    pixels = picture.gray() if picture.recipe else np.asarray(images.decode(picture.data, picture.page))
+    pixels = picture.gray() if picture.recipe else np.asarray(decode(picture.data, picture.page))
     pieces = []
     for region, text in wanted:
         crop = cut_out(pixels, region.polygon)

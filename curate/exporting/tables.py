@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from curate.core.records import TRUTH_FIELDS, Record, text_of
 from curate.exporting.choosing import Choice
 from curate.formats import columns
 from curate.formats.shapes import flattened
 from curate.formats.table import write_table
 from curate.formats.writing import Entry, Writer
-from curate.records import TRUTH_FIELDS, Record, text_of
 from curate.store.cells import field_kinds
 from curate.store.changes import kept_name
 

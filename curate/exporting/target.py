@@ -9,8 +9,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from curate.cache import cache_folder
-from curate.errors import CurateError
-from curate.files import is_database
+from curate.core.errors import CurateError
+from curate.core.files import is_database
 
 LISTING = ".curate-export"
 """In an exported folder, each file's size and time: what is still so has not been edited."""

@@ -4,11 +4,11 @@ import codecs
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from curate.errors import CurateError, Problem
+from curate.core.errors import CurateError, Problem
+from curate.core.records import Record
 from curate.formats import manifest
 from curate.formats.catalogue import FORMATS, format_named, records_of
 from curate.formats.source import Source
-from curate.records import Record
 
 __all__ = ["FORMATS", "Source", "read_truth"]
 

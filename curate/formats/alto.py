@@ -6,14 +6,14 @@ from itertools import pairwise
 from pathlib import Path
 from typing import ClassVar
 
+from curate.core.geometry import bounds, box_polygon
+from curate.core.records import Polygon, Record, Region, RegionKind
 from curate.formats import markup, shapes
 from curate.formats.inputs import Malformed
 from curate.formats.layout import FLAGS, Layout, LayoutWriter
 from curate.formats.levels import children_of, spread
 from curate.formats.markup import Element
 from curate.formats.source import Source
-from curate.geometry import bounds, box_polygon
-from curate.records import Polygon, Record, Region, RegionKind
 
 NAMESPACE = "http://www.loc.gov/standards/alto/ns-v4#"
 _BOX = ("HPOS", "VPOS", "WIDTH", "HEIGHT")

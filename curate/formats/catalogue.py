@@ -9,13 +9,13 @@ from pathlib import Path
 from types import ModuleType
 from typing import Literal
 
-from curate.errors import CurateError
+from curate.core.errors import CurateError
+from curate.core.progress import track
+from curate.core.records import Record
 from curate.formats.frames import frame_of, inside
 from curate.formats.inputs import Malformed
 from curate.formats.locate import ImageFinder, composed, files_under, ids_for, is_image_name, page_id, stem
 from curate.formats.source import Source
-from curate.progress import track
-from curate.records import Record
 
 HELD_WHOLE = 2000
 
@@ -142,7 +142,7 @@ def _fitted(source: Source, record: Record) -> Record:
 
 
 def _header(path: str, page: int | None) -> tuple[tuple[int, int], int] | None:
-    from curate.images import UnreadableImage, size_and_orientation
+    from curate.imaging.decode import UnreadableImage, size_and_orientation
 
     try:
         return size_and_orientation(path, page or 0)

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, get_args
 
+from curate.core.records import Record, Region, RegionKind
 from curate.formats import inputs, shapes, writing
 from curate.formats.inputs import Malformed
 from curate.formats.source import Source
 from curate.formats.writing import Entry
-from curate.records import Record, Region, RegionKind
 
 _TEXT_KEYS = ("utf8_string", "text", "transcription")
 
@@ -30,7 +30,7 @@ def parse(source: Source, path: Path) -> Iterator[Record]:
             seen.add(id)
             regions = [_region(index, box, categories) for index, box in enumerate(boxes.pop(id, ()), 1)]
             if not {"word", "line"} & set(categories.values()):
-                shapes.with_grain(regions)
+                shapes.with_granularity(regions)
             size = shapes.stated_size(image.get("width"), image.get("height"))
             yield Record(file=image["file_name"].strip(), regions=regions, size=size, where=where)
     for id in boxes:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from curate.errors import CurateError
+from curate.core.errors import CurateError
 
 GROUPS = ("writer", "source", "document")
 STAMP = "curate_version"
@@ -81,9 +81,9 @@ def assign(header: Sequence[str], mapped: Mapping[str, str], where: str) -> dict
         if meaning not in found:
             exact = [position for position in positions if simplified(header[position]) == simplified(meaning)]
             if len(exact or positions) > 1 and not meaning.startswith(EXTRA_PREFIX):
-                rivals = " and ".join(f"{position + 1} ({header[position]})" for position in exact or positions)
+                candidates = " and ".join(f"{position + 1} ({header[position]})" for position in exact or positions)
                 raise CurateError(
-                    f"{where}: columns {rivals} could each be the {meaning}. "
+                    f"{where}: columns {candidates} could each be the {meaning}. "
                     f"Choose one, as in --column {meaning}={positions[0] + 1}."
                 )
             found[meaning] = (exact or positions)[0]

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote
 
-from curate.errors import CurateError, Problem
+from curate.core.errors import CurateError, Problem
+from curate.core.records import Record
 from curate.formats import writing
 from curate.formats.locate import composed, ids_for
 from curate.formats.source import Source
 from curate.formats.writing import Entry
-from curate.records import Record
 
 PART = re.compile(r"train(ing)?|val(id(ation)?)?|dev|eval|test(ing)?", re.IGNORECASE)
 

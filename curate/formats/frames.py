@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from curate.records import Polygon, Region
+from curate.core.records import Polygon, Region
 
 Size = tuple[int, int]
 SAME_SHAPE = 0.03

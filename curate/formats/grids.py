@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from curate.errors import Problem
+from curate.core.errors import Problem
 from curate.formats import inputs
 from curate.formats.inputs import Malformed
 

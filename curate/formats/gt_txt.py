@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from curate.core.records import Record, text_of
 from curate.formats import inputs, writing
 from curate.formats.source import Source
 from curate.formats.writing import LINE_BREAK, Entry
-from curate.records import Record, text_of
 
 SUFFIX = ".gt.txt"
 

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from lxml import etree
 
+from curate.core.geometry import box_polygon
+from curate.core.records import Record, Region, RegionKind
 from curate.formats import inputs, markup, shapes
 from curate.formats.inputs import Malformed
 from curate.formats.locate import is_image_name
 from curate.formats.markup import Element
 from curate.formats.source import Source
-from curate.geometry import box_polygon
-from curate.records import Record, Region, RegionKind
 
 _KINDS: dict[str, RegionKind] = {
     "ocr_carea": "block",

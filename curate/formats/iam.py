@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from curate.core.records import Record
 from curate.formats import inputs
 from curate.formats.inputs import Malformed
 from curate.formats.source import Source
-from curate.records import Record
 
 # A word has a grey level, a box and a tag; a line has a grey level, a count of components and a box.
 ROW = re.compile(r"([a-z]\d\d-\d{3}[a-z]?)(-\d\d(-\d\d)?) +(ok|err?) +(?:-?\d+ +){5}\S+ +(.*)")

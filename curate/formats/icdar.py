@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from curate.core.geometry import bounds, box_polygon
+from curate.core.records import Record, Region
 from curate.formats import inputs, shapes
 from curate.formats.inputs import Malformed
 from curate.formats.source import Source
 from curate.formats.writing import LINE_BREAK, BoxWriter, Entry
-from curate.geometry import bounds, box_polygon
-from curate.records import Record, Region
 
 _NUMBER = r"(-?\d+(?:\.\d+)?)"
 CORNERS = re.compile(r"\s*" + r"\s*,\s*".join([_NUMBER] * 8) + r"\s*(?:,(.*))?")
@@ -25,7 +25,7 @@ def parse(source: Source, path: Path) -> Iterator[Record]:
             # Files joined by hand have a byte-order mark at the start of other lines too.
             regions.append(_region(len(regions) + 1, line.lstrip("\ufeff"), source.format == "icdar2013"))
     if len(source.problems) == problems:
-        yield Record(PREFIX.sub("", path.stem), regions=shapes.with_grain(regions))
+        yield Record(PREFIX.sub("", path.stem), regions=shapes.with_granularity(regions))
 
 
 def _region(number: int, line: str, boxed: bool) -> Region:

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from curate.core.records import TRUTH_FIELDS, Record, Region
 from curate.formats import columns, inputs, rows, shapes, writing
 from curate.formats.source import Source
 from curate.formats.writing import Entry
-from curate.records import TRUTH_FIELDS, Record, Region
 
 NAMES = ("metadata.jsonl", "metadata.csv")
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
-from curate.errors import CurateError
+from curate.core.errors import CurateError
 
 MAX_TABLE_BYTES = 2_000_000_000
 MAX_DOCUMENT_BYTES = 250_000_000  # For files that are parsed whole.

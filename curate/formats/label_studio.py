@@ -8,12 +8,12 @@ from typing import Any
 from urllib.parse import quote, unquote
 from xml.sax.saxutils import quoteattr
 
+from curate.core.records import TRUTH_FIELDS, Polygon, Record, Region
 from curate.formats import columns, inputs, shapes, writing
 from curate.formats.inputs import Malformed
 from curate.formats.locate import is_image_name
 from curate.formats.source import Source
 from curate.formats.writing import Entry
-from curate.records import TRUTH_FIELDS, Polygon, Record, Region
 
 _LOCAL = "/data/local-files/?d="
 _UPLOADED = re.compile(r"^/data/upload/(\d+/)?([0-9a-f]{8}-)?")
@@ -124,7 +124,7 @@ def _take_results(record: Record, results: list[dict[str, Any]] | None) -> None:
             region.text = str(text) if text else region.text
             region.attributes |= {"type": label} if label not in (None, _PLAIN) else {}
     if regions or results == []:
-        record.regions = shapes.with_grain(list(regions.values()))
+        record.regions = shapes.with_granularity(list(regions.values()))
 
 
 def _polygon(value: dict[str, Any], size: tuple[int, int]) -> Polygon:

@@ -14,13 +14,13 @@ from typing import ClassVar
 
 from lxml import etree
 
+from curate.core.records import Record, Region, RegionKind, lines_of
 from curate.formats import markup, shapes
 from curate.formats.frames import frame_of
 from curate.formats.levels import agreeing, children_of
 from curate.formats.locate import is_image_name
 from curate.formats.markup import Element
 from curate.formats.writing import Entry, Writer, is_safe
-from curate.records import Record, Region, RegionKind, lines_of
 
 LEVELS: tuple[RegionKind, ...] = ("block", "line", "word", "glyph")
 FLAGS = ("ignore", "difficult")

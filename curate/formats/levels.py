@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from curate.records import Region
+from curate.core.records import Region
 
 JOINERS = {"block": "\n", "line": " ", "word": ""}
 

@@ -5,11 +5,11 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from curate.core.records import Record
 from curate.formats import columns, rows
 from curate.formats.source import Source
 from curate.formats.table import write_table
 from curate.formats.writing import Entry
-from curate.records import Record
 
 NAME = "curate-items.csv"
 DIGEST = "xml_sha256"

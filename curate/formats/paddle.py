@@ -9,12 +9,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from curate.core.records import Record, Region, text_of
 from curate.formats import inputs, shapes, writing
 from curate.formats.icdar import unquoted
 from curate.formats.inputs import Malformed
 from curate.formats.source import Source
 from curate.formats.writing import LINE_BREAK, Entry
-from curate.records import Record, Region, text_of
 
 LINE = re.compile(r"\s*([^\t]+?\.(?:png|jpe?g|tiff?|bmp|webp))(?:( *\t|[,;] *| +)(.*))?", re.IGNORECASE)
 # PaddleOCR's own readings end in their confidence.
@@ -31,7 +31,7 @@ def parse(source: Source, path: Path) -> Iterator[Record]:
             record = Record(file=file, where=where)
             if source.format == "paddle-det":
                 boxes = inputs.parse_json(truth.strip())
-                record.regions = shapes.with_grain([_region(index, box) for index, box in enumerate(boxes, 1)])
+                record.regions = shapes.with_granularity([_region(index, box) for index, box in enumerate(boxes, 1)])
                 yield record
                 continue
             if not separator.endswith("\t"):

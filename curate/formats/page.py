@@ -7,13 +7,13 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import ClassVar
 
+from curate.core.records import Polygon, Record, Region, lines_of
 from curate.formats import markup, shapes
 from curate.formats.inputs import Malformed
 from curate.formats.layout import FLAGS, LEVELS, Layout, LayoutWriter
 from curate.formats.levels import children_of
 from curate.formats.markup import Element
 from curate.formats.source import Source
-from curate.records import Polygon, Record, Region, lines_of
 
 NAMESPACE = "http://schema.primaresearch.org/PAGE/gts/pagecontent/2019-07-15"
 _AFTER_TEXT = ("TextStyle", "UserDefined", "Labels")

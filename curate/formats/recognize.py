@@ -5,7 +5,7 @@ import shlex
 from pathlib import Path
 from typing import TypeVar
 
-from curate.errors import CurateError
+from curate.core.errors import CurateError
 from curate.formats import columns, iam, icdar, imagefolder, inputs, manifest, paddle, whitespace
 from curate.formats.catalogue import FORMATS
 from curate.formats.folders import PART, class_folders, relative_names

@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from curate.errors import CurateError, Problem
+from curate.core.errors import CurateError, Problem
+from curate.core.records import TRUTH_FIELDS, Record, Region
 from curate.formats import columns
 from curate.formats.columns import EXTRA_PREFIX, GROUP_PREFIX, GROUPS
 from curate.formats.inputs import Malformed
 from curate.formats.locate import composed, is_image_name
 from curate.formats.source import Source
 from curate.formats.table import Table, read_table
-from curate.records import TRUTH_FIELDS, Record, Region
 
 _TOTALS = re.compile(r"(grand |sub)?totals?:?|sum", re.IGNORECASE)
 _NOT_SHOWN = (EXTRA_PREFIX, columns.STAMP, columns.FOUND_AT, columns.REGION_TEXT)

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
+from curate.core.geometry import bounds, box_polygon
+from curate.core.records import Polygon, Record, Region, lines_of
 from curate.formats.inputs import Malformed
-from curate.geometry import bounds, box_polygon
-from curate.records import Polygon, Record, Region, lines_of
 
 MAX_COORDINATE = 1e7
 DONT_CARE = "###"
@@ -107,7 +107,7 @@ def listed_region(number: int, polygon: Polygon, text: str | None, **flags: Any)
     return Region(f"r{number}", "word", polygon, text or None, attributes=attributes)
 
 
-def with_grain(regions: list[Region]) -> list[Region]:
+def with_granularity(regions: list[Region]) -> list[Region]:
     """Lists do not say whether their boxes are words or lines. They are lines if many of them hold a space."""
     texts = [region.text for region in regions if region.text]
     spaced = sum(len(text.split()) > 1 for text in texts)

@@ -8,10 +8,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from curate.errors import Problem
+from curate.core.errors import Problem
+from curate.core.records import Record
 from curate.formats.inputs import WRONG_SHAPE, Malformed, cause_of, check_size
 from curate.formats.locate import ImageFinder
-from curate.records import Record
 
 
 @dataclass

@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from curate.errors import BadRows, CurateError, Problem
+from curate.core.errors import BadRows, CurateError, Problem
 from curate.formats import columns as meanings
 from curate.formats import grids, inputs
 from curate.formats.cells import unguarded

@@ -8,8 +8,8 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from curate.errors import CurateError
-from curate.files import written_aside
+from curate.core.errors import CurateError
+from curate.core.files import written_aside
 from curate.formats.cells import guarded
 
 SHEET_ROWS = 1_048_576

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from curate.core.records import Record, Region
 from curate.formats import inputs, shapes
 from curate.formats.inputs import Malformed
 from curate.formats.source import Source
-from curate.records import Record, Region
 
 HEADER = "level\tpage_num\tblock_num\tpar_num\tline_num\tword_num\tleft\ttop\twidth\theight\tconf\ttext"
 

@@ -9,12 +9,12 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
-from curate.errors import Problem
-from curate.files import written_aside
+from curate.core.errors import Problem
+from curate.core.files import written_aside
+from curate.core.records import Record
 from curate.formats import columns, inputs
 from curate.formats.locate import composed, is_image_name, stem
 from curate.formats.source import Source
-from curate.records import Record
 
 UNKNOWN = "UNKNOWN DESTINATION"
 SAMPLE = 200

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
 
+from curate.core.records import Record, Region
 from curate.formats import shapes
-from curate.records import Record, Region
 
 _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
 LINE_BREAK = re.compile(r"[\n\r]")

@@ -6,9 +6,9 @@ from flask import Flask, Response, request
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 
-from curate.errors import Busy, Conflict, CurateError
-from curate.review.api import deck, grid, item, overview, pictures, values
-from curate.review.api.desk import Desk
+from curate.core.errors import Busy, Conflict, CurateError
+from curate.review.api import assignments, grid, item, overview, pictures, values
+from curate.review.api.state import AppState
 from curate.store import Store
 
 STATUSES = {Conflict: 409, Busy: 503}
@@ -20,8 +20,8 @@ def create_app(store: Store) -> Flask:
     mimetypes.add_type("text/javascript", ".js")
     app = Flask(__name__)
     app.json.sort_keys = False  # type: ignore[attr-defined]
-    app.extensions["desk"] = Desk(store)
-    for module in (deck, grid, item, overview, pictures, values):
+    app.extensions["state"] = AppState(store)
+    for module in (assignments, grid, item, overview, pictures, values):
         app.register_blueprint(module.routes, url_prefix="/api")
 
     @app.get("/")

@@ -11,7 +11,7 @@ from typing import Any, Self
 
 from waitress import create_server, wasyncore
 
-from curate.errors import CurateError
+from curate.core.errors import CurateError
 from curate.review.app import create_app
 from curate.review.guards import Guard
 from curate.store import Store

@@ -2,29 +2,25 @@
 
 from curate.splits.adopting import adopt_split, import_split
 from curate.splits.catalog import Split, delete_split, get_split, list_splits, parts_of, split_names
-from curate.splits.exposure import Folds, already_seen, audit_folds, footprint, require_unseen
+from curate.splits.contamination import Folds, already_seen, audit_folds, footprint, require_unseen
 from curate.splits.grouping import Units, units
 from curate.splits.leaks import Leak
 from curate.splits.making import Update, extend_split, make_split, nearest_split, repair_split
-from curate.splits.notebooks import Dataset, UnitCV, datasets
-from curate.splits.selection import Selection, samples, select
+from curate.splits.selection import Selection, select
 from curate.splits.summary import Part, Summary, describe_split
 
 __all__ = [
-    "Dataset",
     "Folds",
     "Leak",
     "Part",
     "Selection",
     "Split",
     "Summary",
-    "UnitCV",
     "Units",
     "Update",
     "adopt_split",
     "already_seen",
     "audit_folds",
-    "datasets",
     "delete_split",
     "describe_split",
     "extend_split",
@@ -37,7 +33,6 @@ __all__ = [
     "parts_of",
     "repair_split",
     "require_unseen",
-    "samples",
     "select",
     "split_names",
     "units",

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from curate.errors import BadRows, CheckFailed, CurateError, Problem
-from curate.rescans.pairs import imported_views
+from curate.core.errors import BadRows, CheckFailed, CurateError, Problem
+from curate.duplicates.pairs import imported_views
 from curate.splits.catalog import LEFT_OUT, TEST, TRAIN, Split, check_new_name, create
 from curate.splits.grouping import chosen_groups, some
 from curate.splits.naming import MAX_PARTS, fold_number, part_name
@@ -119,7 +119,7 @@ class _Finder:
     """Items by id, by the name of an imported view, or by as much of a path as tells them apart."""
 
     def __init__(self, store: Store) -> None:
-        from curate.importing.matching import padded_ids
+        from curate.truth.importing.matching import padded_ids
 
         self.store = store
         ids = dict(store.rows(["key", "id"], excluded=True))

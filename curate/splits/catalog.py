@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection, func, select
 
-from curate.errors import CurateError
+from curate.core.errors import CurateError
 from curate.splits.grouping import Units, chosen_groups, groups_in_use
 from curate.store import Store, now, schema
 from curate.store.cells import latest_version

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from curate.errors import CurateError
-from curate.rescans import find_rescans
-from curate.rescans.pairs import imported_views, picture_links
+from curate.core.errors import CurateError
+from curate.duplicates import find_duplicates
+from curate.duplicates.pairs import imported_views, picture_links
 from curate.splits.spellings import Names, former_names, plain
 from curate.store import Store
 from curate.store.changes import unknown_item
@@ -114,7 +114,7 @@ def units(store: Store, by: str | Sequence[str] | None = None, *, search: bool =
 def derive_units(store: Store, by: Sequence[str], also: Sequence[str] = (), *, search: bool = True) -> Units:
     """`units`, for groups that need not be in use any more, and with the fields `also` read in the same pass."""
     if search:
-        find_rescans(store)
+        find_duplicates(store)
     system = store.fields("system")
     kinds = list(dict.fromkeys([*by, *([DOCUMENT] if DOCUMENT in store.fields("group") else [])]))
     fields = list(dict.fromkeys(["id", "key", *(n for n in ("image", "state") if n in system), *kinds, *also]))

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from curate.errors import CheckFailed
+from curate.core.errors import CheckFailed
 from curate.splits.catalog import LEFT_OUT, Split
 from curate.splits.grouping import DOCUMENT, Units, some
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from curate.errors import CurateError
+from curate.core.errors import CurateError
 from curate.splits.catalog import LEFT_OUT, TEST, Split, check_new_name, create, get_split, place, placed
-from curate.splits.exposure import trained_units
+from curate.splits.contamination import trained_units
 from curate.splits.grouping import Units, chosen_groups, groups_in_use
 from curate.splits.leaks import in_use, require_clean, straddling
 from curate.splits.naming import DEFAULT_PARTS, MAX_PARTS, part_name

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from curate.errors import CurateError
+from curate.core.errors import CurateError
 
 DEFAULT_PARTS = {"train": 70.0, "val": 15.0, "test": 15.0}
 MAX_PARTS = 100

@@ -1,14 +1,10 @@
 """The one way to get at a part's items. Leaks are checked again each time."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from curate.errors import CurateError
-from curate.images import Picture
-from curate.parallel import batched
-from curate.records import Record
+from curate.core.errors import CurateError
 from curate.splits.catalog import LEFT_OUT, TRAIN, Split, get_split, list_splits, placed
 from curate.splits.grouping import chosen_groups, derive_units
 from curate.splits.leaks import in_use, require_clean
@@ -84,15 +80,3 @@ def _wanted_parts(split: Split, part: str, fold: int | None) -> list[int]:
     if fold is None or not 1 <= fold <= count:
         raise CurateError(f"The split {split.name} has {count} folds. Choose one with --fold, from 1 to {count}.")
     return [place for place in range(count + 1) if (place == fold - 1) != (part == TRAIN)]
-
-
-def samples(store: Store, selection: Selection, views: bool = True) -> Iterator[tuple[Record, Picture | None]]:
-    """Today's truth and the picture of each original, and then of each view if the selection trains."""
-    from curate.views import views_of
-
-    for records in batched(store.records(ids=selection.ids), 64):
-        pictures = store.pictures(record.image for record in records if record.image)
-        for record in records:
-            yield record, next(pictures) if record.image else None
-    if views:
-        yield from views_of(store, selection)

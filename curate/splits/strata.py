@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from curate.core.text import graphemes
 from curate.splits.grouping import Units
 from curate.splits.leaks import codes_of
 from curate.store import Store
-from curate.text import Normalization, graphemes
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -39,7 +39,7 @@ def read_texts(store: Store, *, lines_only: bool = False) -> Texts:
     if "text" not in store.fields("truth"):
         return {}
     if lines_only and "order" in store.fields("system"):
-        from curate.records import lines_of
+        from curate.core.records import lines_of
 
         keys = dict(store.rows(["id", "key"]))
         return {
@@ -62,7 +62,7 @@ def character_holders(store: Store, texts: Texts, keys: np.ndarray, rows: np.nda
     gathered: list[list[str]] = [[] for _ in range(int(rows.max(initial=-1)) + 1)]
     for key, row in zip(keys.tolist(), rows.tolist(), strict=True):
         gathered[row] += texts.get(key, ())
-    normalize = Normalization.of(store)
+    normalize = store.normalization()
     held = [sorted(set(graphemes(normalize("\n".join(own)))) - {" "}) for own in gathered]
     codes, names = codes_of([character for own in held for character in own])
     starts = np.cumsum([0, *map(len, held)])

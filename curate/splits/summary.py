@@ -5,12 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from curate.splits.catalog import LEFT_OUT, Split, get_split, placed
-from curate.splits.exposure import trained_units
+from curate.splits.contamination import trained_units
 from curate.splits.grouping import DOCUMENT, Units, derive_units, groups_in_use
 from curate.splits.leaks import Leak, codes_of, find_leaks, in_use, shared_values
 from curate.splits.strata import character_holders, class_counts, read_texts
 from curate.store import Store
-from curate.text import Normalization
 
 
 @dataclass(frozen=True)
@@ -156,7 +155,7 @@ def summarize(store: Store, split: Split, units: Units, part: np.ndarray) -> Sum
 
 def _repeated_texts(store: Store, split: Split, sides: list[list[str]]) -> tuple[list[int], list[int]]:
     """How many texts each part has, and how many of them its training data has too."""
-    normalize = Normalization.of(store)
+    normalize = store.normalization()
     normal = {text: normalize(text) for text in set().union(*sides)}
     sides = [list(filter(None, map(normal.__getitem__, texts))) for texts in sides]
     repeated = []

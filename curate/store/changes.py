@@ -9,8 +9,8 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from curate.errors import Conflict, CurateError
-from curate.records import TRUTH_FIELDS, Region
+from curate.core.errors import Conflict, CurateError
+from curate.core.records import TRUTH_FIELDS, Region
 from curate.store import schema
 from curate.store.cells import (
     EXCLUDED,
@@ -25,7 +25,8 @@ from curate.store.cells import (
     item_keys,
     latest_version,
 )
-from curate.store.database import now, read_setting
+from curate.store.connection import read_setting
+from curate.store.database import now
 from curate.store.encoding import region_cells, regions_from
 
 RESERVED = ("id", "key", "finding", "part", "by", "region", *SYSTEM_FIELDS)

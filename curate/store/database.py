@@ -1,6 +1,5 @@
 """The SQLite file: opening it, knowing that it is ours, and short transactions on it."""
 
-import json
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,15 +7,13 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self
 
-from sqlalchemy import Connection, Engine, QueuePool, create_engine, select
+from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 
-from curate.errors import Busy, CheckFailed, CurateError
-from curate.store import schema
+from curate.core.errors import Busy, CheckFailed, CurateError
+from curate.store.connection import APPLICATION_ID, BUSY_SECONDS, engine_for, read_setting, write_setting
 
-APPLICATION_ID = int.from_bytes(b"cur8")
 FORMAT = "0001"
-BUSY_SECONDS = 30
 
 
 class DamagedStore(CurateError):
@@ -25,36 +22,6 @@ class DamagedStore(CurateError):
 
 def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
-
-
-def engine_for(path: Path, *, foreign_keys: bool = True, busy_seconds: float = BUSY_SECONDS) -> Engine:
-    def connect() -> sqlite3.Connection:
-        # `mode=rw` never makes a new file where a store has been moved away.
-        address = f"{path.resolve().as_uri()}?mode=rw"
-        driver = sqlite3.connect(address, busy_seconds, uri=True, isolation_level=None, check_same_thread=False)
-        driver.create_function("casefold", 1, lambda text: text and text.casefold(), deterministic=True)
-        # A rollback journal keeps the store one file and is safe on network drives. Spilling the cache locks
-        # readers out, so only a transaction of over 400 MB does. Without recursive triggers, REPLACE rewrites history.
-        driver.executescript(
-            f"""
-            PRAGMA foreign_keys = {int(foreign_keys)};
-            PRAGMA synchronous = FULL;
-            PRAGMA cache_spill = 100000;
-            PRAGMA cache_size = -32000;
-            PRAGMA recursive_triggers = ON;
-            PRAGMA secure_delete = ON;
-            """
-        )
-        return driver
-
-    return create_engine(
-        "sqlite://",
-        creator=connect,
-        poolclass=QueuePool,
-        max_overflow=-1,
-        hide_parameters=True,
-        json_serializer=lambda value: json.dumps(value, separators=(",", ":"), default=lambda numpy: numpy.tolist()),
-    )
 
 
 class Database:
@@ -151,15 +118,3 @@ class Database:
 
     def _not_ours(self) -> CurateError:
         return CurateError(f"{self.path} is not a curate store. It was left as it is; name another with --db.")
-
-
-def read_setting(connection: Connection, name: str, default: Any = None) -> Any:
-    value = connection.scalar(select(schema.settings.c.value).where(schema.settings.c.name == name))
-    return default if value is None else value
-
-
-def write_setting(connection: Connection, name: str, value: Any) -> None:
-    """None removes the setting."""
-    connection.execute(schema.settings.delete().where(schema.settings.c.name == name))
-    if value is not None:
-        connection.execute(schema.settings.insert().values(name=name, value=value))

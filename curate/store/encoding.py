@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 
-from curate.records import Record, Region
+from curate.core.records import Record, Region
 from curate.store.cells import EXCLUDED, Cell, Fact
 
 compact = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, sort_keys=True).encode

@@ -8,11 +8,11 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, and_, exists, func, or_, select, true
 
-from curate.errors import CurateError
-from curate.records import TRUTH_FIELDS
+from curate.core.errors import CurateError
+from curate.core.records import TRUTH_FIELDS
 from curate.store import schema
 from curate.store.cells import field_kinds, latest, listed
-from curate.store.database import read_setting
+from curate.store.connection import read_setting
 from curate.store.schema import facts, findings, items, placements
 
 TERM = re.compile(r"(.+?)(!?)([=~])(.*)", re.DOTALL)

@@ -11,9 +11,9 @@ from tempfile import TemporaryDirectory
 from sqlalchemy import Connection
 
 from curate.cache import cached_json
-from curate.errors import CurateError
-from curate.files import shipped, written_aside
-from curate.store.database import APPLICATION_ID, BUSY_SECONDS, engine_for, write_setting
+from curate.core.errors import CurateError
+from curate.core.files import shipped, written_aside
+from curate.store.connection import APPLICATION_ID, BUSY_SECONDS, engine_for, write_setting
 
 
 def create(connection: Connection) -> None:

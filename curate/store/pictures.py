@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, groupby
 from typing import NamedTuple
 
-from curate.images import Picture, UnreadableImage, read_bytes, single_pages
+from curate.imaging.decode import UnreadableImage, read_bytes, single_pages
+from curate.imaging.picture import Picture
 from curate.parallel import batched
 from curate.store.database import Database
 from curate.store.encoding import compact

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Connection, Select, func, select
 
-from curate.errors import CurateError
+from curate.core.errors import CurateError
+from curate.core.records import Record
+from curate.core.text import Normalization
 from curate.parallel import batched
-from curate.records import Record
 from curate.store import filters, schema
 from curate.store.cells import EXCLUDED, field_kinds, histories, latest, latest_version, listed, several
 from curate.store.changes import ChangeSet, unknown_item
@@ -21,7 +22,7 @@ from curate.store.schema import files, images, items
 if TYPE_CHECKING:
     import pandas as pd
 
-    from curate.images import Picture
+    from curate.imaging.picture import Picture
 
 RECORDS_PER_READ = 500
 
@@ -38,6 +39,12 @@ class Store(Database):
 
     def __repr__(self) -> str:
         return f"Store({str(self.path)!r})"
+
+    def normalization(self) -> Normalization:
+        return Normalization.from_json(self.setting("text", {}))
+
+    def set_normalization(self, conventions: Normalization) -> None:
+        self.set_setting("text", conventions.to_json())
 
     def version(self, ref: Version = None) -> int:
         with self.read() as connection:

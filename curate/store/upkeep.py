@@ -8,9 +8,9 @@ from tempfile import TemporaryDirectory
 
 from sqlalchemy import Connection
 
-from curate.errors import CurateError
+from curate.core.errors import CurateError
+from curate.core.progress import track
 from curate.parallel import batched, parallel_map
-from curate.progress import track
 from curate.store.cells import WITHDRAWN
 from curate.store.changes import TALLIED, TALLY_VALUE
 from curate.store.database import DamagedStore

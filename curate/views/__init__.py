@@ -1,10 +1,10 @@
 """Augmented views: recipes that are drawn from their originals whenever they are needed."""
 
-from curate.views.drawing import draw_recipes, loses_ink, random_views
-from curate.views.motion import move_regions, view_size
-from curate.views.recipe import OPERATIONS, Recipe, as_recipe
-from curate.views.rendering import render
-from curate.views.stored import Augmented, augment, item_views, preview, view_of, views_of
+from curate.imaging.distortions.motion import move_regions, view_size
+from curate.imaging.distortions.recipe import OPERATIONS, Recipe, as_recipe
+from curate.imaging.distortions.rendering import render
+from curate.views.sampling import draw_recipes, loses_ink, random_views
+from curate.views.stored import Augmented, augment, item_views, preview, samples, view_of, views_of
 
 __all__ = [
     "OPERATIONS",
@@ -19,6 +19,7 @@ __all__ = [
     "preview",
     "random_views",
     "render",
+    "samples",
     "view_of",
     "view_size",
     "views_of",

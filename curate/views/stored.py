@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from curate.errors import CurateError
-from curate.images import Picture
+from curate.core.errors import CurateError
+from curate.core.progress import track
+from curate.core.records import Record, text_of
+from curate.imaging.distortions.motion import move_regions, view_size
+from curate.imaging.distortions.recipe import check_operation
+from curate.imaging.picture import Picture
 from curate.parallel import batched, parallel_map
-from curate.progress import track
-from curate.records import Record, text_of
-from curate.views.drawing import random_views
-from curate.views.motion import move_regions, view_size
-from curate.views.recipe import check_operation
+from curate.views.sampling import random_views
 
 if TYPE_CHECKING:
     from curate.splits import Selection
@@ -45,7 +45,7 @@ class Augmented:
 
 
 def augment(store: Store, split: str, views: int, *, seed: int = 0, operations: Sequence[str] = ()) -> Augmented:
-    """Give each training original of a split `views` views, in place of those that it had there.
+    """Add `views` augmented copies (views) of each training image of a split, replacing its earlier ones.
 
     In folds every original trains somewhere, so all get views.
     """
@@ -157,3 +157,13 @@ def _draw(
 
     jobs = zip(store.pictures(row[2] for row in rows), (bool(row[3]) for row in rows), strict=True)
     return parallel_map(recipes, jobs, batch=16)
+
+
+def samples(store: Store, selection: Selection, views: bool = True) -> Iterator[tuple[Record, Picture | None]]:
+    """Today's truth and the picture of each original, and then of each view if the selection trains."""
+    for records in batched(store.records(ids=selection.ids), 64):
+        pictures = store.pictures(record.image for record in records if record.image)
+        for record in records:
+            yield record, next(pictures) if record.image else None
+    if views:
+        yield from views_of(store, selection)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from curate.audit import running
 from curate.audit.contract import Check
-from curate.errors import CurateError
+from curate.core.errors import CurateError
 from curate.store import Store
 
 CHECKS = (
@@ -56,21 +56,21 @@ def audit(
     run = partial(running.run_checks, store, checks=asked, kinds=known_kinds(kinds), where=where, top=top, seed=seed)
     if predictions is None:
         return run(CHECKS)
-    from harness.checks.opinions import read_opinions
+    from harness.checks.external import read_external
 
-    opinions, fields, unknown = read_opinions(store, predictions)
+    external, fields, unknown = read_external(store, predictions)
     replaced = [check.name for check in CHECKS if check.judges in fields]
     if asked and not set(replaced).intersection(asked):
         raise CurateError(f"The predictions would not be used: they stand in for --check {', '.join(replaced)}.")
     # A stand-in files its findings under the check's own name, so each of the two replaces the other's.
-    available = [replace(c, module=f"harness.checks.opinions.{c.name}") if c.name in replaced else c for c in CHECKS]
-    result = run(available, predictions=opinions)
+    available = [replace(c, module=f"harness.checks.external.{c.name}") if c.name in replaced else c for c in CHECKS]
+    result = run(available, predictions=external)
     outcomes = []
     for outcome in result.outcomes:
         if outcome.check in replaced and outcome.state != "skipped":
             outcomes.append(running.Outcome(outcome.check, "skipped", "your predictions judged instead"))
             outcome = replace(outcome, check=f"predicted {outcome.check}")
         outcomes.append(outcome)
-    notes = [f"{Path(predictions).absolute().name} gave the opinion. A model hides the faults that it was trained on."]
+    notes = [f"{Path(predictions).absolute().name} judged the truth. A model hides the faults that it was trained on."]
     notes += [f"Predictions that match no item: {unknown:,}."] * bool(unknown)
     return replace(result, outcomes=outcomes, notes=[*notes, *result.notes])

@@ -9,14 +9,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from curate.audit.contract import LISTED, AuditContext, Finding, NotApplicable
+from curate.core.records import Record
 from curate.countries import Resolution, codes, name_of, resolve
-from curate.records import Record
-from harness.mail.combination import chance_wrong
-from harness.mail.evidence import Evidence
-from harness.mail.fitting import Learned, Pieces, labels_of, learn
-from harness.mail.model import DEFAULT_M
-from harness.mail.reasons import line_name, reason_for
-from harness.mail.stored import evidence_in, mail_records
+from harness.mail.routing.combination import probability_wrong
+from harness.mail.routing.evidence import Evidence
+from harness.mail.routing.fitting import Learned, Pieces, labels_of, learn
+from harness.mail.routing.model import DEFAULT_M
+from harness.mail.routing.reasons import line_name, reason_for
+from harness.mail.routing.stored import evidence_in, mail_records
 
 # A weaker guess is offered as a candidate, but not as the value to take.
 SUGGESTED = 0.3
@@ -61,12 +61,12 @@ def find(context: AuditContext) -> Iterator[Finding]:
         learned = learn(pieces[rest], labels[rest], folds[rest], DEFAULT_M)
         counts = np.bincount(labels[rest], minlength=len(codes()))
         own = np.flatnonzero((folds == fold) & readable)
-        for at, chances in zip(own, learned.chances(pieces[own]), strict=True):
+        for at, probabilities in zip(own, learned.probabilities(pieces[own]), strict=True):
             record, piece, label = records[at], Evidence(pieces.ratios[at], {}, json.loads(found[at])), labels[at]
             if label < 0:
-                yield from _unresolved(record, piece, chances, resolve(record.typed_country, context.aliases))
+                yield from _unresolved(record, piece, probabilities, resolve(record.typed_country, context.aliases))
             elif piece.found or counts[label] >= FEWEST:
-                yield _weighed(record, piece, chances, label, learned)
+                yield _weighed(record, piece, probabilities, label, learned)
             else:
                 too_few.add(codes()[label])
             yield from _notes(record.id, piece)
@@ -89,12 +89,12 @@ def spelling_fault(typed: str, spelling: Resolution, shown: str) -> tuple[str, s
     return "unknown", f"{typed} {'no longer exists' if spelling.status == 'former' else 'names no one country'}"
 
 
-def _weighed(record: Record, piece: Evidence, chances: np.ndarray, label: int, learned: Learned) -> Finding:
-    wrong = float(chance_wrong(chances[label].astype(float), learned.priors[label], learned.faults))
-    others = chances.astype(float)
+def _weighed(record: Record, piece: Evidence, probabilities: np.ndarray, label: int, learned: Learned) -> Finding:
+    wrong = float(probability_wrong(probabilities[label].astype(float), learned.priors[label], learned.faults))
+    others = probabilities.astype(float)
     others[label] = 0
     given = codes()[label]
-    if chances[label] > 0.5:
+    if probabilities[label] > 0.5:
         # Doubts this faint only rank the rest of the list.
         reason, polygon = reason_for(piece, given)
         evidence = {"polygon": polygon} if polygon else {}
@@ -105,30 +105,32 @@ def _weighed(record: Record, piece: Evidence, chances: np.ndarray, label: int, l
     return finding
 
 
-def _unresolved(record: Record, piece: Evidence, chances: np.ndarray, typed: Resolution) -> Iterator[Finding]:
+def _unresolved(record: Record, piece: Evidence, probabilities: np.ndarray, typed: Resolution) -> Iterator[Finding]:
     """The score is that of the suggestion: that the value needs mending is certain."""
     if typed.candidates:
         meant = labels_of(typed.candidates)
         hint = np.full(len(codes()), UNRELATED / len(codes()))
         hint[meant] += (1 - UNRELATED) / len(meant)
-        chances = chances * hint / (chances @ hint)
-    if chances.max() < SUGGESTED:
+        probabilities = probabilities * hint / (probabilities @ hint)
+    if probabilities.max() < SUGGESTED:
         return
-    kind, opening = spelling_fault(record.typed_country, typed, codes()[chances.argmax()])
-    finding = _suggesting(record, piece, chances, kind)
+    kind, opening = spelling_fault(record.typed_country, typed, codes()[probabilities.argmax()])
+    finding = _suggesting(record, piece, probabilities, kind)
     finding.reason = f"{opening}; {finding.reason}"
     yield finding
 
 
-def _suggesting(record: Record, piece: Evidence, chances: np.ndarray, kind: str) -> Finding:
-    leading = np.argsort(-chances)[:CANDIDATES]
-    best, chance = codes()[leading[0]], float(chances[leading[0]])
+def _suggesting(record: Record, piece: Evidence, probabilities: np.ndarray, kind: str) -> Finding:
+    leading = np.argsort(-probabilities)[:CANDIDATES]
+    best, probability = codes()[leading[0]], float(probabilities[leading[0]])
     reason, polygon = reason_for(piece, best)
-    evidence: dict = {"candidates": [codes()[country] for country in leading if chances[country] > 0.01]}
+    evidence: dict = {"candidates": [codes()[country] for country in leading if probabilities[country] > 0.01]}
     if polygon:
         evidence["polygon"] = polygon
     given = record.fields.get("country") or record.typed_country
-    return Finding(record.id, kind, chance, reason, "country", given, best * (chance >= SUGGESTED), evidence=evidence)
+    return Finding(
+        record.id, kind, probability, reason, "country", given, best * (probability >= SUGGESTED), evidence=evidence
+    )
 
 
 def _notes(item: str, piece: Evidence) -> Iterator[Finding]:

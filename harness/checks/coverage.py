@@ -8,10 +8,10 @@ import numpy as np
 
 from curate.audit.contract import LISTED, AuditContext, Finding, NotApplicable
 from curate.cache import Arrays
-from curate.geometry import as_polygon, bounds
+from curate.core.geometry import as_polygon, bounds
+from curate.core.records import Polygon, Record, Region
 from curate.parallel import batched
-from curate.records import Polygon, Record, Region
-from harness.checks.looking import legible, looked_at
+from harness.checks.legibility import legible, per_image
 from harness.stages.neural import backbone, pretrained
 from harness.stages.neural.ink import Ink, survey
 
@@ -29,7 +29,7 @@ def find(context: AuditContext) -> Iterator[Finding]:
     for batch in batched(pages, PAGES_AT_ONCE):
         outlined += len(batch)
         keys = [(image or "", json.dumps(outlines)) for _, image, outlines in batch]
-        found = looked_at(context.store, f"uncovered 2 {backbone.VERSION}", _look, keys, batch=4)
+        found = per_image(context.store, f"uncovered 2 {backbone.VERSION}", _look, keys, batch=4)
         for (item, *_), arrays in zip(batch, found, strict=True):
             if arrays and (lines := json.loads(arrays["lines"].tobytes())):
                 yield _finding(item, lines)
@@ -70,10 +70,10 @@ def _look(image: np.ndarray, outlines: str) -> Arrays:
         return {}
     pipeline, lines = pretrained("page"), []
     for crop in pipeline.segmenter.segment(loose, pipeline.detector.detect(loose))[:MOST_LINES]:
-        text, chances = legible(crop.pixels)
-        if len(chances) >= FEWEST_LETTERS and chances.mean() > ILLEGIBLE:
+        text, probabilities = legible(crop.pixels)
+        if len(probabilities) >= FEWEST_LETTERS and probabilities.mean() > ILLEGIBLE:
             # The more letters are read, and the more surely, the less likely it is a stamp, a logo or a stain.
-            score = 0.95 * float(chances.mean() ** 2 * (1 - 0.7 ** len(chances)))
+            score = 0.95 * float(probabilities.mean() ** 2 * (1 - 0.7 ** len(probabilities)))
             polygon = as_polygon((np.array(crop.region.polygon) / ink.scale).round(1))
             lines.append({"text": text, "polygon": polygon, "score": round(score, 3)})
     return {"lines": np.frombuffer(json.dumps(lines).encode(), np.uint8)}

@@ -6,16 +6,16 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from curate.audit.classes import slips_among
+from curate.audit.classes import typos_among
 from curate.audit.contract import LISTED, AuditContext, Finding, NotApplicable
 from curate.cache import MANY, Arrays, recall, remember
-from curate.images import Picture
+from curate.imaging.picture import Picture
 from curate.splits.grouping import derive_units
-from harness.checks.lacking import lacking
-from harness.classifier.doubt import FEWEST, beats_guessing, doubt, judgeable, without_suspects
-from harness.classifier.features import strokes_for
-from harness.classifier.kernel import KernelSums
-from harness.classifier.model import numbered
+from harness.checks.unlabelled import lacking
+from harness.stages.classifier.features import strokes_for
+from harness.stages.classifier.kernel import KernelSums
+from harness.stages.classifier.label_noise import FEWEST, beats_guessing, doubt, judgeable, without_suspects
+from harness.stages.classifier.model import numbered
 
 # Part of the cache key. Raise it when the same images and labels would give other scores.
 VERSION = 2
@@ -37,7 +37,7 @@ def find(context: AuditContext) -> Iterator[Finding]:
         for name, image, label, *truth in table
         if image and (label or not any(truth) or (name, "") in wanted)
     ]
-    usual = slips_among(Counter(label for *_, label in items if label))
+    usual = typos_among(Counter(label for *_, label in items if label))
     labels, classes = numbered(usual.get(label, label) for *_, label in items)
     if len(labels) < 2:
         raise NotApplicable("the images have fewer than two different labels")
@@ -58,14 +58,20 @@ def find(context: AuditContext) -> Iterator[Finding]:
     doubts = doubt(held_out["scores"], classes, judged)
     for at in np.flatnonzero(inked):
         name, _, given = items[at]
-        other, chance, wrong = labels[doubts.other[at]], float(doubts.other_chance[at]), float(doubts.wrong[at])
+        other, probability, wrong = (
+            labels[doubts.other[at]],
+            float(doubts.other_probability[at]),
+            float(doubts.wrong[at]),
+        )
         if not given:
-            yield Finding(name, "missing", chance, f"no label; looks like {other} ({chance:.0%})", "label", "", other)
+            yield Finding(
+                name, "missing", probability, f"no label; looks like {other} ({probability:.0%})", "label", "", other
+            )
         elif judged[at]:
-            if chance >= 0.5 or wrong >= LISTED:
-                reason = f"looks like {other} ({chance:.0%}), not {given}"
+            if probability >= 0.5 or wrong >= LISTED:
+                reason = f"looks like {other} ({probability:.0%}), not {given}"
             else:
-                reason = f"may be {other} ({chance:.0%}) rather than {given}"
+                reason = f"may be {other} ({probability:.0%}) rather than {given}"
             yield Finding(name, "wrong", wrong, reason, "label", given, other, listed=wrong >= LISTED)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from curate.audit.contract import LISTED, AuditContext, Finding, NotApplicable
 from curate.cache import Arrays
 from curate.store import Store
-from harness.checks.looking import is_latin, legible, looked_at
+from harness.checks.legibility import is_latin, legible, per_image
 from harness.stages.neural import backbone
 from harness.stages.neural.ink import Ink, survey
 
@@ -18,7 +18,7 @@ WINDOWS, MARKS_TRIED = 3, 200
 FEWEST_LETTERS = 3
 NARROWEST = 36
 """Pixels. An image that is too narrow for so many legible letters is not even decoded."""
-# Upside-down writing is read too, but with chances of about a half.
+# Upside-down writing is read too, but with probabilities of about a half.
 GUESSED, LEGIBLE = 0.7, 0.85
 # By how many surely read letters one way up must lead to settle it, and to be worth a person's time.
 SETTLED, WORTHWHILE = 4.0, 1.5
@@ -34,14 +34,16 @@ def find(context: AuditContext) -> Iterator[Finding]:
         if record.image and record.id not in context.upright and is_latin(record.fields.get("text", ""))
         if not record.size or record.size[0] >= NARROWEST
     ]
-    for (item, _), chance in zip(rows, chances(context.store, [image for _, image in rows]), strict=True):
-        if chance >= LISTED:
-            yield Finding(item, "upside_down", chance, "the writing reads far better when the image is turned over")
+    for (item, _), probability in zip(rows, probabilities(context.store, [image for _, image in rows]), strict=True):
+        if probability >= LISTED:
+            yield Finding(
+                item, "upside_down", probability, "the writing reads far better when the image is turned over"
+            )
 
 
-def chances(store: Store, images: Sequence[str]) -> list[float]:
-    """For each image key, the chance that the image is upside down."""
-    found = looked_at(store, f"orientation 1 {backbone.VERSION}", _look, [(image, "") for image in images], batch=32)
+def probabilities(store: Store, images: Sequence[str]) -> list[float]:
+    """For each image key, the probability that the image is upside down."""
+    found = per_image(store, f"orientation 1 {backbone.VERSION}", _look, [(image, "") for image in images], batch=32)
     return [float(0.99 / (1 + np.exp(1.5 * (WORTHWHILE - own["lead"][0])))) if own else 0.0 for own in found]
 
 
@@ -60,12 +62,12 @@ def _look(image: np.ndarray, _: str) -> Arrays:
     return {"lead": np.array([lead])} if is_legible else {}
 
 
-def _is_legible(chances: np.ndarray) -> bool:
-    return len(chances) >= FEWEST_LETTERS and chances.mean() >= LEGIBLE
+def _is_legible(probabilities: np.ndarray) -> bool:
+    return len(probabilities) >= FEWEST_LETTERS and probabilities.mean() >= LEGIBLE
 
 
-def _sure_letters(chances: np.ndarray) -> float:
-    return float((chances - GUESSED).clip(0).sum() / (1 - GUESSED))
+def _sure_letters(probabilities: np.ndarray) -> float:
+    return float((probabilities - GUESSED).clip(0).sum() / (1 - GUESSED))
 
 
 def _windows(ink: Ink) -> Iterator[np.ndarray]:

@@ -6,17 +6,18 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from curate.errors import CheckFailed, CurateError
+from curate.core.errors import CheckFailed, CurateError
 from curate.store import Store
-from harness.evaluation import runs
-from harness.evaluation.comparison import Comparison, compare_runs
-from harness.evaluation.data import Archive, Run, RunInfo, Truth
-from harness.evaluation.failing import failed
-from harness.evaluation.gate import Gate, slices_of
-from harness.evaluation.packs import Pack, freeze
-from harness.evaluation.scores import Scores, summarize
-from harness.evaluation.scoring import Scoring, score_today
-from harness.evaluation.stored import archive_of
+from harness.evaluation.diagnosis.failing import failed
+from harness.evaluation.diagnosis.scores import Scores
+from harness.evaluation.diagnosis.summary import summarize
+from harness.evaluation.gate.comparison import Comparison, compare_runs
+from harness.evaluation.gate.settings import Gate, slices_of
+from harness.evaluation.metrics.scoring import Scoring, score_today
+from harness.evaluation.runs import catalog
+from harness.evaluation.runs.data import Archive, Run, RunInfo, Truth
+from harness.evaluation.runs.packs import Pack, freeze
+from harness.evaluation.runs.stored import archive_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 
 def list_runs(source: Store | Pack) -> list[RunInfo]:
     """The runs, oldest first."""
-    return source.runs() if isinstance(source, Pack) else runs.list_runs(source)
+    return source.runs() if isinstance(source, Pack) else catalog.list_runs(source)
 
 
 def report(source: Store | Pack, name: str, out: str | Path | None = None, *, redact: bool = False) -> Scores:
@@ -35,7 +36,7 @@ def report(source: Store | Pack, name: str, out: str | Path | None = None, *, re
     if run.info.details.get("final"):
         scores.final_uses = archive.final_uses(run.info.split)
     if out:
-        from harness.evaluation.output.html import write_report
+        from harness.evaluation.reporting.html import write_report
 
         write_report(out, scores, scoring, source if isinstance(source, Store) else None, redact=redact)
     return scores

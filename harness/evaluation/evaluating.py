@@ -7,14 +7,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
-from curate.errors import CurateError
+from curate.core.errors import CurateError
 from curate.store import Store
-from harness.evaluation.data import Archive, Run, RunInfo, Truth, predicted_fields
-from harness.evaluation.kept import Readings, values_of
-from harness.evaluation.packs import Pack
-from harness.evaluation.scores import Scores, summarize
-from harness.evaluation.scoring import Scoring
-from harness.evaluation.stored import archive_of
+from harness.evaluation.diagnosis.scores import Scores
+from harness.evaluation.diagnosis.summary import summarize
+from harness.evaluation.metrics.scoring import Scoring
+from harness.evaluation.runs.data import Archive, Run, RunInfo, Truth, predicted_fields
+from harness.evaluation.runs.packs import Pack
+from harness.evaluation.runs.spool import Readings, values_of
+from harness.evaluation.runs.stored import archive_of
 from harness.stages.protocols import InputKind, Reader, Reading
 
 if TYPE_CHECKING:
@@ -111,7 +112,8 @@ def _start(archive: Archive, info: RunInfo, ids: Sequence[str], final: bool) -> 
     if (info.part or "").casefold() == "test":
         if not final:
             raise CurateError(
-                "The test part is for the final figure, and every look at it wears it out. Choose on `val`, or give "
+                "The test part is for the final figure, and each use of it biases later estimates. Choose on `val`, "
+                "or give "
                 f"--final. Times scored so far: {archive.final_uses(info.split)}."
             )
         info.details["final"] = True
@@ -132,7 +134,7 @@ def _take(given: Any, archive: Archive, truth: Truth, run: Run, options: Mapping
             readings.keep(item, values_of(given[item]))
         run.info.predicts = predicted_fields(run.readings.values())
         return []
-    from harness.evaluation.predictions import read_frame, read_predictions
+    from harness.evaluation.runs.predictions import read_frame, read_predictions
 
     on_disk = isinstance(given, str | Path)
     run.info.source = Path(given).absolute().name if on_disk else "predictions"

@@ -5,12 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from curate.errors import CurateError
-from curate.progress import track
+from curate.core.errors import CurateError
+from curate.core.progress import track
 from curate.store import Store
-from harness.evaluation.data import Run, Truth, predicted_fields
-from harness.evaluation.diagnosis import STAGES
-from harness.evaluation.kept import Readings, values_of
+from harness.evaluation.diagnosis.stages import STAGES
+from harness.evaluation.runs.data import Run, Truth, predicted_fields
+from harness.evaluation.runs.spool import Readings, values_of
 from harness.models import Model, find_model, kind_of, list_models, plug_in, read_pictures
 from harness.models.plugins import trained_model
 from harness.stages.protocols import InputKind, Reader
@@ -70,7 +70,7 @@ def read_items(store: Store, model: Model, truth: Truth, run: Run, *, oracles: b
 
 
 def _add_oracles(store: Store, model: Model, truth: Truth, images: Mapping[str, str], run: Run) -> None:
-    from harness.evaluation.oracles import read_with_oracles, unavailable
+    from harness.evaluation.diagnosis.oracles import read_with_oracles, unavailable
 
     picture = store.picture(next(iter(images.values())))
     missing = run.info.details["unavailable"] = unavailable(model, picture, map(truth.regions.__getitem__, images))

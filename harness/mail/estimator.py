@@ -7,12 +7,13 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
-from harness.mail.bayes import M, Tables, Vocabulary, log_normalized, parse_m
+from harness.mail.bayes.classifier import M, Tables, Vocabulary, log_normalized, parse_m
 
 
 class NaiveBayes(ClassifierMixin, BaseEstimator):
-    """Categorical Naive Bayes with priors by frequency and the m-estimate. See `harness.mail.bayes` for the rules.
+    """Categorical Naive Bayes with priors by frequency and the m-estimate.
 
+    `harness.mail.bayes.classifier` has the rules.
     Values may be numbers or strings; None and NaN are missing. With `m="k"` it agrees with `CategoricalNB()`.
     """
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection, func, select
 
-from curate.errors import CurateError
+from curate.core.errors import CurateError
 from curate.store import Store, now
 from curate.store.schema import models, runs, trained_on
 from harness.models.files import from_bytes, to_bytes

@@ -9,9 +9,9 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from curate.geometry import bounds
-from curate.images import encode
-from curate.records import Point
+from curate.core.geometry import bounds
+from curate.core.records import Point
+from curate.imaging.decode import encode
 from harness.stages.protocols import Reading
 
 MIN_SIDE, MAX_SIDE = 500, 1400
@@ -26,8 +26,8 @@ def draw_reading(image: np.ndarray, reading: Reading, detector: object = None) -
     size = max(1, round(image.shape[1] * scale)), max(1, round(image.shape[0] * scale))
     shown = Image.fromarray(image).resize(size).convert("RGB")
     own_map = getattr(detector, "confidence_map", None)
-    chances = own_map(image) if own_map else _word_confidences(image, reading)
-    heat = cv2.applyColorMap((cv2.resize(chances, size).clip(0, 1) * 255).astype(np.uint8), cv2.COLORMAP_VIRIDIS)
+    probabilities = own_map(image) if own_map else _word_confidences(image, reading)
+    heat = cv2.applyColorMap((cv2.resize(probabilities, size).clip(0, 1) * 255).astype(np.uint8), cv2.COLORMAP_VIRIDIS)
     panels = {
         "Lines (blue), words (green), cuts (orange)": _boxes(shown, reading, scale),
         _verdict(reading): _texts(size, reading, scale),
@@ -93,11 +93,11 @@ def _verdict(reading: Reading) -> str:
 
 
 def _word_confidences(image: np.ndarray, reading: Reading) -> np.ndarray:
-    chances = np.zeros(image.shape, np.float32)
+    probabilities = np.zeros(image.shape, np.float32)
     for region in reading.regions:
         if region.polygon:
-            cv2.fillPoly(chances, [np.array(region.polygon).round().astype(np.int32)], region.confidence or 0.0)
-    return chances
+            cv2.fillPoly(probabilities, [np.array(region.polygon).round().astype(np.int32)], region.confidence or 0.0)
+    return probabilities
 
 
 @cache

@@ -10,8 +10,8 @@ import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
-from curate.errors import CurateError
-from curate.files import written_aside
+from curate.core.errors import CurateError
+from curate.core.files import written_aside
 from harness.models.model import KINDS, Model
 from harness.stages.neural import NeuralRecognizer, pipeline_for
 
@@ -22,7 +22,7 @@ MAX_BYTES = 900_000_000
 PARTS = {
     "neural": ("harness.stages.neural", "NeuralRecognizer"),
     "classic": ("harness.stages.classic", "ClassicPipeline"),
-    "classifier": ("harness.classifier", "ImageClassifier"),
+    "classifier": ("harness.stages.classifier", "ImageClassifier"),
     "mail": ("harness.mail", "MailModel"),
 }
 

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any, get_args
 
 import numpy as np
 
-from curate.errors import CurateError
+from curate.core.errors import CurateError
 from harness.stages.kinds import guess_kind
 from harness.stages.neural import NeuralRecognizer, pipeline_for, pretrained
 from harness.stages.pipeline import STAGES, Pipeline
 from harness.stages.protocols import CROPS, InputKind, Reader, Reading
 
 if TYPE_CHECKING:
-    from harness.classifier import ImageClassifier
     from harness.mail import MailModel
+    from harness.stages.classifier import ImageClassifier
 
 KINDS: tuple[InputKind, ...] = get_args(InputKind)
 

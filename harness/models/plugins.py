@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from curate.errors import CurateError
+from curate.core.errors import CurateError
 from harness.models.files import open_model
 from harness.models.model import KINDS, AnyKind, Model, pretrained_model
 from harness.stages.lexicon import FromLexicon

@@ -7,14 +7,15 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from curate import progress
-from curate.errors import CurateError
-from curate.files import written_aside
+from curate.core import progress
+from curate.core.errors import CurateError
+from curate.core.files import written_aside
 from curate.formats.locate import files_under, ids_for, is_image_name
-from curate.images import Picture, UnreadableImage, image_key, page_sizes, read_bytes, single_pages
+from curate.imaging.decode import UnreadableImage, page_sizes, read_bytes, single_pages
+from curate.imaging.picture import Picture, image_key
 from curate.parallel import parallel_map
 from harness.models.model import AnyKind, Model
-from harness.models.resuming import Attempt, attempt, attempts, batch_for
+from harness.models.prediction_cache import Attempt, attempt, attempts, batch_for
 from harness.stages.protocols import Reader, Reading
 
 TIFF_HEADERS = (b"II", b"MM")

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from curate.errors import CurateError
-from curate.images import UnreadableImage
-from curate.records import TRUTH_FIELDS, Record
+from curate.core.errors import CurateError
+from curate.core.records import TRUTH_FIELDS, Record
+from curate.imaging.decode import UnreadableImage
 from curate.store import Store
 from harness.models.catalog import list_models, load_model
 from harness.models.model import KINDS, AnyKind, Model, pretrained_model

@@ -6,15 +6,14 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from typing import Any
 
-from curate import splits
-from curate.errors import CurateError
-from curate.records import lines_of, text_of
+from curate import splits, views
+from curate.core.code_version import library_versions
+from curate.core.errors import CurateError
+from curate.core.records import lines_of, text_of
 from curate.store import Store
-from curate.text import Normalization
 from curate.views.stored import view_rows
 from harness.models.catalog import add_model, require_free
 from harness.models.model import KINDS, Model
-from harness.software import library_versions
 from harness.stages.kinds import guess_kind
 from harness.stages.neural import pipeline_for, pretrained
 from harness.stages.neural.fitting import EFFORTS, Effort
@@ -69,7 +68,7 @@ def train(
     kind = kind or kind_of(store, selection.ids, truth)
 
     def samples() -> Iterator[Sample]:
-        return splits.samples(store, selection)
+        return views.samples(store, selection)
 
     details: dict[str, Any] = {
         "name": name,
@@ -93,7 +92,7 @@ def train(
 
         options: dict[str, Any] = learner | ({"window": window} if window else {})
         options["effort"] = effort
-        stages = train_classic(samples, seed, kind=kind, normalization=Normalization.of(store), **options)
+        stages = train_classic(samples, seed, kind=kind, normalization=store.normalization(), **options)
         details["classic"] = stages.left_out
     elif truth["text"]:
         units = splits.units(store, selection.by, search=False).of(selection.ids).tolist()
@@ -101,7 +100,7 @@ def train(
             samples,
             seed,
             kind=kind,
-            normalization=Normalization.of(store),
+            normalization=store.normalization(),
             units=dict(zip(selection.ids, units, strict=True)),
             effort=EFFORTS[effort] if isinstance(effort, str) else effort,
             total=truth["text"] + sum(1 for _ in view_rows(store, selection.ids, [selection.split_id])),
@@ -112,7 +111,7 @@ def train(
 
     labeller = router = None
     if truth["label"]:
-        from harness.classifier import train_classifier
+        from harness.stages.classifier import train_classifier
 
         labeller = train_classifier(samples, seed, learner=classifier or "kernel")
         details["classifier"] = {"labels": len(labeller.labels), "distrusted": labeller.distrusted}

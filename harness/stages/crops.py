@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from curate.crops import cut_out, frame_of
-from curate.geometry import as_polygon, box_polygon
-from curate.records import Polygon, Region
+from curate.core.geometry import as_polygon, box_polygon
+from curate.core.records import Polygon, Region
+from curate.imaging.crops import cut_out, frame_of
 from harness.stages.protocols import Crop
 
 __all__ = ["cut", "frame_of", "frames_of", "slice_of", "whole"]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from curate.cache import Arrays
-from curate.records import Region
+from curate.core.records import Region
 from harness.stages.protocols import Reading
 
 to_json = json.JSONEncoder(check_circular=False, separators=(",", ":"), default=lambda numpy: numpy.tolist()).encode

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from harness.mail.ink import analyse
-from harness.mail.lines import line_outlines
+from curate.imaging.ink import analyse
+from harness.stages.address_lines import line_outlines
 from harness.stages.crops import frames_of
 from harness.stages.neural import TextDetector
 from harness.stages.neural.ink import survey

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from curate.errors import CurateError
-from curate.text import Normalization
+from curate.core.errors import CurateError
+from curate.core.text import Normalization
 from harness.stages.protocols import Crop, Recognition, Recognizer
 
 MAX_ENTRIES = 200_000
 ALTERNATIVES = 5
-# The chance, before looking, that a line is some one text that the list lacks, beside that of any one entry.
+# The probability, before looking, that a line is some one text that the list lacks, beside that of any one entry.
 UNLISTED = 1e-4
 
 

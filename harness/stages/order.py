@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from curate.records import Region
+from curate.core.records import Region
 from harness.stages.crops import frames_of
 
 # The share of the shorter region's height that neighbours on a line have in common.

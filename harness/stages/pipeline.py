@@ -9,8 +9,8 @@ from uuid import uuid4
 
 import numpy as np
 
-from curate.geometry import as_polygon
-from curate.records import Region
+from curate.core.geometry import as_polygon
+from curate.core.records import Region
 from harness.stages.crops import cut, frame_of, slice_of, whole
 from harness.stages.identity import identity_of
 from harness.stages.order import LineOrder

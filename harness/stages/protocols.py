@@ -9,8 +9,8 @@ from typing import Any, Literal, Protocol, runtime_checkable
 
 import numpy as np
 
-from curate.images import Picture
-from curate.records import Record, Region
+from curate.core.records import Record, Region
+from curate.imaging.picture import Picture
 
 InputKind = Literal["character", "line", "address", "page"]
 CROPS = ("character", "line")
@@ -39,7 +39,7 @@ class Recognition:
 
     text: str
     confidence: float
-    """The chance that the whole text is right."""
+    """The probability that the whole text is right."""
     confidences: list[float] = field(default_factory=list)
     """One for each character of `text`."""
     spans: list[tuple[float, float]] = field(default_factory=list)

@@ -14,11 +14,11 @@ from uuid import uuid4
 
 import numpy as np
 
-from curate.errors import CurateError
+from curate.core.errors import CurateError
+from curate.core.geometry import bounds
+from curate.core.records import Region
 from curate.formats import read_truth
-from curate.geometry import bounds
-from curate.images import encode
-from curate.records import Region
+from curate.imaging.decode import encode
 from harness.stages.crops import cut
 from harness.stages.order import LineOrder
 from harness.stages.pipeline import Pipeline

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from curate.errors import CurateError
-from curate.images import Picture
-from curate.records import Record
+from curate.core.errors import CurateError
+from curate.core.records import Record
+from curate.imaging.picture import Picture
 from harness.synth.pieces import sample_of
 from harness.synth.writers import ALPHABET, make_writers
 from harness.synth.writing import write_lines

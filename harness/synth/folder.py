@@ -7,12 +7,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from curate.errors import CurateError
+from curate.core.errors import CurateError
+from curate.core.progress import track
+from curate.core.records import Record
 from curate.formats.page import to_xml
 from curate.formats.table import write_table
-from curate.images import Picture
-from curate.progress import track
-from curate.records import Record
+from curate.imaging.picture import Picture
 from harness.synth.pieces import Piece
 
 KEY_COLUMNS = ("id", "country", "writer", "fault", "written", "place", "mark", "duplicate_of", "turns", "address")

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from curate.geometry import bounds
-from curate.records import Box
+from curate.core.geometry import bounds
+from curate.core.records import Box
 from harness.synth.writing import Written, moved
 
 MARKS = ("underline", "postmark", "specks")

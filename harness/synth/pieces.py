@@ -8,11 +8,12 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from PIL import Image
 
+from curate.core.errors import CurateError
+from curate.core.records import Record, Region
 from curate.countries import name_of, resolve
-from curate.errors import CurateError
-from curate.images import Picture, encode
+from curate.imaging.decode import encode
+from curate.imaging.picture import Picture
 from curate.parallel import parallel_map
-from curate.records import Record, Region
 from harness.synth.addresses import PLACES, Address, destinations, make_address
 from harness.synth.marks import MARKS, add_mark, line_box, on_envelope, rescanned, scanned
 from harness.synth.writers import Writer, make_writers, writable

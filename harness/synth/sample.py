@@ -9,8 +9,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from curate.formats import read_truth
-from curate.importing import import_records
 from curate.store import Store
+from curate.truth.importing import import_records
 from harness.synth.folder import write_mail
 from harness.synth.pieces import make_mail
 

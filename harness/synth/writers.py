@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from curate.errors import CurateError
+from curate.core.errors import CurateError
 
 FONT_FOLDER = Path(__file__).with_name("fonts")
 CURSIVE_FONTS = ("bad-script", "cedarville-cursive", "damion", "homemade-apple", "oooh-baby")

@@ -6,9 +6,9 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from curate.errors import CurateError
-from curate.geometry import as_polygon, bounds, box_polygon
-from curate.records import Polygon, Region
+from curate.core.errors import CurateError
+from curate.core.geometry import as_polygon, bounds, box_polygon
+from curate.core.records import Polygon, Region
 from harness.synth.writers import CAPITAL, Writer, letter_of, make_writer, stroke_width, writable
 
 Written = tuple[np.ndarray, list[Region]]

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from curate import CurateError, cache
-from curate.images import Picture
+from curate.imaging.picture import Picture
 from curate.parallel import parallel_map, stop_local_workers, workers
 
 

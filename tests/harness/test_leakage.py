@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from curate import Record, import_records, make_split
-from curate.images import encode
+from curate.imaging.decode import encode
 from curate.splits import split_names
 
 
@@ -26,5 +26,5 @@ def test_a_random_split_flatters_a_model_that_can_only_learn_writers(store, cli)
     (accuracy,) = result["metrics"]
     assert (result["items"], result["untouched"]) == (168, 24)
     assert accuracy["random"] > accuracy["grouped"] + 0.25
-    assert accuracy["flattery"] > 0
+    assert accuracy["leakage_gap"] > 0
     assert (split_names(store), store.version()) == (["main"], version)

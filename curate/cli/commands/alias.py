@@ -8,7 +8,7 @@ from curate.cli import options
 from curate.cli.output import count, print_json, print_table, say, suggest
 
 if TYPE_CHECKING:
-    from curate.countries.aliases import Respelling
+    from curate.truth.aliases import Respelling
 
 
 @click.group("alias", epilog=options.example("curate alias add Congo CD", "curate alias list"))
@@ -26,7 +26,7 @@ def add(spelling: str, country: str, why: str, as_json: bool) -> None:
 
     Items whose country was typed that way get it now, as one change set.
     """
-    from curate.countries.aliases import add_alias
+    from curate.truth.aliases import add_alias
 
     _report(add_alias(options.open_store(), spelling, country, why=why), as_json)
 
@@ -37,7 +37,7 @@ def add(spelling: str, country: str, why: str, as_json: bool) -> None:
 @options.as_json
 def remove(spelling: str, why: str, as_json: bool) -> None:
     """Forget an alias. Items that were resolved by it, and not corrected since, lose that country."""
-    from curate.countries.aliases import remove_alias
+    from curate.truth.aliases import remove_alias
 
     _report(remove_alias(options.open_store(), spelling, why=why), as_json)
 
@@ -47,7 +47,7 @@ def remove(spelling: str, why: str, as_json: bool) -> None:
 def list_(as_json: bool) -> None:
     """Show this store's aliases."""
     from curate.countries import name_of
-    from curate.countries.aliases import aliases
+    from curate.truth.aliases import aliases
 
     known = aliases(options.open_store())
     if as_json:

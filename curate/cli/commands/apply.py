@@ -16,7 +16,7 @@ def command(file: Path, **chosen: Any) -> None:
 
     An empty cell changes nothing. A list from `audit --out` works too: each row that you leave in it is taken.
     """
-    from curate.corrections import apply
+    from curate.truth.corrections import apply
 
     result = apply(options.open_store(), file, **chosen)
     if result.ignored_columns:

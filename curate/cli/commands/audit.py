@@ -8,7 +8,7 @@ import click
 
 from curate.cli import options
 from curate.cli.output import count, note, print_json, print_table, say, suggest
-from curate.errors import CheckFailed
+from curate.core.errors import CheckFailed
 
 if TYPE_CHECKING:
     from curate.audit.running import Audit
@@ -78,7 +78,7 @@ def summarize(result: Audit) -> None:
     for left in result.remaining:
         say(
             f"Of {left.judged:,} {left.field} values judged, about {left.listed + left.unlisted:,.0f} are wrong: "
-            f"{left.listed:,.0f} in the list, and {left.unlisted:,.0f} too faint to list."
+            f"{left.listed:,.0f} in the list, and {left.unlisted:,.0f} below the score threshold."
         )
         for kind, sums in left.by_group.items():
             worst = sorted(sums.items(), key=lambda pair: -pair[1])[:WORST_GROUPS]

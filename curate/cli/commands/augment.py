@@ -28,14 +28,14 @@ PREVIEW_VIEWS = 8
 )
 @options.as_json
 def command(split: str, views: int, only: str, seed: int, preview: Path | None, as_json: bool) -> None:
-    """Give each training original of SPLIT views, in place of those it had.
+    """Add augmented copies of each training image of SPLIT, replacing earlier ones.
 
     A view is a recipe. It takes no room, and has its original's truth and part. The operations are shift, rotate,
     slant, scale, elastic, stroke, blur, contrast, background, postmark, noise and jpeg.
     """
     from curate import views as library
     from curate.splits import get_split
-    from curate.views.sheet import write_sheet
+    from curate.views.contact_sheet import write_sheet
 
     store = options.open_store()
     operations = only.lower().replace(",", " ").split()

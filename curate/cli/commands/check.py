@@ -2,7 +2,7 @@ import click
 
 from curate.cli import options
 from curate.cli.output import count, print_json, say
-from curate.errors import CheckFailed
+from curate.core.errors import CheckFailed
 
 
 @click.command("check", epilog=options.example("curate check"))

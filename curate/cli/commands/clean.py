@@ -5,7 +5,7 @@ import click
 
 from curate.cli import options
 from curate.cli.output import count, say, suggest
-from curate.errors import CurateError
+from curate.core.errors import CurateError
 
 
 @click.command(

@@ -6,7 +6,7 @@ import click
 
 from curate.cli import options, results
 from curate.cli.output import print_json, say, suggest
-from curate.errors import CurateError
+from curate.core.errors import CurateError
 
 
 @click.command(
@@ -23,7 +23,7 @@ from curate.errors import CurateError
 @click.option("--floor", "floors", multiple=True, metavar="METRIC=RATE", help="The worst value that is allowed.")
 @results.slices
 @click.option("--metric", "metrics", multiple=True, help="Gate this, such as exact. Default: the headline metrics.")
-@click.option("--level", metavar="RATE", help="The accepted chance of a false alarm. Default: 0.05.")
+@click.option("--level", metavar="RATE", help="The accepted probability of a false alarm. Default: 0.05.")
 @click.option("--fail-on-too-few/--pass-on-too-few", default=None, help="When there are too few units to tell.")
 @options.where
 @results.config
@@ -54,9 +54,9 @@ def command(
     Options add to, or override, [tool.curate] in the nearest pyproject.toml.
     """
     from harness.evaluation import Gate, compare
-    from harness.evaluation.output import sections
-    from harness.evaluation.output.junit import junit_error, to_junit
-    from harness.evaluation.output.markdown import to_markdown
+    from harness.evaluation.reporting import sections
+    from harness.evaluation.reporting.junit import junit_error, to_junit
+    from harness.evaluation.reporting.markdown import to_markdown
 
     try:
         gate = Gate.from_config(config)

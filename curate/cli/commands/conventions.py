@@ -28,13 +28,13 @@ def command(
 
     The stored texts are not changed.
     """
-    from curate.errors import CurateError
-    from curate.text import Normalization
+    from curate.core.errors import CurateError
+    from curate.core.text import Normalization
 
     if unclear := [pair for pair in same if "=" not in pair[1:]]:
         raise CurateError(f"Expected THIS=THAT, not {unclear[0]!r}.")
     store = options.open_store()
-    stored = Normalization.of(store)
+    stored = store.normalization()
     old = Normalization() if reset else stored
     # The first character may itself be an equals sign.
     pairs = {pair[: (at := pair.index("=", 1))]: pair[at + 1 :] for pair in same}
@@ -46,7 +46,7 @@ def command(
         equivalents={**old.equivalents, **pairs},
     )
     if new != stored:
-        new.save(store)
+        store.set_normalization(new)
     if as_json:
         print_json(new.to_json())
     else:

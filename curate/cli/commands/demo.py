@@ -6,7 +6,7 @@ import click
 
 from curate.cli import options
 from curate.cli.output import say
-from curate.errors import CheckFailed
+from curate.core.errors import CheckFailed
 
 STEPS = (
     ("Bring in the truth file. The sample's store has it already, so nothing changes", "import truth.csv"),
@@ -30,7 +30,7 @@ STEPS = (
 @click.pass_context
 def command(ctx: click.Context, folder: Path) -> None:
     """Run the whole job on a synthetic sample, in DIR."""
-    from curate.sample import STORE, copy_sample, mark_untouched
+    from curate.cli.sample import STORE, copy_sample, mark_untouched
 
     copy_sample(folder)
     say(f"Copied the sample to {folder}: synthetic address blocks, and a truth file with planted faults.")

@@ -46,7 +46,7 @@ def command(
     A model is never scored on a writer or picture that it was trained on.
     """
     from harness.evaluation import evaluate
-    from harness.evaluation.output.sections import of_scores
+    from harness.evaluation.reporting.sections import of_scores
 
     scores = evaluate(results.open_source(pack), run, stages=options.pairs(stages, "STAGE=NAME"), **choices)
     results.show_scores(scores, of_scores(scores, brief=True), as_json, markdown)

@@ -10,7 +10,7 @@ from curate.cli.output import report_change
 @options.why
 def command(ids: tuple[str, ...], where: str, why: str) -> None:
     """Leave items out of everything, without erasing them."""
-    from curate.corrections import exclude
+    from curate.truth.corrections import exclude
 
     store = options.open_store()
     result = exclude(store, options.chosen_ids(store, ids, where), why)

@@ -14,7 +14,7 @@ def command(item_id: str, model: str | None, as_json: bool) -> None:
     Weights are natural logs: a country that leads another by 2.3 is ten times as likely.
     """
     from curate.countries import name_of
-    from harness.mail.explanation import explain_item
+    from harness.models.explanation import explain_item
 
     item = explain_item(options.open_store(), item_id, model)
     if as_json:
@@ -28,17 +28,17 @@ def command(item_id: str, model: str | None, as_json: bool) -> None:
     if found.text:
         say("\n" + "\n".join(f"  {line}" for line in found.text.splitlines()))
     if name := found.stages["mail"].get("name"):
-        (first, first_chance), (last, last_chance) = name["first"], name["last"]
+        (first, of_first), (last, of_last) = name["first"], name["last"]
         say(
-            f"\nThe name is in {'cursive' if name['cursive'] else 'print'}, from {first} ({first_chance:.0%}) to "
-            f"{last} ({last_chance:.0%}). Its length is {name['lengths'][0]} by the parser, {name['lengths'][1]} by "
+            f"\nThe name is in {'cursive' if name['cursive'] else 'print'}, from {first} ({of_first:.0%}) to "
+            f"{last} ({of_last:.0%}). Its length is {name['lengths'][0]} by the parser, {name['lengths'][1]} by "
             f"the word recognizer and {name['lengths'][2]} by the character recognizer."
         )
     blank = [None] * len(found.countries)
     for title, rows in (("evidence", found.terms), ("Naive Bayes feature", found.features)):
         say()
         table = [[row.description, row.value, *(row.weights or blank)] for row in rows]
-        table += [["chance", None, *found.chances]] if rows is found.terms else []
+        table += [["probability", None, *found.chances]] if rows is found.terms else []
         print_table([title, "value", *found.countries], table)
     if item.seen:
         note(f"This is not an independent opinion: {item.seen}.")

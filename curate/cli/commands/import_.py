@@ -9,7 +9,7 @@ from curate.cli import options
 from curate.cli.output import count, note, print_json, print_table, say, suggest
 
 if TYPE_CHECKING:
-    from curate.importing import Edit, ImportResult
+    from curate.truth.importing import Edit, ImportResult
 
 SHOWN = 20
 
@@ -39,7 +39,7 @@ def command(path: Path, constants: tuple[str, ...], patterns: tuple[str, ...], a
 
     Creates the store if need be. Importing again keeps your corrections.
     """
-    from curate.importing import import_truth, store_for_import
+    from curate.truth.importing import import_truth, store_for_import
 
     with store_for_import(options.store_path(), keep=not chosen["dry_run"]) as store:
         result = import_truth(

@@ -25,7 +25,7 @@ def vectors(out: Path, features: str, where: str, force: bool, as_json: bool) ->
 
     `curate import` reads such a file, and Naive Bayes can be trained from it with no images.
     """
-    from harness.mail.stored import write_vectors
+    from harness.mail.routing.stored import write_vectors
 
     written = write_vectors(options.open_store(), out, features, where=where, force=force)
     if as_json:
@@ -46,7 +46,7 @@ def vectors(out: Path, features: str, where: str, force: bool, as_json: bool) ->
 @options.as_json
 def ablate(out: Path | None, as_json: bool, **chosen: Any) -> None:
     """Score Naive Bayes with each feature alone, added in turn and left out, by folds that no writer crosses."""
-    from harness.mail import ablation
+    from harness.mail.routing import ablation
 
     found = ablation.ablate(options.open_store(), **{name: own for name, own in chosen.items() if own is not None})
     header = ["feature", "description", "alone", "so_far", "without", "adds"]

@@ -4,7 +4,7 @@ import click
 
 from curate.cli import options
 from curate.cli.output import count, print_json, print_table, say, suggest
-from curate.errors import CurateError
+from curate.core.errors import CurateError
 
 
 @click.command("pair", epilog=options.example("curate pair", "curate pair m0012 m0345 --different"))
@@ -20,7 +20,7 @@ def command(ids: tuple[str, ...], same: bool | None, why: str, out: str | None, 
     """
     from dataclasses import astuple
 
-    from curate.rescans import decide_pair, duplicate_pairs, find_rescans
+    from curate.duplicates import decide_pair, duplicate_pairs, find_duplicates
     from curate.splits import split_names
 
     if len(ids) > 2 or (same is not None and len(ids) != 2):
@@ -28,7 +28,7 @@ def command(ids: tuple[str, ...], same: bool | None, why: str, out: str | None, 
     store = options.open_store()
     for item in ids:
         store.record(item)
-    find_rescans(store)
+    find_duplicates(store)
     if same is not None:
         decide_pair(store, ids[0], ids[1], same, why=why)
     pairs = [pair for pair in duplicate_pairs(store, parted=True) if set(ids) <= {pair.first, pair.second}]

@@ -2,7 +2,7 @@ import click
 
 from curate.cli import options
 from curate.cli.output import count, say
-from curate.errors import CurateError
+from curate.core.errors import CurateError
 
 SHOWN = 10
 
@@ -14,7 +14,7 @@ SHOWN = 10
 @options.why
 def command(ids: tuple[str, ...], where: str, yes: bool, why: str) -> None:
     """Erase items for good: pixels, values, history, predictions and caches."""
-    from curate.purging import plan_purge, purge
+    from curate.truth.purge import plan_purge, purge
 
     store = options.open_store()
     plan = plan_purge(store, options.chosen_ids(store, ids, where))

@@ -8,7 +8,7 @@ import click
 
 from curate.cli import options
 from curate.cli.output import count, note, print_json, print_table, say, suggest
-from curate.errors import BadRows, CurateError, Problem
+from curate.core.errors import BadRows, CurateError, Problem
 
 if TYPE_CHECKING:
     from harness.stages.protocols import InputKind

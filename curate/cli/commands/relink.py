@@ -4,7 +4,7 @@ import click
 
 from curate.cli import options
 from curate.cli.output import count, say
-from curate.errors import CheckFailed
+from curate.core.errors import CheckFailed
 
 
 @click.command("relink", epilog=options.example("curate relink /mnt/scans"))

@@ -11,7 +11,7 @@ from curate.cli.output import report_change
 @options.why
 def command(kind: str, old: tuple[str, ...], new: str, why: str) -> None:
     """Rename a writer or another group, or merge several into one."""
-    from curate.corrections import rename
+    from curate.truth.corrections import rename
 
     result = rename(options.open_store(), kind, old, new, why=why)
     report_change(result.change, result.values, "item", f"moved to {kind} {new}")

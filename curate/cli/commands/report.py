@@ -4,7 +4,7 @@ import click
 
 from curate.cli import options, results
 from curate.cli.output import count, note, say, suggest
-from curate.errors import CurateError
+from curate.core.errors import CurateError
 
 
 @click.command(
@@ -32,7 +32,7 @@ def command(
     The figures go to the terminal, or with --out to the HTML file.
     """
     from harness.evaluation import failures, report
-    from harness.evaluation.output.sections import of_scores
+    from harness.evaluation.reporting.sections import of_scores
 
     if out and out.suffix.lower() not in (".html", ".htm"):
         raise CurateError(

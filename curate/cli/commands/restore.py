@@ -10,7 +10,7 @@ from curate.cli.output import report_change
 @options.why
 def command(ids: tuple[str, ...], where: str, why: str) -> None:
     """Bring excluded items back."""
-    from curate.corrections import restore
+    from curate.truth.corrections import restore
 
     store = options.open_store()
     result = restore(store, options.chosen_ids(store, ids, where), why)

@@ -4,7 +4,7 @@ import click
 
 from curate.cli import options, results
 from curate.cli.output import print_json, print_table, say, suggest
-from curate.errors import CurateError
+from curate.core.errors import CurateError
 
 
 @click.command("runs", epilog=options.example("curate runs", "curate runs --delete first.1"))
@@ -14,9 +14,9 @@ from curate.errors import CurateError
 @options.as_json
 def command(scores: bool, delete: str | None, pack: Path | None, as_json: bool) -> None:
     """List the runs, oldest first, with their main figures against today's truth."""
-    from curate.progress import track
+    from curate.core.progress import track
     from harness.evaluation import delete_run, headlines, list_runs
-    from harness.evaluation.metrics import METRICS, decimals, percent
+    from harness.evaluation.metrics.rates import METRICS, decimals, percent
 
     if delete:
         if pack:

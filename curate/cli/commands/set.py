@@ -2,7 +2,7 @@ import click
 
 from curate.cli import options
 from curate.cli.output import report_change
-from curate.errors import CurateError
+from curate.core.errors import CurateError
 
 
 @click.command(
@@ -17,7 +17,7 @@ from curate.errors import CurateError
 @options.why
 def command(item_id: str, values: tuple[str, ...], clear: tuple[str, ...], why: str) -> None:
     """Correct an item or a region, or confirm the value that it has."""
-    from curate.corrections import correct
+    from curate.truth.corrections import correct
 
     wanted = {**options.pairs(values, "FIELD=VALUE"), **dict.fromkeys(clear)}
     if not wanted:

@@ -7,10 +7,10 @@ import click
 
 from curate.cli import options
 from curate.cli.output import print_json, print_table, say
-from curate.errors import CurateError
+from curate.core.errors import CurateError
 
 if TYPE_CHECKING:
-    from curate.records import Region
+    from curate.core.records import Region
 
 
 @click.command("show", epilog=options.example("curate show POR02174", "curate show POR02174 --image piece.png"))
@@ -20,9 +20,9 @@ if TYPE_CHECKING:
 @options.as_json
 def command(item_id: str, everything: bool, image: Path | None, as_json: bool) -> None:
     """Show an item: its truth, groups, regions, parts and findings."""
-    from curate.corrections import item_and_region
-    from curate.overview import describe
-    from curate.records import lines_of
+    from curate.core.records import lines_of
+    from curate.truth.corrections import item_and_region
+    from curate.truth.overview import describe
 
     store = options.open_store()
     item_id, region_id = item_and_region(store, item_id)
@@ -32,8 +32,8 @@ def command(item_id: str, everything: bool, image: Path | None, as_json: bool) -
     if region_id and not regions:
         raise CurateError(f"There is no region {region_id!r} in {item_id}.")
     if image:
-        from curate.files import written_aside
-        from curate.images import decode
+        from curate.core.files import written_aside
+        from curate.imaging.decode import decode
 
         if record.image is None:
             raise CurateError(f"{item_id} has no image.")
@@ -70,6 +70,6 @@ def command(item_id: str, everything: bool, image: Path | None, as_json: bool) -
 
 
 def _box(region: Region) -> str:
-    from curate.geometry import bounds
+    from curate.core.geometry import bounds
 
     return ",".join(f"{edge:.0f}" for edge in bounds(region.polygon)) if region.polygon else ""

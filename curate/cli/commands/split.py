@@ -8,7 +8,7 @@ from curate.cli import options
 from curate.cli.options import example, open_store
 from curate.cli.output import count, print_json, print_table, say, suggest
 from curate.cli.splits import show_classes, show_leaks, show_parts, show_update, suggest_next
-from curate.errors import CurateError
+from curate.core.errors import CurateError
 
 by = click.option(
     "--by",
@@ -194,12 +194,12 @@ def nearest(name: str, new: str, seed: int, as_json: bool) -> None:
 @seed
 @options.as_json
 def leakage(name: str | None, by: tuple[str, ...], pipeline: str, effort: str, seed: int, as_json: bool) -> None:
-    """Train one model on a by-writer and on a random split, and show how much the random one flatters.
+    """Train one model on a by-writer and on a random split, and show the leakage gap between them.
 
     It works on a temporary copy of the store, and leaves the test part of the split NAME alone.
     """
-    from harness.evaluation.metrics import percent, points
-    from harness.leakage import measure_leakage
+    from harness.evaluation.leakage import measure_leakage
+    from harness.evaluation.metrics.rates import percent, points
 
     result = measure_leakage(open_store(), name, by=by or None, pipeline=pipeline, effort=effort, seed=seed)
     if as_json:
@@ -213,13 +213,19 @@ def leakage(name: str | None, by: tuple[str, ...], pipeline: str, effort: str, s
     )
     say()
     print_table(
-        [f"on the {result.common:,} held out by both", f"by {kinds}", "random", "points of flattery", "95% interval"],
+        [
+            f"on the {result.common:,} held out by both",
+            f"by {kinds}",
+            "random",
+            "leakage gap, in points",
+            "95% interval",
+        ],
         (
             [
                 row.title,
                 percent(row.grouped_on_common),
                 percent(row.random_on_common),
-                points(row.flattery),
+                points(row.leakage_gap),
                 " to ".join(map(points, row.interval or ())),
             ]
             for row in result.metrics

@@ -5,28 +5,30 @@ from typing import get_args
 
 from flask import Blueprint
 
-from curate import browsing
-from curate.records import RegionKind
+from curate.core.records import RegionKind
 from curate.review.api import shapes
-from curate.review.api.asked import Asked
-from curate.review.api.desk import desk
+from curate.review.api.parameters import Parameters
 from curate.review.api.runs import digest_of
 from curate.review.api.shapes import Json
+from curate.review.api.state import app_state
+from curate.truth import browsing
 
 routes = Blueprint("grid", __name__)
 
 
 @routes.get("/sheet")
 def sheet() -> Json:
-    asked = Asked.now()
-    failed = _failed(asked)
-    crops = asked.choice("crops", ("", browsing.EVIDENCE, *get_args(RegionKind)))
-    field, where, offset = asked.text("field"), asked.text("where"), asked.number("offset")
+    parameters = Parameters.now()
+    failed = _failed(parameters)
+    crops = parameters.choice("crops", ("", browsing.EVIDENCE, *get_args(RegionKind)))
+    field, where, offset = parameters.text("field"), parameters.text("where"), parameters.number("offset")
     ids = None if failed is None else list(failed)
-    found = browsing.sheet(desk().store, field, where, ids=ids, crops=crops, offset=offset)
+    found = browsing.sheet(app_state().store, field, where, ids=ids, crops=crops, offset=offset)
     tiles = [_tile(tile) for tile in found.tiles]
     if failed:
-        predicted = browsing.predicted_by(desk().store, asked.text("run"), field, {tile["id"] for tile in tiles})
+        predicted = browsing.predicted_by(
+            app_state().store, parameters.text("run"), field, {tile["id"] for tile in tiles}
+        )
         for tile in tiles:
             tile["predicted"] = None if tile["region"] else predicted.get(tile["id"])
             still_wrong = not tile["region"] and (tile["predicted"] is None or tile["predicted"] != tile["value"])
@@ -38,30 +40,30 @@ def sheet() -> Json:
 @routes.get("/count")
 def count() -> Json:
     """Apart from the sheet, since counting looks at every item."""
-    asked, store = Asked.now(), desk().store
-    failed = _failed(asked)
-    where = browsing.item_filter(asked.text("where"), asked.text("crops"))
+    parameters, store = Parameters.now(), app_state().store
+    failed = _failed(parameters)
+    where = browsing.item_filter(parameters.text("where"), parameters.text("crops"))
     return {"items": store.count(where) if failed is None else len(store.rows(["key"], where, failed))}
 
 
 @routes.post("/guess")
 def guess() -> Json:
-    asked = Asked.now()
-    targets = [(tile.text("id"), tile.text("region")) for tile in asked.objects("tiles")[: browsing.TILES]]
-    with desk().computing:
-        return {"guesses": [asdict(guess) for guess in desk().guesser.guess(asked.text("field"), targets)]}
+    parameters = Parameters.now()
+    targets = [(tile.text("id"), tile.text("region")) for tile in parameters.objects("tiles")[: browsing.TILES]]
+    with app_state().computing:
+        return {"guesses": [asdict(guess) for guess in app_state().guesser.guess(parameters.text("field"), targets)]}
 
 
-def _failed(asked: Asked) -> dict[str, list[Json]] | None:
+def _failed(parameters: Parameters) -> dict[str, list[Json]] | None:
     """Each item's failures of the chosen category, if the grid is on a run.
 
     They are as the overview last scored them, so that correcting one does not move the others.
     """
-    if not asked.text("run"):
+    if not parameters.text("run"):
         return None
     found: dict[str, list[Json]] = {}
-    for failure in digest_of(asked.text("run"), outdated=True).failures:
-        if failure.shown_as == asked.text("failure") and asked.text("field") in ("", failure.field):
+    for failure in digest_of(parameters.text("run"), outdated=True).failures:
+        if failure.shown_as == parameters.text("failure") and parameters.text("field") in ("", failure.field):
             own = {"true": failure.true, "predicted": failure.predicted, "region": failure.region}
             found.setdefault(failure.id, []).append(own)
     return found

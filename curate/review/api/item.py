@@ -5,14 +5,15 @@ from typing import Any, cast
 
 from flask import Blueprint
 
-from curate import browsing, editing
-from curate.errors import CurateError
-from curate.overview import describe
-from curate.records import Region
+from curate.audit import editing
+from curate.core.errors import CurateError
+from curate.core.records import Region
 from curate.review.api import shapes
-from curate.review.api.asked import Asked
-from curate.review.api.desk import desk
+from curate.review.api.parameters import Parameters
 from curate.review.api.shapes import Json
+from curate.review.api.state import app_state
+from curate.truth import browsing
+from curate.truth.overview import describe
 
 routes = Blueprint("item", __name__)
 
@@ -22,9 +23,9 @@ MOST_SHOWN = 24
 @routes.get("/item")
 def item() -> Json:
     """With no id, the first that passes the filter."""
-    asked, store = Asked.now(), desk().store
-    where = asked.text("where")
-    item_id = asked.text("id") or next((found for (found,) in store.rows(["id"], where, limit=1)), None)
+    parameters, store = Parameters.now(), app_state().store
+    where = parameters.text("where")
+    item_id = parameters.text("id") or next((found for (found,) in store.rows(["id"], where, limit=1)), None)
     if item_id is None:
         nothing = "The store has no items yet. `curate import` brings some in."
         raise CurateError(f"No item passes the filter {where!r}." if where else nothing)
@@ -51,10 +52,10 @@ def item() -> Json:
 @routes.get("/duplicates")
 def duplicates() -> Json:
     """Apart from the item, since finding them looks at every picture's key."""
-    from curate.rescans.pairs import duplicate_pairs
+    from curate.duplicates.pairs import duplicate_pairs
 
-    store, item_id = desk().store, Asked.now().text("id")
-    pairs = desk().remembered("pairs", lambda: duplicate_pairs(store))
+    store, item_id = app_state().store, Parameters.now().text("id")
+    pairs = app_state().remembered("pairs", lambda: duplicate_pairs(store))
     own = {
         pair.second if pair.first == item_id else pair.first: pair
         for pair in pairs
@@ -72,20 +73,22 @@ def duplicates() -> Json:
 @routes.post("/regions")
 def regions() -> Json:
     """Answers with the regions as saved, since a line's new text reaches its words."""
-    asked, store = Asked.now(), desk().store
-    item_id, seen = asked.text("id"), asked.number("seen")
-    change = editing.redraw(store, item_id, list(map(_region, asked.objects("regions"))), seen, who=asked.who()).change
+    parameters, store = Parameters.now(), app_state().store
+    item_id, seen = parameters.text("id"), parameters.number("seen")
+    change = editing.redraw(
+        store, item_id, list(map(_region, parameters.objects("regions"))), seen, who=parameters.who()
+    ).change
     saved = store.record(item_id, at=change or seen).regions or ()
     return {"change": change, "version": change or seen, "regions": [shapes.region_of(region) for region in saved]}
 
 
-def _region(asked: Asked) -> Region:
+def _region(parameters: Parameters) -> Region:
     return Region(
-        asked.text("id"),
-        cast(Any, asked.text("kind")),
-        asked.points("polygon"),
-        asked.optional_text("text"),
-        asked.optional_text("parent"),
-        asked.points("baseline"),
-        attributes={"ignore": True} if asked.flag("ignore") else {},
+        parameters.text("id"),
+        cast(Any, parameters.text("kind")),
+        parameters.points("polygon"),
+        parameters.optional_text("text"),
+        parameters.optional_text("parent"),
+        parameters.points("baseline"),
+        attributes={"ignore": True} if parameters.flag("ignore") else {},
     )

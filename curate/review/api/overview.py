@@ -4,14 +4,14 @@ from dataclasses import asdict
 
 from flask import Blueprint
 
-from curate import history
-from curate.browsing import first_writes, part_sizes
 from curate.countries import codes, name_of
-from curate.overview import status
 from curate.review.api import runs, shapes
-from curate.review.api.asked import Asked
-from curate.review.api.desk import desk
+from curate.review.api.parameters import Parameters
 from curate.review.api.shapes import Json
+from curate.review.api.state import app_state
+from curate.truth import history
+from curate.truth.browsing import first_writes, part_sizes
+from curate.truth.overview import status
 
 routes = Blueprint("overview", __name__)
 
@@ -23,7 +23,7 @@ LABELS_TO_TELL = 30
 
 @routes.get("/store")
 def about() -> Json:
-    store = desk().store
+    store = app_state().store
     truth = store.fields("truth")
     labels = store.tally("label")
     one_key = sum(labels.values()) >= LABELS_TO_TELL and all(len(label) == 1 for label in labels)
@@ -40,7 +40,7 @@ def about() -> Json:
 
 @routes.get("/overview")
 def overview() -> Json:
-    store = desk().store
+    store = app_state().store
     found = status(store)
     return asdict(found) | {
         "tallies": {name: list(store.tally(name).items())[:BARS] for name in (*found.classes, *found.groups)},
@@ -50,14 +50,14 @@ def overview() -> Json:
 
 @routes.get("/run")
 def run() -> Json:
-    return runs.summary_of(Asked.now().text("name"))
+    return runs.summary_of(Parameters.now().text("name"))
 
 
 @routes.get("/history")
 def log() -> Json:
-    before = Asked.now().optional_number("before")
-    changes = [change for change in history.log(desk().store) if before is None or change.number < before]
-    writes = first_writes(desk().store, [change.number for change in changes[:CHANGES]])
+    before = Parameters.now().optional_number("before")
+    changes = [change for change in history.log(app_state().store) if before is None or change.number < before]
+    writes = first_writes(app_state().store, [change.number for change in changes[:CHANGES]])
     return {
         "changes": [shapes.change_of(change) | {"first": writes.get(change.number)} for change in changes[:CHANGES]],
         "more": len(changes) > CHANGES,

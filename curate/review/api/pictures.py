@@ -6,11 +6,11 @@ from functools import lru_cache
 from flask import Blueprint, Response
 from PIL import Image
 
-from curate.browsing import picture_of
-from curate.images import UnreadableImage, decode, encode, suffix_of
-from curate.review.api.asked import Asked
-from curate.review.api.desk import desk
+from curate.imaging.decode import UnreadableImage, decode, encode, suffix_of
+from curate.review.api.parameters import Parameters
+from curate.review.api.state import app_state
 from curate.store import Store
+from curate.truth.browsing import picture_of
 
 routes = Blueprint("pictures", __name__)
 
@@ -31,11 +31,15 @@ _cutting = threading.Lock()
 @routes.get("/image")
 def image() -> Response:
     """`fit` bounds the longer side. `left`, `top`, `right` and `bottom` cut a box out. `view` counts from 1."""
-    asked, store = Asked.now(), desk().store
-    item_id, fit = asked.text("id"), min(asked.number("fit") or LONGEST_SIDE, LONGEST_SIDE)
-    box = tuple(asked.number(side) for side in ("left", "top", "right", "bottom")) if asked.flag("right") else ()
+    parameters, store = Parameters.now(), app_state().store
+    item_id, fit = parameters.text("id"), min(parameters.number("fit") or LONGEST_SIDE, LONGEST_SIDE)
+    box = (
+        tuple(parameters.number(side) for side in ("left", "top", "right", "bottom"))
+        if parameters.flag("right")
+        else ()
+    )
     key, width, height = picture_of(store, item_id)
-    if view := asked.number("view"):
+    if view := parameters.number("view"):
         data, kind = _encoded(_view(store, item_id, view), fit)
     else:
         # Sending a small file as it is costs less than making it smaller still.

@@ -4,24 +4,24 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from curate.review.api.desk import desk
 from curate.review.api.shapes import Json
+from curate.review.api.state import app_state
 
 if TYPE_CHECKING:
-    from harness.evaluation.digest import Digest
+    from harness.evaluation.diagnosis.digest import Digest
 
 
 def digest_of(name: str, *, outdated: bool = False) -> Digest:
-    from harness.evaluation.digest import digest
-    from harness.evaluation.runs import run_info
+    from harness.evaluation.diagnosis.digest import digest
+    from harness.evaluation.runs.catalog import run_info
 
-    store = desk().store
-    return desk().remembered((name, run_info(store, name).at), lambda: digest(store, name), outdated=outdated)
+    store = app_state().store
+    return app_state().remembered((name, run_info(store, name).at), lambda: digest(store, name), outdated=outdated)
 
 
 def summary_of(name: str) -> Json:
-    from harness.evaluation.failing import TITLES
-    from harness.evaluation.metrics import METRICS, percent
+    from harness.evaluation.diagnosis.failing import TITLES
+    from harness.evaluation.metrics.rates import METRICS, percent
 
     run = digest_of(name)
     items: dict[tuple[str, str], set[str]] = {}

@@ -3,11 +3,11 @@
 from itertools import groupby
 from typing import Any
 
-from curate.history import Change, Event, item_log
-from curate.records import Record, Region, text_of
+from curate.core.records import Record, Region, text_of
+from curate.core.text import differences
 from curate.store import Store
 from curate.store.findings import Finding
-from curate.text import differences
+from curate.truth.history import Change, Event, item_log
 
 Json = dict[str, Any]
 

@@ -2,11 +2,11 @@
 
 from flask import Blueprint
 
-from curate import editing
+from curate.audit import editing
 from curate.countries import codes, complete, resolve
-from curate.review.api.asked import Asked
-from curate.review.api.desk import desk
+from curate.review.api.parameters import Parameters
 from curate.review.api.shapes import Json
+from curate.review.api.state import app_state
 
 routes = Blueprint("values", __name__)
 
@@ -16,26 +16,30 @@ CODE_LETTERS = 3
 
 @routes.post("/set")
 def set_values() -> Json:
-    asked = Asked.now()
+    parameters = Parameters.now()
     edits = [
         editing.Edit(e.text("id"), e.text("field"), e.optional_text("value"), e.number("seen"), e.text("region"))
-        for e in asked.objects("edits")
+        for e in parameters.objects("edits")
     ]
-    return {"change": editing.set_values(desk().store, edits, who=asked.who()).change}
+    return {"change": editing.set_values(app_state().store, edits, who=parameters.who()).change}
 
 
 @routes.post("/exclude")
 def exclude() -> Json:
-    asked = Asked.now()
-    seen = {item.text("id"): item.number("seen") for item in asked.objects("items")}
-    return {"change": editing.set_excluded(desk().store, seen, not asked.flag("restore"), who=asked.who()).change}
+    parameters = Parameters.now()
+    seen = {item.text("id"): item.number("seen") for item in parameters.objects("items")}
+    return {
+        "change": editing.set_excluded(
+            app_state().store, seen, not parameters.flag("restore"), who=parameters.who()
+        ).change
+    }
 
 
 @routes.get("/complete")
 def completions() -> Json:
     """What the store holds most of comes first. `chosen` is the option that Enter takes, or -1 for none."""
-    asked, store = Asked.now(), desk().store
-    field, typed = asked.text("field"), asked.text("typed").strip()
+    parameters, store = Parameters.now(), app_state().store
+    field, typed = parameters.text("field"), parameters.text("typed").strip()
     if field != "country":
         known = [value for value in store.tally(field) if value and value.casefold().startswith(typed.casefold())]
         return {"options": known[:OPTIONS], "chosen": -1}

@@ -6,16 +6,16 @@ from dataclasses import replace
 import numpy as np
 
 from curate.audit.contract import LISTED, AuditContext, Finding, NotApplicable
-from curate.text import Normalization
+from curate.core.text import Normalization
 from harness.checks import orientation
-from harness.checks.looking import is_latin
+from harness.checks.legibility import is_latin
+from harness.checks.texts.calibration import Calibration, probabilities_right
+from harness.checks.texts.candidates import Judgement
 from harness.checks.texts.chains import Pair, link
 from harness.checks.texts.entries import Entry, conventions_of, entries_of
-from harness.checks.texts.jury import Jury
-from harness.checks.texts.panel import panel_for
-from harness.checks.texts.rivals import Opinion
-from harness.checks.texts.slips import Slip
-from harness.checks.texts.weighing import Scales, chances_right
+from harness.checks.texts.error_model import ErrorKind
+from harness.checks.texts.fold_models import fold_models_for
+from harness.checks.texts.out_of_fold import OutOfFoldScorer
 from harness.checks.texts.wording import mended, reason_for
 
 CANDIDATES = 3
@@ -34,24 +34,24 @@ def find(context: AuditContext) -> Iterator[Finding]:
     if not any(entry.text for entry in entries):
         raise NotApplicable("no image with writing on it has a text that can be judged")
     conventions, capitals = conventions_of(context, [entry.text for entry in entries if entry.text])
-    jury = Jury(context, *panel_for(context, entries, conventions))
+    scorer = OutOfFoldScorer(context, *fold_models_for(context, entries, conventions))
     written = [entry for entry in entries if entry.text is not None]
     texts = [conventions(entry.text or "") for entry in written]
 
-    opinions = jury.opinions(written)
-    scales = Scales.fitted(opinions)
-    found = [_weighed(*own, scales, conventions, capitals) for own in zip(written, texts, opinions, strict=True)]
-    readings = [" ".join(opinion.reading.split()) for opinion in opinions]
+    judged = scorer.judged(written)
+    calibration = Calibration.fitted(judged)
+    found = [_weighed(*own, calibration, conventions, capitals) for own in zip(written, texts, judged, strict=True)]
+    readings = [" ".join(judgement.reading.split()) for judgement in judged]
     context.upright.update(
         e.item for e, text, own in zip(written, texts, readings, strict=True) if text and text == own
     )
 
-    usual = [own.gap / len(text) for own, text, f in zip(opinions, texts, found, strict=True) if text and not f.listed]
+    usual = [own.gap / len(text) for own, text, f in zip(judged, texts, found, strict=True) if text and not f.listed]
     slack = float(np.quantile(usual or [0], 0.9))
 
     def fit(pairs: list[Pair]) -> list[bool]:
-        trials = jury.opinions([replace(written[row], text=written[other].text) for row, other in pairs])
-        limits = (min(FITTING_GAP + slack * len(texts[other]), opinions[row].gap) for row, other in pairs)
+        trials = scorer.judged([replace(written[row], text=written[other].text) for row, other in pairs])
+        limits = (min(FITTING_GAP + slack * len(texts[other]), judged[row].gap) for row, other in pairs)
         return [trial.gap < limit for trial, limit in zip(trials, limits, strict=True)]
 
     link(found, texts, readings, fit)
@@ -59,8 +59,10 @@ def find(context: AuditContext) -> Iterator[Finding]:
         context.note("Some doubted texts hold brackets. If those are markup, declare it with `curate conventions`.")
     turned = _upside_down(context, written, found)
     foreign = 0
-    for finding, text, opinion in zip(found, texts, opinions, strict=True):
-        if not (is_latin(text) or opinion.sureness >= np.log(SURE) or jury.reader_of(finding.id).has_learnt(text)):
+    for finding, text, judgement in zip(found, texts, judged, strict=True):
+        if not (
+            is_latin(text) or judgement.confidence >= np.log(SURE) or scorer.reader_of(finding.id).has_learnt(text)
+        ):
             foreign += 1
         elif finding.id not in turned:
             yield finding
@@ -68,42 +70,48 @@ def find(context: AuditContext) -> Iterator[Finding]:
         context.note(f"Texts not judged, since there are too few in their script to learn it: {foreign:,}.")
 
     lacking = [entry for entry in entries if entry.text is None]
-    guesses = jury.opinions(lacking)
-    trusted = zip(opinions, readings, texts, found, strict=True)
-    tried = [(opinion.sureness, reading == text) for opinion, reading, text, finding in trusted if not finding.listed]
-    for entry, guess, chance in zip(lacking, guesses, chances_right([g.sureness for g in guesses], tried), strict=True):
+    guesses = scorer.judged(lacking)
+    trusted = zip(judged, readings, texts, found, strict=True)
+    tried = [
+        (judgement.confidence, reading == text) for judgement, reading, text, finding in trusted if not finding.listed
+    ]
+    for entry, guess, probability in zip(
+        lacking, guesses, probabilities_right([g.confidence for g in guesses], tried), strict=True
+    ):
         if reading := guess.reading.upper() if capitals else guess.reading:
             reason = f"no text is given; {reason_for('', ' '.join(reading.split()))}"
-            yield Finding(entry.item, "missing", chance, reason, "text", "", reading, entry.region)
+            yield Finding(entry.item, "missing", probability, reason, "text", "", reading, entry.region)
 
 
 def _weighed(
-    entry: Entry, text: str, opinion: Opinion, scales: Scales, conventions: Normalization, capitals: bool
+    entry: Entry, text: str, judgement: Judgement, calibration: Calibration, conventions: Normalization, capitals: bool
 ) -> Finding:
-    chance, shares = scales.weigh(opinion)
+    probability, shares = calibration.weigh(judgement)
     stored = entry.text or ""
-    finding = Finding(entry.item, "wrong", chance, "it reads as given", "text", stored, "", entry.region, listed=False)
-    if not opinion.rivals:
+    finding = Finding(
+        entry.item, "wrong", probability, "it reads as given", "text", stored, "", entry.region, listed=False
+    )
+    if not judgement.candidates:
         return finding
     ranks = np.argsort(-shares, kind="stable")[:CANDIDATES]
     # The reading keeps its line breaks.
-    broken = {" ".join(opinion.reading.split()): opinion.reading}
-    rivals = [opinion.rivals[at] for at in ranks if at == ranks[0] or shares[at] > 0.02]
-    values = [mended(stored, broken.get(rival, rival), conventions, capitals) for rival in rivals]
-    best = opinion.rivals[ranks[0]]
-    finding.listed, finding.suggested = chance >= LISTED, values[0]
+    broken = {" ".join(judgement.reading.split()): judgement.reading}
+    candidates = [judgement.candidates[at] for at in ranks if at == ranks[0] or shares[at] > 0.02]
+    values = [mended(stored, broken.get(candidate, candidate), conventions, capitals) for candidate in candidates]
+    best = judgement.candidates[ranks[0]]
+    finding.listed, finding.suggested = probability >= LISTED, values[0]
     cased = str.upper if capitals and text.upper() != best.upper() else str
     finding.reason = reason_for(cased(text), cased(best), "the image reads" if finding.listed else "the image may read")
-    if len(best) < SCRAP * len(text) and opinion.sureness < np.log(SURE):
+    if len(best) < SCRAP * len(text) and judgement.confidence < np.log(SURE):
         # Such as faint writing. Taking the few letters that were made out would lose the rest.
         finding.suggested, finding.reason = "", "too little of it can be read there"
-    if chance > READ_AS_STORED:
+    if probability > READ_AS_STORED:
         finding.evidence = {
             "candidates": [value for value in values if value],
-            "slip": Slip(opinion.slips[0, ranks[0]]).name.lower(),
+            "slip": ErrorKind(judgement.errors[0, ranks[0]]).name.lower(),
         }
-        if ranks[0] < len(opinion.places):
-            finding.evidence["polygon"] = opinion.places[ranks[0]]
+        if ranks[0] < len(judgement.places):
+            finding.evidence["polygon"] = judgement.places[ranks[0]]
     return finding
 
 
@@ -111,5 +119,5 @@ def _upside_down(context: AuditContext, entries: list[Entry], found: list[Findin
     """The doubted items whose image is at fault, and not their text."""
     doubted = {e.item: e.image for e, own in zip(entries, found, strict=True) if own.listed and not own.chain}
     doubted = {item: image for item, image in doubted.items() if item not in context.upright}
-    chances = orientation.chances(context.store, list(doubted.values()))
-    return {item for item, chance in zip(doubted, chances, strict=True) if chance >= LISTED}
+    probabilities = orientation.probabilities(context.store, list(doubted.values()))
+    return {item for item, probability in zip(doubted, probabilities, strict=True) if probability >= LISTED}

@@ -29,7 +29,7 @@ def link(
     second's text.
     """
     suspects = {row for row, finding in enumerate(found) if finding.score >= SUSPECTED}
-    # A text that a small slip explains is the image's own, though another row may have the same.
+    # A text that a small error explains is the image's own, though another row may have the same.
     astray = {row for row in suspects if found[row].evidence.get("slip") in ("several", "unrelated")}
     offered = offers(texts, readings, sorted(astray, key=lambda row: (-found[row].score, row)))
     fits = dict(zip(sorted(offered), fit(sorted(offered)), strict=True))

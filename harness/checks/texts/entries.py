@@ -12,14 +12,14 @@ import regex
 
 from curate.audit import pixels
 from curate.audit.contract import AuditContext
-from curate.geometry import bounds, box_polygon
-from curate.records import Polygon, Record, lines_of
-from curate.text import Normalization
-from harness.checks.lacking import lacking
-from harness.checks.looking import is_latin
+from curate.core.geometry import bounds, box_polygon
+from curate.core.records import Polygon, Record, lines_of
+from curate.core.text import Normalization
+from harness.checks.legibility import is_latin
+from harness.checks.unlabelled import lacking
 from harness.stages.neural.backbone import Features
-from harness.stages.neural.bank import extracted
 from harness.stages.neural.extraction import Job
+from harness.stages.neural.feature_store import extracted
 from harness.stages.protocols import InputKind
 
 # Where fewer letters than this share are in one case, the transcribers did not record case.
@@ -87,7 +87,7 @@ def entries_of(context: AuditContext) -> list[Entry]:
 
 def conventions_of(context: AuditContext, texts: Sequence[str]) -> tuple[Normalization, bool]:
     """Those that the project declares, and whether it writes in capitals. Where it uses one case, case is ignored."""
-    declared = Normalization.of(context.store)
+    declared = context.store.normalization()
     letters = "".join(texts[:: 1 + len(texts) // 5000])
     upper, lower = sum(map(str.isupper, letters)), sum(map(str.islower, letters))
     if declared.casefold or upper + lower < ENOUGH_LETTERS or min(upper, lower) > OTHER_CASE * (upper + lower):

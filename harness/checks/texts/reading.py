@@ -6,15 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
-from curate.text import Normalization
+from curate.core.text import Normalization
+from harness.learning.ctc import Frames
 from harness.stages.neural import NeuralRecognizer, graphs
 from harness.stages.neural.backbone import LATIN, Features
-from harness.stages.neural.ctc import Frames
 from harness.stages.neural.head import Head
 from harness.stages.neural.language import Language
 
 LANGUAGE_WEIGHT, CHARACTER_BONUS = 0.5, 1.0
-# The share of words taken from the word list. A slip seldom makes a word, and a misreading seldom does either.
+# The share of words taken from the word list. An error seldom makes a word, and a misreading seldom does either.
 FROM_WORD_LIST = 0.3
 NEVER = -30.0
 # A character that the reader does not know may be any, at this cost in nats.
@@ -29,7 +29,7 @@ class Reader:
     """What it learnt from."""
     conventions: Normalization
     plants: float = 0.0
-    """How many slips to plant in each text that it judges, on average."""
+    """How many errors to plant in each text that it judges, on average."""
     word_list: str = ""
     """The code of the language that the texts are in, if one is known."""
 

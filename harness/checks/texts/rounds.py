@@ -10,12 +10,12 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 from threadpoolctl import threadpool_limits
 
-from curate import progress
+from curate.core import progress
+from curate.core.text import Normalization
 from curate.parallel import job_count
 from curate.splits import Folds
-from curate.text import Normalization
 from harness.checks.texts.reading import Reader
-from harness.stages.neural.bank import Line, LineBank
+from harness.stages.neural.feature_store import FeatureStore, Line
 from harness.stages.neural.fitting import Effort, alphabet_of, fit_head, new_head
 from harness.stages.neural.head import Head
 
@@ -27,20 +27,24 @@ FIRST_ROUND = 0.3
 SUSPECT_MARGIN, MOST_SUSPECTS = 6.0, 0.2
 
 
-def two_rounds(bank: LineBank, folds: Folds, conventions: Normalization, seed: int) -> list[Reader]:
-    """For each fold, a reader that has learnt from the bank's lines in the other folds."""
+def two_rounds(feature_store: FeatureStore, folds: Folds, conventions: Normalization, seed: int) -> list[Reader]:
+    """For each fold, a reader that has learnt from the feature store's lines in the other folds."""
     by_fold: list[list[Line]] = [[] for _ in range(folds.count)]
     with threadpool_limits(1):
-        lines, error_rate = _roughly_right(bank, [line for line in bank.lines if line.learnable], conventions)
+        lines, error_rate = _roughly_right(
+            feature_store, [line for line in feature_store.lines if line.learnable], conventions
+        )
         for line in lines:
             by_fold[folds.fold[line.item]].append(line)
-        heads, trusted = _heads(bank, by_fold, error_rate, conventions, seed)
+        heads, trusted = _heads(feature_store, by_fold, error_rate, conventions, seed)
     return [
         Reader(head, [line.text for line in _others(trusted, fold)], conventions) for fold, head in enumerate(heads)
     ]
 
 
-def _roughly_right(bank: LineBank, lines: list[Line], conventions: Normalization) -> tuple[list[Line], float]:
+def _roughly_right(
+    feature_store: FeatureStore, lines: list[Line], conventions: Normalization
+) -> tuple[list[Line], float]:
     """The lines less those that plainly show a neighbour's text, and the pretrained reader's error rate on them.
 
     Were most of a file's rows shifted, a head would otherwise learn to disregard the image.
@@ -48,7 +52,7 @@ def _roughly_right(bank: LineBank, lines: list[Line], conventions: Normalization
     reader = Reader(None, [line.text for line in lines], conventions)
     kept, errors = [], 0.0
     for at, line in enumerate(lines):
-        reading = conventions(reader.frames([bank.features(line)]).best_path())
+        reading = conventions(reader.frames([feature_store.features(line)]).best_path())
         near = [Levenshtein.normalized_distance(reading, other.text) for other in lines[max(0, at - 2) : at + 3]]
         if (own := Levenshtein.normalized_distance(reading, line.text)) < min(near) + 0.25:
             kept.append(line)
@@ -57,7 +61,7 @@ def _roughly_right(bank: LineBank, lines: list[Line], conventions: Normalization
 
 
 def _heads(
-    bank: LineBank, by_fold: list[list[Line]], error_rate: float, conventions: Normalization, seed: int
+    feature_store: FeatureStore, by_fold: list[list[Line]], error_rate: float, conventions: Normalization, seed: int
 ) -> tuple[list[Head | None], list[list[Line]]]:
     """Each fold's head, and the lines that the first round did not suspect. The second learns from those alone."""
     count = len(by_fold)
@@ -68,25 +72,27 @@ def _heads(
         if not worthwhile or len(lines) < FEWEST_LINES:
             return None
         effort = replace(Effort(), frames=round(share * frames))
-        start = start or new_head(bank, lines, alphabet_of(lines), effort.hidden, np.random.default_rng(seed))
-        return fit_head(bank, lines, seed + fold + count * (share != FIRST_ROUND), effort, start)
+        start = start or new_head(feature_store, lines, alphabet_of(lines), effort.hidden, np.random.default_rng(seed))
+        return fit_head(feature_store, lines, seed + fold + count * (share != FIRST_ROUND), effort, start)
 
     def first_round(fold: int) -> tuple[Head | None, list[Line]]:
         lines = _others(by_fold, fold)
         head = fitted(fold, lines, FIRST_ROUND, None)
-        return head, _unsuspected(bank, by_fold[fold], Reader(head, [line.text for line in lines], conventions))
+        return head, _unsuspected(
+            feature_store, by_fold[fold], Reader(head, [line.text for line in lines], conventions)
+        )
 
     with _threads("Learning the handwriting", frames * count * worthwhile) as each:
         heads, trusted = map(list, zip(*each(first_round, count), strict=True))
         return each(lambda fold: fitted(fold, _others(trusted, fold), 1 - FIRST_ROUND, heads[fold]), count), trusted
 
 
-def _unsuspected(bank: LineBank, lines: list[Line], reader: Reader) -> list[Line]:
+def _unsuspected(feature_store: FeatureStore, lines: list[Line], reader: Reader) -> list[Line]:
     if not lines:
         return []
     margins = np.empty(len(lines))
     for at, line in enumerate(lines):
-        frames = reader.frames([bank.features(line)], line.text)
+        frames = reader.frames([feature_store.features(line)], line.text)
         reading = frames.best_path()
         margins[at] = 0 if reading == line.text else np.subtract(*frames([reading, line.text]))
     lengths = np.array([len(line.text) for line in lines])
@@ -101,7 +107,7 @@ def _others(by_fold: list[list[Line]], fold: int) -> list[Line]:
 
 @contextmanager
 def _threads(description: str, total: int) -> Iterator[Callable[[Callable, int], list]]:
-    """Runs a function for each fold, as one step. Threads share the bank, and the work is in NumPy."""
+    """Runs a function for each fold, as one step. Threads share the feature store, and the work is in NumPy."""
     stopped = threading.Event()
     with progress.step(description, total) as advance, ThreadPoolExecutor(job_count()) as pool:
 

@@ -4,8 +4,8 @@ import unicodedata
 
 from rapidfuzz.distance import Levenshtein
 
-from curate.text import Normalization, differences, marked
-from harness.checks.texts.slips import Slip, slip_between
+from curate.core.text import Normalization, differences, marked
+from harness.checks.texts.error_model import ErrorKind, error_between
 
 CONTEXT = 12
 
@@ -17,7 +17,7 @@ def mended(stored: str, wanted: str, conventions: Normalization, capitals: bool 
     """
     stored, text = unicodedata.normalize("NFC", stored), conventions(stored)
     cased = str.upper if capitals else str
-    if text in (stored, "") or slip_between(conventions(wanted), text)[0] == Slip.UNRELATED:
+    if text in (stored, "") or error_between(conventions(wanted), text)[0] == ErrorKind.UNRELATED:
         return cased(wanted)
     wanted = conventions(wanted)
     # Where in the stored text each character of the normal form starts.
@@ -42,7 +42,7 @@ def reason_for(text: str, shown: str, opening: str = "the image reads") -> str:
     """Why `text` is doubted, given what the image seems to show."""
     if not shown:
         return "nothing legible is written there"
-    if not text or slip_between(shown, text)[0] == Slip.UNRELATED:
+    if not text or error_between(shown, text)[0] == ErrorKind.UNRELATED:
         return f"{opening} “{_brief(shown)}”"
     pieces = differences(text, shown)
     changed = [at for at, piece in enumerate(pieces) if not piece.same]

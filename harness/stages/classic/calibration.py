@@ -7,14 +7,14 @@ from functools import partial
 
 import numpy as np
 
+from curate.core.progress import track
 from curate.parallel import parallel_map
-from curate.progress import track
 from harness.stages.classic.budget import Budget
 from harness.stages.classic.characters import lattice_of
 from harness.stages.classic.examples import Line
+from harness.stages.classic.line_normalization import Strip
 from harness.stages.classic.reader_training import fit_reader
 from harness.stages.classic.recognizer import LatticeRecognizer
-from harness.stages.classic.strips import Strip
 from harness.stages.neural.decoding import MAX_WRONG_LABELS, Curve, fit_curve
 
 HELD_BACK = 4

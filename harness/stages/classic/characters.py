@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from harness.classifier.learners import Learner
+from harness.learning.ctc import log_softmax
 from harness.stages.classic.lattice import Lattice
+from harness.stages.classic.line_normalization import INK, Strip
 from harness.stages.classic.splitting import INSIDE, NEAR, SPACE, Pieces, ink_spans, true_cuts
-from harness.stages.classic.strips import INK, Strip
-from harness.stages.neural.ctc import log_softmax
+from harness.stages.classifier.learners import Learner
 
 MOST_PIECES = 6
 WIDEST = 70
@@ -32,14 +32,16 @@ def lattice_of(pieces: Pieces, classifier: Learner, alphabet: str) -> Lattice:
     joints = pieces.joints.astype(float).clip(1e-4)
     joined = np.concatenate([[0], JOINT_WEIGHT * np.log(joints[:, INSIDE]).cumsum()])
     parted = np.append(JOINT_WEIGHT * np.log(joints[:, 1:].sum(axis=1)), 0)
-    chances = np.zeros((len(pieces.spans), MOST_PIECES, len(alphabet)))
+    probabilities = np.zeros((len(pieces.spans), MOST_PIECES, len(alphabet)))
     if len(spans):
         scores = log_softmax(classifier.scores(character_rows(pieces.strip, spans)))[:, 1:].clip(-25)
-        chances[lasts, lasts - firsts] = np.exp(scores + (joined[lasts] - joined[firsts] + parted[lasts])[:, None])
+        probabilities[lasts, lasts - firsts] = np.exp(
+            scores + (joined[lasts] - joined[firsts] + parted[lasts])[:, None]
+        )
     ink = np.concatenate([[0], pieces.strip.ink.sum(axis=0).cumsum() / 255])
     strays = np.exp(-np.minimum(STRAY_COST + np.diff(ink[pieces.spans]).ravel() / STRAY_INK, 25))
     spaces = np.append(joints[:, SPACE] / joints[:, 1:].sum(axis=1), 0)[: len(pieces.spans)]
-    return Lattice(alphabet, chances, strays, spaces)
+    return Lattice(alphabet, probabilities, strays, spaces)
 
 
 def character_examples(

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from curate.geometry import as_polygon, box_polygon
-from curate.masks import components
-from curate.records import Region
-from harness.classifier.network import Network
-from harness.mail.ink import Ink, analyse
+from curate.core.geometry import as_polygon, box_polygon
+from curate.core.records import Region
+from curate.imaging.components import components
+from curate.imaging.ink import Ink, analyse
 from harness.stages.classic.patches import Level, pyramid
 from harness.stages.classic.windows import Shape, expand, suppress
+from harness.stages.classifier.network import Network
 
 TEXT_WINDOW = (24, 40)
 CHUNK = 8192
@@ -59,13 +59,13 @@ class WindowDetector:
 
     def detect(self, image: np.ndarray) -> list[Region]:
         view, scale = self.search.view(image)
-        boxes, chances = self._windows(view, self.threshold)
-        groups = suppress(boxes, chances, self.cutoff)
+        boxes, probabilities = self._windows(view, self.threshold)
+        groups = suppress(boxes, probabilities, self.cutoff)
         if not groups:
             return []
         # The windows that a survivor suppressed vote on where it really is.
-        kept = np.array([np.average(boxes[group], 0, chances[group] ** 8) for group in groups])
-        votes, best = np.array(list(map(len, groups))), np.array([chances[group[0]] for group in groups])
+        kept = np.array([np.average(boxes[group], 0, probabilities[group] ** 8) for group in groups])
+        votes, best = np.array(list(map(len, groups))), np.array([probabilities[group[0]] for group in groups])
         if self.search.objects:
             return [
                 Region(f"o{at + 1}", "object", box_polygon(*kept[at].round(1).tolist()), confidence=float(best[at]))
@@ -82,23 +82,23 @@ class WindowDetector:
     def confidence_map(self, image: np.ndarray) -> np.ndarray:
         """For each pixel, the probability of the best window, at any scale, that is centred near it."""
         view, _ = self.search.view(image)
-        boxes, chances = self._windows(view, 0.02)
+        boxes, probabilities = self._windows(view, 0.02)
         painted = np.zeros(view.shape, np.float32)
-        for box, chance in zip(_middles(boxes, 0.3, 0.3)[::-1], chances[::-1], strict=True):
-            painted[box[1] : box[3], box[0] : box[2]] = chance
+        for box, probability in zip(_middles(boxes, 0.3, 0.3)[::-1], probabilities[::-1], strict=True):
+            painted[box[1] : box[3], box[0] : box[2]] = probability
         return cv2.resize(painted, image.shape[::-1])
 
     def _windows(self, view: np.ndarray, threshold: float) -> tuple[np.ndarray, np.ndarray]:
         """The windows above the threshold, best first."""
-        boxes, chances = [np.zeros((0, 4))], [np.zeros(0)]
+        boxes, probabilities = [np.zeros((0, 4))], [np.zeros(0)]
         for level in self.search.levels(view):
             for start in range(0, len(level.boxes), CHUNK):
                 part = slice(start, start + CHUNK)
-                chance = np.exp(self.classifier.scores(level.rows(part))[:, 1])
-                boxes.append(level.boxes[part][chance > threshold])
-                chances.append(chance[chance > threshold])
-        order = np.argsort(-np.concatenate(chances), kind="stable")[:MOST_WINDOWS]
-        return np.concatenate(boxes)[order], np.concatenate(chances)[order]
+                probability = np.exp(self.classifier.scores(level.rows(part))[:, 1])
+                boxes.append(level.boxes[part][probability > threshold])
+                probabilities.append(probability[probability > threshold])
+        order = np.argsort(-np.concatenate(probabilities), kind="stable")[:MOST_WINDOWS]
+        return np.concatenate(boxes)[order], np.concatenate(probabilities)[order]
 
     def _lines(self, boxes: np.ndarray, votes: np.ndarray, shape: tuple[int, ...]) -> list[np.ndarray]:
         """The windows of each line. Only their middles are dilated, so that close lines stay apart."""

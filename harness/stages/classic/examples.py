@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from curate.cache import Arrays
-from curate.geometry import as_polygon
-from curate.images import Picture
-from curate.records import Polygon, Record, Region, lines_of, text_of
-from curate.text import Normalization
+from curate.core.geometry import as_polygon
+from curate.core.records import Polygon, Record, Region, lines_of, text_of
+from curate.core.text import Normalization
+from curate.imaging.picture import Picture
 from harness.stages.classic.detector import Search
+from harness.stages.classic.line_normalization import Strip, clean_crops, straighten
 from harness.stages.classic.patches import sample_windows
-from harness.stages.classic.strips import Strip, clean_crops, straighten
 from harness.stages.crops import frame_of, frames_of, whole
 from harness.stages.order import LineOrder
 from harness.stages.protocols import Detector

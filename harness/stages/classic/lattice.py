@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from harness.stages.neural.ctc import IMPOSSIBLE, encode, trie
+from harness.learning.ctc import IMPOSSIBLE, encode, trie
 
 # The weight of a character that the alphabet lacks, against all that it has; and of one that has no piece to itself.
 UNKNOWN, UNSEEN = 1e-4, 1e-6
@@ -17,7 +17,7 @@ class Lattice:
     """Called with texts, it gives the log probability of each. Arrays have an entry for each piece."""
 
     alphabet: str
-    chances: np.ndarray
+    probabilities: np.ndarray
     """`[piece, more, class]`: the weight of a character that ends with this piece and starts `more` pieces earlier."""
     strays: np.ndarray
     """The weight of the piece's being no part of any character."""
@@ -25,17 +25,17 @@ class Lattice:
     """The probability of a space after the piece, if a character ends there."""
 
     def __len__(self) -> int:
-        return len(self.chances)
+        return len(self.probabilities)
 
     def part(self, start: int, end: int) -> "Lattice":
         """Those pieces alone, as one word."""
-        return Lattice(self.alphabet, self.chances[start:end], self.strays[start:end], np.zeros(end - start))
+        return Lattice(self.alphabet, self.probabilities[start:end], self.strays[start:end], np.zeros(end - start))
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
         """Sums over every way to cut, for all the texts at once along their shared prefixes."""
         tree = trie(tuple(texts), " " + self.alphabet)
         weights, free = self._even._weights, self._even._free
-        most = self.chances.shape[1]
+        most = self.probabilities.shape[1]
         # Only the last few rows of the table are needed: `recent[more]` is the row before a run of so many more pieces.
         recent = np.zeros((most, len(tree.labels)))
         recent[0, 0] = 1
@@ -53,7 +53,7 @@ class Lattice:
         A space has no pieces, and nor has a character that the cuts left none for.
         """
         labels = encode(text, " " + self.alphabet)
-        count, most = self.chances.shape[:2]
+        count, most = self.probabilities.shape[:2]
         with np.errstate(divide="ignore"):
             weights, free = np.log(self._even._weights[:, :, labels]), np.log(self._even._free[:, labels])
             strays, unspaced = np.log(self._even.strays), np.log1p(-self.spaces)
@@ -81,38 +81,40 @@ class Lattice:
 
     @cached_property
     def posteriors(self) -> np.ndarray:
-        """Like `chances`, but the probability of each character and place, given the whole line."""
-        runs = self._even.chances.sum(axis=2)
+        """Like `probabilities`, but the probability of each character and place, given the whole line."""
+        runs = self._even.probabilities.sum(axis=2)
         runs[:, 0] += self._even.strays
         onward = np.zeros(len(self) + runs.shape[1])
         onward[len(self)] = 1
         for piece in reversed(range(len(self))):
             ahead = np.diagonal(runs[piece:])
             onward[piece] = ahead @ onward[piece + 1 : piece + 1 + len(ahead)]
-        return self._even.chances * onward[1 : len(self) + 1, None, None]
+        return self._even.probabilities * onward[1 : len(self) + 1, None, None]
 
     def covering(self, piece: int) -> np.ndarray:
         """For each class, the probability that this piece is part of such a character."""
-        later = self.posteriors[piece : piece + self.chances.shape[1]]
+        later = self.posteriors[piece : piece + self.probabilities.shape[1]]
         return np.einsum("pmc,pm->c", later, np.triu(np.ones(later.shape[:2])))
 
     @cached_property
     def _even(self) -> "Lattice":
         """The same, scaled so that all the ways to reach any piece's end add up to 1. Nothing then underflows."""
-        runs, most = self.chances.sum(axis=2), self.chances.shape[1]
+        runs, most = self.probabilities.sum(axis=2), self.probabilities.shape[1]
         scales, totals = np.zeros(runs.shape), np.full(most + len(self), -np.inf)
         totals[most - 1] = 0
         for piece in range(len(self)):
             before = np.exp(totals[piece : piece + most][::-1] - totals[piece + most - 1])
             gain = before @ runs[piece] + self.strays[piece]
             scales[piece], totals[piece + most] = before / gain, totals[piece + most - 1] + np.log(gain)
-        return replace(self, chances=self.chances * scales[..., None], strays=self.strays * scales[:, 0])
+        return replace(self, probabilities=self.probabilities * scales[..., None], strays=self.strays * scales[:, 0])
 
     @cached_property
     def _weights(self) -> np.ndarray:
-        """`chances` by the classes of `encode`: no character, the space, the alphabet, and any other."""
-        none = np.zeros((*self.chances.shape[:2], 2))
-        return np.concatenate([none, self.chances, UNKNOWN * self.chances.sum(axis=2, keepdims=True)], axis=2)
+        """`probabilities` by the classes of `encode`: no character, the space, the alphabet, and any other."""
+        none = np.zeros((*self.probabilities.shape[:2], 2))
+        return np.concatenate(
+            [none, self.probabilities, UNKNOWN * self.probabilities.sum(axis=2, keepdims=True)], axis=2
+        )
 
     @cached_property
     def _free(self) -> np.ndarray:

@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from harness.classifier.features import direction_planes
 from harness.stages.classic.windows import Shape, overlaps, window_origins
+from harness.stages.classifier.features import direction_planes
 
 DIRECTIONS = 8
 FILL = 0.7

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from curate.errors import CurateError
-from harness.classifier.learners import arrays_of, learner_from
-from harness.classifier.network import network_from
+from curate.core.errors import CurateError
 from harness.stages.classic.detector import Search, WindowDetector
 from harness.stages.classic.examples import VERSION
 from harness.stages.classic.recognizer import LatticeRecognizer, Lexicon
 from harness.stages.classic.splitting import Splitter
+from harness.stages.classifier.learners import arrays_of, learner_from
+from harness.stages.classifier.network import network_from
 from harness.stages.neural.language import Language
 from harness.stages.pipeline import Cutter, Pipeline, WholeImage
 from harness.stages.protocols import Crop, Reading, Recognition, Recognizer, Segmenter

@@ -7,15 +7,15 @@ from functools import partial
 
 import numpy as np
 
+from curate.core.progress import track
 from curate.parallel import parallel_map
-from curate.progress import track
-from harness.classifier.learners import Learner, fit_learner
-from harness.classifier.network import fit_network
 from harness.stages.classic.budget import Budget
 from harness.stages.classic.characters import character_examples, lattice_of
 from harness.stages.classic.examples import Line
+from harness.stages.classic.line_normalization import Strip, distort
 from harness.stages.classic.splitting import Splitter, split_examples
-from harness.stages.classic.strips import Strip, distort
+from harness.stages.classifier.learners import Learner, fit_learner
+from harness.stages.classifier.network import fit_network
 
 Rows = tuple[np.ndarray, np.ndarray]
 Job = tuple[Line, int]

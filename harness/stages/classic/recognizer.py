@@ -10,13 +10,13 @@ from math import log
 
 import numpy as np
 
-from harness.classifier.learners import Learner
 from harness.stages.classic.characters import lattice_of
 from harness.stages.classic.lattice import Lattice
+from harness.stages.classic.line_normalization import clean_crops, straighten
 from harness.stages.classic.splitting import CutLine, Pieces, Splitter
-from harness.stages.classic.strips import clean_crops, straighten
+from harness.stages.classifier.learners import Learner
 from harness.stages.crops import whole
-from harness.stages.neural.decoding import Curve, chance_of, log_odds
+from harness.stages.neural.decoding import Curve, log_odds, probability_of
 from harness.stages.neural.language import EDGE, ORDER, Language
 from harness.stages.protocols import Crop, Recognition
 
@@ -51,7 +51,7 @@ class Lexicon:
     def log_prior(self, word: str, language: Language) -> float:
         """Witten-Bell: a word is new as often as the training words were, and is then spelt by the language model."""
         padded = " " * (ORDER - 1) + word + " "
-        spelt = sum(log(language.chance(padded[at : at + ORDER])) for at in range(len(word) + 1))
+        spelt = sum(log(language.probability(padded[at : at + ORDER])) for at in range(len(word) + 1))
         new = log(len(self.counts) + 1) + spelt
         return float(np.logaddexp(new, log(self.counts[word])) if word in self.counts else new)
 
@@ -75,7 +75,7 @@ class LatticeRecognizer:
     """Of lines with a space at either end, so that every word starts and ends alike."""
     lexicon: Lexicon
     curve: Curve = (0.3, 0.3, 0.0)
-    """From a reading's `evidence` to the chance that it is right. The default is a cautious guess."""
+    """From a reading's `evidence` to the probability that it is right. The default is a cautious guess."""
 
     @classmethod
     def of(cls, splitter: Splitter, classifier: Learner, alphabet: str, texts: Sequence[str]) -> "LatticeRecognizer":
@@ -90,12 +90,12 @@ class LatticeRecognizer:
             pieces = self.splitter.split(straighten(clean_crops(crop.pixels, [whole(crop.pixels)])[0]))
         lattice = lattice_of(pieces, self.classifier, self.alphabet)
         text, evidence, others, runs = self.decide(lattice)
-        return self._described(text, float(chance_of(evidence, self.curve)), others, runs, lattice, pieces)
+        return self._described(text, float(probability_of(evidence, self.curve)), others, runs, lattice, pieces)
 
     def decide(self, lattice: Lattice) -> tuple[str, np.ndarray, list[tuple[str, float]], np.ndarray]:
-        """The text, the evidence for it, its rivals with their shares, and each character's pieces.
+        """The text, the evidence for it, its candidates with their shares, and each character's pieces.
 
-        The evidence is two log odds: the text's share among the readings that were tried, and its chance by ink alone.
+        The evidence is two log odds: the text's share among the readings tried, and its probability by ink alone.
         """
         readings = self._search(lattice)
         text, share = readings[0]
@@ -110,14 +110,14 @@ class LatticeRecognizer:
 
     def _search(self, lattice: Lattice) -> list[tuple[str, float]]:
         """A beam search under the language model: the best readings, each with its share of them."""
-        weight, bonus, chance = self.language.weight, self.language.bonus, self.language.chance
+        weight, bonus, probability = self.language.weight, self.language.bonus, self.language.probability
         steps: list[list[tuple[int, str, float]]] = [[(0, "", log(stray))] for stray in lattice.strays.tolist()]
         likely = np.nonzero(lattice.posteriors > MIN_POSTERIOR)
-        for piece, more, label, score in zip(*likely, np.log(lattice.chances[likely]).tolist(), strict=True):
+        for piece, more, label, score in zip(*likely, np.log(lattice.probabilities[likely]).tolist(), strict=True):
             steps[piece].append((int(more), self.alphabet[label], score))
 
         def longer(text: str, letter: str) -> float:
-            return weight * log(chance(text[1 - ORDER :] + letter)) + bonus if weight and letter else 0.0
+            return weight * log(probability(text[1 - ORDER :] + letter)) + bonus if weight and letter else 0.0
 
         beams = [{EDGE * (ORDER - 2) + " ": 0.0}]
         for piece, space in enumerate(lattice.spaces.clip(0, 1 - 1e-4).tolist()):
@@ -171,7 +171,7 @@ class LatticeRecognizer:
                 frames[frame, label] = lattice.spaces[end - 1]
             elif end > first:
                 frames[frame, 2:] = lattice.covering((first + end - 1) // 2)
-            confidences.append(self._sureness(frames[frame], label, text[:at]))
+            confidences.append(self._confidence(frames[frame], label, text[:at]))
             frames[frame] /= 2
             frames[frame, label] += 0.5
         frames[:, 0] = 1 - frames[:, 1:].sum(axis=1)
@@ -181,16 +181,16 @@ class LatticeRecognizer:
             text, confidence if text else 0.0, confidences, places, others, lattice, log_frames, alphabet
         )
 
-    def _sureness(self, chances: np.ndarray, label: int, before: str) -> float:
-        """A character's share of its place: by its ink, and by how well each rival would follow the text before it."""
+    def _confidence(self, probabilities: np.ndarray, label: int, before: str) -> float:
+        """A character's share of its place: by its ink, and by how well each candidate follows the text before it."""
         if label < 2:
-            return float(chances[label]) if label else 0.0
+            return float(probabilities[label]) if label else 0.0
         context = (EDGE * ORDER + " " + before)[1 - ORDER :]
-        rivals = {
-            at: chances[at] * self.language.chance(context + self.alphabet[at - 2]) ** self.language.weight
-            for at in {label, *np.flatnonzero(chances > MIN_POSTERIOR).tolist()}
+        candidates = {
+            at: probabilities[at] * self.language.probability(context + self.alphabet[at - 2]) ** self.language.weight
+            for at in {label, *np.flatnonzero(probabilities > MIN_POSTERIOR).tolist()}
         }
-        return float(rivals[label] / (sum(rivals.values()) + 1e-12))
+        return float(candidates[label] / (sum(candidates.values()) + 1e-12))
 
 
 def _best(scores: dict[str, float]) -> list[tuple[str, float]]:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from curate.records import Region
-from harness.classifier.network import Network
-from harness.stages.classic.strips import INK, Strip, clean_crops, straighten
+from curate.core.records import Region
+from harness.stages.classic.line_normalization import INK, Strip, clean_crops, straighten
+from harness.stages.classifier.network import Network
 from harness.stages.protocols import Crop
 
 INSIDE, CUT, SPACE = range(3)
@@ -54,8 +54,8 @@ class Splitter:
         runs = ink_spans(strip.ink, 255 * INK)
         if not len(runs):
             return Pieces(strip, runs, np.zeros((0, 3)))
-        chances = np.exp(self.classifier.scores(window_rows(strip, runs, np.arange(strip.ink.shape[1]))))
-        parting = cv2.blur(1 - chances[None, :, INSIDE], (3, 1))
+        probabilities = np.exp(self.classifier.scores(window_rows(strip, runs, np.arange(strip.ink.shape[1]))))
+        parting = cv2.blur(1 - probabilities[None, :, INSIDE], (3, 1))
         peaks = np.flatnonzero(
             (parting == cv2.dilate(parting, np.ones((1, 2 * NEAR - 1)))) & (parting > self.threshold)
         )
@@ -63,7 +63,7 @@ class Splitter:
         run = runs[np.maximum(runs[:, 0].searchsorted(peaks, "right") - 1, 0)]
         cuts = peaks[(peaks >= run[:, 0] + NEAR) & (peaks <= run[:, 1] - NEAR)]
         spans = np.sort(np.concatenate([runs.ravel(), cuts, cuts])).reshape(-1, 2)
-        return Pieces(strip, spans, chances[gap_middles(spans)])
+        return Pieces(strip, spans, probabilities[gap_middles(spans)])
 
 
 def ink_spans(ink: np.ndarray, threshold: float = 0.5) -> np.ndarray:

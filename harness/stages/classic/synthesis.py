@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from curate.images import Picture
-from curate.records import Record
+from curate.core.records import Record
+from curate.imaging.picture import Picture
 from harness.synth import make_mail, make_writer, sample_of, write_lines
 from harness.synth.characters import on_background
 from harness.synth.marks import scanned

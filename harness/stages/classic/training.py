@@ -9,12 +9,10 @@ from itertools import chain, compress, cycle
 import numpy as np
 
 from curate.cache import cached_map
-from curate.errors import CurateError
+from curate.core.errors import CurateError
+from curate.core.progress import track
+from curate.core.text import Normalization
 from curate.parallel import batched, parallel_map
-from curate.progress import track
-from curate.text import Normalization
-from harness.classifier.learners import require_learner
-from harness.classifier.network import fit_network
 from harness.stages.classic import examples
 from harness.stages.classic.budget import BUDGETS, Budget
 from harness.stages.classic.calibration import confidence_curve
@@ -25,6 +23,8 @@ from harness.stages.classic.reader_training import fit_reader, place_characters,
 from harness.stages.classic.recognizer import LatticeRecognizer
 from harness.stages.classic.synthesis import synthetic_blocks, synthetic_sheet, texts_to_write
 from harness.stages.classic.windows import Shape
+from harness.stages.classifier.learners import require_learner
+from harness.stages.classifier.network import fit_network
 from harness.stages.crops import frames_of
 from harness.stages.pipeline import WholeImage
 from harness.stages.protocols import CROPS, Detector, InputKind, Samples

@@ -25,7 +25,7 @@ def pipeline_for(kind: InputKind, recognizer: Recognizer) -> Pipeline:
     if kind in CROPS:
         return Pipeline(WholeImage(), Cutter(), recognizer)
     if kind == "address":
-        from harness.mail.lines import AddressLines
+        from harness.stages.address_lines import AddressLines
 
         return Pipeline(AddressLines(), AddressLines(), recognizer)
     return Pipeline(TextDetector(), LineSegmenter(), recognizer)

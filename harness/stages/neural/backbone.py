@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from harness.stages.neural import graphs
-from harness.stages.neural.strips import CleanLine, Framing, Strip
+from harness.stages.neural.line_normalization import CleanLine, Framing, Strip
 
 # Part of every cache key. Raise it when features of the same crop would change.
 VERSION = 4
@@ -66,7 +66,7 @@ def other_script(top: np.ndarray) -> str:
     if fits.min() > LATIN_FIT:
         return ""
     worst = np.argsort(fits, kind="stable")[:PROBES]
-    if sum(character.isalpha() and chance > 0.9 for character, chance in _beyond_latin(top[worst])) < 2:
+    if sum(character.isalpha() and probability > 0.9 for character, probability in _beyond_latin(top[worst])) < 2:
         return ""
     return "".join(sorted({character for character, _ in _beyond_latin(top)}))
 

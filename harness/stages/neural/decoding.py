@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from harness.stages.neural.ctc import Frames, encode, log_softmax
+from harness.learning.ctc import Frames, encode, log_softmax
 from harness.stages.neural.language import Language
 from harness.stages.protocols import Recognition
 
@@ -42,12 +42,12 @@ class Decoder:
     compounds: bool = False
     """Whether a line is at most as sure as all its characters together, rather than as the least sure of them."""
 
-    def decode(self, frames: Frames, *other_looks: Frames) -> Recognition:
+    def decode(self, frames: Frames, *other_framings: Frames) -> Recognition:
         """Other looks at the same line share in choosing its text. Positions and likelihoods are the first's."""
-        found = self.hypotheses(frames, *other_looks)
-        confidences = chance_of(found.character_evidence, self.character_curve)
+        found = self.hypotheses(frames, *other_framings)
+        confidences = probability_of(found.character_evidence, self.character_curve)
         most = confidences.prod() if self.compounds else confidences.min(initial=1)
-        confidence = float(min(chance_of(found.line_evidence, self.line_curve), most))
+        confidence = float(min(probability_of(found.line_evidence, self.line_curve), most))
         others = found.shares[1:] * min(confidence / found.shares[0], (1 - confidence) / (1 - found.shares[0] + 1e-9))
         return Recognition(
             found.texts[0],
@@ -60,10 +60,10 @@ class Decoder:
             alphabet=frames.alphabet,
         )
 
-    def hypotheses(self, frames: Frames, *other_looks: Frames) -> Hypotheses:
-        looks = frames, *other_looks
-        texts = list(dict.fromkeys(text for look in looks for text in self.language.search(look)))
-        likelihoods = np.mean([look(texts) for look in looks], 0)
+    def hypotheses(self, frames: Frames, *other_framings: Frames) -> Hypotheses:
+        framings = frames, *other_framings
+        texts = list(dict.fromkeys(text for framing in framings for text in self.language.search(framing)))
+        likelihoods = np.mean([framing(texts) for framing in framings], 0)
         scores = likelihoods + [self.language.score(text) for text in texts]
         ranks = np.argsort(-scores, kind="stable")
         texts, shares = [texts[rank] for rank in ranks], np.exp(log_softmax(scores[ranks]))
@@ -101,12 +101,12 @@ def matches(text: str, other: str) -> np.ndarray:
     return same
 
 
-def log_odds(chances: np.ndarray) -> np.ndarray:
-    chances = chances.astype(float).clip(1e-6, 1 - 1e-4)
-    return np.log(chances / (1 - chances))
+def log_odds(probabilities: np.ndarray) -> np.ndarray:
+    probabilities = probabilities.astype(float).clip(1e-6, 1 - 1e-4)
+    return np.log(probabilities / (1 - probabilities))
 
 
-def chance_of(evidence: np.ndarray, curve: Curve | np.ndarray) -> np.ndarray:
+def probability_of(evidence: np.ndarray, curve: Curve | np.ndarray) -> np.ndarray:
     return 1 / (1 + np.exp(-(evidence @ curve[:-1] + curve[-1])))
 
 
@@ -118,7 +118,7 @@ def fit_curve(evidence: np.ndarray, right: np.ndarray, max_noise: float = 0.0) -
 
     def loss(guess: np.ndarray) -> float:
         curve, noise = guess[:-1], guess[-1]
-        seems_right = ((1 - noise) * chance_of(evidence, curve)).clip(1e-9, 1 - 1e-9)
+        seems_right = ((1 - noise) * probability_of(evidence, curve)).clip(1e-9, 1 - 1e-9)
         return pull @ (curve - cautious) ** 2 - np.log(np.where(right, seems_right, 1 - seems_right)).sum()
 
     best = minimize(loss, [*cautious, 0.0], bounds=[(0, 3), (0, 3), (-10, 10), (0, max_noise)]).x

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from curate.geometry import as_polygon
-from curate.records import Region
+from curate.core.geometry import as_polygon
+from curate.core.records import Region
 from harness.stages.crops import frame_of
 from harness.stages.neural import graphs
 from harness.stages.neural.ink import Ink, survey
-from harness.stages.neural.strips import resize
+from harness.stages.neural.line_normalization import resize
 
 STRIDE = 32
 MAX_PIXELS = 4_000_000
@@ -21,7 +21,7 @@ MAX_ENLARGEMENT = 2.0
 FALLBACK_SIDE = 960
 
 Core = tuple[np.ndarray, float]
-"""An outline on the network's map, and the mean chance inside it."""
+"""An outline on the network's map, and the mean probability inside it."""
 
 
 @dataclass(frozen=True)
@@ -34,15 +34,15 @@ class TextDetector:
     """The network marks a shrunken core of each line. It is grown by this times its area over its perimeter."""
 
     def detect(self, image: np.ndarray) -> list[Region]:
-        chances, to_image = self._chances(image)
+        probabilities, to_image = self._probabilities(image)
         regions: list[Region] = []
-        cores = self._cores(chances, self.threshold)
+        cores = self._cores(probabilities, self.threshold)
         if cores:
             lengths = [cv2.boundingRect(outline)[2] for outline, _ in cores]
             usual = np.quantile(
                 [_thickness(outline) for outline, _ in cores], 0.5, weights=lengths, method="inverted_cdf"
             )
-            cores = [part for core in cores for part in self._parted(chances, core, usual)]
+            cores = [part for core in cores for part in self._parted(probabilities, core, usual)]
         for outline, confidence in cores:
             corners = self._grown(outline[:, 0] + 0.5) @ to_image[:, :2].T + to_image[:, 2]
             polygon = as_polygon(corners.round(1))
@@ -50,25 +50,25 @@ class TextDetector:
         return regions
 
     def confidence_map(self, image: np.ndarray) -> np.ndarray:
-        """For each pixel, the chance that it lies in the core of a line."""
-        chances, to_image = self._chances(image)
-        return cv2.warpAffine(chances, to_image, image.shape[::-1])
+        """For each pixel, the probability that it lies in the core of a line."""
+        probabilities, to_image = self._probabilities(image)
+        return cv2.warpAffine(probabilities, to_image, image.shape[::-1])
 
-    def _cores(self, chances: np.ndarray, threshold: float) -> list[Core]:
+    def _cores(self, probabilities: np.ndarray, threshold: float) -> list[Core]:
         cores = []
-        mask = (chances > threshold).view(np.uint8)
+        mask = (probabilities > threshold).view(np.uint8)
         for outline in cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0][::-1]:
-            window, inside = _within(chances, outline)
+            window, inside = _within(probabilities, outline)
             confidence = cv2.mean(window, inside)[0]
             if min(window.shape) >= 3 and confidence >= self.min_confidence:
                 cores.append((outline, confidence))
         return cores
 
-    def _parted(self, chances: np.ndarray, core: Core, usual: float) -> list[Core]:
+    def _parted(self, probabilities: np.ndarray, core: Core, usual: float) -> list[Core]:
         """Two lines whose cores have run together come apart where the network is least sure."""
         outline, thickness = core[0], _thickness(core[0])
         if thickness > 1.8 * usual:
-            window, inside = _within(chances, outline)
+            window, inside = _within(probabilities, outline)
             for threshold in (0.5, 0.7, 0.85, 0.95):
                 parts = self._cores(window * inside, threshold)
                 if len(parts) > 1 and max(_thickness(part) for part, _ in parts) < 0.65 * thickness:
@@ -82,7 +82,7 @@ class TextDetector:
         distance = self.growth * width * height / (2 * (width + height))
         return frame + distance * np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) @ [along / width, down / height]
 
-    def _chances(self, image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _probabilities(self, image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The network's map, and the affine transform from it to the image."""
         ink = survey(image)
         if ink.letter_height:
@@ -98,11 +98,11 @@ def _thickness(outline: np.ndarray) -> float:
     return min(cv2.minAreaRect(outline)[1]) + 1
 
 
-def _within(chances: np.ndarray, outline: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _within(probabilities: np.ndarray, outline: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The map in an outline's box, and a mask of the outline there."""
     x, y, across, down = cv2.boundingRect(outline)
     inside = cv2.drawContours(np.zeros((down, across), np.uint8), [outline], 0, 1, -1, offset=(-x, -y))
-    return chances[y : y + down, x : x + across], inside
+    return probabilities[y : y + down, x : x + across], inside
 
 
 def _inked(ink: Ink) -> tuple[int, ...]:
@@ -132,6 +132,6 @@ def _in_bands(pixels: np.ndarray) -> np.ndarray:
     bands = []
     for top in range(0, len(pixels), rows):
         above = min(top, BAND_MARGIN)
-        (chances,) = graphs.run(graphs.detector(), pixels[top - above : top + rows + BAND_MARGIN])
-        bands.append(chances[0, 0, above : above + rows])
+        (probabilities,) = graphs.run(graphs.detector(), pixels[top - above : top + rows + BAND_MARGIN])
+        bands.append(probabilities[0, 0, above : above + rows])
     return np.concatenate(bands)

@@ -9,13 +9,13 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from curate.cache import Arrays
-from curate.geometry import bounds
-from curate.images import Picture
-from curate.records import Polygon, Region
+from curate.core.geometry import bounds
+from curate.core.records import Polygon, Region
+from curate.imaging.picture import Picture
 from curate.views import draw_recipes, render
 from harness.stages.crops import cut
 from harness.stages.neural import backbone, pretrained
-from harness.stages.neural.strips import Framing, shrunk, whiten
+from harness.stages.neural.line_normalization import Framing, shrunk, whiten
 from harness.stages.protocols import CROPS, Crop, InputKind
 
 DISTORTIONS = ("rotate", "elastic", "stroke", "blur")

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from curate import progress
+from curate.core import progress
+from harness.learning.ctc import encode, log_softmax
+from harness.learning.ctc_loss import ctc_loss
 from harness.stages.neural.backbone import WIDTH
-from harness.stages.neural.bank import Line, LineBank
-from harness.stages.neural.ctc import encode, log_softmax
+from harness.stages.neural.feature_store import FeatureStore, Line
 from harness.stages.neural.head import DILATIONS, Head, Pass, Weights, prior
-from harness.stages.neural.loss import ctc_loss
 
 GAP = max(DILATIONS)
 # A line is an outlier if its loss for each character is above this and far above its fellows'.
@@ -54,9 +54,13 @@ EFFORTS = {
 
 
 def fit_head(
-    bank: LineBank, lines: Sequence[Line], seed: int = 0, effort: Effort | None = None, start: Head | None = None
+    feature_store: FeatureStore,
+    lines: Sequence[Line],
+    seed: int = 0,
+    effort: Effort | None = None,
+    start: Head | None = None,
 ) -> Head:
-    """A head fitted to some of a bank's lines, of which at least one must be `learnable`.
+    """A head fitted to some of a feature store's lines, of which at least one must be `learnable`.
 
     With `start`, fitting goes on from that head, whose alphabet must cover the lines.
     """
@@ -64,7 +68,7 @@ def fit_head(
     lines = [line for line in lines if line.learnable]
     random = np.random.default_rng(seed)
     if start is None:
-        start = new_head(bank, lines, alphabet_of(lines), effort.hidden, random)
+        start = new_head(feature_store, lines, alphabet_of(lines), effort.hidden, random)
     head = replace(start, weights={name: array.copy() for name, array in start.weights.items()})
     optimizer = _AdamW(head.weights, effort.decay)
     dropout = _Dropout(effort, len(head.weights["out"]), max(line.frames for line in lines), random)
@@ -78,7 +82,7 @@ def fit_head(
             features = np.zeros((starts[-1] + lengths[-1], WIDTH), np.float32)
             real = np.zeros((len(features), 1), np.float32)
             for line, first in zip(batch, starts, strict=True):
-                features[first : first + line.frames] = bank.features(line).values
+                features[first : first + line.frames] = feature_store.features(line).values
                 real[first : first + line.frames] = 1
             masks, shown = dropout.draw(len(features))
             run = Pass(head, features, real, masks)
@@ -104,8 +108,10 @@ def alphabet_of(lines: Sequence[Line]) -> str:
     return "".join(sorted({character for line in lines for character in line.text}))
 
 
-def new_head(bank: LineBank, lines: Sequence[Line], alphabet: str, hidden: int, random: np.random.Generator) -> Head:
-    sample = [bank.features(lines[index]).values for index in random.permutation(len(lines))[:200]]
+def new_head(
+    feature_store: FeatureStore, lines: Sequence[Line], alphabet: str, hidden: int, random: np.random.Generator
+) -> Head:
+    sample = [feature_store.features(lines[index]).values for index in random.permutation(len(lines))[:200]]
     return Head.new(alphabet, np.concatenate(sample), hidden, random)
 
 

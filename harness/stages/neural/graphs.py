@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from curate.cache import Arrays, recall, remember
-from curate.errors import CurateError
+from curate.core.errors import CurateError
 
 CUT = "cut graph 3"
 DETECTOR = "PP-OCRv6_det_small"

@@ -6,9 +6,9 @@ from typing import Self
 
 import numpy as np
 
+from harness.learning.ctc import log_softmax
 from harness.stages.neural import backbone
 from harness.stages.neural.backbone import LATIN, TOP, WIDTH
-from harness.stages.neural.ctc import log_softmax
 
 DILATIONS = (1, 2, 1)
 # The pretrained opinion counts for this much, and rules nothing out, so that new characters can be learnt.

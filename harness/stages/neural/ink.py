@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from curate.masks import components
-from curate.raster import reduced
+from curate.imaging.components import components
+from curate.imaging.raster import reduced
 
 WORKING_PIXELS = 2_500_000
 # Ink is at least this much darker than the paper around it.

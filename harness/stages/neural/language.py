@@ -9,7 +9,7 @@ from operator import itemgetter
 
 import numpy as np
 
-from harness.stages.neural.ctc import Frames
+from harness.learning.ctc import Frames
 from harness.stages.neural.vocabulary import vocabulary
 
 ORDER = 6
@@ -17,7 +17,7 @@ DISCOUNT = 0.75
 EDGE = "\n"
 MAX_GRAMS = 300_000
 MAX_RECENT = 5_000
-# With nothing to go by: the chance of any one character, and of a character that is not a letter.
+# With nothing to go by: the probability of any one character, and of a character that is not a letter.
 ANY_CHARACTER, ANY_BREAK = 1 / 200, 0.3
 # However well a word fits the list so far, it may yet leave it.
 MAX_LISTED = 1 - 1e-6
@@ -55,7 +55,7 @@ class Language:
     def log_probability(self, text: str) -> float:
         self._forget_if_full()
         padded = EDGE * (ORDER - 1) + text + EDGE
-        return sum(log(self._last_chance(padded[:end])) for end in range(ORDER, len(padded) + 1))
+        return sum(log(self._last_probability(padded[:end])) for end in range(ORDER, len(padded) + 1))
 
     def score(self, text: str) -> float:
         """What is added to a text's log likelihood under the frames."""
@@ -66,9 +66,9 @@ class Language:
         self._forget_if_full()
         choices: list[list[tuple[float, str]]] = [[] for _ in frames.log_probs]
         rows, labels = np.nonzero(frames.log_probs[:, 1:] > MIN_LOG_PROB)
-        chances = np.exp(frames.log_probs[rows, labels + 1]).tolist()
-        for row, label, chance in zip(rows.tolist(), labels.tolist(), chances, strict=True):
-            choices[row].append((chance, frames.alphabet[label]))
+        probabilities = np.exp(frames.log_probs[rows, labels + 1]).tolist()
+        for row, label, probability in zip(rows.tolist(), labels.tolist(), probabilities, strict=True):
+            choices[row].append((probability, frames.alphabet[label]))
         bonus = exp(self.bonus)
         # With no language model, what has fallen behind cannot catch up.
         width, min_odds = (BEAM, MIN_ODDS) if self.weight else (BEAM // 2, 10 * MIN_ODDS)
@@ -82,76 +82,78 @@ class Language:
             floor = min_odds * max(blank, letters[0][0])
             closed = {prefix: mass * blank for prefix, (mass, _) in beam.items()}
             grown = defaultdict(float, closed)
-            for chance, letter in letters[:MAX_CHOICES]:
+            for probability, letter in letters[:MAX_CHOICES]:
                 for prefix, (mass, after_blank) in beam.items():
-                    if mass * chance < floor:
+                    if mass * probability < floor:
                         break
                     if letter == " " and prefix[-1] in (" ", EDGE):
-                        grown[prefix] += mass * chance
+                        grown[prefix] += mass * probability
                         continue
                     if letter == prefix[-1]:
-                        grown[prefix] += (mass - after_blank) * chance
+                        grown[prefix] += (mass - after_blank) * probability
                         mass = after_blank
                     longer = prefix + letter
-                    fit = self._last_chance(longer) ** self.weight * bonus if self.weight else 1.0
-                    grown[longer] += mass * chance * fit
+                    fit = self._last_probability(longer) ** self.weight * bonus if self.weight else 1.0
+                    grown[longer] += mass * probability * fit
             kept = sorted(grown.items(), key=itemgetter(1), reverse=True)[:width]
             best = kept[0][1]
             beam = {text: (mass / best, closed.get(text, 0.0) / best) for text, mass in kept if mass > min_odds * best}
         return list(dict.fromkeys(prefix.strip(EDGE + " ") for prefix in beam))
 
-    def chance(self, gram: str) -> float:
+    def probability(self, gram: str) -> float:
         """Of the last character after the others, by the texts alone."""
         if known := self._recent.get(gram):
             return known
         if len(self._recent) > MAX_RECENT:
             self._recent.clear()
         counts, contexts = self._tables
-        chance = ANY_CHARACTER
+        probability = ANY_CHARACTER
         for start in reversed(range(ORDER)):
             context = contexts.get(gram[start:-1])
             if context is None:
                 break
             count = counts.get(gram[start:])
-            chance = ((count - DISCOUNT if count else 0) + DISCOUNT * context[1] * chance) / context[0]
-        self._recent[gram] = chance
-        return chance
+            probability = ((count - DISCOUNT if count else 0) + DISCOUNT * context[1] * probability) / context[0]
+        self._recent[gram] = probability
+        return probability
 
-    def _last_chance(self, text: str) -> float:
-        return self._step(text)[0] if self.listed else self.chance(text[-ORDER:])
+    def _last_probability(self, text: str) -> float:
+        return self._step(text)[0] if self.listed else self.probability(text[-ORDER:])
 
     def _step(self, text: str) -> tuple[float, str, float]:
-        """The chance of the last character, the word that is under way, and the chance that it is from the list."""
+        """The probability of the last character, the word that is under way, and how likely it is from the list."""
         if known := self._steps.get(text):
             return known
         _, word, listed = self._step(text[:-1]) if len(text) > ORDER else (1.0, "", self.listed)
         context, last = text[-ORDER:-1], text[-1]
-        spelt, from_list = self.chance(context + last), 0.0
+        spelt, from_list = self.probability(context + last), 0.0
         if last.isalpha():
             longer = word + last.casefold()
             if listed and (going_on := self._frequencies(longer)[0]):
-                from_list = going_on / self._frequencies(word)[0] * (1 if word else 1 - self._break_chance(context))
+                from_list = (
+                    going_on / self._frequencies(word)[0] * (1 if word else 1 - self._break_probability(context))
+                )
                 # The list knows nothing of case, nor of what lies between words.
                 if (other := last.swapcase()) != last and len(other) == 1:
-                    from_list *= spelt / (spelt + self.chance(context + other))
-            chance = listed * from_list + (1 - listed) * spelt
-            step = chance, longer, min(listed * from_list / chance, MAX_LISTED)
+                    from_list *= spelt / (spelt + self.probability(context + other))
+            probability = listed * from_list + (1 - listed) * spelt
+            step = probability, longer, min(listed * from_list / probability, MAX_LISTED)
         else:
             if word and listed:
                 going_on, ending = self._frequencies(word)
-                spelt *= listed * ending / going_on / self._break_chance(context) + 1 - listed
+                spelt *= listed * ending / going_on / self._break_probability(context) + 1 - listed
             step = spelt, "", self.listed
         self._steps[text] = step
         return step
 
-    def _break_chance(self, before: str) -> float:
+    def _break_probability(self, before: str) -> float:
         """That the next character is not a letter."""
-        contexts, chance = self._tables[1], ANY_BREAK
+        contexts, probability = self._tables[1], ANY_BREAK
         for start in reversed(range(ORDER)):
             if (context := contexts.get(before[start:])) is None:
                 break
-            chance = (context[2] + DISCOUNT * context[1] * chance) / context[0]
-        return chance
+            probability = (context[2] + DISCOUNT * context[1] * probability) / context[0]
+        return probability
 
     def _forget_if_full(self) -> None:
         """Between lines, since each step builds on the one before."""

@@ -6,10 +6,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from curate.geometry import as_polygon
-from curate.records import Region
+from curate.core.geometry import as_polygon
+from curate.core.records import Region
 from harness.stages.crops import cut, frame_of, whole
-from harness.stages.neural.strips import INK, shrunk, whiten
+from harness.stages.neural.line_normalization import INK, shrunk, whiten
 from harness.stages.order import LineOrder
 from harness.stages.protocols import Crop
 

@@ -5,19 +5,19 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from curate.errors import CurateError
+from curate.core.errors import CurateError
+from harness.learning.ctc import Frames, log_softmax
 from harness.stages.neural import backbone
 from harness.stages.neural.backbone import LATIN, TOP, UNSEEN, Features
-from harness.stages.neural.ctc import Frames, log_softmax
 from harness.stages.neural.decoding import Decoder
 from harness.stages.neural.head import Head
 from harness.stages.neural.language import Language
-from harness.stages.neural.strips import CleanLine, Framing
+from harness.stages.neural.line_normalization import CleanLine, Framing
 from harness.stages.protocols import Crop, Recognition
 
-# A trained head looks again, at another size and slant, where its frames are on average this unsure.
+# Test-time augmentation: a trained head reads again, at another size and slant, where its mean frame is this unsure.
 DOUBT = 0.08
-SECOND_LOOK = Framing(reach=3.6, widen=1.35, lean=0.12)
+SECOND_FRAMING = Framing(reach=3.6, widen=1.35, lean=0.12)
 NOTHING = Frames(np.array([[0.0, *[UNSEEN] * len(LATIN)]] * 2, np.float32), LATIN)
 
 
@@ -36,10 +36,10 @@ class NeuralRecognizer:
         if line.blank:
             # A head has seen no empty line, and would make up the likeliest text.
             return Decoder().decode(NOTHING)
-        looks = [self.frames(backbone.strip_features(line.strip(Framing())))]
-        if self.head and 1 - np.exp(looks[0].log_probs.max(1)).mean() > DOUBT:
-            looks.append(self.frames(backbone.strip_features(line.strip(SECOND_LOOK))))
-        return self.decoder.decode(*looks)
+        framings = [self.frames(backbone.strip_features(line.strip(Framing())))]
+        if self.head and 1 - np.exp(framings[0].log_probs.max(1)).mean() > DOUBT:
+            framings.append(self.frames(backbone.strip_features(line.strip(SECOND_FRAMING))))
+        return self.decoder.decode(*framings)
 
     def frames(self, features: Features) -> Frames:
         if self.head:

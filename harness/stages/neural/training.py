@@ -7,12 +7,12 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from curate import progress
-from curate.text import Normalization
+from curate.core import progress
+from curate.core.text import Normalization
+from harness.learning.ctc import Frames
 from harness.stages.neural import graphs, pretrained_recognizer
-from harness.stages.neural.bank import Line, LineBank
-from harness.stages.neural.ctc import Frames
 from harness.stages.neural.decoding import Decoder
+from harness.stages.neural.feature_store import FeatureStore, Line
 from harness.stages.neural.fitting import Effort, alphabet_of, fit_head, new_head
 from harness.stages.neural.language import Language
 from harness.stages.neural.recognizer import NeuralRecognizer
@@ -61,11 +61,11 @@ def train_recognizer(
 ) -> tuple[NeuralRecognizer, Outcome]:
     """`units` gives each item's unit, such as its writer, so that whole units are held back."""
     effort, normalization = effort or Effort(), normalization or Normalization()
-    with LineBank(kind, normalization) as bank:
-        given = bank.add(samples(), total=total)
+    with FeatureStore(kind, normalization) as feature_store:
+        given = feature_store.add(samples(), total=total)
         originals = [line for line in given if line.learnable and not line.is_view]
         too_long = [line for line in given if line.text and not line.learnable and not line.is_view]
-        left_out = +(bank.skipped + Counter({"texts too long for the ink in their image": len(too_long)}))
+        left_out = +(feature_store.skipped + Counter({"texts too long for the ink in their image": len(too_long)}))
         outcome = Outcome(len(originals), left_out=dict(left_out), too_long=[line.item for line in too_long[:5]])
         known = graphs.output_layer().rows
         outcome.new_characters = "".join(character for character in alphabet_of(originals) if character not in known)
@@ -76,14 +76,16 @@ def train_recognizer(
         missing = effort.distinct_frames - sum(line.frames for line in given)
         for variant in range(min(effort.max_variants, round(missing / sum(line.frames for line in originals)))):
             plain = ((record, picture) for record, picture in samples() if record.id in items and not record.parent)
-            bank.add((sample for sample in plain if sample[1] and not sample[1].recipe), variant + 1, len(items))
-        lines = [line for line in bank.lines if line.learnable]
+            feature_store.add(
+                (sample for sample in plain if sample[1] and not sample[1].recipe), variant + 1, len(items)
+            )
+        lines = [line for line in feature_store.lines if line.learnable]
         outcome.views = len(lines) - len(originals)
-        return _fit_and_check(bank, lines, units or {}, seed, effort, normalization, outcome), outcome
+        return _fit_and_check(feature_store, lines, units or {}, seed, effort, normalization, outcome), outcome
 
 
 def _fit_and_check(
-    bank: LineBank,
+    feature_store: FeatureStore,
     lines: list[Line],
     units: Mapping[str, object],
     seed: int,
@@ -94,17 +96,17 @@ def _fit_and_check(
     random = np.random.default_rng(seed)
     rest, held, outcome.held_back_by = _hold_back(lines, units, random)
     outcome.held_back = len(held)
-    plain = pretrained_recognizer(bank.kind)
+    plain = pretrained_recognizer(feature_store.kind)
 
     # However large the set, none of it goes unseen.
     frames = max(effort.frames_for(lines), 2 * sum(line.frames for line in lines if not line.is_view))
-    head = new_head(bank, rest, alphabet_of(lines), effort.hidden, random)
-    head = fit_head(bank, rest, seed, replace(effort, frames=round(frames * (1 - LAST_SHARE))), head)
+    head = new_head(feature_store, rest, alphabet_of(lines), effort.hidden, random)
+    head = fit_head(feature_store, rest, seed, replace(effort, frames=round(frames * (1 - LAST_SHARE))), head)
 
     truths = [line.text for line in held]
     with progress.step("Checking on held-back lines"):
         before, after = (
-            [reader.frames(bank.features(line)) for line in held] for reader in (plain, NeuralRecognizer(head))
+            [reader.frames(feature_store.features(line)) for line in held] for reader in (plain, NeuralRecognizer(head))
         )
         old = np.array([Levenshtein.distance(normalize(a.best_path()), b) for a, b in zip(before, truths, strict=True)])
         language, new = _blend(_language([line.text for line in rest if not line.is_view], truths), after, truths)
@@ -118,7 +120,7 @@ def _fit_and_check(
     last = replace(effort, frames=round(frames * LAST_SHARE), rate=effort.rate / 2)
     counts = Language.of(line.text for line in lines if not line.is_view).counts
     decoder = replace(decoder, language=replace(language, counts=counts))
-    return NeuralRecognizer(fit_head(bank, lines, seed + 1, last, head), decoder)
+    return NeuralRecognizer(fit_head(feature_store, lines, seed + 1, last, head), decoder)
 
 
 def _hold_back(

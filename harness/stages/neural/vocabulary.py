@@ -9,7 +9,7 @@ from functools import cache, lru_cache
 import numpy as np
 
 from curate.cache import Arrays, recall, remember
-from curate.errors import CurateError
+from curate.core.errors import CurateError
 
 LISTS = "word lists 1"
 MAX_WORDS = 300_000

@@ -4,8 +4,8 @@ import pytest
 import curate
 from curate import Record, Region
 from curate.audit.running import run_checks
-from curate.geometry import box_polygon
-from curate.images import encode
+from curate.core.geometry import box_polygon
+from curate.imaging.decode import encode
 from harness.synth import write_lines
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 import curate
-from curate.files import shipped
-from curate.sample import copy_sample
+from curate.cli.sample import copy_sample
+from curate.core.files import shipped
 
 
 def fingerprint(folder):

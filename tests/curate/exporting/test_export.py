@@ -9,16 +9,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from curate.errors import CheckFailed, CurateError
+from curate.core.errors import CheckFailed, CurateError
+from curate.core.geometry import bounds, box_polygon
+from curate.core.records import Record, Region, lines_of, text_of
 from curate.exporting import export
 from curate.formats import FORMATS, read_truth
 from curate.formats.writing import Entry
-from curate.geometry import bounds, box_polygon
-from curate.images import decode, encode
-from curate.importing import import_records, import_truth
-from curate.records import Record, Region, lines_of, text_of
+from curate.imaging.decode import decode, encode
 from curate.splits import make_split, parts_of
 from curate.store import Store
+from curate.truth.importing import import_records, import_truth
 from curate.views import augment
 
 BOXED = ["page", "alto", "icdar2015", "icdar2013", "paddle-det", "coco", "label-studio", "imagefolder"]

@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
+from curate.core.geometry import bounds, box_polygon
+from curate.core.records import Record, Region, lines_of, text_of
 from curate.formats import alto, markup, page, read_truth
-from curate.geometry import bounds, box_polygon
-from curate.records import Record, Region, lines_of, text_of
 
 PAGE = """<?xml version="1.0" encoding="ISO-8859-1"?>
 <!-- made by hand -->

@@ -4,10 +4,10 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from curate.errors import CurateError
+from curate.core.errors import CurateError
+from curate.core.geometry import bounds, box_iou
+from curate.core.records import text_of
 from curate.formats import read_truth
-from curate.geometry import bounds, box_iou
-from curate.records import text_of
 
 QUAD = "1,1,9,1,9,5,1,5,PERU\n"
 TSV = "level\tpage_num\tblock_num\tpar_num\tline_num\tword_num\tleft\ttop\twidth\theight\tconf\ttext\n"

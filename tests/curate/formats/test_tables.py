@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from curate.errors import BadRows, CurateError
+from curate.core.errors import BadRows, CurateError
 from curate.formats import read_truth
 from curate.formats.table import read_table, write_table
 

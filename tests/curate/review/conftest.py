@@ -7,10 +7,10 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from curate.importing import import_records
-from curate.records import Record
+from curate.core.records import Record
 from curate.review import ReviewServer
 from curate.store.findings import Finding, note_findings
+from curate.truth.importing import import_records
 
 
 # By module, since Playwright keeps an event loop running on this thread, which other tests must not meet.

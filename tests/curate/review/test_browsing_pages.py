@@ -5,12 +5,12 @@ import pytest
 from PIL import Image, ImageDraw
 from playwright.sync_api import expect
 
-from curate.corrections import correct
-from curate.geometry import bounds, box_polygon
-from curate.history import log
-from curate.images import encode
-from curate.records import Region
+from curate.core.geometry import bounds, box_polygon
+from curate.core.records import Region
+from curate.imaging.decode import encode
 from curate.store.findings import Finding
+from curate.truth.corrections import correct
+from curate.truth.history import log
 from tests.curate.review.pages import keys, saved
 
 HOSTILE = '<img src=x onerror=alert(1)><b id="injected">\'&amp;'

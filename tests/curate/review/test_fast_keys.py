@@ -6,9 +6,9 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect
 
-from curate.corrections import correct
-from curate.history import log
 from curate.store.findings import Finding
+from curate.truth.corrections import correct
+from curate.truth.history import log
 from tests.curate.review.pages import keys, press, saved, shows
 
 

@@ -2,10 +2,10 @@ import pytest
 from playwright.sync_api import expect
 
 from curate.audit.listing import list_findings
-from curate.corrections import correct
-from curate.history import log
-from curate.rescans import duplicate_pairs
+from curate.duplicates import duplicate_pairs
 from curate.store.findings import Finding
+from curate.truth.corrections import correct
+from curate.truth.history import log
 from tests.curate.review.pages import press, saved, shows
 
 

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from curate.images import encode
+from curate.imaging.decode import encode
 from curate.review.app import create_app
 
 EDIT = {"who": "ann", "edits": [{"id": "m0", "field": "country", "value": "PE", "seen": 1}]}

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
 from curate import CheckFailed, CurateError, Store, augment, correct, decide_pair, exclude, rename, restore, undo
-from curate.splits import already_seen, extend_split, make_split, parts_of, repair_split, samples, select
+from curate.splits import already_seen, extend_split, make_split, parts_of, repair_split, select
+from curate.views import samples
 
 writers = st.builds(str.format, st.sampled_from(["w{}", "W-0{}"]), st.integers(0, 11))
 pictures = st.integers(0, 30).map("p{}".format)

@@ -4,7 +4,7 @@ import pytest
 
 import curate
 from curate import Record, Region
-from curate.geometry import box_polygon
+from curate.core.geometry import box_polygon
 
 
 @pytest.fixture

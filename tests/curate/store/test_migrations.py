@@ -8,7 +8,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 import curate
-from curate.files import shipped
+from curate.core.files import shipped
 from curate.store import Store, database, schema
 from curate.store.upkeep import schema_of
 

@@ -3,7 +3,7 @@ import pytest
 from PIL import Image
 
 from curate import export, import_truth
-from curate.images import decode
+from curate.imaging.decode import decode
 
 
 @pytest.mark.parametrize("link", [False, True])

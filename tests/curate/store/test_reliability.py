@@ -125,7 +125,7 @@ def test_writers_at_once_lose_no_confirmed_change_and_a_backup_is_sound(letters,
 
 
 def test_two_first_imports_at_once_both_land(more, table, tmp_path):
-    from curate.importing import store_for_import
+    from curate.truth.importing import store_for_import
 
     def bring(path):
         with store_for_import(tmp_path / "new.db") as store:

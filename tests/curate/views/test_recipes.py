@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from curate import CurateError, Region
-from curate.geometry import bounds, box_polygon
+from curate.core.geometry import bounds, box_polygon
 from curate.views import OPERATIONS, Recipe, as_recipe, draw_recipes, loses_ink, move_regions, render, view_size
 
 

@@ -5,11 +5,11 @@ import pytest
 from PIL import Image
 
 from curate import CheckFailed, Record, Region, augment, correct, import_records, make_split, repair_split
-from curate.geometry import box_polygon
-from curate.images import encode
-from curate.splits import adopt_split, samples, select
+from curate.core.geometry import box_polygon
+from curate.imaging.decode import encode
+from curate.splits import adopt_split, select
 from curate.store import schema
-from curate.views import views_of
+from curate.views import samples, views_of
 
 
 def picture(seed):

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from curate.audit.contract import AuditContext, NotApplicable
-from curate.geometry import bounds, box_iou
-from curate.images import encode
-from curate.importing import import_records
-from curate.records import Record
+from curate.core.geometry import bounds, box_iou
+from curate.core.records import Record
+from curate.imaging.decode import encode
 from curate.store import Store
+from curate.truth.importing import import_records
 from harness.checks import countries
 from harness.synth import write_lines
 from harness.synth.marks import add_mark, line_box

@@ -3,9 +3,9 @@ from dataclasses import replace
 import pytest
 
 from curate.audit.contract import AuditContext, NotApplicable
-from curate.geometry import bounds, box_iou, box_polygon
-from curate.importing import import_records
-from curate.records import Record, Region
+from curate.core.geometry import bounds, box_iou, box_polygon
+from curate.core.records import Record, Region
+from curate.truth.importing import import_records
 from harness.checks import coverage
 from harness.synth import sample_of, write_lines
 

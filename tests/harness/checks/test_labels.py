@@ -5,13 +5,13 @@ import pytest
 
 import curate
 from curate.audit.contract import AuditContext, NotApplicable
-from curate.importing import import_records
-from curate.records import Record
+from curate.core.records import Record
+from curate.truth.importing import import_records
 from harness.checks import labels
 from harness.checks.labels import find
-from harness.classifier.doubt import doubt
-from harness.classifier.features import Features
-from harness.classifier.kernel import KernelSums
+from harness.stages.classifier.features import Features
+from harness.stages.classifier.kernel import KernelSums
+from harness.stages.classifier.label_noise import doubt
 from harness.synth import make_characters, sample_of
 
 

@@ -1,6 +1,6 @@
 from curate.audit.contract import AuditContext
-from curate.importing import import_records
-from curate.records import Record
+from curate.core.records import Record
+from curate.truth.importing import import_records
 from harness.checks import orientation
 from harness.synth import make_characters, make_mail, sample_of
 

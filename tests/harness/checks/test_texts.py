@@ -11,19 +11,19 @@ from hypothesis import strategies as st
 from curate import cache
 from curate.audit.contract import AuditContext
 from curate.audit.decisions import accept
-from curate.geometry import bounds
-from curate.images import encode
-from curate.importing import import_records
-from curate.purging import purge
-from curate.records import Record
-from curate.text import Normalization
+from curate.core.geometry import bounds
+from curate.core.records import Record
+from curate.core.text import Normalization
+from curate.imaging.decode import encode
+from curate.truth.importing import import_records
+from curate.truth.purge import purge
 from harness.checks import audit
-from harness.checks.texts import jury, panel, rounds
+from harness.checks.texts import fold_models, out_of_fold, rounds
+from harness.checks.texts.calibration import Calibration
+from harness.checks.texts.candidates import CANDIDATES, EVIDENCE, Judgement
 from harness.checks.texts.chains import chains_of, one_each
 from harness.checks.texts.entries import entries_of
-from harness.checks.texts.rivals import EVIDENCE, RIVALS, Opinion
-from harness.checks.texts.slips import Slip, slip_between, slipped
-from harness.checks.texts.weighing import Scales
+from harness.checks.texts.error_model import ErrorKind, error_between, with_error
 from harness.checks.texts.wording import mended, reason_for
 from harness.synth import make_writer, sample_of, write_lines
 
@@ -140,7 +140,7 @@ def test_regions_are_judged_and_markup_is_neither_doubted_nor_lost(store):
             (3, 0): f"[{first}] {last}",
         }.get((page, line), text)
 
-    Normalization(skip=(">x<",), unwrap=("[x]",)).save(store)
+    store.set_normalization(Normalization(skip=(">x<",), unwrap=("[x]",)))
     pages(store, change)
     assert {name: own.suggested for name, own in findings(store).items()} == {
         "p1#l2": f">old< {NAMES[6]}",
@@ -154,7 +154,7 @@ def test_texts_in_capitals_alone_are_not_doubted_for_their_case(store):
 
 
 def test_equivalent_characters_are_not_faults(store):
-    Normalization(equivalents={"3": "e", "@@": "o"}).save(store)
+    store.set_normalization(Normalization(equivalents={"3": "e", "@@": "o"}))
     crops(store, {at: NAMES[at].replace("e", "3").replace("o", "@@") for at in range(0, 48, 4)})
     assert not findings(store)
 
@@ -191,14 +191,14 @@ def test_a_single_text_is_judged_by_the_pretrained_reader(store):
 def fits(monkeypatch):
     """The items that each head was fitted on, and each panel."""
     seen = {"heads": [], "panels": []}
-    fit_head, fitted = rounds.fit_head, panel._fitted
+    fit_head, fitted = rounds.fit_head, fold_models._fitted
 
     def fit_and_note(bank, lines, *arguments):
         seen["heads"].append({line.item for line in lines})
         return fit_head(bank, lines, *arguments)
 
     monkeypatch.setattr(rounds, "fit_head", fit_and_note)
-    monkeypatch.setattr(panel, "_fitted", lambda *a: seen["panels"].append(fitted(*a)) or seen["panels"][-1])
+    monkeypatch.setattr(fold_models, "_fitted", lambda *a: seen["panels"].append(fitted(*a)) or seen["panels"][-1])
     return seen
 
 
@@ -221,8 +221,8 @@ def test_no_reader_learns_from_the_writers_it_judges_nor_again_from_suspects(sto
 def test_a_second_audit_weighs_only_what_changed(store, fits, monkeypatch):
     crops(store, {30: "Oslo 17"})
     findings(store)
-    weighed, opinion = [], jury.opinion_arrays
-    monkeypatch.setattr(jury, "opinion_arrays", lambda *a: weighed.append(a[1]) or opinion(*a))
+    weighed, evidence = [], out_of_fold.judgement_arrays
+    monkeypatch.setattr(out_of_fold, "judgement_arrays", lambda *a: weighed.append(a[1]) or evidence(*a))
     with store.change() as change:
         change.set("t30", "text", NAMES[30])
     import_records(store, [written("new", "Kings Cross", 1, fields={"text": "Bergen 5"})[0]])
@@ -238,7 +238,7 @@ def test_readers_are_fitted_again_when_a_writer_comes_to_span_two_folds(store, f
     with store.change() as change:
         change.set("t00", "writer", f"w{other}")
     context = AuditContext(store, store.version())
-    judges = panel.panel_for(context, entries_of(context), Normalization())[1]
+    judges = fold_models.fold_models_for(context, entries_of(context), Normalization())[1]
     assert len(fits["panels"]) == 2 and judges["t00"] == judges[f"t{other:02}"]
 
 
@@ -258,38 +258,38 @@ def test_scores_are_calibrated_whatever_the_rate_of_faults(rate):
     draw = np.random.default_rng(0)
     wrong = draw.random(3000) < rate
 
-    def opinion(is_wrong):
-        evidence, slips = np.zeros((2, RIVALS, len(EVIDENCE))), np.full((2, RIVALS), -1)
-        evidence[:, 0, 3], evidence[:, 0, -1], slips[:, 0] = -draw.normal([9 * is_wrong, 9], 2.5), 1, Slip.DROPPED
-        return Opinion("", 0, 0, ["rival"], [], slips, evidence, slips >= 0)
+    def evidence(is_wrong):
+        evidence, errors = np.zeros((2, CANDIDATES, len(EVIDENCE))), np.full((2, CANDIDATES), -1)
+        evidence[:, 0, 3], evidence[:, 0, -1], errors[:, 0] = -draw.normal([9 * is_wrong, 9], 2.5), 1, ErrorKind.DROPPED
+        return Judgement("", 0, 0, ["candidate"], [], errors, evidence, errors >= 0)
 
-    opinions = [opinion(is_wrong) for is_wrong in wrong]
-    scales = Scales.fitted(opinions)
-    scores = np.array([scales.weigh(own)[0] for own in opinions])
+    judged = [evidence(is_wrong) for is_wrong in wrong]
+    calibration = Calibration.fitted(judged)
+    scores = np.array([calibration.weigh(own)[0] for own in judged])
     assert scores.sum() == pytest.approx(wrong.sum(), rel=0.2)
     assert scores[scores > 0.5].mean() == pytest.approx(wrong[scores > 0.5].mean(), abs=0.1)
 
 
 @pytest.mark.parametrize(
-    ("typed", "slip"),
+    ("typed", "error"),
     [
-        ("Große Straxe", Slip.REPLACED),
-        ("Große straße", Slip.CASE),
-        ("Grosse Straße", Slip.ACCENT),
-        ("Größe Straße", Slip.ACCENTED),
-        ("Große Strae", Slip.DROPPED),
-        ("Grooße Straße", Slip.ADDED),
-        ("Gorße Straße", Slip.TRANSPOSED),
-        ("Große-Straße", Slip.SPACING),
-        ("Große", Slip.CUT),
-        ("Große Sße", Slip.OMITTED),
-        ("Große Straße 12", Slip.EXTENDED),
-        ("Graße Strage", Slip.SEVERAL),
-        ("Oslo", Slip.UNRELATED),
+        ("Große Straxe", ErrorKind.REPLACED),
+        ("Große straße", ErrorKind.CASE),
+        ("Grosse Straße", ErrorKind.ACCENT),
+        ("Größe Straße", ErrorKind.ACCENTED),
+        ("Große Strae", ErrorKind.DROPPED),
+        ("Grooße Straße", ErrorKind.ADDED),
+        ("Gorße Straße", ErrorKind.TRANSPOSED),
+        ("Große-Straße", ErrorKind.SPACING),
+        ("Große", ErrorKind.CUT),
+        ("Große Sße", ErrorKind.OMITTED),
+        ("Große Straße 12", ErrorKind.EXTENDED),
+        ("Graße Strage", ErrorKind.SEVERAL),
+        ("Oslo", ErrorKind.UNRELATED),
     ],
 )
-def test_slips_are_named(typed, slip):
-    assert slip_between("Große Straße", typed)[0] == slip
+def test_slips_are_named(typed, error):
+    assert error_between("Große Straße", typed)[0] == error
 
 
 LINE = st.text("abAé -.", min_size=1, max_size=12).map(lambda text: " ".join(text.split())).filter(bool)
@@ -297,10 +297,10 @@ LINE = st.text("abAé -.", min_size=1, max_size=12).map(lambda text: " ".join(te
 
 @given(LINE, LINE, st.randoms(use_true_random=False))
 def test_a_planted_slip_is_a_tidy_text_that_mending_undoes(text, other, draw):
-    typed = slipped(text, other, draw)
+    typed = with_error(text, other, draw)
     assert typed and typed == " ".join(typed.split())
     if typed != text:
-        assert slip_between(text, typed)[1] <= 0
+        assert error_between(text, typed)[1] <= 0
         assert mended(typed, text, Normalization()) == text
         assert reason_for(typed, text).startswith("the image reads")
 

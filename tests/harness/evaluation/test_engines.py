@@ -6,14 +6,16 @@ import tracemalloc
 import pytest
 from PIL import Image
 
+from curate.core.geometry import box_polygon
+from curate.core.records import Record, Region
 from curate.formats import tesseract
-from curate.geometry import box_polygon
-from curate.importing import import_records
-from curate.records import Record, Region
 from curate.store import Store
-from harness.evaluation import compare, evaluate, kept, load_run, report, scoring
-from harness.evaluation.metrics import percent, points
-from harness.evaluation.stored import archive_of
+from curate.truth.importing import import_records
+from harness.evaluation import compare, evaluate, load_run, report
+from harness.evaluation.metrics import scoring
+from harness.evaluation.metrics.rates import percent, points
+from harness.evaluation.runs import spool
+from harness.evaluation.runs.stored import archive_of
 from harness.stages.protocols import Reading
 
 CORNERS = "0,0,80,0,80,20,0,20"
@@ -116,7 +118,7 @@ def test_the_grain_is_that_of_all_pages_and_not_of_the_first(store):
 
 
 def test_scoring_holds_no_box_in_memory(store, monkeypatch):
-    monkeypatch.setattr(kept, "SHELF_BYTES_IN_MEMORY", 1000)
+    monkeypatch.setattr(spool, "SPOOL_BYTES_IN_MEMORY", 1000)
     import_records(store, [Record(f"p{n}", regions=page("word")) for n in range(50)])
     evaluate(store, "run", predictions={f"p{n}": Reading(regions=page("word")) for n in range(50)})
     tracemalloc.start()

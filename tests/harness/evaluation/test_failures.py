@@ -7,13 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.planting import line_boxes, planted_page, word_boxes
-from curate.geometry import box_polygon
-from curate.records import Region
-from harness.evaluation.alignment import align, out_of_order
-from harness.evaluation.data import Truth
-from harness.evaluation.diagnosis import funnel, word_failures
-from harness.evaluation.scoring import Scoring
-from harness.evaluation.shapes import Overlaps
+from curate.core.geometry import box_polygon
+from curate.core.records import Region
+from harness.evaluation.diagnosis.stages import funnel, word_failures
+from harness.evaluation.metrics.alignment import align, out_of_order
+from harness.evaluation.metrics.scoring import Scoring
+from harness.evaluation.metrics.shapes import Overlaps
+from harness.evaluation.runs.data import Truth
 from harness.stages.protocols import Reading
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from curate.images import encode
+from curate.imaging.decode import encode
 from harness.evaluation import Gate
 from harness.synth import write_lines
 

@@ -8,13 +8,13 @@ from hypothesis import strategies as st
 from sklearn.metrics import accuracy_score, balanced_accuracy_score, confusion_matrix
 
 from benchmarks.scoring import simulate
-from curate.geometry import box_polygon
-from curate.records import Region
-from curate.text import Normalization
-from harness.evaluation.data import Run, RunInfo, Truth
-from harness.evaluation.scores import summarize
-from harness.evaluation.scoring import Scoring
-from harness.evaluation.statistics import Resampler, Tally, holm, sign_flip_test
+from curate.core.geometry import box_polygon
+from curate.core.records import Region
+from curate.core.text import Normalization
+from harness.evaluation.diagnosis.summary import summarize
+from harness.evaluation.metrics.scoring import Scoring
+from harness.evaluation.metrics.statistics import Resampler, Tally, holm, sign_flip_test
+from harness.evaluation.runs.data import Run, RunInfo, Truth
 from harness.stages.protocols import Reading
 
 

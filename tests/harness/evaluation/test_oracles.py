@@ -2,12 +2,13 @@ from dataclasses import dataclass, replace
 
 import pytest
 
-from curate.errors import CheckFailed
-from curate.images import encode
-from curate.importing import import_records
-from curate.records import Record
+from curate.core.errors import CheckFailed
+from curate.core.records import Record
+from curate.imaging.decode import encode
 from curate.splits import make_split
-from harness.evaluation import evaluate, load_run, oracles, report
+from curate.truth.importing import import_records
+from harness.evaluation import evaluate, load_run, report
+from harness.evaluation.diagnosis import oracles
 from harness.models import pretrained_model, train
 from harness.stages.pipeline import Cutter
 from harness.synth import make_characters, make_mail, write_lines

@@ -2,13 +2,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from curate.core.geometry import box_polygon
+from curate.core.records import Record, Region
 from curate.formats import page
-from curate.geometry import box_polygon
-from curate.images import encode
-from curate.importing import import_records
-from curate.records import Record, Region
+from curate.imaging.decode import encode
 from curate.store import Store
 from curate.store.findings import Finding, note_findings
+from curate.truth.importing import import_records
 from harness.evaluation import evaluate, failures
 
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from sklearn.naive_bayes import CategoricalNB
 from sklearn.utils.estimator_checks import check_estimator
 
-from curate.errors import CurateError
+from curate.core.errors import CurateError
 from harness.mail.estimator import NaiveBayes
 
 
@@ -41,9 +41,9 @@ def test_with_m_equal_to_k_it_agrees_with_categorical_nb(seed):
 @pytest.mark.parametrize("odd", [9, None, float("nan"), "Z"])
 def test_an_unseen_or_missing_value_speaks_for_no_class(odd):
     X, y = np.array([[3, "A"], [4, "A"], [5, "F"], [None, "F"], [5, "F"]], object), ["AU", "AU", "FR", "FR", "FR"]
-    chances = NaiveBayes().fit(X, y).predict_proba(np.array([[odd, "F"]], object))
-    assert np.allclose(chances, NaiveBayes().fit(X[:, 1:], y).predict_proba(np.array([["F"]], object)))
-    assert chances.sum() == pytest.approx(1)
+    probabilities = NaiveBayes().fit(X, y).predict_proba(np.array([[odd, "F"]], object))
+    assert np.allclose(probabilities, NaiveBayes().fit(X[:, 1:], y).predict_proba(np.array([["F"]], object)))
+    assert probabilities.sum() == pytest.approx(1)
 
 
 def test_thousands_of_features_do_not_underflow():

@@ -3,20 +3,20 @@
 import numpy as np
 import pytest
 
+from curate.core.geometry import box_polygon
+from curate.core.records import Region
 from curate.countries import codes
-from curate.geometry import box_polygon
-from curate.records import Region
-from harness.mail.grammar import Address, interpret
-from harness.mail.initials import end_letters
-from harness.mail.letters import letters_of
-from harness.mail.measures import reconcile
-from harness.mail.postcodes import find_code
+from harness.mail.bayes.initials import end_letters
+from harness.mail.bayes.measures import reconcile
+from harness.mail.parsing.grammar import Address, interpret
+from harness.mail.parsing.postcodes import find_code
+from harness.mail.parsing.posteriors import posteriors_of
 from harness.stages.protocols import Crop, Recognition
 
 
 def letters(text):
     crop = Crop(Region("l", "line", box_polygon(0, 0, 10 * len(text), 20)), np.zeros((1, 1), np.uint8))
-    return letters_of([(crop, Recognition(text, 0.99))])
+    return posteriors_of([(crop, Recognition(text, 0.99))])
 
 
 def address(text):
@@ -54,13 +54,13 @@ def address(text):
     ],
 )
 def test_an_address_is_routed_by_name_place_and_code(text, country):
-    chances = address(text).chances()
-    assert codes()[chances.argmax()] == country
-    assert chances.max() > 0.3
+    probabilities = address(text).probabilities()
+    assert codes()[probabilities.argmax()] == country
+    assert probabilities.max() > 0.3
 
 
 def test_an_address_that_names_nothing_is_in_doubt():
-    assert address("Xqzt Wvbn|Kkrrp").chances().max() < 0.3
+    assert address("Xqzt Wvbn|Kkrrp").probabilities().max() < 0.3
 
 
 @pytest.mark.parametrize(
@@ -81,9 +81,9 @@ def test_the_postal_code_is_found(line, code):
 
 
 def test_end_letters_are_those_of_the_word_and_not_of_its_line():
-    (first, first_chance), (last, _) = end_letters(letters("Lima Peru 15"), 4, 8)
+    (first, first_probability), (last, _) = end_letters(letters("Lima Peru 15"), 4, 8)
     assert (first, last) == ("P", "U")
-    assert 0.8 < first_chance < 1
+    assert 0.8 < first_probability < 1
 
 
 def test_three_estimates_of_length_are_reconciled():

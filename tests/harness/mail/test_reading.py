@@ -11,17 +11,18 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
-from curate.errors import CurateError
-from curate.geometry import bounds, box_iou
-from curate.images import Picture, encode
-from curate.records import Record
+from curate.core.errors import CurateError
+from curate.core.geometry import bounds, box_iou
+from curate.core.records import Record
+from curate.imaging.decode import encode
+from curate.imaging.ink import analyse
+from curate.imaging.picture import Picture
 from harness.mail import MailModel
-from harness.mail.failures import classify
-from harness.mail.features import FEATURE_SETS
-from harness.mail.gathering import gather
-from harness.mail.ink import analyse
-from harness.mail.lines import AddressLines
-from harness.mail.shapes import shapes_in
+from harness.mail.bayes.features import FEATURE_SETS
+from harness.mail.parsing.shapes import shapes_in
+from harness.mail.routing.extraction import extract_evidence
+from harness.mail.routing.failures import classify
+from harness.stages.address_lines import AddressLines
 from harness.stages.protocols import Reading, Recognition
 from harness.synth import make_mail, write_lines
 from harness.synth.marks import add_mark, line_box, on_envelope
@@ -47,7 +48,7 @@ def test_the_lines_that_routing_does_not_need_change_only_the_text(route):
 
 
 def test_the_features_of_a_printed_address(pipeline):
-    evidence = gather(printed("Anna Berg|Nelson 7010|NEW ZEALAND"), pipeline)
+    evidence = extract_evidence(printed("Anna Berg|Nelson 7010|NEW ZEALAND"), pipeline)
     assert set(evidence.features) == set(FEATURE_SETS["all"])
     twelve = [evidence.features[name] for name in FEATURE_SETS["twelve"]]
     assert twelve == ["3", "8", "10", "10", "N", "D", "0", "0", "1", "4", "2", "OC"]
@@ -71,7 +72,7 @@ def test_the_features_of_a_printed_address(pipeline):
 )
 def test_a_different_alphabet_is_noticed(pipeline, piece, different):
     pixels = Picture.from_file(Path(__file__).with_name(piece)).gray() if piece.endswith(".png") else printed(piece)
-    evidence = gather(pixels, pipeline)
+    evidence = extract_evidence(pixels, pipeline)
     assert (evidence.features["other_alphabet"], evidence.found["turns"]) == (different, 0)
 
 

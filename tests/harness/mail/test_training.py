@@ -3,13 +3,13 @@ import json
 import numpy as np
 import pytest
 
+from curate.core.errors import CurateError
+from curate.core.records import Record
 from curate.countries import codes
-from curate.errors import CurateError
-from curate.records import Record
 from harness.mail import MailModel, train_mail
-from harness.mail.combination import chance_wrong
-from harness.mail.evidence import Evidence
-from harness.mail.fitting import Pieces, folds_of, learn
+from harness.mail.routing.combination import probability_wrong
+from harness.mail.routing.evidence import Evidence
+from harness.mail.routing.fitting import Pieces, folds_of, learn
 from harness.synth import make_mail
 
 
@@ -32,17 +32,17 @@ def from_faulty_labels():
 
 def test_confidence_is_calibrated_despite_wrong_labels(from_faulty_labels):
     evidence, true = simulated(3000, 2)
-    chances = np.array([*from_faulty_labels.chances(Pieces.of(evidence))])
+    probabilities = np.array([*from_faulty_labels.probabilities(Pieces.of(evidence))])
     assert from_faulty_labels.faults == pytest.approx(0.1, abs=0.02)
-    assert chances.max(1).mean() == pytest.approx((chances.argmax(1) == true).mean(), abs=0.015)
+    assert probabilities.max(1).mean() == pytest.approx((probabilities.argmax(1) == true).mean(), abs=0.015)
 
 
 @pytest.mark.parametrize("rate", [0.01, 0.03])
 def test_the_threshold_holds_the_chosen_error_rate(from_faulty_labels, rate):
     evidence, true = simulated(4000, 3)
-    chances = np.array([*from_faulty_labels.chances(Pieces.of(evidence))])
-    accepted = chances.max(1) >= MailModel(from_faulty_labels, rate).threshold
-    assert (chances.argmax(1) != true)[accepted].mean() == pytest.approx(rate, rel=0.5)
+    probabilities = np.array([*from_faulty_labels.probabilities(Pieces.of(evidence))])
+    accepted = probabilities.max(1) >= MailModel(from_faulty_labels, rate).threshold
+    assert (probabilities.argmax(1) != true)[accepted].mean() == pytest.approx(rate, rel=0.5)
 
 
 def test_pieces_keep_their_own_values_where_others_lack_a_feature():
@@ -54,7 +54,7 @@ def test_pieces_keep_their_own_values_where_others_lack_a_feature():
 
 
 def test_a_piece_that_tells_nothing_is_not_a_wrong_label():
-    assert chance_wrong(np.array([0.001, 0.3]), np.array([0.001, 0.3]), 0.05) == pytest.approx(0.05)
+    assert probability_wrong(np.array([0.001, 0.3]), np.array([0.001, 0.3]), 0.05) == pytest.approx(0.05)
 
 
 def test_folds_keep_units_whole():

@@ -10,10 +10,10 @@ import pytest
 from PIL import Image
 from safetensors.numpy import load, save
 
-from curate.errors import CurateError
-from curate.images import decode, encode
-from curate.importing import import_records
-from curate.records import Record
+from curate.core.errors import CurateError
+from curate.core.records import Record
+from curate.imaging.decode import decode, encode
+from curate.truth.importing import import_records
 from harness.models import load_model, open_model, pretrained_model, save_model, train
 from harness.models.files import DESCRIPTION, from_bytes, to_bytes
 from harness.models.reading import _pages

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from curate.geometry import box_polygon
-from curate.records import Region
+from curate.core.geometry import box_polygon
+from curate.core.records import Region
 from harness.stages.crops import cut
 
 IMAGE = np.random.default_rng(0).integers(0, 256, (60, 80), dtype=np.uint8)

@@ -2,8 +2,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from curate.geometry import as_polygon, box_polygon
-from curate.records import Region
+from curate.core.geometry import as_polygon, box_polygon
+from curate.core.records import Region
 from harness.stages.order import LineOrder
 
 

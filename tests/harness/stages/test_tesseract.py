@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
-from curate.errors import CurateError
-from curate.geometry import bounds
+from curate.core.errors import CurateError
+from curate.core.geometry import bounds
 from harness.stages.neural import pretrained
 from harness.stages.tesseract import Tesseract
 

@@ -1,6 +1,6 @@
 import shutil
 
-from curate.files import shipped
+from curate.core.files import shipped
 from curate.formats.table import read_table
 from curate.store import Store
 

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from curate.core.geometry import bounds
+from curate.core.records import lines_of
 from curate.countries import resolve
 from curate.countries.postal import postal_format
-from curate.geometry import bounds
-from curate.records import lines_of
 from harness.synth import make_mail, write_lines
 from harness.synth.writers import ALPHABET, FONT_FOLDER, FONTS
 

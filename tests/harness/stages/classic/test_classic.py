@@ -7,14 +7,14 @@ import pytest
 from rapidfuzz.distance import Levenshtein
 from safetensors.numpy import load, save
 
-from curate.errors import CurateError
-from curate.geometry import bounds, box_iou, box_polygon
-from curate.records import Record, Region
+from curate.core.errors import CurateError
+from curate.core.geometry import bounds, box_iou, box_polygon
+from curate.core.records import Record, Region
 from harness.mail import MailModel
 from harness.models import Model
 from harness.stages.classic import Budget, ClassicPipeline, Lexicon, reader_training, train_classic
+from harness.stages.classic.line_normalization import straighten
 from harness.stages.classic.splitting import ink_spans
-from harness.stages.classic.strips import straighten
 from harness.stages.crops import whole
 from harness.stages.pipeline import Cutter, WholeImage
 from harness.stages.protocols import Crop
@@ -78,11 +78,11 @@ def test_a_crop_of_any_shape_is_made_small(shape):
 
 def test_the_confidence_map_is_high_on_text_alone(pipeline):
     pixels, regions = write_lines("5003 Bergen", PRINTER, margin=3)
-    chances = pipeline.detector.confidence_map(pixels)
+    probabilities = pipeline.detector.confidence_map(pixels)
     left, top, right, bottom = map(int, bounds(regions[0].polygon))
-    assert chances.shape == pixels.shape
-    assert chances[(top + bottom) // 2, left:right].mean() > 0.8
-    assert chances[: top - 20].max() < 0.5
+    assert probabilities.shape == pixels.shape
+    assert probabilities[(top + bottom) // 2, left:right].mean() > 0.8
+    assert probabilities[: top - 20].max() < 0.5
 
 
 def test_touching_characters_are_cut(pipeline):

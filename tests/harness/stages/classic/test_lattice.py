@@ -10,9 +10,9 @@ from harness.stages.classic.lattice import Lattice
 
 def random_lattice(pieces, seed):
     rng = np.random.default_rng(seed)
-    chances = rng.random((pieces, 2, 2))
-    chances[0, 1] = 0
-    return Lattice("ab", chances, rng.random(pieces) / 10, np.zeros(pieces))
+    probabilities = rng.random((pieces, 2, 2))
+    probabilities[0, 1] = 0
+    return Lattice("ab", probabilities, rng.random(pieces) / 10, np.zeros(pieces))
 
 
 def ways(lattice, end):
@@ -21,7 +21,7 @@ def ways(lattice, end):
         return [("", 1.0)]
     found = [(text, weight * lattice.strays[end - 1]) for text, weight in ways(lattice, end - 1)]
     for more, label in product(range(min(2, end)), range(2)):
-        step = lattice.chances[end - 1, more, label]
+        step = lattice.probabilities[end - 1, more, label]
         found += [(text + "ab"[label], weight * step) for text, weight in ways(lattice, end - 1 - more)]
     return found
 
@@ -41,9 +41,9 @@ def test_likelihoods_and_alignments_match_brute_force(pieces, seed):
 
 
 def test_a_space_goes_where_the_gap_is():
-    chances = np.zeros((3, 2, 2))
-    chances[[0, 1, 2], 0, [0, 1, 0]] = 1
-    lattice = Lattice("ab", chances, np.full(3, 1e-9), np.array([0.1, 0.8, 0]))
+    probabilities = np.zeros((3, 2, 2))
+    probabilities[[0, 1, 2], 0, [0, 1, 0]] = 1
+    lattice = Lattice("ab", probabilities, np.full(3, 1e-9), np.array([0.1, 0.8, 0]))
     assert np.exp(lattice(["ab a", "aba", "a ba"])) == pytest.approx([0.72, 0.18, 0.02], abs=1e-4)
     assert lattice.align("ab a")[0].tolist() == [[0, 1], [1, 2], [2, 2], [2, 3]]
 

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harness.classifier.learners import fit_learner
 from harness.stages.classic.splitting import ink_spans
 from harness.stages.classic.windows import expand, overlaps, suppress, window_origins
+from harness.stages.classifier.learners import fit_learner
 
 GLYPHS = {
     "I": np.array([[1, 1, 1], [0, 1, 0], [1, 1, 1.0]]),

@@ -5,8 +5,8 @@ from math import exp
 import numpy as np
 import pytest
 
-from curate.errors import CurateError
-from harness.stages.neural.ctc import Frames
+from curate.core.errors import CurateError
+from harness.learning.ctc import Frames
 from harness.stages.neural.decoding import Decoder
 from harness.stages.neural.language import Language
 from harness.stages.neural.vocabulary import language_of
@@ -19,12 +19,12 @@ ENGLISH = replace(SPELLING, word_list="en", listed=0.6)
 def frames(*choices):
     """For each place, the chance of each of its letters. Blanks lie between."""
     alphabet = "".join(sorted({letter for choice in choices for letter in choice}))
-    chances = np.full((2 * len(choices), len(alphabet) + 1), 1e-9)
-    chances[1::2, 0] = 1
+    probabilities = np.full((2 * len(choices), len(alphabet) + 1), 1e-9)
+    probabilities[1::2, 0] = 1
     for place, choice in enumerate(choices):
-        for letter, chance in choice.items():
-            chances[2 * place, 1 + alphabet.index(letter)] = chance
-    return Frames(np.log(chances), alphabet)
+        for letter, probability in choice.items():
+            probabilities[2 * place, 1 + alphabet.index(letter)] = probability
+    return Frames(np.log(probabilities), alphabet)
 
 
 def sure(text):
@@ -52,16 +52,16 @@ def test_an_unlisted_word_that_is_plainly_written_is_left_alone():
 @pytest.mark.parametrize("start", ["", "th", "The", "the ", "zq"])
 def test_the_chances_of_the_next_character_add_up_to_nearly_one(start):
     before = "\n" * 5 + start
-    total = sum(ENGLISH._last_chance(before + chr(code)) for code in (10, *range(32, 127)))
+    total = sum(ENGLISH._last_probability(before + chr(code)) for code in (10, *range(32, 127)))
     # The rest belongs to characters beyond ASCII.
     assert 0.8 < total <= 1
 
 
 def test_a_used_model_is_sent_to_workers_without_its_word_list():
-    chance = exp(ENGLISH.log_probability("the garden"))
+    probability = exp(ENGLISH.log_probability("the garden"))
     sent = pickle.dumps(ENGLISH)
     assert len(sent) < 5000
-    assert exp(pickle.loads(sent).log_probability("the garden")) == chance
+    assert exp(pickle.loads(sent).log_probability("the garden")) == probability
 
 
 def test_a_missing_word_list_is_named():

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
-from curate.geometry import bounds, box_polygon
-from curate.records import Region
+from curate.core.geometry import bounds, box_polygon
+from curate.core.records import Region
 from harness.stages.lexicon import FromLexicon
 from harness.stages.neural import LineSegmenter, TextDetector, graphs, pretrained
 from harness.stages.neural.extraction import share_out

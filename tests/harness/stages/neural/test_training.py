@@ -4,11 +4,11 @@ from random import Random
 import numpy as np
 import pytest
 
-from curate.records import Record
-from curate.text import Normalization
+from curate.core.records import Record
+from curate.core.text import Normalization
 from harness.stages.identity import identity_of
 from harness.stages.neural import backbone, pipeline_for
-from harness.stages.neural.bank import LineBank
+from harness.stages.neural.feature_store import FeatureStore
 from harness.stages.neural.fitting import Effort
 from harness.stages.neural.training import train_recognizer
 from harness.synth import sample_of, write_lines
@@ -75,6 +75,6 @@ def test_pages_give_lines_from_regions_or_from_their_text():
         sample_of(Record("regions", regions=regions), pixels),
         sample_of(Record("text", fields={"text": "the old harbour >xx< opens at six"}), pixels),
     ]
-    with LineBank("page", Normalization(skip=(">x<",))) as bank:
-        assert [line.text for line in bank.add(samples)] == lines * 2
-        assert all(line.is_view and line.learnable for line in bank.add(samples, variant=1))
+    with FeatureStore("page", Normalization(skip=(">x<",))) as feature_store:
+        assert [line.text for line in feature_store.add(samples)] == lines * 2
+        assert all(line.is_view and line.learnable for line in feature_store.add(samples, variant=1))

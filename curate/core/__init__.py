@@ -1,0 +1,1 @@
+"""What every layer uses: records, errors, text, geometry, progress and files."""

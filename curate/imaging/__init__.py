@@ -1,0 +1,1 @@
+"""Pixels: decoding, telling ink from paper, finding and cropping lines, and distorting. It knows no store."""

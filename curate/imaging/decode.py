@@ -1,0 +1,188 @@
+"""The one place where image files become pixels: upright, eight bits deep, transparency on white."""
+
+from __future__ import annotations
+
+import hashlib
+import io
+import math
+import os
+import stat
+import struct
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from PIL import ExifTags, Image, ImageOps
+
+from curate.core.errors import CurateError
+
+if TYPE_CHECKING:
+    import numpy as np
+
+SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp")
+FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "WEBP")
+MAX_PIXELS = 150_000_000  # An A3 sheet at 800 dpi has 124 million.
+MAX_BYTES = 500_000_000
+MAX_PAGES = 5_000
+# Carrying this much along costs less than opening the file again.
+SMALL_FILE = 8000
+
+Inspection = tuple[str, list[tuple[int, int]], str, bytes | None]
+"""An image file's SHA-256, the size of each page, what is wrong with it, and its bytes if they are few."""
+
+# Pillow only warns until twice its limit; `_select` refuses from the header.
+Image.MAX_IMAGE_PIXELS = MAX_PIXELS
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+
+
+class UnreadableImage(CurateError):
+    """The file is missing, damaged, too large or not an image. The message is the cause alone."""
+
+
+def read_bytes(path: str | Path) -> bytes:
+    try:
+        # For a small image, making a Path or asking the disk twice costs more than reading it.
+        status = os.stat(path)  # noqa: PTH116
+        if not stat.S_ISREG(status.st_mode):
+            raise UnreadableImage("no such image")
+        if status.st_size > MAX_BYTES:
+            raise UnreadableImage(f"larger than the limit of {MAX_BYTES // 10**6} MB")
+        with io.FileIO(path) as file:
+            data = file.read(status.st_size)
+            return data if len(data) == status.st_size else data + file.readall()
+    except (FileNotFoundError, NotADirectoryError, ValueError) as error:
+        raise UnreadableImage("no such image") from error
+    except OSError as error:
+        raise UnreadableImage(error.strerror or str(error)) from error
+
+
+def decode(data: bytes, page: int = 0, *, gray: bool = False, at_least: int = 0) -> Image.Image:
+    """The page as an upright `L` or `RGB` image; always `L` with `gray`.
+
+    For a thumbnail, `at_least` lets a JPEG come smaller, which is much quicker, with a longer side no less than that.
+    """
+    with _opened(data) as image:
+        _select(image, page)
+        share = min(1, at_least / max(image.size)) if at_least else 1
+        image.draft("L" if gray else None, (math.ceil(image.width * share), math.ceil(image.height * share)))
+        return _upright(image, gray)
+
+
+def single_pages(data: bytes, pages: Iterable[int]) -> Iterator[bytes]:
+    """Those pages of a TIFF, each as a PNG file that decodes to the same pixels.
+
+    Sending the whole file with each page, and seeking from its start, would cost the square of its length.
+    """
+    with _opened(data) as image:
+        for page in pages:
+            _select(image, page)
+            yield encode(image if image.mode == "1" else _upright(image.copy()), compress_level=1)
+
+
+def page_sizes(data: bytes) -> list[tuple[int, int]]:
+    """The upright width and height of each page. Every page is decoded, since a sound header proves little."""
+    with _opened(data) as image:
+        # Further frames of other formats are thumbnails or animation.
+        pages = getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
+        if pages > MAX_PAGES:
+            raise UnreadableImage(f"{pages:,} pages, over the limit of {MAX_PAGES:,}")
+        sizes = []
+        for page in range(pages):
+            try:
+                _select(image, page)
+                image.load()
+            except OSError as error:
+                raise OSError(f"page {page + 1}: {error}" if pages > 1 else error) from error
+            sizes.append(_upright_size(image))
+        return sizes
+
+
+def inspect(source: str | bytes) -> Inspection:
+    """For an import. It is here so that a worker need not load the store's libraries."""
+    try:
+        data = source if isinstance(source, bytes) else read_bytes(source)
+        return hashlib.sha256(data).hexdigest(), page_sizes(data), "", data if len(data) < SMALL_FILE else None
+    except UnreadableImage as error:
+        return "", [], str(error), None
+
+
+def orientation(data: bytes) -> int:
+    """The EXIF orientation that `decode` undoes; 1 for none."""
+    with _opened(data) as image:
+        return _orientation(image)
+
+
+def size_and_orientation(path: str | Path, page: int = 0) -> tuple[tuple[int, int], int]:
+    """A page's upright size and its EXIF orientation, from the file's header alone."""
+    with _opened(Path(path)) as image:
+        _select(image, page)
+        return _upright_size(image), _orientation(image)
+
+
+def suffix_of(data: bytes) -> tuple[str, bool]:
+    """The file's usual extension, and whether any program shows it as `decode` does.
+
+    Not so with an EXIF turn, transparency, more than eight bits or several pages.
+    """
+    with _opened(data) as image:
+        suffix = {"JPEG": ".jpg", "MPO": ".jpg", "TIFF": ".tif"}.get(str(image.format), f".{image.format}".lower())
+        plain = image.mode in ("1", "L", "P", "RGB") and not image.has_transparency_data and _orientation(image) == 1
+        return suffix, plain and not (image.format == "TIFF" and getattr(image, "is_animated", False))
+
+
+def encode(pixels: np.ndarray | Image.Image, format: str = "PNG", **options: Any) -> bytes:
+    buffer = io.BytesIO()
+    (pixels if isinstance(pixels, Image.Image) else Image.fromarray(pixels)).save(buffer, format, **options)
+    return buffer.getvalue()
+
+
+@contextmanager
+def _opened(data: bytes | Path) -> Iterator[Image.Image]:
+    try:
+        with Image.open(data if isinstance(data, Path) else io.BytesIO(data), formats=FORMATS) as image:
+            yield image
+    except Image.UnidentifiedImageError as error:
+        raise UnreadableImage("not a PNG, JPEG, TIFF, BMP or WebP image") from error
+    except Image.DecompressionBombError as error:
+        raise UnreadableImage(f"over the limit of {MAX_PIXELS:,} pixels") from error
+    except (OSError, ValueError, SyntaxError, EOFError, TypeError, struct.error) as error:
+        raise UnreadableImage(f"damaged image ({error})") from error
+
+
+def _upright(image: Image.Image, gray: bool = False) -> Image.Image:
+    image.load()
+    ImageOps.exif_transpose(image, in_place=True)
+    return _eight_bits(image, "L" if gray or Image.getmodebase(image.mode) == "L" else "RGB")
+
+
+def _orientation(image: Image.Image) -> int:
+    # Asking a PNG for tags that it does not announce would decode it.
+    tagged = image.format == "TIFF" or image.info.keys() & {"exif", "xmp", "Raw profile type exif"}
+    turn = image.getexif().get(ExifTags.Base.Orientation) if tagged else 1
+    return turn if isinstance(turn, int) and 1 <= turn <= 8 else 1
+
+
+def _upright_size(image: Image.Image) -> tuple[int, int]:
+    # Pillow turns a TIFF by itself.
+    return image.size[::-1] if image.format != "TIFF" and _orientation(image) >= 5 else image.size
+
+
+def _select(image: Image.Image, page: int) -> None:
+    image.seek(page)
+    if image.width * image.height > MAX_PIXELS:
+        raise Image.DecompressionBombError
+
+
+def _eight_bits(image: Image.Image, mode: str) -> Image.Image:
+    if image.mode.startswith("I") or image.mode == "F":
+        import numpy as np
+
+        # Pillow's own conversion clips. Scanners often fill only 10, 12 or 14 of the 16 bits.
+        deep = np.asarray(image, dtype=np.float32)
+        white = next((2**bits - 1 for bits in (1, 8, 10, 12, 14, 16) if deep.max() < 2**bits), deep.max())
+        return Image.fromarray(np.rint(deep.clip(0) * (255 / white)).astype(np.uint8))
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return image if image.mode == mode else image.convert(mode)

@@ -1,0 +1,1 @@
+"""Distortions of an image, as recipes that give the same pixels every time."""

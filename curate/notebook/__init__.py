@@ -1,0 +1,1 @@
+"""For notebooks: DataFrames, galleries, datasets and a cross-validator."""

@@ -1,0 +1,1 @@
+"""What changes and queries the truth in a store: import, corrections, history and purge."""

@@ -1,0 +1,211 @@
+"""Corrections by people: one value, a table of them, exclusions, and renamed groups."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from curate.core.errors import BadRows, CurateError, Problem
+from curate.core.records import TRUTH_FIELDS
+from curate.parallel import batched
+from curate.store import ChangeSet, Store
+from curate.store.cells import Fact, several
+from curate.store.changes import country_fact, kept_name
+from curate.store.filters import known_field
+
+ITEMS_PER_LOAD = 500
+
+
+@dataclass(frozen=True)
+class Corrected:
+    change: int | None
+    """None if everything was as asked already."""
+    values: int
+    ignored_columns: list[str] = field(default_factory=list)
+
+
+class _Wanted(NamedTuple):
+    where: str
+    id: str
+    region: str
+    field: str
+    value: str
+    stamp: str = ""
+    given: str | None = None
+    """The value that a finding doubted."""
+
+
+def item_and_region(store: Store, name: str) -> tuple[str, str]:
+    """Split `ITEM#REGION`, unless an item has that very id."""
+    if "#" not in name or store.rows(["id"], ids=[name], excluded=True):
+        return name, ""
+    item_id, _, region = name.rpartition("#")
+    return item_id, region
+
+
+def correct(
+    store: Store, item_id: str, values: Mapping[str, str | None], *, why: str = "", who: str | None = None
+) -> Corrected:
+    """Set fields of an item, or of `ITEM#REGION`. None clears. Setting the value that it has confirms it."""
+    item_id, region = item_and_region(store, str(item_id))
+    with store.change(why or f"set {', '.join(values)}", who=who) as change:
+        for name, value in values.items():
+            change.set(item_id, known_field(change.connection, name), value, region, confirm=True)
+    return Corrected(change.id, change.cells)
+
+
+def apply(
+    store: Store,
+    path: str | Path,
+    *,
+    columns: Mapping[str, str] | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    why: str = "",
+    who: str | None = None,
+) -> Corrected:
+    """Corrections from a table with `id` and any fields, or from a list of findings. An empty cell changes nothing.
+
+    In a table that curate exported, only the cells that were edited count. All bad rows are raised at once.
+    """
+    from curate.truth.importing.merging import decide
+
+    problems: list[Problem] = []
+    ignored: dict[str, None] = {}
+    wanted = list(_wanted(store, path, columns, encoding, sheet, problems, ignored))
+    if ignored and not wanted and not problems:
+        raise CurateError(f"{path} has no column that names a field of the store. It has: {', '.join(ignored)}.")
+    base_version = store.stamp_reader()
+    first: dict[tuple[str, str, str], _Wanted] = {}
+
+    def write(change: ChangeSet, row: _Wanted) -> None:
+        earlier = first.setdefault(row[1:4], row)
+        new, other = (
+            country_fact(r.value, change.aliases) if r.field == "country" else Fact(r.value) for r in (row, earlier)
+        )
+        if other.content != new.content:
+            raise CurateError(f"{earlier.where} gives {row.id} another {row.field}")
+        old = change.current(row.id, row.field, row.region)
+        if new.content == old.content:
+            return
+        if row.given is not None and old.source == "person" and row.given not in (old.shown.strip(), old.typed):
+            raise CurateError(f"the {row.field} of {row.id} has since been corrected to {old.shown!r}. Delete the row")
+        base = base_version(row.stamp)
+        outcome = (
+            "taken" if base is None else decide(row.field, change.history(row.id, row.field, row.region), new, base)
+        )
+        if outcome == "clash":
+            raise CurateError(
+                f"the {row.field} of {row.id} is {old.shown!r} in the store: "
+                "it was corrected since the export, or a spreadsheet dropped its zeros. "
+                "`curate import` takes the other edits and lists such conflicts"
+            )
+        if outcome == "taken":
+            change.set(row.id, row.field, row.value, row.region)
+
+    with store.change(why or f"apply {Path(path).name}", who=who) as change:
+        for batch in batched(wanted, ITEMS_PER_LOAD):
+            change.load(row.id for row in batch)
+            for row in batch:
+                try:
+                    write(change, row)
+                except CurateError as error:
+                    problems.append(Problem(row.where, str(error)))
+        if problems:
+            raise BadRows(list(dict.fromkeys(problems)), "Nothing was changed.")
+    return Corrected(change.id, change.cells, list(ignored))
+
+
+def exclude(store: Store, ids: Iterable[str], why: str, *, who: str | None = None) -> Corrected:
+    """Leave items out of audits, splits, training, scoring and export, without erasing them."""
+    with store.change(f"exclude: {why}" if why else "exclude", who=who) as change:
+        for item_id in loaded(change, ids):
+            change.exclude(item_id, why)
+    return Corrected(change.id, change.cells)
+
+
+def restore(store: Store, ids: Iterable[str], why: str = "", *, who: str | None = None) -> Corrected:
+    """Bring excluded items back."""
+    with store.change(f"restore: {why}" if why else "restore", who=who) as change:
+        for item_id in loaded(change, ids):
+            change.restore(item_id)
+    return Corrected(change.id, change.cells)
+
+
+def rename(
+    store: Store, kind: str, names: Iterable[str], new: str, *, why: str = "", who: str | None = None
+) -> Corrected:
+    """Give the items of some groups, such as writers, one name. A name that is in use merges them."""
+    names, kind = several(names), kind.lower()
+    if kind not in store.fields("group"):
+        raise CurateError(
+            f"There are no groups of the kind {kind!r}. Kinds: {', '.join(store.fields('group')) or 'none'}."
+        )
+    known = store.tally(kind)
+    if absent := [name for name in names if name not in known]:
+        raise CurateError(f"There is no {kind} {absent[0]!r}.")
+    if not new.strip():
+        raise CurateError(f"The {kind} needs a new name.")
+    members = [item for item, name in store.rows(["id", kind], excluded=True) if name in names]
+    with store.change(why or f"rename {kind} {', '.join(names)} to {new}", who=who) as change:
+        # Splits look for this, so that a later file's old name still joins the renamed group.
+        change.details["renamed"] = kind
+        for item_id in loaded(change, members):
+            change.set(item_id, kind, new)
+    return Corrected(change.id, change.cells)
+
+
+def loaded(change: ChangeSet, ids: Iterable[str]) -> Iterator[str]:
+    """The ids, each fetched into the change set by the time that it comes."""
+    for batch in batched(several(ids), ITEMS_PER_LOAD):
+        change.load(batch)
+        yield from batch
+
+
+def _wanted(
+    store: Store,
+    path: str | Path,
+    columns: Mapping[str, str] | None,
+    encoding: str | None,
+    sheet: str | None,
+    problems: list[Problem],
+    ignored: dict[str, None],
+) -> Iterator[_Wanted]:
+    from curate.formats import read_truth
+    from curate.formats.table import read_table
+    from curate.truth.importing.matching import ByFile, padded_ids
+
+    table = read_table(path, encoding=encoding, sheet=sheet, columns=columns)
+    at = {heading.lower(): column for column, heading in enumerate(table.header)}
+    if {"id", "field", "suggested", "kind"} <= at.keys():
+        for number, cells in table:
+            row = {heading: cells[column] for heading, column in at.items()}
+            if row["suggested"] and row["field"]:
+                cell = row["id"], row.get("region", ""), row["field"]
+                yield _Wanted(table.where(number), *cell, row["suggested"], given=row.get("given"))
+        return
+
+    source = read_truth(path, columns=columns, encoding=encoding, sheet=sheet, find_images=False)
+    settable = {name.casefold(): name for name in (*TRUTH_FIELDS, "writer", "source", *store.fields())}
+    by_file, padded = None, None
+    for record in source.records:
+        item_id: str | None = record.id
+        if not record.id or record.id == record.file:
+            by_file = by_file or ByFile.of(store)
+            item_id = by_file.one(record.file, record.page) or record.id
+        if record.stamp and record.id.isdecimal():
+            padded = padded_ids(store) if padded is None else padded
+            item_id = padded.get(record.id, record.id)
+        if not item_id:
+            problems.append(Problem(record.where, "the row has no id, and its file names no one item of the store"))
+            continue
+        kept = {kept_name(heading): value for heading, value in record.extra.items()}
+        for name, value in (kept | record.groups | record.fields).items():
+            if name.casefold() in settable:
+                yield _Wanted(record.where, item_id, "", settable[name.casefold()], value, record.stamp)
+            else:
+                ignored[name.removesuffix("_column")] = None
+        for line in record.regions or ():
+            if line.text is not None:
+                yield _Wanted(record.where, item_id, line.id, "text", line.text, record.stamp)
+    problems += source.problems

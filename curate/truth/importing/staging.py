@@ -1,0 +1,103 @@
+"""Copying image files into the store in short transactions, ahead of the truth that will name them."""
+
+import hashlib
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+from curate.cache import cache_folder
+from curate.core.errors import Busy, CurateError
+from curate.store import Store
+from curate.store.cells import insert_rows
+from curate.store.upkeep import sweep_files
+from curate.truth.importing.entries import Entry
+from curate.truth.importing.validation import image_of
+
+BYTES_PER_TRANSACTION = 32_000_000
+FILES_PER_TRANSACTION = 20_000
+TURN_SECONDS = 3600
+
+_ADD_FILE = """INSERT INTO files VALUES (?, ?, ?)
+    ON CONFLICT DO UPDATE SET path = excluded.path, data = excluded.data WHERE files.data IS NULL"""
+
+
+@contextmanager
+def import_turn(store_path: Path) -> Iterator[None]:
+    """One import at a time, so that none sweeps another's images. The lock dies with its process."""
+    name = hashlib.sha256(bytes(store_path.resolve())).hexdigest()[:16]
+    lock = cache_folder() / "locks" / name
+    try:
+        lock.parent.mkdir(parents=True, exist_ok=True)
+        holder = sqlite3.connect(lock, TURN_SECONDS, isolation_level=None)
+    except (OSError, sqlite3.Error):
+        # With no usable cache folder, the store still refuses truth whose images were swept.
+        holder = sqlite3.connect(":memory:", isolation_level=None)
+    with closing(holder):
+        try:
+            holder.execute("BEGIN EXCLUSIVE")
+        except sqlite3.OperationalError as error:
+            raise Busy(f"Another import into {store_path} is still running.") from error
+        yield
+
+
+@contextmanager
+def staged(store: Store, entries: Iterable[Entry], link: bool) -> Iterator[None]:
+    """Within the block the entries' files are in the store. Those that no truth names afterwards are swept."""
+    killed_before = store.setting("staging", False)
+    marked = False
+    try:
+        for files, images in _loads(entries, link):
+            with store.write() as connection:
+                connection.exec_driver_sql("INSERT OR IGNORE INTO settings VALUES ('staging', 'true')")
+                connection.exec_driver_sql(_ADD_FILE, files)
+                insert_rows(connection, "INSERT OR IGNORE INTO images", "(?, ?, ?, ?, ?)", sorted(images))
+            marked = True
+        yield
+    except BaseException:
+        if marked:
+            # If this fails too, the mark stays for the next import.
+            with suppress(CurateError):
+                _finish(store, sweep=True)
+        raise
+    if marked or killed_before:
+        _finish(store, sweep=killed_before)
+
+
+def _finish(store: Store, sweep: bool) -> None:
+    with store.write() as connection:
+        if sweep:
+            sweep_files(connection)
+        connection.exec_driver_sql("DELETE FROM settings WHERE name = 'staging'")
+
+
+def _loads(entries: Iterable[Entry], link: bool) -> Iterator[tuple[list[tuple], list[tuple]]]:
+    """Rows of `files` and `images`, a transaction's worth at a time."""
+    files: dict[str, tuple[str, str | None, bytes | None]] = {}
+    images: list[tuple] = []
+    size = 0
+    for entry in entries:
+        if entry.annotation:
+            sha256 = entry.cells["", "annotation"]
+            files[sha256] = sha256, None, entry.annotation
+            size += len(entry.annotation)
+        if entry.image:
+            sha256 = entry.image[0]
+            if sha256 not in files:
+                data = None if link and entry.path else entry.picture or _unchanged(entry, sha256)
+                files[sha256] = sha256, entry.path, data
+                size += len(data or b"")
+            images.append((image_of(entry), *entry.image))
+        if size > BYTES_PER_TRANSACTION or len(files) >= FILES_PER_TRANSACTION:
+            yield list(files.values()), images
+            files, images, size = {}, [], 0
+    if files:
+        yield list(files.values()), images
+
+
+def _unchanged(entry: Entry, sha256: str) -> bytes:
+    with open(entry.path or "", "rb") as file:  # noqa: PTH123
+        data = file.read()
+    if hashlib.sha256(data).hexdigest() != sha256:
+        raise CurateError(f"{entry.where}: {entry.file} changed during the import. Nothing was imported.")
+    return data

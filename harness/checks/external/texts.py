@@ -1,0 +1,157 @@
+"""Wrong and missing texts, as judged by the user's own model. Only its readings and their confidences are known."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+from scipy.optimize import minimize
+from scipy.special import expit, gammaln, logit
+
+from curate.audit.contract import LISTED, AuditContext, Finding
+from curate.core.records import Record, Region, lines_of, text_of
+from harness.checks.external import Prediction, confidences, note_unjudged
+from harness.checks.texts.chains import Pair, link
+from harness.checks.texts.entries import conventions_of
+from harness.checks.texts.error_model import error_between
+from harness.checks.texts.wording import mended, reason_for
+from harness.checks.unlabelled import lacking
+from harness.stages.neural.extraction import share_out
+
+# The share of faulty texts that have one error. The rest differ by any amount.
+ONE_ERROR = 0.5
+# Log odds of a fault, log errors for each character, their fall with confidence, and the log of their evenness.
+USUAL, PULLS = np.array([-3.0, -5.0, 0.5, 0.0]), np.array([2.0, 0.5, 2.0, 2.0])
+Said = tuple[str, float | None]
+"""A reading and its confidence."""
+
+
+def find(context: AuditContext) -> Iterator[Finding]:
+    wanted = lacking(context, "text")
+    found, said, silent = [], [], 0
+    for record in context.records(regions=context.has_regions):
+        stored: dict[str, str | None] = {region.id: text for region, text in lines_of(record.regions or ())}
+        if not stored and "text" in record.fields:
+            stored[""] = record.fields["text"]
+        stored |= {name: None for name in ("", *(r.id for r in record.regions or ())) if (record.id, name) in wanted}
+        readings = _readings(record, stored, context.predictions.get(record.id))
+        for region, text in stored.items():
+            if region not in readings:
+                silent += text is not None
+            else:
+                found.append(
+                    Finding(record.id, "missing" if text is None else "wrong", 0, "", "text", text or "", "", region)
+                )
+                said.append(readings[region])
+    note_unjudged(context, "text", silent)
+    if found:
+        yield from _weighed(context, found, said)
+
+
+def _weighed(context: AuditContext, found: list[Finding], said: list[Said]) -> list[Finding]:
+    conventions, capitals = conventions_of(context, [finding.given for finding in found])
+    texts, readings = [conventions(own.given) for own in found], [conventions(reading) for reading, _ in said]
+    stated = confidences([confidence for _, confidence in said])
+    confidence = logit(stated.clip(0.01, 0.999))
+    confidence = np.nan_to_num(confidence - (0 if np.isnan(confidence).all() else np.nanmedian(confidence)))
+    written = [row for row, finding in enumerate(found) if finding.kind == "wrong"]
+
+    def measured(pairs: list[Pair]) -> _Differences:
+        edits = [Levenshtein.distance(readings[row], texts[other]) for row, other in pairs]
+        lengths = [max(len(readings[row]), len(texts[other]), 1) for row, other in pairs]
+        return _Differences(np.array(edits), np.array(lengths), confidence[[row for row, _ in pairs]])
+
+    fitted = measured([(row, row) for row in written]).fitted()
+    every = measured([(row, row) for row in range(len(found))])
+    for finding, text, reading, (raw, _), wrong, right in zip(
+        found, texts, readings, said, every.wrong(fitted), every.misread(fitted, 0), strict=True
+    ):
+        if finding.kind == "missing":
+            finding.score, finding.suggested = float(right), raw.strip()
+            finding.reason = f"no text is given; {reason_for('', reading, 'your model reads')}"
+        elif text == reading:
+            finding.score, finding.listed, finding.reason = float(wrong), False, "your model agrees"
+        else:
+            finding.score, finding.listed = float(wrong), bool(wrong >= LISTED)
+            finding.suggested = mended(finding.given, reading, conventions, capitals)
+            finding.evidence = {"slip": error_between(reading, text)[0].name.lower()}
+            finding.reason = reason_for(text, reading, "your model reads")
+    link(
+        [found[row] for row in written],
+        [texts[row] for row in written],
+        [readings[row] for row in written],
+        lambda pairs: (measured([(written[a], written[b]) for a, b in pairs]).wrong(fitted) < LISTED).tolist(),
+    )
+    return found
+
+
+@dataclass(frozen=True)
+class _Differences:
+    """Edits between readings and texts. A model's own are negative binomial, and fewer where it is surer."""
+
+    edits: np.ndarray
+    lengths: np.ndarray
+    confidence: np.ndarray
+
+    def fitted(self) -> np.ndarray:
+        def nll(guess: np.ndarray) -> float:
+            return PULLS @ (guess - USUAL) ** 2 / 2 - np.log(np.add(*self._cases(guess))).sum()
+
+        return minimize(nll, USUAL, bounds=[(-8, 1), (-10, 0), (0, 4), (-2, 3)]).x
+
+    def wrong(self, guess: np.ndarray) -> np.ndarray:
+        sound, with_error = self._cases(guess)
+        return 0.995 * with_error / (with_error + sound)
+
+    def misread(self, guess: np.ndarray, edits: np.ndarray | int) -> np.ndarray:
+        """The probability that the model makes just so many errors."""
+        mean, evenness = self.lengths * np.exp(guess[1] - guess[2] * self.confidence), np.exp(guess[3])
+        ways = gammaln(edits + evenness) - gammaln(evenness) - gammaln(np.add(edits, 1))
+        return np.exp(ways - evenness * np.log1p(mean / evenness) - edits * np.log1p(evenness / mean))
+
+    def _cases(self, guess: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        with_error = ONE_ERROR * self.misread(guess, np.maximum(self.edits - 1, 0)) + (1 - ONE_ERROR) / self.lengths
+        sound = expit(-guess[0]) * self.misread(guess, self.edits)
+        return sound + 1e-300, expit(guess[0]) * np.where(self.edits > 0, with_error, 0)
+
+
+def _readings(record: Record, stored: dict[str, str | None], prediction: Prediction | None) -> dict[str, Said]:
+    """The model's reading of each of these regions: by its name, else by its place, else as a share of the whole."""
+    if prediction is None or prediction.reading.rejected:
+        return {}
+    reading, regions = prediction.reading, [region for region in record.regions or () if region.id in stored]
+    whole = reading.text or text_of(Record(regions=reading.regions))
+    if "" in stored:
+        return {"": (whole, reading.confidence)} if whole else {}
+    if prediction.named:
+        return {name: (own.text, own.confidence) for name, own in prediction.named.items() if own.text}
+    pieces = [(region, text) for region, text in lines_of(reading.regions) if region.polygon and text]
+    if pieces and all(region.polygon for region in regions):
+        return _by_place(regions, pieces)
+    known = {name: text for name, text in stored.items() if text}
+    if not (whole and whole.strip() and known):
+        return {}
+    shares = share_out([line for line in whole.splitlines() if line.strip()], list(known.values()))
+    return {name: (share, reading.confidence) for name, share in zip(known, shares, strict=True) if share}
+
+
+def _by_place(regions: list[Region], pieces: list[tuple[Region, str]]) -> dict[str, Said]:
+    """A region that the model's lines do not fill, or overrun, tells of its detector and not of the text."""
+    import shapely
+
+    def shape(region: Region) -> shapely.Geometry:
+        return shapely.MultiPoint(region.polygon).convex_hull
+
+    shapes, held = [shape(region) for region in regions], defaultdict(list)
+    for piece, text in pieces if regions else ():
+        shared = shapely.area(shapely.intersection(shapes, own := shape(piece)))
+        if shared.max() > own.area / 3:
+            held[int(shared.argmax())].append((own.bounds[0], own.bounds[2], text, piece.confidence))
+    found: dict[str, Said] = {}
+    for at, parts in held.items():
+        lefts, rights, texts, stated = zip(*sorted(parts, key=lambda part: part[0]), strict=True)
+        left, top, right, bottom = shapes[at].bounds
+        if max(abs(lefts[0] - left), abs(max(rights) - right)) < bottom - top:
+            found[regions[at].id] = " ".join(texts), None if None in stated else min(stated)
+    return found

@@ -1,0 +1,50 @@
+"""What the checks on images share: a cached look at each image, and how legible the pretrained reader finds a crop."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+import regex
+
+from curate.cache import Arrays, cached_map, recall
+from curate.core.progress import track
+from curate.imaging.decode import UnreadableImage
+from curate.imaging.picture import Picture
+from curate.store import Store
+from harness.stages.neural import NeuralRecognizer, backbone
+
+
+def is_latin(text: str) -> bool:
+    """Whether it is mostly in the script that the pretrained reader is trusted with."""
+    return text.isascii() or 2 * len(regex.findall(r"\p{Latin}", text)) >= sum(map(str.isalpha, text))
+
+
+def legible(pixels: np.ndarray) -> tuple[str, np.ndarray]:
+    """What the pretrained reader makes of a crop, and its probability for each letter or digit of that."""
+    frames = NeuralRecognizer().frames(backbone.features(np.ascontiguousarray(pixels)))
+    text = frames.best_path()
+    probabilities = np.exp(frames.log_probs.max(1))
+    runs = zip(text, frames.align(text), strict=True)
+    return text.strip(), np.array([probabilities[start:end].max() for letter, (start, end) in runs if letter.isalnum()])
+
+
+def per_image(
+    store: Store, what: str, look: Callable[[np.ndarray, str], Arrays], keys: Sequence[tuple[str, str]], batch: int
+) -> Iterator[Arrays]:
+    """`look(pixels, detail)` for each pair of an image key and a detail; nothing for an image that cannot be had.
+
+    Pictures whose result is in the cache are not even fetched.
+    """
+
+    def work(job: tuple[Picture, str]) -> Arrays:
+        try:
+            return look(job[0].gray(), job[1])
+        except UnreadableImage:
+            return {}
+
+    known = list(recall(what, keys))
+    wanted = [key for key, found in zip(keys, known, strict=True) if found is None]
+    jobs = zip(store.pictures((image for image, _ in wanted), strict=False), (own for _, own in wanted), strict=True)
+    # A linked file that is lost today may be back tomorrow.
+    made = cached_map(what, work, jobs, key=lambda job: (job[0].image, job[1] if job[0].data else "lost"), batch=batch)
+    fresh = iter(list(track(made, "Looking at the writing", len(wanted))))
+    return (next(fresh) if found is None else found for found in known)

@@ -1,0 +1,1 @@
+"""A run's scores and failures: which stage lost what, and what to work on."""

@@ -1,0 +1,1 @@
+"""Error rates, detection and matching, with intervals over units."""

@@ -1,0 +1,44 @@
+"""Markdown for a pull request. Users' text goes in code spans, where it cannot link, mention or format."""
+
+import re
+from collections.abc import Iterable
+
+from harness.evaluation.diagnosis.scores import Scores
+from harness.evaluation.gate.comparison import Comparison
+from harness.evaluation.reporting import sections
+from harness.evaluation.reporting.sections import Section
+
+
+def to_markdown(result: Scores | Comparison) -> str:
+    if isinstance(result, Scores):
+        return _document(f"Run {result.run.name}", sections.of_scores(result))
+    return _document(sections.headline(result), sections.of_comparison(result))
+
+
+def _document(title: str, parts: Iterable[Section]) -> str:
+    blocks = [f"### {_plain(title)}"]
+    for part in parts:
+        if isinstance(part, str):
+            blocks.append(_plain(part))
+            continue
+        rows = [list(map(_plain, part.header)), ["--:" if kind == "r" else ":--" for kind in part.layout]]
+        for row in part.rows:
+            rows.append(
+                [_code(cell) if kind == "u" else _plain(cell) for cell, kind in zip(row, part.layout, strict=True)]
+            )
+        blocks.append("\n".join(f"| {' | '.join(row)} |" for row in rows))
+    # A job's log shows the file too, where a control character would drive the terminal.
+    return re.sub("[\x00-\t\x0b-\x1f\x7f-\x9f]", "\ufffd", "\n\n".join(blocks)) + "\n"
+
+
+def _plain(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>|~&$#]", r"\\\g<0>", " ".join(text.split())).replace("@", "@\u200b")
+
+
+def _code(text: str) -> str:
+    if not (text := " ".join(text.split())):
+        return ""
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    # In a table a bar ends the cell even inside a span, and whether a backslash guards it depends on those before.
+    text = re.sub(r"(\\*)\|", r"\1\1\\|", text)
+    return f"{fence} {text} {fence}"

@@ -1,0 +1,240 @@
+"""Another engine's output, in any format that `import` reads, as readings of our items."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+
+from curate.core.errors import BadRows, CurateError, Problem
+from curate.core.progress import track
+from curate.core.records import TRUTH_FIELDS, Record, Region, lines_of
+from curate.formats import Source, icdar, read_truth
+from curate.formats.frames import frame_of
+from curate.formats.locate import page_id, stem
+from curate.formats.recognize import Ambiguous, format_of
+from harness.evaluation.runs.data import Candidate, Truth, page_text, predicted_fields
+from harness.evaluation.runs.granularity import FlatBoxes
+from harness.evaluation.runs.spool import Readings, values_of
+from harness.stages.protocols import Reading
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+NO_COUNTRY = "?"
+"""An answer that names no one country. The words themselves are kept with the stages."""
+CONFIDENCE = re.compile(r"0\.\d+|1\.0+")
+YES, NO = {"true", "yes", "y", "1", "1.0", "x"}, {"false", "no", "n", "0", "0.0", ""}
+
+
+@dataclass
+class Predictions:
+    readings: Readings
+    unknown: list[str]
+    """The names of those that match no item."""
+    fields: list[str]
+    empty: list[str]
+    """The names of files with nothing in them, as a reader that crashed leaves them."""
+
+
+def read_predictions(
+    path: str | Path,
+    candidates: Sequence[Candidate],
+    truth: Truth,
+    aliases: Mapping[str, str],
+    each: Callable[[str, Record], None] = lambda item, record: None,
+    **options: Any,
+) -> Predictions:
+    """Readings of the truth's items, matched by id, else by image name. `options` are those of `read_truth`.
+
+    `each` is shown every matched record with its item's id, for what a Reading has no place for.
+    """
+    options["format"] = options.get("format") or _evident(Path(path))
+    try:
+        source = read_truth(path, find_images=False, **options)
+    except Ambiguous as error:
+        # Following the advice for truth would import the predictions as truth.
+        raise CurateError(str(error).replace("curate import ", "--predictions ").replace(" && ", " or ")) from None
+    names, found = _Names(candidates), Predictions(Readings(), [], [], _without_empty_files(source))
+    flat = FlatBoxes()
+    problems: list[Problem] = []
+    laid_out = False
+    for record in track(source.records, "Reading predictions"):
+        try:
+            if (item := names.item(record)) is None:
+                found.unknown.append(record.id or record.file)
+            elif item.id in truth.row:
+                reading = _reading(record, item, truth, aliases)
+                values = values_of(reading)
+                if item.id in found.readings and values_of(found.readings[item.id]) != values:
+                    raise CurateError(f"a second, different prediction for {item.id}")
+                found.readings.keep(item.id, values)
+                if record.regions is not None:
+                    laid_out = True
+                    flat.add(item.id, reading.regions)
+                each(item.id, record)
+        except CurateError as error:
+            problems.append(Problem(record.where or str(path), str(error)))
+    if source.problems or problems:
+        raise BadRows([*source.problems, *problems], "Nothing was scored.")
+    if not found.readings:
+        theirs = (
+            f"It names {', '.join(found.unknown[:3])}" if found.unknown else "It has only other parts' items, or none"
+        )
+        raise CurateError(
+            f"{path} predicts none of the {len(truth.ids):,} items to be scored, by id or by image name. "
+            f"{theirs}; wanted are such as {', '.join(truth.ids[:3])}."
+        )
+    if laid_out:
+        _settle_boxes(found.readings, source.format, flat)
+    found.fields = predicted_fields(found.readings.values())
+    if not found.fields:
+        # An engine that gave nothing at all has failed on every item, which is a result and not a mistake.
+        headings = source.notes.get("columns", ())
+        found.fields = [name for name in TRUTH_FIELDS if name in headings] or ["text", "regions"] * laid_out
+    return found
+
+
+def read_frame(frame: "pd.DataFrame", *arguments: Any, **options: Any) -> Predictions:
+    """Like `read_predictions`, for a table that is already in memory."""
+    with TemporaryDirectory() as folder:
+        frame.to_csv(Path(folder, "predictions.csv"), index=frame.index.name is not None)
+        return read_predictions(Path(folder, "predictions.csv"), *arguments, **options)
+
+
+def _evident(path: Path) -> str | None:
+    """The format of a folder of `.txt` files that `import` would ask about: as predictions, they can be one thing."""
+    files = [file for file in path.glob("*") if file.exists() and not file.name.startswith(".")]
+    if files and not any(file.suffix.lower() == ".txt" or file.is_dir() or file.stat().st_size for file in files):
+        raise CurateError(f"Every file in {path} is empty, such as {min(files).name}. Did the engine run?")
+    if not files or not all(file.is_file() and file.suffix.lower() == ".txt" for file in files):
+        return None
+    if all(icdar.PREFIX.match(file.name) and not file.stat().st_size for file in files):
+        return "icdar2015"
+    return None if any(icdar.PREFIX.match(file.name) or format_of(file) for file in files) else "gt-txt"
+
+
+def _without_empty_files(source: Source) -> list[str]:
+    """Takes them out of the source and names them. In ICDAR and plain text, an empty file is an answer."""
+    if source.format not in ("page", "alto", "hocr", "tesseract"):
+        return []
+    empty = {file for file in source.files if not file.stat().st_size}
+    source.files = [file for file in source.files if file not in empty]
+    return sorted(file.name for file in empty)
+
+
+def _settle_boxes(readings: Readings, format: str, flat: FlatBoxes) -> None:
+    """What no single file of boxes can show: whether they are words or lines, and whether they hold texts at all."""
+
+    def redraw(item: str, regions: list[Region]) -> None:
+        old = readings[item]
+        text = old.text if page_text(regions) else None
+        new = Reading(text, old.country, old.label, old.confidence, old.rejected, regions, old.stages)
+        readings.keep(item, values_of(new))
+
+    # A detector's ICDAR file may end each row with a confidence, where a reader's has the text.
+    if format.startswith("icdar") and all(
+        CONFIDENCE.fullmatch(region.text or "") for reading in readings.values() for region in reading.regions
+    ):
+        for item, reading in readings.items():
+            redraw(item, [replace(box, text=None, confidence=float(box.text or 0)) for box in reading.regions])
+    for item in flat.odd():
+        redraw(item, flat.as_usual(readings[item].regions))
+
+
+class _Names:
+    def __init__(self, candidates: Sequence[Candidate]) -> None:
+        self._by_id = {candidate.id: candidate for candidate in candidates}
+
+    def item(self, record: Record) -> Candidate | None:
+        if record.page is None and record.id in self._by_id:
+            return self._by_id[record.id]
+        page = record.page or 0
+        paths = [_parts(name) for name in (record.file, record.id) if name]
+        for name in (record.id, *(parts[-1] for parts in paths if not record.file and parts)):
+            if record.page is not None and page_id(name, page) in self._by_id:
+                return self._by_id[page_id(name, page)]
+            if not page and name in self._by_id:
+                return self._by_id[name]
+        for parts in filter(None, paths):
+            alike = self._by_name.get(parts[-1], [])
+            if len(alike) > 1:
+                alike = _longest_match(parts, alike)
+            if len(alike) > 1 and record.page is not None:
+                alike = [candidate for candidate in alike if candidate.id.endswith(page_id("", page))]
+            if len(alike) > 1:
+                raise CurateError(
+                    f"{record.file or record.id} could be {alike[0].id} or {alike[1].id}. Give ids, or fuller paths"
+                )
+            if alike and (not page or alike[0].id.endswith(page_id("", page))):
+                return alike[0]
+        return None
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[Candidate]]:
+        by_name = defaultdict(list)
+        for candidate in self._by_id.values():
+            by_name[(_parts(candidate.file or "") or (candidate.id,))[-1]].append(candidate)
+        return by_name
+
+
+def _parts(name: str) -> tuple[str, ...]:
+    """A path's folders and stem. An engine's output is often named for its image, with or without the extension."""
+    *folders, last = name.replace("\\", "/").split("/")
+    return (*folders, stem(last)) if last else ()
+
+
+def _longest_match(parts: tuple[str, ...], candidates: Iterable[Candidate]) -> list[Candidate]:
+    def shared(candidate: Candidate) -> int:
+        own = _parts(candidate.file or "")
+        return max(length for length in range(1, len(parts) + 1) if length == 1 or own[-length:] == parts[-length:])
+
+    lengths = {candidate: shared(candidate) for candidate in candidates}
+    longest = max(lengths.values())
+    return [candidate for candidate, length in lengths.items() if length == longest]
+
+
+def _reading(record: Record, item: Candidate, truth: Truth, aliases: Mapping[str, str]) -> Reading:
+    reading = Reading(record.fields.get("text"), label=record.fields.get("label"))
+    if typed := record.fields.get("country"):
+        from curate.countries import resolve
+
+        reading.country = resolve(typed, aliases).code or NO_COUNTRY
+        if reading.country == NO_COUNTRY:
+            reading.stages["country"] = typed
+    if record.extra:
+        extra = {name.casefold(): value for name, value in record.extra.items()}
+        reading.confidence = _confidence(extra.get("confidence", ""))
+        if (rejected := extra.get("rejected", "").casefold()) not in YES | NO:
+            raise CurateError(f"rejected is {rejected!r}, and not true or false")
+        reading.rejected = rejected in YES
+    if record.regions and record.regions[0].attributes.get("partial"):
+        reading.text = _text_of_named(record.regions, truth.regions.get(item.id, []))
+    elif record.regions is not None:
+        reading.regions = record.regions
+        if item.size and record.size and record.size != item.size:
+            reading.regions = frame_of(record.size, record.regions, item.size).fitted(record.regions)
+    return reading
+
+
+def _confidence(cell: str) -> float | None:
+    if not cell:
+        return None
+    try:
+        value = float(cell.rstrip("% ").replace(",", ".")) / (100 if cell.endswith("%") else 1)
+    except ValueError:
+        raise CurateError(f"confidence is {cell!r}, and not a number") from None
+    return value if math.isfinite(value) else None
+
+
+def _text_of_named(named: list[Region], true: list[Region]) -> str:
+    """Rows that name the truth's own regions were read on true crops: they say nothing of boxes or order."""
+    texts = {region.id: region.text or "" for region in named}
+    if unknown := texts.keys() - {region.id for region in true}:
+        raise CurateError(f"the truth has no region {min(unknown)!r} there")
+    read = [Region(r.id, r.kind, (), texts.get(r.id), r.parent, attributes=r.attributes) for r in true]
+    return "\n".join(text for _, text in lines_of(read))

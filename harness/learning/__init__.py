@@ -1,0 +1,1 @@
+"""What the models share: CTC, the optimizer, calibration, label noise and folds."""

@@ -1,0 +1,1 @@
+"""The features of a piece, and Naive Bayes over them."""

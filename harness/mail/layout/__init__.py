@@ -1,0 +1,1 @@
+"""Finding the destination address on a whole piece."""

@@ -1,0 +1,1 @@
+"""Reading an address: spotting names, places and postal codes in its lines."""

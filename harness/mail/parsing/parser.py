@@ -1,0 +1,188 @@
+"""Reading an address from the bottom up, through any pipeline, no further than is needed to route it."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from curate.core.geometry import as_polygon
+from curate.core.records import Polygon
+from curate.imaging.ink import Ink, analyse
+from curate.imaging.raster import scaled
+from harness.mail.layout.envelope import Placement, placements
+from harness.mail.parsing.gazetteer import default_priors
+from harness.mail.parsing.grammar import Address, Line, interpret, probabilities_from
+from harness.mail.parsing.posteriors import posteriors_of
+from harness.mail.parsing.shapes import Shapes, shapes_in
+from harness.stages.crops import cut, frame_of
+from harness.stages.pipeline import Pipeline
+from harness.stages.protocols import Crop, Recognition
+
+# Reading stops at the first of these probabilities. Below the second, the last lines are read again in other ways.
+SURE, SURE_ENOUGH = 0.998, 0.95
+USUAL_LINES, MOST_LINES = 3, 6
+# In nats: how much better another way up must read than the one that the layout suggests.
+TURNING_COST = 3.0
+LEGIBLE = 0.8
+# The share of a stroke's width that thinning takes away.
+THINNING = 0.35
+
+
+class Augmentation(NamedTuple):
+    """Another way to show a line to the recognizer."""
+
+    stretch: float = 1.0
+    """Parts crowded letters."""
+    thinned: bool = False
+    """Opens the loops of a broad pen."""
+    uncleaned: bool = False
+    """Gives back strokes that went with a postmark or an underline."""
+
+
+AUGMENTATIONS = (
+    Augmentation(uncleaned=True),
+    Augmentation(2.0, thinned=True),
+    Augmentation(3.5),
+    Augmentation(thinned=True),
+    Augmentation(2.0, uncleaned=True),
+)
+
+
+@dataclass
+class Parse:
+    """One way up of one block, as far as it has been read."""
+
+    placement: Placement
+    view: np.ndarray
+    pipeline: Pipeline
+    detected: list[Polygon]
+    crops: list[list[Crop]]
+    """Line by line from the top. All coordinates here are the view's."""
+    read: dict[int, list[tuple[Crop, Recognition]]] = field(default_factory=dict)
+    lines: list[Line] = field(default_factory=list)
+    address: Address = field(default_factory=lambda: Address([], 0))
+    augmentations: list[Address] = field(default_factory=list)
+    """Of a piece that was in doubt. `address` is the one that best supports their verdict."""
+
+    @property
+    def evidence(self) -> np.ndarray:
+        """The mean likelihood ratios of all looks, so that one lucky reading among several counts for less."""
+        augmentations = [augmentation.evidence for augmentation in self.augmentations or [self.address]]
+        return np.logaddexp.reduce(augmentations) - np.log(len(augmentations))
+
+    @cached_property
+    def ink(self) -> Ink:
+        return analyse(self.view)
+
+    @cached_property
+    def outlines(self) -> list[Polygon]:
+        points = [[point for crop in line for point in crop.region.polygon] for line in self.crops]
+        return [as_polygon(frame_of(as_polygon(own)).round(1)) if own else () for own in points]
+
+    @cached_property
+    def last_shapes(self) -> list[Shapes]:
+        """Of the last three lines, from the top."""
+        return [shapes_in(self.ink, outline) for outline in self.outlines[-USUAL_LINES:]]
+
+    @property
+    def sure(self) -> bool:
+        return self.address.probabilities().max() >= SURE
+
+    @property
+    def legibility(self) -> float:
+        """The recognizer's mean confidence in the characters that it found."""
+        peaks = [line.letters.confidences for line in self.lines]
+        return float(np.concatenate(peaks).mean()) if sum(map(len, peaks)) else 0.0
+
+    @property
+    def support(self) -> float:
+        """How much more this looks like an address than like any text, in nats."""
+        return float(np.logaddexp.reduce(np.log(default_priors()) + self.address.evidence.sum(0)))
+
+    def recognize(self, number: int) -> list[tuple[Crop, Recognition]]:
+        if number not in self.read:
+            self.read[number] = [(crop, self.pipeline.recognizer.recognize(crop)) for crop in self.crops[number]]
+        return self.read[number]
+
+    def route(self) -> None:
+        for number in range(len(self.crops))[: -MOST_LINES - 1 : -1]:
+            self.lines.append(interpret(number, posteriors_of(self.recognize(number))))
+            self.address = Address(self.lines, len(self.crops))
+            complete = self.address.coded or self.lines[-1].street or len(self.lines) >= USUAL_LINES
+            if complete and self.sure:
+                return
+
+    def reread(self) -> None:
+        """Try more words, and then other looks at the last lines, while the country is in doubt."""
+        first = [interpret(line.number, line.letters, at < USUAL_LINES) for at, line in enumerate(self.lines)]
+        self.augmentations = [Address(first, len(self.crops))]
+        readings = [self.read]
+        telling = [line.number for at, line in enumerate(first[:USUAL_LINES]) if self._may_tell(line, at)]
+        for augmentation in AUGMENTATIONS if telling else ():
+            if probabilities_from(self.evidence).max() >= SURE_ENOUGH:
+                break
+            if augmentation.uncleaned and not self.ink.rules.any():
+                continue
+            read = {
+                number: [self._recognize_as(augmentation, crop) for crop in self.crops[number]] for number in telling
+            }
+            again = {number: interpret(number, posteriors_of(own), True) for number, own in read.items()}
+            self.augmentations.append(Address([again.get(line.number, line) for line in first], len(self.crops)))
+            readings.append(self.read | read)
+        country = probabilities_from(self.evidence).argmax()
+        # Every test-time augmentation is a further chance of an accident, so the first has a head start.
+        best = np.argmax(
+            [
+                augmentation.evidence[:, country].sum() + (augmentation is self.augmentations[0])
+                for augmentation in self.augmentations
+            ]
+        )
+        self.address, self.read = self.augmentations[best], readings[best]
+        self.lines = list(self.address.lines)
+
+    def _may_tell(self, line: Line, from_bottom: int) -> bool:
+        """Whether the line is not plainly an endorsement, the street or the addressee."""
+        endorsement = line.aside and len(line.letters.text) > 2
+        return not (endorsement or (from_bottom and line.street) or (line.number == 0 and len(self.crops) > 2))
+
+    def _recognize_as(self, augmentation: Augmentation, crop: Crop) -> tuple[Crop, Recognition]:
+        pixels = cut(self.view, crop.region).pixels if augmentation.uncleaned else crop.pixels
+        if pixels.size:
+            if augmentation.thinned:
+                size = round(2 * THINNING * self.ink.stroke) + 1
+                pixels = cv2.dilate(scaled(pixels, 2), cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (size, size)))
+            pixels = cv2.resize(pixels, None, fx=augmentation.stretch, fy=1)
+        return crop, self.pipeline.recognizer.recognize(Crop(crop.region, pixels))
+
+
+def parse(image: np.ndarray, pipeline: Pipeline) -> Parse:
+    """The piece, read the way up in which it makes most sense."""
+    first, *others = placements(image)
+    best = _read(image, first, pipeline)
+    lead = TURNING_COST
+    for placement in others:
+        # Some letters read as well upside down, but no line does on its side.
+        if best.legibility > LEGIBLE and (best.sure or (placement.turns - best.placement.turns) % 2):
+            continue
+        other = _read(image, placement, pipeline)
+        if _sense(other) > _sense(best) + lead and other.support > best.support + 1:
+            best, lead = other, 0.0
+    if not best.sure:
+        best.reread()
+    return best
+
+
+def _sense(parsed: Parse) -> float:
+    return parsed.support + 30 * parsed.legibility
+
+
+def _read(image: np.ndarray, placement: Placement, pipeline: Pipeline) -> Parse:
+    view = placement.view(image)
+    regions = [region for region in pipeline.detector.detect(view) if placement.holds(region.polygon, image.shape)]
+    crops = pipeline.segmenter.segment(view, regions)
+    lines = [[crops[index] for index in line] for line in pipeline.orderer.order([crop.region for crop in crops])]
+    parsed = Parse(placement, view, pipeline, [region.polygon for region in regions], lines)
+    parsed.route()
+    return parsed

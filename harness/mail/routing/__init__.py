@@ -1,0 +1,1 @@
+"""From the evidence on a piece to its country, a confidence, and accept or reject."""

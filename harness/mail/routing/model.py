@@ -1,0 +1,193 @@
+"""The mail classifier: from an image or a vector to a country, a calibrated confidence, and accept or reject."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from curate.core.errors import CurateError
+from curate.core.progress import track
+from curate.countries import codes, resolve
+from curate.imaging.picture import Picture
+from harness.mail.bayes.classifier import M, Tables, Vocabulary, parse_m
+from harness.mail.parsing.gazetteer import NAME
+from harness.mail.parsing.grammar import WITHOUT
+from harness.mail.routing import combination
+from harness.mail.routing.evidence import Evidence
+from harness.mail.routing.extraction import evidence_for, evidence_of
+from harness.mail.routing.fitting import Learned, Pieces, folds_of, labels_of, learn
+from harness.stages.protocols import Reading, Sample, Samples
+
+if TYPE_CHECKING:
+    from harness.stages.pipeline import Pipeline
+
+# With m = k, the hundreds of trigrams would drown the few pieces that most countries have.
+DEFAULT_M: M = 2.0
+ERROR_RATE = 0.01
+TOP = 5
+# Accepting a piece that is likelier wrong than right is never worth it, whatever the error rate allows.
+LEAST_CONFIDENCE = 0.5
+# With fewer training pieces, their confidences say too little about the mail to come.
+LEAST_FOR_THRESHOLD = 100
+# Where mail is sorted into domestic and foreign: the least share that is domestic, and how much of it has no country.
+DOMESTIC, DOMESTIC_WITHOUT_NAME = 0.5, 0.9
+
+
+@dataclass(frozen=True)
+class MailModel:
+    learned: Learned = field(default_factory=Learned)
+    error_rate: float = ERROR_RATE
+    """The share of accepted pieces that may be wrong."""
+    home: str | None = None
+    full_text: bool = True
+    """Whether to transcribe the lines that routing does not need."""
+
+    def configured(
+        self, *, home: str | None = None, error_rate: float | None = None, full_text: bool | None = None
+    ) -> MailModel:
+        """A copy with other settings. None leaves one as it is."""
+        if home and not resolve(home).code:
+            raise CurateError(f"The home country {home!r} names no one country. Give its ISO code, such as US.")
+        if error_rate is not None and not 0 < error_rate < 1:
+            raise CurateError(f"The error rate is a share above 0 and below 1, such as 0.01, not {error_rate}.")
+        return replace(
+            self,
+            home=resolve(home).code if home else self.home,
+            error_rate=error_rate or self.error_rate,
+            full_text=self.full_text if full_text is None else full_text,
+        )
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """Each country's training samples, less those that were judged mislabelled."""
+        sizes = self.learned.tables.sizes if self.learned.tables else ()
+        return {codes()[country]: int(size) for country, size in zip(self.learned.known, sizes, strict=False)}
+
+    @cached_property
+    def threshold(self) -> float:
+        """The lowest confidence at which the expected error among accepted training pieces is within the rate."""
+        confidences = self.learned.confidences
+        if len(confidences) < LEAST_FOR_THRESHOLD:
+            return max(LEAST_CONFIDENCE, 1 - 10 * self.error_rate)
+        within = np.cumsum(1 - confidences) <= self.error_rate * np.arange(1, len(confidences) + 1)
+        return max(LEAST_CONFIDENCE, float(confidences[within].min(initial=1 - self.error_rate)))
+
+    def read(self, image: np.ndarray, pipeline: Pipeline) -> Reading:
+        from harness.mail.routing.extraction import extract_evidence
+
+        return self.decide(extract_evidence(image, pipeline, self.full_text))
+
+    def read_pictures(self, pictures: Iterable[Picture], pipeline: Pipeline) -> Iterator[Reading]:
+        """Like `read`, on every core, and without reading again what an audit or a training run has read."""
+        return map(self.decide, evidence_of(pictures, pipeline, full_text=self.full_text))
+
+    def read_vector(self, vector: Iterable[str]) -> Reading:
+        return self.decide(Evidence.of_vector(vector))
+
+    def terms(self, evidence: Evidence) -> np.ndarray:
+        """`combination.TERMS` by countries, unweighted."""
+        terms = self.learned.terms(self.learned.encode(evidence))[0]
+        if self.home:
+            home = codes().index(self.home)
+            share = self.learned.priors[home]
+            terms[0, home] += max(0, np.log(DOMESTIC / (1 - DOMESTIC) * (1 - share) / share))
+            # That no name was read speaks for domestic mail only where one could have been.
+            if evidence.found.get("lines") and evidence.features.get("other_alphabet") != "1":
+                named = np.expm1(float(terms[1, home])) * (1 - DOMESTIC_WITHOUT_NAME) / (1 - WITHOUT[NAME])
+                terms[1, home] = np.log(DOMESTIC_WITHOUT_NAME / WITHOUT[NAME] + named)
+            if home not in self.learned.known:
+                # Trained on foreign mail alone, Naive Bayes has nothing to hold against the home country.
+                terms[4:, home] = 0
+        return terms
+
+    def decide(self, evidence: Evidence) -> Reading:
+        probabilities = np.exp(combination.log_probabilities(self.terms(evidence), self.learned.weights), dtype=float)
+        best = np.argsort(-probabilities, kind="stable")[:TOP]
+        reading = evidence.reading()
+        reading.country = codes()[best[0]]
+        # With two blocks to choose from, reading one well is only half of the matter.
+        placed = evidence.found.get("block_sure", True)
+        reading.confidence = float(probabilities[best[0]]) * (1 if placed else 0.5)
+        empty = not evidence.found.get("lines", evidence.features)
+        reading.rejected = empty or not placed or reading.confidence < self.threshold
+        reading.stages["mail"] = evidence.found | {
+            "top": [[codes()[country], round(float(probabilities[country]), 6)] for country in best],
+            "reader": evidence.reader,
+            "bayes": self._bayes_alone(evidence),
+        }
+        if self.home:
+            reading.stages["mail"]["sort"] = "domestic" if probabilities[codes().index(self.home)] > 0.5 else "foreign"
+        return reading
+
+    def _bayes_alone(self, evidence: Evidence) -> str | None:
+        if not self.learned.tables:
+            return None
+        return codes()[self.learned.known[self.learned.bayes_alone(self.learned.encode(evidence)).argmax()]]
+
+    def state(self) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+        learned, tables = self.learned, self.learned.tables
+        arrays = {"weights": learned.weights, "confidences": learned.confidences}
+        meta = {"error_rate": self.error_rate, "faults": learned.faults}
+        if not tables:
+            return arrays, meta
+        values = dict(zip(learned.names, map(list, tables.vocabulary.numbers), strict=True))
+        arrays |= {"counts": tables.counts.astype(np.int32), "sizes": tables.sizes.astype(np.int32)}
+        return arrays, meta | {"countries": list(self.counts), "m": tables.m, "values": list(values.items())}
+
+    @classmethod
+    def from_state(cls, arrays: Mapping[str, np.ndarray], meta: Mapping[str, Any]) -> MailModel:
+        """Raises ValueError or KeyError if the parts do not fit together."""
+        learned = Learned(weights=arrays["weights"], faults=float(meta["faults"]), confidences=arrays["confidences"])
+        if learned.weights.shape != combination.START.shape:
+            raise ValueError("the mail model's weights are of the wrong shape")
+        if "counts" in arrays:
+            known = labels_of(meta["countries"])
+            vocabulary = Vocabulary.of(values for _, values in meta["values"])
+            counts, sizes = arrays["counts"], arrays["sizes"]
+            shape = len(vocabulary.features), len(known) + 1
+            if counts.shape != shape or sizes.shape != shape[1:] or min(known.min(), counts.min(initial=0)) < 0:
+                raise ValueError("the mail model's counts do not match its countries and features")
+            tables = Tables(vocabulary, counts, sizes, parse_m(meta["m"]))
+            learned = replace(learned, names=tuple(name for name, _ in meta["values"]), tables=tables, known=known)
+        return cls(learned).configured(error_rate=meta["error_rate"])
+
+
+def train_mail(
+    samples: Samples,
+    pipeline: Pipeline,
+    seed: int = 0,
+    *,
+    features: str = "all",
+    m: M = DEFAULT_M,
+    error_rate: float = ERROR_RATE,
+) -> MailModel:
+    """Train on the samples that have a country, and a picture or a vector. Wrong labels among them do little harm."""
+    model = MailModel().configured(error_rate=error_rate)
+    m = parse_m(m)
+    seen: list[tuple[str, str, str, bool]] = []
+
+    def usable() -> Iterator[Sample]:
+        for record, picture in samples():
+            if record.fields.get("country") and (picture or record.vector):
+                group = record.groups.get("writer") or record.groups.get("source") or ""
+                seen.append(
+                    (record.fields["country"], group, record.image or record.id, not (picture and picture.recipe))
+                )
+                yield record, picture
+
+    pieces = Pieces.of(track(evidence_for(usable(), pipeline), "Reading mail"), features)
+    if not len(pieces):
+        raise CurateError("No training item has both a country and an image or a feature vector.")
+    countries, groups, items, originals = zip(*seen, strict=True)
+    grouped = np.array([bool(group) for group in groups])
+    judged = np.array(originals)
+    if len(set(groups) - {""}) > 1 and grouped.mean() > 0.5:
+        # A piece with no writer may be anyone's, so it is neither judged nor used to judge.
+        folds = np.where(grouped, folds_of(groups, seed), -1)
+    else:
+        folds = folds_of(items, seed)
+    return replace(model, learned=learn(pieces, labels_of(countries), folds, m, judged))

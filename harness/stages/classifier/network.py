@@ -1,0 +1,116 @@
+"""A small dense network. With no hidden layer it is a logistic model.
+
+scikit-learn's own has no dropout and no falling learning rate, and takes all its rows at once as floats.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from curate.core.progress import track
+from harness.learning.ctc import log_softmax
+
+BATCH = 256
+RATE, DECAY, DROPOUT = 3e-3, 0.02, 0.15
+FEWEST_STEPS = 300
+SCALING_ROWS = 20_000
+
+
+@dataclass(frozen=True)
+class Network:
+    """`mean` and `scale` standardize a row, and come from the training rows alone."""
+
+    mean: np.ndarray
+    scale: np.ndarray
+    layers: tuple[np.ndarray, ...]
+    """Each is a weight matrix with the bias as its last row."""
+
+    def scores(self, rows: np.ndarray) -> np.ndarray:
+        """Log probabilities, rows × classes."""
+        values = (rows - self.mean) / self.scale
+        for layer in self.layers[:-1]:
+            values = np.maximum(values @ layer[:-1] + layer[-1], 0)
+        return log_softmax(values @ self.layers[-1][:-1] + self.layers[-1][-1])
+
+
+def network_from(arrays: Mapping[str, np.ndarray], prefix: str) -> Network:
+    depth = sum(name.startswith(f"{prefix}layer") for name in arrays)
+    layers = tuple(arrays[f"{prefix}layer{at}"] for at in range(depth))
+    return Network(arrays[f"{prefix}mean"], arrays[f"{prefix}scale"], layers)
+
+
+def fit_network(
+    rows: np.ndarray,
+    classes: np.ndarray,
+    class_count: int,
+    seed: int,
+    *,
+    hidden: tuple[int, ...] = (256,),
+    epochs: int = 8,
+    description: str = "Training a network",
+) -> Network:
+    """Cross-entropy by AdamW. `rows` may be float16: only a batch is widened at a time."""
+    rng = np.random.default_rng(seed)
+    sample = rows[:: 1 + len(rows) // SCALING_ROWS].astype(np.float32)
+    # A feature that hardly varied in training must not be blown up later.
+    mean, scale = sample.mean(axis=0), sample.std(axis=0) + np.float32(0.3 * sample.std() + 1e-6)
+    sizes = [rows.shape[1], *hidden, class_count]
+    layers = [
+        rng.normal(0, inputs**-0.5, (inputs + 1, outputs)).astype(np.float32) for inputs, outputs in pairwise(sizes)
+    ]
+    moments = [(np.zeros_like(layer), np.zeros_like(layer)) for layer in layers]
+    steps = max(FEWEST_STEPS, epochs * len(rows) // BATCH)
+    waiting = np.zeros(0, int)
+    for step in track(range(steps), description):
+        waiting = waiting if len(waiting) >= BATCH else rng.permutation(len(rows))
+        batch, waiting = waiting[:BATCH], waiting[BATCH:]
+        gradients = _gradients(layers, (rows[batch] - mean) / scale, classes[batch], rng)
+        rate = RATE * min((step + 1) / 50, 1) * (1 - step / steps)
+        for layer, gradient, (first, second) in zip(layers, gradients, moments, strict=True):
+            first += 0.1 * (gradient - first)
+            # The floor keeps a dead unit's moments out of the denormal range, where arithmetic crawls.
+            second += 0.01 * (gradient * gradient + 1e-14 - second)
+            layer *= 1 - rate * DECAY
+            layer -= rate * (1 - 0.99 ** (step + 1)) ** 0.5 * first / np.sqrt(second)
+    return Network(mean, scale, tuple(layers))
+
+
+def fit_logistic(rows: np.ndarray, classes: np.ndarray, class_count: int) -> Network:
+    """scikit-learn's logistic regression on standardized rows, kept as arrays. Absent classes are never predicted."""
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.preprocessing import StandardScaler
+
+    scaler = StandardScaler().fit(rows := rows.astype(np.float32))
+    layer = np.zeros((rows.shape[1] + 1, class_count), np.float32)
+    present = np.unique(classes)
+    layer[-1] = np.where(np.isin(np.arange(class_count), present), 0, -50)
+    if len(present) > 1:
+        model = LogisticRegression(max_iter=2000, tol=1e-4 if len(rows) < 10_000 else 2e-3)
+        model.fit(scaler.transform(rows, copy=False), classes)
+        # For two classes, scikit-learn gives the second's weights alone.
+        layer[:, present[-len(model.coef_) :]] = np.vstack([model.coef_.T, model.intercept_])
+    return Network(scaler.mean_.astype(np.float32), scaler.scale_.astype(np.float32), (layer,))
+
+
+def _gradients(
+    layers: list[np.ndarray], rows: np.ndarray, classes: np.ndarray, rng: np.random.Generator
+) -> list[np.ndarray]:
+    inputs, gates = [rows], []
+    for layer in layers[:-1]:
+        sums = inputs[-1] @ layer[:-1] + layer[-1]
+        gates.append(((sums > 0) & (rng.random(sums.shape, np.float32) > DROPOUT)) * np.float32(1 / (1 - DROPOUT)))
+        inputs.append(sums * gates[-1])
+    error = np.exp(log_softmax(inputs[-1] @ layers[-1][:-1] + layers[-1][-1]).clip(-25))
+    error[np.arange(len(classes)), classes] -= 1
+    error /= len(classes)
+    gradients = []
+    for layer in reversed(layers):
+        gradient = np.empty_like(layer)
+        np.matmul(inputs.pop().T, error, out=gradient[:-1])
+        gradient[-1] = error.sum(axis=0)
+        gradients.append(gradient + 1e-12)
+        if gates:
+            error = error @ layer[:-1].T * gates.pop()
+    return gradients[::-1]

@@ -1,0 +1,119 @@
+"""Transcribed lines with their backbone features: computed once, cached, and held on disk rather than in memory."""
+
+import os
+import tempfile
+import threading
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+
+import numpy as np
+
+from curate.cache import Arrays, cache_folder, cached_map
+from curate.core import progress
+from curate.core.records import Record, lines_of
+from curate.core.text import Normalization
+from curate.imaging.picture import Picture
+from harness.stages.neural import backbone
+from harness.stages.neural.backbone import WIDTH, Features
+from harness.stages.neural.extraction import Job, extract, share_out
+from harness.stages.neural.recognizer import NeuralRecognizer
+from harness.stages.protocols import InputKind, Sample
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    item: str
+    region: str
+    """Empty where the text is the item's own."""
+    text: str
+    """Normalized."""
+    is_view: bool
+    frames: int
+    offset: int
+    extent: tuple[float, float]
+
+    @property
+    def learnable(self) -> bool:
+        """Whether there is a text, and room for it: a frame for each character and a blank in each doubled one."""
+        doubled = sum(map(str.__eq__, self.text, self.text[1:]))
+        return 0 < len(self.text) + doubled <= self.frames
+
+
+class FeatureStore(AbstractContextManager["FeatureStore"]):
+    """The lines of any number of items. Features are cached by image and polygon, so corrections cost nothing.
+
+    An item gives its transcribed regions. With none, an image of a `line` or `character` is one line; on an
+    `address` or `page`, lines are detected, and the item's text is shared out among them.
+    """
+
+    def __init__(self, kind: InputKind = "line", normalization: Normalization | None = None) -> None:
+        self.kind = kind
+        self.lines: list[Line] = []
+        self.skipped: Counter[str] = Counter()
+        """How many texts of originals gave no line, by reason."""
+        self._normalize = normalization or Normalization()
+        # Features run to gigabytes, and the usual temporary folder is often held in memory.
+        folder = cache_folder() if os.access(cache_folder(), os.W_OK) else None
+        self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
+        self._reading = threading.Lock()
+
+    def __exit__(self, *_: object) -> None:
+        self._file.close()
+
+    def add(self, samples: Iterable[Sample], variant: int = 0, total: int | None = None) -> list[Line]:
+        """Add the samples' lines, and return them. Variant 0 is as they are; each other is a seeded distortion."""
+        waiting: deque[tuple[Record, Job, list[tuple[str, str]]]] = deque()
+
+        def jobs() -> Iterator[Job]:
+            for record, picture in samples:
+                if picture is not None and (planned := self._plan(record, picture, variant)):
+                    waiting.append((record, *planned))
+                    yield planned[0]
+
+        first = len(self.lines)
+        results = extracted(jobs(), self.kind)
+        for arrays in progress.track(results, f"Distorting lines ({variant})" if variant else "Reading lines", total):
+            self._keep(*waiting.popleft(), arrays)
+        self._file.flush()
+        return self.lines[first:]
+
+    def features(self, line: Line) -> Features:
+        with self._reading:
+            self._file.seek(line.offset)
+            values = np.frombuffer(self._file.read(2 * WIDTH * line.frames), np.float16)
+        return Features(values.reshape(-1, WIDTH), line.extent)
+
+    def _plan(self, record: Record, picture: Picture, variant: int) -> tuple[Job, list[tuple[str, str]]] | None:
+        found = lines_of(record.regions or ())
+        placed = [(region, text) for region, text in found if region.polygon and "\n" not in text.strip()]
+        if placed:
+            if not (variant or picture.recipe):
+                self.skipped["regions with no outline or with several lines"] += len(found) - len(placed)
+            job = Job(picture, self.kind, tuple(region.polygon for region, _ in placed), variant)
+            return job, [(region.id, text) for region, text in placed]
+        text = record.fields.get("text", "\n".join(text for _, text in found) if found else None)
+        return None if text is None else (Job(picture, self.kind, (), variant), [("", text)])
+
+    def _keep(self, record: Record, job: Job, texts: list[tuple[str, str]], arrays: Arrays) -> None:
+        is_view = bool(job.variant or job.picture.recipe or record.image not in (None, job.picture.image))
+        values = np.split(arrays["values"], np.cumsum(arrays["frames"]))[:-1]
+        if job.detects:
+            readings = [NeuralRecognizer().frames(Features(line)).best_path() for line in values]
+            truth = [self._normalize(line) for line in texts[0][1].splitlines()]
+            texts = [("", text) for text in share_out([line for line in truth if line], readings)]
+            self.skipped["texts that match no detected line"] += not is_view and not any(text for _, text in texts)
+        for (region, text), line, (start, end) in zip(texts, values, arrays["extents"].tolist(), strict=True):
+            if text or not job.detects:
+                offset = self._file.seek(0, 2)
+                self._file.write(line.tobytes())
+                self.lines.append(
+                    Line(record.id, region, self._normalize(text), is_view, len(line), offset, (start, end))
+                )
+
+
+def extracted(jobs: Iterable[Job], kind: InputKind) -> Iterator[Arrays]:
+    """What `extract` makes of each job, through the cache."""
+    batch = {"page": 1, "address": 4}.get(kind, 16)
+    return cached_map(f"line features {backbone.VERSION}", extract, jobs, key=Job.key, batch=batch)

@@ -1,0 +1,94 @@
+import io
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from curate.core.geometry import bounds, box_polygon
+from curate.formats.frames import Frame
+from curate.imaging.decode import FORMATS, UnreadableImage, decode, page_sizes, size_and_orientation, suffix_of
+
+DRAWING = np.full((20, 40), 255, np.uint8)
+DRAWING[:5, :10] = 0
+
+
+def saved(image, format, **options):
+    buffer = io.BytesIO()
+    image.save(buffer, format, **options)
+    return buffer.getvalue()
+
+
+def gray(data, page=0):
+    return np.asarray(decode(data, page, gray=True))
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_every_format_gives_the_drawing(format):
+    data = saved(Image.fromarray(DRAWING), format)
+    assert np.array_equal(gray(data) < 128, DRAWING < 128)
+    assert suffix_of(data)[1]
+
+
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "TIFF", "WEBP"])
+@pytest.mark.parametrize("turn", [1, 3, 5, 6, 7, 8])
+def test_pixels_sizes_and_boxes_agree_about_exif_rotation(tmp_path, format, turn):
+    exif = Image.Exif()
+    exif[274] = turn
+    data = saved(Image.fromarray(DRAWING), format, exif=exif)
+    (tmp_path / "scan").write_bytes(data)
+    size = (20, 40) if turn >= 5 else (40, 20)
+    assert [decode(data).size] == page_sizes(data) == [size]
+    assert size_and_orientation(tmp_path / "scan") == (size, turn)
+    assert suffix_of(data)[1] == (turn == 1)
+    if turn != 3:
+        rows, columns = np.nonzero(gray(data) < 128)
+        frame = Frame((40, 20), size, turn)
+        moved = frame.to_image(box_polygon(0, 0, 10, 5))
+        assert bounds(moved) == (columns.min(), rows.min(), columns.max() + 1, rows.max() + 1)
+        assert frame.to_file(moved) == box_polygon(0, 0, 10, 5)
+
+
+@pytest.mark.parametrize("photometric", [0, 1])
+def test_bilevel_tiffs_are_dark_on_light_whatever_zero_means(photometric):
+    data = saved(Image.fromarray(DRAWING > 0), "TIFF", compression="group4", tiffinfo={262: photometric})
+    assert Image.open(io.BytesIO(data)).tag_v2[262] == photometric
+    assert np.array_equal(gray(data), DRAWING)
+
+
+@pytest.mark.parametrize("format", ["PNG", "TIFF"])
+@pytest.mark.parametrize("white", [65535, 4095])
+def test_sixteen_bits_are_rescaled_and_not_clipped(format, white):
+    data = saved(Image.fromarray(np.array([[0, white // 3, white]], np.uint16)), format)
+    assert gray(data).tolist() == [[0, 85, 255]]
+    assert not suffix_of(data)[1]
+
+
+@pytest.mark.parametrize("mode", ["RGBA", "LA", "P"])
+def test_transparent_black_is_paper(mode):
+    ink = Image.new("RGBA", (40, 20))
+    ink.putalpha(Image.fromarray(255 - DRAWING))
+    assert np.array_equal(gray(saved(ink.convert(mode), "PNG")), DRAWING)
+
+
+def test_each_page_of_a_tiff_is_read():
+    pages = [Image.new("L", (10 + number, 5), number) for number in range(3)]
+    data = saved(pages[0], "TIFF", save_all=True, append_images=pages[1:])
+    assert page_sizes(data) == [(10, 5), (11, 5), (12, 5)]
+    assert gray(data, 2).max() == 2
+    assert suffix_of(data) == (".tif", False)
+
+
+@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
+def test_damaged_foreign_and_huge_files_are_refused():
+    noise = Image.fromarray(np.random.default_rng(0).integers(0, 255, (64, 64), np.uint8))
+    header = bytearray(saved(Image.new("L", (1, 1)), "BMP"))
+    header[18:26] = (13_000).to_bytes(4, "little") * 2
+    for data, cause in [
+        (saved(noise, "JPEG")[:-900], "damaged"),
+        (saved(noise, "PNG")[:-900], "damaged"),
+        (saved(noise, "GIF"), "not a PNG"),
+        (b"", "not a PNG"),
+        (bytes(header), "over the limit"),
+    ]:
+        with pytest.raises(UnreadableImage, match=cause):
+            page_sizes(data)

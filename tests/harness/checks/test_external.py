@@ -1,0 +1,125 @@
+import json
+import random
+from dataclasses import replace
+
+import pytest
+
+from curate.audit.listing import list_findings
+from curate.core.errors import CurateError
+from curate.core.geometry import box_polygon
+from curate.core.records import Record, Region
+from curate.core.text import Normalization
+from curate.formats import page
+from curate.store.findings import Finding, note_findings
+from curate.truth.importing import import_records
+from harness.checks import audit
+
+DIGITS = [str(at % 4) for at in range(60)]
+WORDS = ["".join(random.Random(at).choices("abcdefghijklmnop", k=9)) for at in range(60)]
+
+
+def fill(store, field, values, changed=()):
+    values = dict(enumerate(values)) | dict(changed)
+    import_records(store, [Record(f"i{at}", fields={field: own} if own else {}) for at, own in values.items()])
+
+
+def verdicts(store, path, **options):
+    result = audit(store, predictions=path, **options)
+    assert not result.failed
+    return {f"{own.id}#{own.region}".strip("#"): (own.kind, own.suggested) for own in result.findings}
+
+
+def test_a_sure_disagreement_is_listed_and_an_unsure_one_is_not(store, table):
+    fill(store, "label", DIGITS, {1: "3", 2: "3", 3: ""})
+    rows = [f"i{at},{own},{30 if at == 2 else 99.5}%" for at, own in enumerate(DIGITS)]
+    assert verdicts(store, table("id,label,confidence", *rows)) == {"i1": ("wrong", "1"), "i3": ("missing", "3")}
+
+
+def test_with_no_confidences_every_disagreement_is_listed(store, table):
+    fill(store, "label", DIGITS, dict.fromkeys(range(0, 60, 4), "1"))
+    rows = [f"i{at},{own}" for at, own in enumerate(DIGITS)]
+    assert len(verdicts(store, table("id,text", *rows))) == 15
+
+
+@pytest.mark.parametrize("heading", ["p_{}", "prob({})", "Probability {}", "{}"])
+def test_probabilities_for_each_class_are_used(store, table, heading):
+    fill(store, "label", DIGITS, {1: "3", 2: "3"})
+    probabilities = [[0.997 if own == digit else 0.001 for digit in "0123"] for own in DIGITS]
+    probabilities[2] = [0, 0, 0.6, 0.4]
+    header = ",".join(["id", *map(heading.format, "0123")])
+    rows = [",".join([f"i{at}", *map(str, own)]) for at, own in enumerate(probabilities)]
+    assert verdicts(store, table(header, *rows)) == {"i1": ("wrong", "1")}
+
+
+def test_countries_are_suggested_as_codes_however_they_are_spelt(store, table):
+    true = ["Namibia", "France", "Nigeria"] * 20
+    fill(store, "country", true, {0: "Japan", 1: "", 2: "Nigeira", 4: "Congo"})
+    rows = [f"i{at},{own},0.995,{at == 9}" for at, own in enumerate([*true[:9], "Peru", *true[10:]])]
+    assert verdicts(store, table("id,country,confidence,rejected", *rows)) == {
+        "i0": ("wrong", "NA"),
+        "i1": ("missing", "FR"),
+        "i2": ("misspelt", "NG"),
+        "i4": ("unknown", "FR"),
+    }
+
+
+def test_texts_are_weighed_mended_and_chained(store, table):
+    store.set_normalization(Normalization(skip=(">x<",)))
+    fill(
+        store,
+        "text",
+        WORDS,
+        {0: f">no< {WORDS[0]}", 1: f">no< {WORDS[1][:5]}", 2: WORDS[30], 30: WORDS[2], 3: "", 4: WORDS[4][1:]},
+    )
+    rows = [f"i{at},{own},{0.2 if at == 4 else 0.99}" for at, own in enumerate(WORDS)]
+    assert verdicts(store, table("id,text,confidence", *rows)) == {
+        "i1": ("wrong", f">no< {WORDS[1]}"),
+        "i2": ("wrong", WORDS[2]),
+        "i30": ("wrong", WORDS[30]),
+        "i3": ("missing", WORDS[3]),
+    }
+    assert {own.id for own in list_findings(store) if own.chain} == {"i2", "i30"}
+
+
+@pytest.mark.parametrize("form", ["named", "placed", "whole"])
+def test_lines_are_matched_by_name_by_place_or_in_order(store, table, tmp_path, form):
+    lines = [Region(f"l{at}", "line", box_polygon(0, 20 * at, 200, 20 * at + 18), own) for at, own in enumerate(WORDS)]
+    import_records(
+        store, [Record("p", regions=[replace(own, text=WORDS[7][:6]) if own.id == "l7" else own for own in lines])]
+    )
+    if form == "placed":
+        theirs = [replace(own, id=f"x{at}") for at, own in enumerate(reversed(lines))]
+        (path := tmp_path / "p.xml").write_bytes(page.to_xml(Record("p", "p.png", regions=theirs, size=(200, 1200))))
+    else:
+        whole = ['p,"' + "\n".join(WORDS) + '"']
+        path = table("id,text", *(whole if form == "whole" else [f"p#{own.id},{own.text}" for own in lines]))
+    assert verdicts(store, path) == {"p#l7": ("wrong", WORDS[7])}
+
+
+def test_curates_own_check_is_skipped_and_its_findings_replaced(store, table, cli):
+    fill(store, "label", DIGITS, {1: "3"})
+    with store.write() as connection:
+        note_findings(
+            connection, "labels", [Finding("i5", "wrong", 0.9, "earlier", "label", "1", "2")], store.version()
+        )
+    path = table("id,label", *(f"i{at},{own}" for at, own in enumerate(DIGITS[:50])), "other,1")
+    said = json.loads(cli("audit", "--predictions", path, "--json").stdout)
+    assert [own["id"] for own in said["findings"]] == ["i1"]
+    states = {own["check"]: own["state"] for own in said["checks"]}
+    assert (states["labels"], states["predicted labels"]) == ("skipped", "done")
+    assert "10 label values" in str(said["notes"]) and "match no item: 1" in str(said["notes"])
+
+
+@pytest.mark.parametrize(
+    ("lines", "options", "message"),
+    [
+        (["id,country", "i1,FR"], {}, "predicts country, but the store holds label"),
+        (["id,label", "x,1"], {}, "predicts none"),
+        (["id,p_0,p_1", "i1,high,0.1"], {}, "row 2.*p_0 is 'high'"),
+        (["id,label", "i1,1"], {"checks": ["duplicates"]}, "would not be used"),
+    ],
+)
+def test_predictions_that_cannot_judge_are_refused(store, table, lines, options, message):
+    fill(store, "label", DIGITS)
+    with pytest.raises(CurateError, match=message):
+        audit(store, predictions=table(*lines), **options)
