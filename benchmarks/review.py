@@ -23,7 +23,6 @@ from playwright.sync_api import Browser, Page, sync_playwright
 
 from benchmarks import review_peer
 from benchmarks.measure import Row
-from curate.audit.listing import list_findings
 from curate.core.records import Record
 from curate.countries import codes, resolve
 from curate.duplicates.search import METHOD
@@ -31,6 +30,7 @@ from curate.formats import read_truth
 from curate.splits import adopt_split
 from curate.store import Store
 from curate.store.findings import Finding, note_findings
+from curate.store.listing import list_findings
 from curate.truth.corrections import correct, exclude
 from curate.truth.importing import import_records
 from harness.evaluation import evaluate

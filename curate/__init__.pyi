@@ -1,5 +1,4 @@
-from .audit.decisions import accept, dismiss, mend, reopen
-from .audit.listing import findings_frame, list_findings
+from .audit.decisions import accept, dismiss, mend
 from .cleaning import finish
 from .core.errors import BadRows, Busy, CheckFailed, Conflict, CurateError
 from .core.records import Record, Region
@@ -20,13 +19,16 @@ from .splits import (
     repair_split,
 )
 from .store import Store
+from .store.decisions import reopen
 from .store.findings import Finding
+from .store.history import diff, item_log, log, tag
+from .store.listing import findings_frame, list_findings
+from .store.overview import describe, status
+from .store.undo import undo
 from .store.upkeep import backup, check, relink
 from .truth.aliases import add_alias, remove_alias
 from .truth.corrections import apply, correct, exclude, rename, restore
-from .truth.history import diff, item_log, log, tag, undo
 from .truth.importing import import_records, import_truth
-from .truth.overview import describe, status
 from .truth.purge import plan_purge, purge
 from .views import augment
 

@@ -3,14 +3,12 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import Update, select
-
-from curate.audit.listing import list_findings
 from curate.core.errors import Conflict, CurateError
-from curate.store import ChangeSet, Store, now
-from curate.store.cells import Fact, latest_version, listed
-from curate.store.findings import Finding, finding_query
-from curate.store.schema import findings
+from curate.store import ChangeSet, Store
+from curate.store.cells import Fact
+from curate.store.decisions import mark_dismissed, standings
+from curate.store.findings import Finding
+from curate.store.listing import list_findings
 from curate.truth.corrections import loaded
 
 
@@ -76,29 +74,15 @@ def dismiss(store: Store, numbers: Sequence[int], *, who: str | None = None) -> 
                 raise Conflict(f"The {finding.field} of {finding.id} has since become {current.shown!r}.")
             if finding.field:
                 change.put(finding.id, (finding.region, finding.field), current, confirm=True)
-        number = change.number() if change.has_writes else None
-        decided = {"decided_by": change.who, "decided_at": now(), "version": latest_version(change.connection)}
-        change.connection.execute(_these(numbers).values(state="dismissed", change=number, **decided))
+        mark_dismissed(change, numbers)
     return change.id
 
 
-def reopen(store: Store, numbers: Sequence[int]) -> None:
-    """Take back the dismissal of findings."""
-    with store.write() as connection:
-        dismissed = _these(numbers).where(findings.c.state == "dismissed")
-        connection.execute(dismissed.values(state="open", decided_by=None, decided_at=None, change=None))
-
-
-def _these(numbers: Sequence[int]) -> Update:
-    return findings.update().where(findings.c.id.in_(select(listed(numbers).c.value)))
-
-
 def _open(change: ChangeSet, numbers: Sequence[int]) -> list[Finding]:
-    query = finding_query().add_columns(findings.c.decided_by)
-    rows = change.connection.execute(query.where(findings.c.id.in_(select(listed(numbers).c.value)))).all()
+    rows = standings(change.connection, numbers)
     if len(rows) < len(set(numbers)):
         raise Conflict("A later audit has withdrawn this finding.")
-    for row in rows:
-        if row.state != "open":
-            raise Conflict(f"{row.decided_by} has already {row.state} the finding on {row.id}.")
-    return [Finding(*row[:-1]) for row in rows]
+    for finding, decided_by, _ in rows:
+        if finding.state != "open":
+            raise Conflict(f"{decided_by} has already {finding.state} the finding on {finding.id}.")
+    return [row.finding for row in rows]

@@ -5,13 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple, get_args
 
-from curate.audit.settling import mark_mended
 from curate.core.errors import CurateError
 from curate.core.records import Region, RegionKind
 from curate.store import Store
-from curate.store.cells import item_keys
 from curate.store.changes import MAX_CHARACTERS
-from curate.store.schema import findings
+from curate.store.decisions import mark_mended
+from curate.store.findings import open_findings
 from curate.truth.corrections import Corrected, loaded
 
 MAX_COORDINATE = 1e6
@@ -74,14 +73,10 @@ def redraw(store: Store, item_id: str, regions: Sequence[Region], seen: int, *, 
     with store.change("review: regions", who=who) as change:
         change.set_regions(item_id, agreeing(before, wanted), seen=seen)
         outlines = {region.id: region.polygon for region in wanted}
-        redrawn = [name for name, old in before.items() if outlines.get(name) != old.polygon]
+        redrawn = {name for name, old in before.items() if outlines.get(name) != old.polygon}
         if redrawn and change.has_writes:
-            mark_mended(
-                change,
-                findings.c.item == item_keys(change.connection, [item_id])[item_id],
-                findings.c.region.in_(redrawn),
-                (findings.c.field == "") | findings.c.region.in_(before.keys() - outlines.keys()),
-            )
+            doubts = (f for f in open_findings(change.connection, [item_id]) if f.region in redrawn)
+            mark_mended(change, (f.number for f in doubts if not f.field or f.region not in outlines))
     return Corrected(change.id, change.cells)
 
 

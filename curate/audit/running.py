@@ -8,11 +8,11 @@ from importlib import import_module
 from typing import Any, Literal
 
 from curate.audit.contract import AuditContext, Check, Finding, NotApplicable
-from curate.audit.listing import list_findings
 from curate.core.errors import CurateError
 from curate.core.progress import step
 from curate.store import Store
 from curate.store.findings import replace_findings
+from curate.store.listing import list_findings
 
 FAINT_KEPT = 200
 VERDICTS = ("wrong", "missing", "misspelt", "unknown")

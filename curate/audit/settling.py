@@ -3,18 +3,15 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from sqlalchemy import ColumnElement, select
-
-from curate.audit.decisions import dismiss, mend, reopen
+from curate.audit.decisions import dismiss, mend
 from curate.core.errors import Conflict, CurateError
 from curate.core.records import TRUTH_FIELDS, Record
 from curate.duplicates.pairs import decide_pair
 from curate.duplicates.retracting import retract_pair
-from curate.store import ChangeSet, Store, now
-from curate.store.cells import EXCLUDED, latest, listed
-from curate.store.findings import Finding, finding_query
-from curate.store.schema import findings
-from curate.truth.history import undo
+from curate.store import Store
+from curate.store.decisions import mark_mended, reopen, standings
+from curate.store.findings import Finding
+from curate.store.undo import undo
 
 Action = Literal["accept", "edit", "keep", "exclude", "same", "different"]
 
@@ -54,7 +51,8 @@ def settle(store: Store, shown: Sequence[Shown], action: Action, value: str | No
 
 def take_back(store: Store, numbers: Sequence[int], change: int | None, *, who: str) -> None:
     """Undo what `settle` did, given what it returned. The findings are open again."""
-    own = [row for row in _rows(store, numbers) if row.state != "open" and row.decided_by == who]
+    with store.read() as connection:
+        own = [found for found, by, _ in standings(connection, numbers) if found.state != "open" and by == who]
     if change is not None:
         undo(store, change, who=who)
     elif not own:
@@ -71,32 +69,22 @@ def disagreements(first: Record, second: Record) -> list[str]:
     return [name for name in (*TRUTH_FIELDS, "writer") if name in ours and theirs.get(name, ours[name]) != ours[name]]
 
 
-def mark_mended(change: ChangeSet, *which: ColumnElement[bool]) -> None:
-    """Settle open findings that a change set mends without writing their field. Its undo opens them again."""
-    settled = {"state": "mended", "decided_by": change.who, "decided_at": now(), "change": change.number()}
-    change.connection.execute(findings.update().where(findings.c.state == "open", *which).values(**settled))
-
-
-def _rows(store: Store, numbers: Sequence[int]) -> list:
-    query = finding_query().add_columns(findings.c.decided_by, latest("state").label("item_state"))
-    with store.read() as connection:
-        return list(connection.execute(query.where(findings.c.id.in_(select(listed(numbers).c.value)))))
-
-
 def _as_shown(store: Store, shown: Sequence[Shown]) -> list[Finding]:
     if not shown:
         raise CurateError("Name the findings to decide.")
-    rows = {row.number: row for row in _rows(store, [seen.number for seen in shown])}
+    with store.read() as connection:
+        rows = {row.finding.number: row for row in standings(connection, (seen.number for seen in shown))}
     for seen in shown:
-        if (row := rows.get(seen.number)) is None:
+        if seen.number not in rows:
             raise Conflict("A later audit has withdrawn this finding.")
-        if row.state != "open":
-            raise Conflict(f"{row.decided_by} has already decided {row.id}{_outcome(store, Finding(*row[:-2]))}.")
-        if row.item_state:
-            raise Conflict(f"{row.id} has since been {EXCLUDED if row.item_state == EXCLUDED else 'withdrawn'}.")
-        if (row.given, row.suggested) != (seen.given, seen.suggested):
-            raise Conflict(f"A later audit has changed what it says of {row.id}.")
-    return [Finding(*row[:-2]) for row in rows.values()]
+        finding, decided_by, item_state = rows[seen.number]
+        if finding.state != "open":
+            raise Conflict(f"{decided_by} has already decided {finding.id}{_outcome(store, finding)}.")
+        if item_state:
+            raise Conflict(f"{finding.id} has since been {item_state}.")
+        if (finding.given, finding.suggested) != (seen.given, seen.suggested):
+            raise Conflict(f"A later audit has changed what it says of {finding.id}.")
+    return [row.finding for row in rows.values()]
 
 
 def _outcome(store: Store, finding: Finding) -> str:
@@ -112,7 +100,7 @@ def _exclude(store: Store, found: list[Finding], who: str) -> int | None:
     with store.change("review: exclude", who=who) as change:
         for finding in found:
             change.exclude(finding.id, finding.reason)
-        mark_mended(change, findings.c.id.in_(select(listed(finding.number for finding in found).c.value)))
+        mark_mended(change, (finding.number for finding in found))
     return change.id
 
 

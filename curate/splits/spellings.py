@@ -82,7 +82,7 @@ def former_names(store: Store, kind: str) -> dict[str, str]:
         renames = set(connection.scalars(select(changes.c.id).where(changes.c.details["renamed"].as_string() == kind)))
     if not renames:
         return {}
-    from curate.truth.history import log
+    from curate.store.history import log
 
     query = f"SELECT DISTINCT {EARLIER.format(column='value')}, value FROM facts WHERE change = ? AND field = ?"
     standing = sorted(change.number for change in log(store) if change.number in renames and not change.undone)

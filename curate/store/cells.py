@@ -53,6 +53,10 @@ def listed(values: Iterable[Any]) -> Any:
     return func.json_each(json.dumps(list(values), default=int)).table_valued("key", "value")
 
 
+def among(column: Any, values: Iterable[Any]) -> ColumnElement[bool]:
+    return column.in_(select(listed(values).c.value))
+
+
 def several(names: Iterable[str]) -> list[str]:
     """A lone name is one name: taking `"12"` for items 1 and 2 could erase the wrong ones."""
     return [names] if isinstance(names, str) else list(map(str, names))
@@ -77,7 +81,7 @@ def field_kinds(connection: Connection) -> dict[str, str]:
 
 def item_keys(connection: Connection, ids: Iterable[str]) -> dict[str, int]:
     """The keys of those ids that the store has ever known."""
-    query = select(items.c.id, items.c.key).where(items.c.id.in_(select(listed(ids).c.value)))
+    query = select(items.c.id, items.c.key).where(among(items.c.id, ids))
     return {item: key for item, key in connection.execute(query).all()}  # noqa: C416
 
 
@@ -86,7 +90,7 @@ def histories(
 ) -> dict[int, dict[Cell, list[Fact]]]:
     """Every fact about these items, oldest first within each cell."""
     found: dict[int, dict[Cell, list[Fact]]] = {key: {} for key in keys}
-    query = select(facts).where(facts.c.item.in_(select(listed(found).c.value)))
+    query = select(facts).where(among(facts.c.item, found))
     if at is not None:
         query = query.where(facts.c.change + 0 <= at)  # The sum keeps SQLite off the index on `change`.
     if not regions:

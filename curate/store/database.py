@@ -1,13 +1,13 @@
 """The SQLite file: opening it, knowing that it is ours, and short transactions on it."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, Executable
 from sqlalchemy.exc import DBAPIError
 
 from curate.core.errors import Busy, CheckFailed, CurateError
@@ -66,6 +66,17 @@ class Database:
         with self.explaining(), self.engine.begin() as connection:
             connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
+
+    def fetch(self, query: Executable | str, parameters: Any = None) -> Sequence[Any]:
+        # Plain SQL gives the driver's own tuples, in half the time.
+        with self.read() as connection:
+            if not isinstance(query, str):
+                return connection.execute(query, parameters).all()
+            with connection.exec_driver_sql(query, parameters) as result:
+                return result.cursor.fetchall()
+
+    def column(self, query: Executable | str, parameters: Any = None) -> list[Any]:
+        return [row[0] for row in self.fetch(query, parameters)]
 
     def setting(self, name: str, default: Any = None) -> Any:
         with self.read() as connection:

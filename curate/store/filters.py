@@ -13,6 +13,7 @@ from curate.core.records import TRUTH_FIELDS
 from curate.store import schema
 from curate.store.cells import field_kinds, latest, listed
 from curate.store.connection import read_setting
+from curate.store.findings import PLAUSIBLE
 from curate.store.schema import facts, findings, items, placements
 
 TERM = re.compile(r"(.+?)(!?)([=~])(.*)", re.DOTALL)
@@ -118,9 +119,7 @@ def _has_finding(kinds: list[str]) -> Condition:
     doubted = select(findings.c.item).where(findings.c.state == "open")
     if kinds == [""]:
         return items.c.key.not_in(doubted.where(findings.c.listed))
-    # Unlisted `wrong` findings are the unlikely ones that only `audit --top` shows.
-    wanted = findings.c.kind.in_([kind.lower() for kind in kinds]) & (findings.c.listed | (findings.c.kind != "wrong"))
-    return items.c.key.in_(doubted.where(wanted))
+    return items.c.key.in_(doubted.where(findings.c.kind.in_([kind.lower() for kind in kinds]), PLAUSIBLE))
 
 
 def _in_part(connection: Connection, value: str) -> Condition:

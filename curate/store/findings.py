@@ -8,14 +8,16 @@ from typing import Any
 from sqlalchemy import Connection, bindparam, func, select, text
 
 from curate.parallel import batched
-from curate.store.cells import item_keys, listed
+from curate.store.cells import among, item_keys
 from curate.store.changes import EARLIER
 from curate.store.schema import facts, findings, items
 
 COLUMNS = ("id", "region", "field", "kind", "given", "suggested", "score", "related", "reason")
 _IDENTITY = ("item", "region", "field", "kind", "related")
 _OPINION = ("given", "suggested", "score", "reason", "evidence", "listed", "chain")
-_UNDECIDED = {"state": "open", "decided_by": None, "decided_at": None, "change": None}
+UNDECIDED = {"state": "open", "decided_by": None, "decided_at": None, "change": None}
+PLAUSIBLE = findings.c.listed | (findings.c.kind != "wrong")
+"""All but the `wrong` findings that are below the score threshold, which only `audit --top` shows."""
 
 
 @dataclass(slots=True)
@@ -65,10 +67,9 @@ def note_findings(connection: Connection, check: str, found: Iterable[Finding], 
     numbers: list[int] = []
     for batch in batched(found, 2000):
         keys = item_keys(connection, (finding.id for finding in batch))
-        wanted = select(listed(keys.values()).c.value)
         stored = {
             tuple(row._mapping[name] for name in _IDENTITY): row
-            for row in connection.execute(select(findings).where(findings.c.item.in_(wanted))).all()
+            for row in connection.execute(select(findings).where(among(findings.c.item, keys.values()))).all()
         }
         dismissed = _still_dismissed(connection, [row for row in stored.values() if row.state == "dismissed"])
         newer = select(facts.c.item, facts.c.region, facts.c.field).where(facts.c.change > version)
@@ -82,7 +83,7 @@ def note_findings(connection: Connection, check: str, found: Iterable[Finding], 
                     "score": min(1.0, max(0.0, float(finding.score))),
                     "listed": bool(finding.listed),
                 }
-                rows[identity] = opinion | _UNDECIDED | {"check": check, "version": version}
+                rows[identity] = opinion | UNDECIDED | {"check": check, "version": version}
         inserts, updates = [], []
         for identity, row in rows.items():
             # A value that was kept stays kept, whichever row a later audit takes its image to show.
@@ -111,7 +112,7 @@ def _still_dismissed(connection: Connection, rows: list[Any]) -> dict[tuple[Any,
     """Those whose item has not changed since. Confirming a value is no change, nor is another region's to a region."""
     value = "coalesce(value, typed)"
     query = select(facts.c.item, facts.c.region, func.max(facts.c.change)).group_by(facts.c.item, facts.c.region)
-    query = query.where(facts.c.item.in_(select(listed({row.item for row in rows}).c.value)))
+    query = query.where(among(facts.c.item, ({row.item for row in rows})))
     changed: dict[int, dict[str, int]] = {row.item: {} for row in rows}
     for item, region, change in connection.execute(query.where(text(f"{value} IS NOT {EARLIER.format(column=value)}"))):
         changed[item][region] = change
@@ -128,7 +129,7 @@ def replace_findings(connection: Connection, check: str, found: Iterable[Finding
     """Make these a check's open findings. Decisions are kept."""
     numbers = note_findings(connection, check, found, version)
     gone = findings.delete().where(
-        findings.c.check == check, findings.c.state == "open", findings.c.id.not_in(select(listed(numbers).c.value))
+        findings.c.check == check, findings.c.state == "open", ~among(findings.c.id, numbers)
     )
     connection.execute(gone)
 
@@ -138,3 +139,12 @@ def finding_query() -> Any:
     renamed = {"id": items.c.id, "number": findings.c.id.label("number")}
     columns = [renamed[f.name] if f.name in renamed else findings.c[f.name] for f in dataclasses.fields(Finding)]
     return select(*columns).join_from(findings, items)
+
+
+def fetch_findings(connection: Connection, query: Any) -> list[Finding]:
+    return [Finding(*row) for row in connection.execute(query).all()]
+
+
+def open_findings(connection: Connection, ids: Iterable[str]) -> list[Finding]:
+    # Concatenating keeps SQLite on the index of items.
+    return fetch_findings(connection, finding_query().where(among(items.c.id, ids), findings.c.state + "" == "open"))

@@ -5,11 +5,16 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, groupby
 from typing import NamedTuple
 
+from sqlalchemy import bindparam, select
+
+from curate.core.errors import CurateError
 from curate.imaging.decode import UnreadableImage, read_bytes, single_pages
 from curate.imaging.picture import Picture
 from curate.parallel import batched
+from curate.store.cells import latest
 from curate.store.database import Database
 from curate.store.encoding import compact
+from curate.store.schema import images, items
 
 PICTURES_PER_READ = 64
 # A larger file is fetched alone, when its turn comes.
@@ -23,6 +28,9 @@ _FIND = f"""
     FROM json_each(?) AS wanted LEFT JOIN images ON images.key = wanted.value LEFT JOIN files ON sha256 = file
     ORDER BY wanted.key
 """
+
+# Built once, since a sheet asks for every tile.
+_PICTURE = select(images).join_from(items, images, images.c.key == latest("image")).where(items.c.id == bindparam("id"))
 
 
 class _Stored(NamedTuple):
@@ -50,6 +58,13 @@ def pictures(store: Database, keys: Iterable[str], strict: bool) -> Iterator[Pic
             yield from (Picture(row.key, data, row.page) for row in run)
 
 
+def picture_of(store: Database, item_id: str) -> tuple[str, int, int]:
+    """The key, width and height of an item's picture."""
+    for row in store.fetch(_PICTURE, {"id": item_id}):
+        return row.key, row.width, row.height
+    raise CurateError(f"There is no image of {item_id!r} in the store.")
+
+
 def read_linked(path: str, sha256: str) -> bytes:
     advice = "`curate relink FOLDER` finds linked images that have moved."
     try:
@@ -62,8 +77,7 @@ def read_linked(path: str, sha256: str) -> bytes:
 
 
 def _find(store: Database, keys: list[str]) -> list[_Stored]:
-    with store.read() as connection:
-        rows = list(map(_Stored._make, connection.exec_driver_sql(_FIND, (compact(keys),))))
+    rows = list(map(_Stored._make, store.fetch(_FIND, (compact(keys),))))
     if not all(row.key for row in rows):
         raise UnreadableImage("The store has no such image.")
     return rows

@@ -13,7 +13,7 @@ from curate.core.records import Record
 from curate.core.text import Normalization
 from curate.parallel import batched
 from curate.store import filters, schema
-from curate.store.cells import EXCLUDED, field_kinds, histories, latest, latest_version, listed, several
+from curate.store.cells import EXCLUDED, among, field_kinds, histories, latest, latest_version, listed, several
 from curate.store.changes import ChangeSet, unknown_item
 from curate.store.database import Database
 from curate.store.encoding import record_from
@@ -83,8 +83,7 @@ class Store(Database):
         """How many items, excluded ones too, have each value of a group, `country` or `label`. Commonest first."""
         tallies = schema.tallies
         query = select(tallies.c.value, tallies.c.count).where(tallies.c.field == field)
-        with self.read() as connection:
-            return {row[0]: row[1] for row in connection.execute(query.order_by(tallies.c.count.desc()))}
+        return dict(self.fetch(query.order_by(tallies.c.count.desc())))
 
     def count(self, where: str = "", *, excluded: bool = False) -> int:
         with self.read() as connection:
@@ -139,6 +138,13 @@ class Store(Database):
             also = ("id", "key", "state", "typed_country")
             return [filters.known_field(connection, name.strip(), also) for name in several(wanted)]
 
+    def item_and_region(self, name: str) -> tuple[str, str]:
+        """Split `ITEM#REGION` into the two ids. An item's own id may hold `#` too."""
+        if "#" not in name or self.rows(["id"], ids=[name], excluded=True):
+            return name, ""
+        item_id, _, region = name.rpartition("#")
+        return item_id, region
+
     def record(self, item_id: str, at: Version = None) -> Record:
         for record in self.records(ids=[item_id], at=at, excluded=True):
             return record
@@ -162,8 +168,7 @@ class Store(Database):
                     record_from(item_id, {cell: facts[-1] for cell, facts in found[key].items()}, kinds, regions)
                     for key, item_id in batch
                 ]
-                wanted = select(listed(record.image for record in records).c.value)
-                query = select(images, files.c.path).join(files).where(images.c.key.in_(wanted))
+                query = select(images, files.c.path).join(files).where(among(images.c.key, (r.image for r in records)))
                 shapes = {row.key: row for row in connection.execute(query)}
             for record in records:
                 if shape := shapes.get(record.image):
@@ -186,8 +191,7 @@ class Store(Database):
     def annotation(self, item_id: str, at: Version = None) -> bytes | None:
         """The PAGE or ALTO file that the item was imported from."""
         rows = self.rows(["annotation"], ids=[item_id], at=at, excluded=True)
-        with self.read() as connection:
-            return connection.scalar(select(files.c.data).where(files.c.sha256 == rows[0][0])) if rows else None
+        return next(iter(rows and self.column(select(files.c.data).where(files.c.sha256 == rows[0][0]))), None)
 
     @contextmanager
     def change(self, why: str = "", source: str = "person", who: str | None = None) -> Iterator[ChangeSet]:
@@ -207,6 +211,11 @@ def chosen(connection: Connection, columns: Sequence[Any], where: str, at: int |
         return query
     excluded = excluded or any(name.lower() == "state" for name, *_ in filters.parse(where))
     return query.where(func.coalesce(latest("state", at), "").in_(["", EXCLUDED] if excluded else [""]))
+
+
+def passing(connection: Connection, where: str = "", excluded: bool = False) -> Any:
+    """`chosen` as a condition, for a query that joins `items`."""
+    return chosen(connection, [items.c.key], where, None, excluded).whereclause
 
 
 def _column(name: str, at: int | None) -> Any:

@@ -1,1 +1,1 @@
-"""What changes and queries the truth in a store: import, corrections, history and purge."""
+"""What changes the truth in a store: import, corrections, aliases and purge."""

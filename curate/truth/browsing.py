@@ -1,26 +1,17 @@
-"""Looking through a store: a sheet of items or crops, an item's neighbours and predictions, and the sizes of parts."""
+"""A sheet of items or crops to look through."""
 
 import shlex
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
-from sqlalchemy import bindparam, func, select
-
-from curate.core.errors import CurateError
-from curate.core.records import TRUTH_FIELDS, Polygon, Record, Region, lines_of, text_of
+from curate.core.records import Polygon, Record, Region, lines_of, text_of
 from curate.store import Store, filters
-from curate.store.cells import latest, listed
-from curate.store.findings import Finding, finding_query
-from curate.store.schema import facts, findings, images, items, placements, predictions, runs, splits
-from curate.store.store import chosen
+from curate.store.findings import Finding, open_findings
 
 TILES = 60
 EVIDENCE = "evidence"
 """Stands for a kind of region: the place that an item's likeliest finding speaks of."""
-
-# Built once, since a sheet asks for every tile.
-_PICTURE = select(images).join_from(items, images, images.c.key == latest("image")).where(items.c.id == bindparam("id"))
 
 
 @dataclass
@@ -43,20 +34,6 @@ class Sheet:
     step: int
     """How many items a sheet takes."""
     more: bool
-
-
-@dataclass(frozen=True)
-class Prediction:
-    run: str
-    values: dict[str, str]
-    confidence: float | None
-    rejected: bool
-
-
-class Write(NamedTuple):
-    id: str
-    field: str
-    value: str | None
 
 
 def sheet(
@@ -99,70 +76,6 @@ def item_filter(where: str, crops: str) -> str:
     )
 
 
-def neighbours(store: Store, item_id: str, where: str = "") -> tuple[str | None, str | None]:
-    """The items before and after this one, among those that pass a filter."""
-    key = select(items.c.key).where(items.c.id == item_id).correlate(None).scalar_subquery()
-    with store.read() as connection:
-        query = chosen(connection, [items.c.id], where, None, False).limit(1)
-        return (
-            connection.scalar(query.where(items.c.key < key).order_by(items.c.key.desc())),
-            connection.scalar(query.where(items.c.key > key).order_by(items.c.key)),
-        )
-
-
-def predictions_of(store: Store, item_id: str) -> list[Prediction]:
-    """What each run made of an item, the latest run first."""
-    said = [predictions.c[name] for name in ("country", "label", "text")]
-    query = select(runs.c.name, predictions.c.confidence, predictions.c.rejected, *said)
-    query = query.select_from(predictions.join(runs).join(items))
-    query = query.where(items.c.id == item_id, predictions.c.oracle == "").order_by(runs.c.id.desc())
-    with store.read() as connection:
-        rows = connection.execute(query).all()
-    return [
-        Prediction(run, {c.name: v for c, v in zip(said, values, strict=True) if v is not None}, confidence, rejected)
-        for run, confidence, rejected, *values in rows
-    ]
-
-
-def predicted_by(store: Store, run: str, field: str, ids: Iterable[str]) -> dict[str, str | None]:
-    """One run's value of a field for each of these items that it read."""
-    if field not in TRUTH_FIELDS:
-        return {}
-    query = select(items.c.id, predictions.c[field]).select_from(predictions.join(runs).join(items))
-    query = query.where(runs.c.name == run, predictions.c.oracle == "", items.c.id.in_(select(listed(ids).c.value)))
-    with store.read() as connection:
-        return {item: value for item, value in connection.execute(query).all()}  # noqa: C416
-
-
-def picture_of(store: Store, item_id: str) -> tuple[str, int, int]:
-    """The key, width and height of an item's picture."""
-    with store.read() as connection:
-        row = connection.execute(_PICTURE, {"id": item_id}).first()
-    if row is None:
-        raise CurateError(f"There is no image of {item_id!r} in the store.")
-    return row.key, row.width, row.height
-
-
-def first_writes(store: Store, numbers: Iterable[int]) -> dict[int, Write]:
-    """One of the values that each of these change sets wrote, to know it by."""
-    query = select(items.c.id, facts.c.field, func.coalesce(facts.c.value, facts.c.typed)).join_from(facts, items)
-    with store.read() as connection:
-        rows = {
-            number: connection.execute(query.where(facts.c.change == number).limit(1)).first() for number in numbers
-        }
-    return {number: Write(*row) for number, row in rows.items() if row}
-
-
-def part_sizes(store: Store) -> dict[str, dict[str, int]]:
-    """How many items each split has placed in each part, the largest part first. Excluded ones are counted."""
-    sizes = select(placements.c.part, func.count()).group_by(placements.c.part).order_by(func.count().desc())
-    with store.read() as connection:
-        return {
-            name: {part: count for part, count in connection.execute(sizes.where(placements.c.split == key)).all()}  # noqa: C416
-            for key, name in connection.execute(select(splits.c.id, splits.c.name).order_by(splits.c.id)).all()
-        }
-
-
 def _whole(record: Record, field: str) -> Tile:
     if field != "text":
         return Tile(record, (record.extra | record.groups | record.fields).get(field))
@@ -187,11 +100,8 @@ def _holds(text: str, negated: bool, operator: str, value: str) -> bool:
 
 
 def _add_findings(store: Store, tiles: list[Tile], field: str, cut_evidence: bool) -> None:
-    on_sheet = items.c.id.in_(select(listed({tile.record.id for tile in tiles}).c.value))
-    # Concatenating keeps SQLite on the index of items.
-    query = finding_query().where(on_sheet, findings.c.state + "" == "open").order_by(findings.c.score)
     with store.read() as connection:
-        found = [Finding(*row) for row in connection.execute(query)]
+        found = sorted(open_findings(connection, {tile.record.id for tile in tiles}), key=lambda finding: finding.score)
     doubts = {(f.id, f.region): f for f in found if f.listed and f.field == field and f.kind != "duplicate"}
     places: dict[str, Any] = {f.id: f.evidence["polygon"] for f in found if f.evidence.get("polygon")}
     for tile in tiles:

@@ -35,19 +35,11 @@ class _Wanted(NamedTuple):
     """The value that a finding doubted."""
 
 
-def item_and_region(store: Store, name: str) -> tuple[str, str]:
-    """Split `ITEM#REGION`, unless an item has that very id."""
-    if "#" not in name or store.rows(["id"], ids=[name], excluded=True):
-        return name, ""
-    item_id, _, region = name.rpartition("#")
-    return item_id, region
-
-
 def correct(
     store: Store, item_id: str, values: Mapping[str, str | None], *, why: str = "", who: str | None = None
 ) -> Corrected:
     """Set fields of an item, or of `ITEM#REGION`. None clears. Setting the value that it has confirms it."""
-    item_id, region = item_and_region(store, str(item_id))
+    item_id, region = store.item_and_region(str(item_id))
     with store.change(why or f"set {', '.join(values)}", who=who) as change:
         for name, value in values.items():
             change.set(item_id, known_field(change.connection, name), value, region, confirm=True)

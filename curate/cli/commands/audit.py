@@ -43,8 +43,8 @@ def command(
     as_json: bool,
 ) -> None:
     """Find wrong and missing truth, and other faults. Likeliest first."""
-    from curate.audit.listing import list_findings
     from curate.store.findings import COLUMNS
+    from curate.store.listing import list_findings
     from harness.checks import CHECKS, audit, known_kinds
 
     failing_kinds, store = known_kinds(fail_on), options.open_store()

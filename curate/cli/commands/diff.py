@@ -15,7 +15,7 @@ COLUMNS = ["id", "region", "field", "old", "new"]
 @options.as_json
 def command(old: str, new: str | None, out: Path | None, as_json: bool) -> None:
     """Compare two tags or versions. B defaults to today's truth."""
-    from curate.truth.history import diff
+    from curate.store.history import diff
 
     differences = list(diff(options.open_store(), old, new))
     rows = [(d.id, d.region, d.field, d.old, d.new) for d in differences]

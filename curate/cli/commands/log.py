@@ -11,7 +11,7 @@ UNREADABLE_FIELDS = ("shape", "order", "image", "annotation")
 @options.as_json
 def command(item_id: str | None, as_json: bool) -> None:
     """Show the history of the store, or of an item. Newest first."""
-    from curate.truth.history import item_log, log
+    from curate.store.history import item_log, log
 
     store = options.open_store()
     if item_id is None:

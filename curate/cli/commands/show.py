@@ -21,11 +21,10 @@ if TYPE_CHECKING:
 def command(item_id: str, everything: bool, image: Path | None, as_json: bool) -> None:
     """Show an item: its truth, groups, regions, parts and findings."""
     from curate.core.records import lines_of
-    from curate.truth.corrections import item_and_region
-    from curate.truth.overview import describe
+    from curate.store.overview import describe
 
     store = options.open_store()
-    item_id, region_id = item_and_region(store, item_id)
+    item_id, region_id = store.item_and_region(item_id)
     details = describe(store, item_id)
     record = details.record
     regions = [region for region in record.regions or () if region_id in ("", region.id, region.parent)]

@@ -8,7 +8,7 @@ from curate.cli.output import print_json, say, suggest
 @options.as_json
 def command(as_json: bool) -> None:
     """Count what the store holds."""
-    from curate.truth.overview import status
+    from curate.store.overview import status
 
     found = status(options.open_store())
     if as_json:

@@ -12,7 +12,7 @@ def command(number: int | None, why: str) -> None:
 
     The undo is a change set too, so nothing is lost, and undoing it does the change again.
     """
-    from curate.truth.history import undo
+    from curate.store.undo import undo
 
     change = undo(options.open_store(), number, why=why)
     say(f"Change {change.number}: took back change {change.undoes}, {count(change.cells, 'value')}.")

@@ -5,14 +5,15 @@ from typing import get_args
 
 from flask import Blueprint
 
-from curate.audit import queue, settling
-from curate.audit.queue import Card, Queue, Scope
+from curate.audit import settling
+from curate.audit.queue import Card
 from curate.review.api import shapes
 from curate.review.api.parameters import Parameters
 from curate.review.api.shapes import Json
 from curate.review.api.state import app_state
-from curate.store import Store
-from curate.truth.overview import describe
+from curate.store import Store, queue
+from curate.store.overview import describe
+from curate.store.queue import Queue, Scope
 
 routes = Blueprint("deck", __name__)
 

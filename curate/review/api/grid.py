@@ -11,6 +11,7 @@ from curate.review.api.parameters import Parameters
 from curate.review.api.runs import digest_of
 from curate.review.api.shapes import Json
 from curate.review.api.state import app_state
+from curate.store.predictions import predicted_by
 from curate.truth import browsing
 
 routes = Blueprint("grid", __name__)
@@ -26,9 +27,7 @@ def sheet() -> Json:
     found = browsing.sheet(app_state().store, field, where, ids=ids, crops=crops, offset=offset)
     tiles = [_tile(tile) for tile in found.tiles]
     if failed:
-        predicted = browsing.predicted_by(
-            app_state().store, parameters.text("run"), field, {tile["id"] for tile in tiles}
-        )
+        predicted = predicted_by(app_state().store, parameters.text("run"), field, {tile["id"] for tile in tiles})
         for tile in tiles:
             tile["predicted"] = None if tile["region"] else predicted.get(tile["id"])
             still_wrong = not tile["region"] and (tile["predicted"] is None or tile["predicted"] != tile["value"])

@@ -12,8 +12,8 @@ from curate.review.api import shapes
 from curate.review.api.parameters import Parameters
 from curate.review.api.shapes import Json
 from curate.review.api.state import app_state
-from curate.truth import browsing
-from curate.truth.overview import describe
+from curate.store.overview import describe, neighbours
+from curate.store.predictions import predictions_of
 
 routes = Blueprint("item", __name__)
 
@@ -43,9 +43,9 @@ def item() -> Json:
         "history": shapes.history_of(store, item_id),
         "predictions": [
             asdict(said) | {"pieces": shapes.marked("text", truth.get("text", ""), said.values.get("text", ""))}
-            for said in browsing.predictions_of(store, item_id)
+            for said in predictions_of(store, item_id)
         ],
-        "neighbours": browsing.neighbours(store, item_id, where),
+        "neighbours": neighbours(store, item_id, where),
     }
 
 

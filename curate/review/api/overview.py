@@ -9,9 +9,9 @@ from curate.review.api import runs, shapes
 from curate.review.api.parameters import Parameters
 from curate.review.api.shapes import Json
 from curate.review.api.state import app_state
-from curate.truth import history
-from curate.truth.browsing import first_writes, part_sizes
-from curate.truth.overview import status
+from curate.store import history
+from curate.store.history import first_writes
+from curate.store.overview import part_sizes, status
 
 routes = Blueprint("overview", __name__)
 

@@ -10,7 +10,7 @@ from curate.imaging.decode import UnreadableImage, decode, encode, suffix_of
 from curate.review.api.parameters import Parameters
 from curate.review.api.state import app_state
 from curate.store import Store
-from curate.truth.browsing import picture_of
+from curate.store.pictures import picture_of
 
 routes = Blueprint("pictures", __name__)
 

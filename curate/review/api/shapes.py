@@ -7,7 +7,7 @@ from curate.core.records import Record, Region, text_of
 from curate.core.text import differences
 from curate.store import Store
 from curate.store.findings import Finding
-from curate.truth.history import Change, Event, item_log
+from curate.store.history import Change, Event, item_log
 
 Json = dict[str, Any]
 

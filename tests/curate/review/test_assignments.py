@@ -8,15 +8,16 @@ from hypothesis import strategies as st
 
 from curate.audit.decisions import accept
 from curate.audit.editing import redraw, set_excluded
-from curate.audit.listing import list_findings
-from curate.audit.queue import LEASE_SECONDS, Assignments, Scope, progress
+from curate.audit.queue import LEASE_SECONDS, Assignments
 from curate.audit.settling import Shown, settle, take_back
 from curate.core.errors import Conflict, CurateError
 from curate.core.geometry import box_polygon
 from curate.core.records import Region
 from curate.store.findings import Finding
+from curate.store.listing import list_findings
+from curate.store.queue import Scope, progress
+from curate.store.undo import undo
 from curate.truth.corrections import correct, exclude, restore
-from curate.truth.history import undo
 
 
 def shown(store, item):

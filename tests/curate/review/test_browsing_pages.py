@@ -9,8 +9,8 @@ from curate.core.geometry import bounds, box_polygon
 from curate.core.records import Region
 from curate.imaging.decode import encode
 from curate.store.findings import Finding
+from curate.store.history import log
 from curate.truth.corrections import correct
-from curate.truth.history import log
 from tests.curate.review.pages import keys, saved
 
 HOSTILE = '<img src=x onerror=alert(1)><b id="injected">\'&amp;'

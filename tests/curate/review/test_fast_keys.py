@@ -7,8 +7,8 @@ import pytest
 from playwright.sync_api import expect
 
 from curate.store.findings import Finding
+from curate.store.history import log
 from curate.truth.corrections import correct
-from curate.truth.history import log
 from tests.curate.review.pages import keys, press, saved, shows
 
 

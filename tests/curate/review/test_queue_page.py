@@ -1,11 +1,11 @@
 import pytest
 from playwright.sync_api import expect
 
-from curate.audit.listing import list_findings
 from curate.duplicates import duplicate_pairs
 from curate.store.findings import Finding
+from curate.store.history import log
+from curate.store.listing import list_findings
 from curate.truth.corrections import correct
-from curate.truth.history import log
 from tests.curate.review.pages import press, saved, shows
 
 

@@ -7,7 +7,7 @@ import curate
 from curate import Record, Region
 from curate.core.geometry import box_polygon
 from curate.store.findings import Finding, note_findings
-from curate.truth.history import Difference
+from curate.store.history import Difference
 
 
 def countries(store, **chosen):

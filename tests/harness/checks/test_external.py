@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import pytest
 
-from curate.audit.listing import list_findings
 from curate.core.errors import CurateError
 from curate.core.geometry import box_polygon
 from curate.core.records import Record, Region
 from curate.core.text import Normalization
 from curate.formats import page
 from curate.store.findings import Finding, note_findings
+from curate.store.listing import list_findings
 from curate.truth.importing import import_records
 from harness.checks import audit
 

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from sqlalchemy import func, select
 
 from curate.core.records import Record
-from curate.store import Store, schema
+from curate.store import schema
 from curate.store.cells import EXCLUDED, WITHDRAWN, item_keys, latest
-from curate.store.findings import Finding, finding_query
+from curate.store.findings import Finding, open_findings
+from curate.store.schema import findings, items, placements, splits, tallies
+from curate.store.store import Store, chosen
 
 
 @dataclass(frozen=True)
@@ -45,30 +47,27 @@ class ItemDetails:
 
 def status(store: Store) -> Status:
     """Reads no item, so it is as quick for a million as for ten."""
-    tallies, findings = schema.tallies, schema.findings
     truth, groups, states = store.fields("truth"), store.fields("group"), store.tally("state")
     version = store.version()
     with store.read() as connection:
         counted = select(tallies.c.field, func.count(), func.sum(tallies.c.count)).group_by(tallies.c.field)
         totals = {field: (kinds, total) for field, kinds, total in connection.execute(counted)}
-        open_findings = select(findings.c.kind, func.count()).where(findings.c.state == "open", findings.c.listed)
+        doubts = select(findings.c.kind, func.count()).where(findings.c.state == "open", findings.c.listed)
         if states:
-            in_use = select(schema.items.c.key).where(schema.items.c.key == findings.c.item, latest("state").is_(None))
-            open_findings = open_findings.where(in_use.exists())
-        items, views = (
-            connection.scalar(select(func.count()).select_from(t)) or 0 for t in (schema.items, schema.views)
-        )
+            in_use = select(items.c.key).where(items.c.key == findings.c.item, latest("state").is_(None))
+            doubts = doubts.where(in_use.exists())
+        known, views = (connection.scalar(select(func.count()).select_from(t)) or 0 for t in (items, schema.views))
         return Status(
             version=version,
-            items=items - states.get(EXCLUDED, 0) - states.get(WITHDRAWN, 0),
+            items=known - states.get(EXCLUDED, 0) - states.get(WITHDRAWN, 0),
             excluded=states.get(EXCLUDED, 0),
             views=views,
             images=totals.get("image", (0, 0))[1],
             fields={name: totals[name][1] for name in truth if name in totals},
             classes={name: totals[name][0] for name in truth if name in totals and name != "text"},
             groups={name: totals[name][0] for name in groups if name in totals},
-            findings={row[0]: row[1] for row in connection.execute(open_findings.group_by(findings.c.kind))},
-            splits=list(connection.scalars(select(schema.splits.c.name))),
+            findings={row[0]: row[1] for row in connection.execute(doubts.group_by(findings.c.kind))},
+            splits=list(connection.scalars(select(splits.c.name))),
             models=list(connection.scalars(select(schema.models.c.name))),
             runs=list(connection.scalars(select(schema.runs.c.name))),
             tags=list(connection.scalars(select(schema.tags.c.name))),
@@ -79,22 +78,32 @@ def status(store: Store) -> Status:
 def describe(store: Store, item_id: str) -> ItemDetails:
     """An item with its parts, views and open findings."""
     record = store.record(item_id)
-    placements, findings = schema.placements, schema.findings
     with store.read() as connection:
         key = item_keys(connection, [item_id])[item_id]
         sources = {
-            name: connection.scalar(select(latest(name, column="source")).where(schema.items.c.key == key))
+            name: connection.scalar(select(latest(name, column="source")).where(items.c.key == key))
             for name in record.fields
         }
-        parts = select(schema.splits.c.name, placements.c.part).join(placements).where(placements.c.item == key)
+        parts = select(splits.c.name, placements.c.part).join(placements).where(placements.c.item == key)
         views = connection.scalar(select(func.count()).where(schema.views.c.parent == key)) or 0
-        doubts = finding_query().where(
-            findings.c.item == key, findings.c.state == "open", findings.c.listed | (findings.c.kind != "wrong")
+        doubts = [found for found in open_findings(connection, [item_id]) if found.listed or found.kind != "wrong"]
+        doubts.sort(key=lambda found: -found.score)
+        return ItemDetails(record, sources, {row.name: row.part for row in connection.execute(parts)}, views, doubts)
+
+
+def neighbours(store: Store, item_id: str, where: str = "") -> tuple[str | None, str | None]:
+    """The items before and after this one, among those that pass a filter."""
+    key = select(items.c.key).where(items.c.id == item_id).correlate(None).scalar_subquery()
+    with store.read() as connection:
+        query = chosen(connection, [items.c.id], where, None, False).limit(1)
+        return (
+            connection.scalar(query.where(items.c.key < key).order_by(items.c.key.desc())),
+            connection.scalar(query.where(items.c.key > key).order_by(items.c.key)),
         )
-        return ItemDetails(
-            record,
-            sources,
-            {row.name: row.part for row in connection.execute(parts)},
-            views,
-            [Finding(*row) for row in connection.execute(doubts.order_by(findings.c.score.desc()))],
-        )
+
+
+def part_sizes(store: Store) -> dict[str, dict[str, int]]:
+    """How many items each split has placed in each part, the largest part first. Excluded ones are counted."""
+    sizes = select(placements.c.part, func.count()).group_by(placements.c.part).order_by(func.count().desc())
+    known = store.fetch(select(splits.c.id, splits.c.name).order_by(splits.c.id))
+    return {name: dict(store.fetch(sizes.where(placements.c.split == key))) for key, name in known}

@@ -3,23 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
-from curate.audit.contract import Check
-from curate.store import Store
-from curate.store.findings import COLUMNS, Finding, finding_query
+from curate.store.findings import COLUMNS, Finding, fetch_findings, finding_query
 from curate.store.schema import findings, items
-from curate.store.store import chosen
+from curate.store.store import Store, passing
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+class _Check(Protocol):
+    @property
+    def name(self) -> str: ...
+    @property
+    def kinds(self) -> Sequence[str]: ...
 
 
 def list_findings(
     store: Store,
     *,
     kinds: Iterable[str] = (),
-    checks: Sequence[Check] = (),
+    checks: Sequence[_Check] = (),
     where: str = "",
     top: int | None = None,
     state: str = "open",
@@ -41,9 +46,9 @@ def list_findings(
     if checks:
         query = query.where(findings.c.check.in_([check.name for check in checks]) | findings.c.kind.in_(own_kinds))
     with store.read() as connection:
-        query = query.where(chosen(connection, [items.c.key], where, None, False).whereclause)
+        query = query.where(passing(connection, where))
         ordered = query.order_by(findings.c.score.desc(), items.c.id, findings.c.region, findings.c.kind)
-        return [Finding(*row) for row in connection.execute(ordered.limit(limit)).all()]
+        return fetch_findings(connection, ordered.limit(limit))
 
 
 def findings_frame(found: Iterable[Finding]) -> pd.DataFrame:

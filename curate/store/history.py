@@ -1,0 +1,159 @@
+"""The truth's history: reading it, naming points in it, and comparing them."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from sqlalchemy import Connection, func, select
+
+from curate.core.errors import CurateError
+from curate.store import schema
+from curate.store.cells import EXCLUDED, WITHDRAWN, among, histories, item_keys
+from curate.store.changes import unknown_item
+from curate.store.schema import facts, items
+from curate.store.store import Store, Version
+
+ROWS_PER_READ = 20_000
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    number: int
+    at: str
+    who: str
+    why: str
+    source: str
+    cells: int
+    undoes: int | None
+    undone: bool
+    tags: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Difference:
+    """A cell with two values. The field `state` tells of whole items: `absent`, `present` or `excluded`."""
+
+    id: str
+    region: str
+    field: str
+    old: str | None
+    new: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    """One value that an item was given."""
+
+    change: Change
+    region: str
+    field: str
+    old: str | None
+    new: str | None
+    source: str
+
+
+def log(store: Store) -> list[Change]:
+    """Every change set, newest first."""
+    with store.read() as connection:
+        return list(change_sets(connection).values())
+
+
+def item_log(store: Store, item_id: str) -> list[Event]:
+    """Everything that was written about an item, newest first. `ITEM#REGION` narrows it to a region."""
+    item_id, only = store.item_and_region(item_id)
+    with store.read() as connection:
+        if (key := item_keys(connection, [item_id]).get(item_id)) is None:
+            raise unknown_item(item_id)
+        history = histories(connection, [key])[key]
+        changes = change_sets(connection, {fact.change for facts in history.values() for fact in facts})
+    events = [
+        Event(changes[fact.change], region, field, facts[n - 1].shown if n else None, fact.shown, fact.source)
+        for (region, field), facts in history.items()
+        if only in ("", region)
+        for n, fact in enumerate(facts)
+    ]
+    return sorted(events, key=lambda event: -event.change.number)
+
+
+def tag(store: Store, name: str, at: Version = None) -> int:
+    """Name a version, by default the latest. A tag never moves."""
+    if not name.strip() or name.isdecimal():
+        raise CurateError("A tag needs a name that is not a number, since numbers name change sets.")
+    version = store.version(at)
+    with store.write() as connection:
+        taken = connection.scalar(select(schema.tags.c.version).where(schema.tags.c.name == name))
+        if taken is None:
+            connection.execute(schema.tags.insert().values(name=name, version=version))
+        elif taken != version:
+            raise CurateError(f"The tag {name!r} already names version {taken}. Choose another name.")
+    return version
+
+
+_CHANGED_CELLS = """
+    SELECT key, id, region, field,
+        (SELECT coalesce(value, typed) FROM facts WHERE {same} AND change <= :earlier ORDER BY change DESC LIMIT 1),
+        (SELECT coalesce(value, typed) FROM facts WHERE {same} AND change <= :later ORDER BY change DESC LIMIT 1)
+    FROM items JOIN (
+        SELECT DISTINCT item, region, field FROM facts
+        WHERE item BETWEEN :first AND :last AND +change BETWEEN :earlier + 1 AND :later
+    ) AS cell ON key = item
+    WHERE created <= :earlier ORDER BY key, region, field
+""".format(same="(item, region, field) = (cell.item, cell.region, cell.field)")
+
+
+def diff(store: Store, old: Version, new: Version = None) -> Iterator[Difference]:
+    """What differs between two versions, in either order. An item that only one has is one row."""
+    start, end = store.version(old), store.version(new)
+    span = {"earlier": min(start, end), "later": max(start, end)}
+
+    def oriented(item_id: str, region: str, field: str, earlier: str | None, later: str | None) -> Difference:
+        return Difference(item_id, region, field, *((earlier, later) if start <= end else (later, earlier)))
+
+    (last_key,) = store.column("SELECT coalesce(max(key), 0) FROM items WHERE created <= :earlier", span)
+    for first in range(1, last_key + 1, ROWS_PER_READ):
+        keys = {"first": first, "last": first + ROWS_PER_READ - 1}
+        cells = [row for row in store.fetch(_CHANGED_CELLS, span | keys) if row[4] != row[5]]
+        withdrawn = {key for key, _, _, field, *values in cells if field == "state" and WITHDRAWN in values}
+        for key, item_id, region, field, earlier, later in cells:
+            if field == "state":
+                yield oriented(item_id, "", field, _STATES[earlier], _STATES[later])
+            elif key not in withdrawn:
+                yield oriented(item_id, region, field, earlier, later)
+    for key, item_id, state in store.rows(["key", "id", "state"], at=span["later"], excluded=True):
+        if key > last_key:
+            yield oriented(item_id, "", "state", _STATES[WITHDRAWN], _STATES[state])
+
+
+_STATES = {None: "present", EXCLUDED: "excluded", WITHDRAWN: "absent"}
+
+
+def change_sets(connection: Connection, numbers: Iterable[int] | None = None) -> dict[int, Change]:
+    """Newest first. An undo writes the same cells as its target, so one item's change sets include their undos."""
+    tags: dict[int, list[str]] = {}
+    for name, version in connection.execute(select(schema.tags)):
+        tags.setdefault(version, []).append(name)
+    query = select(*schema.changes.c["id", "at", "who", "why", "source", "cells", "undoes"])
+    if numbers is not None:
+        query = query.where(among(schema.changes.c.id, numbers))
+    found, undone = {}, set()
+    for row in connection.execute(query.order_by(schema.changes.c.id.desc())).all():
+        found[row.id] = Change(*row, row.id in undone, tuple(tags.get(row.id, ())))  # type: ignore[call-arg]
+        if row.id not in undone:
+            undone.add(row.undoes)
+    return found
+
+
+class Write(NamedTuple):
+    id: str
+    field: str
+    value: str | None
+
+
+def first_writes(store: Store, numbers: Iterable[int]) -> dict[int, Write]:
+    """One of the values that each of these change sets wrote, to know it by."""
+    query = select(items.c.id, facts.c.field, func.coalesce(facts.c.value, facts.c.typed)).join_from(facts, items)
+    with store.read() as connection:
+        rows = {
+            number: connection.execute(query.where(facts.c.change == number).limit(1)).first() for number in numbers
+        }
+    return {number: Write(*row) for number, row in rows.items() if row}
