@@ -27,7 +27,8 @@ def test_every_public_name_loads_and_is_documented(package):
 @pytest.mark.parametrize(
     ("arguments", "absent"),
     [
-        (["--help"], {"sqlalchemy", "numpy", "rich", "harness"}),
+        (["--help"], {"sqlalchemy", "numpy", "rich", "harness", "curate.formats"}),
+        (["import", "--help"], {"sqlalchemy", "numpy", "lxml", "PIL", "babel", "harness"}),
         (["status"], {"numpy", "alembic", "harness"}),
         (["set", "m1", "country=DE"], {"numpy", "alembic", "babel"}),
     ],

@@ -25,6 +25,18 @@ class _Output(click.Path):
         return path
 
 
+class FormatOption(click.Option):
+    """Lists formats at `{read}` or `{written}` in its help. The registry is loaded only to show that."""
+
+    def get_help_record(self, ctx: click.Context) -> tuple[str, str] | None:
+        from curate.formats import registry
+
+        names = sorted(registry())
+        written = ", ".join(name for name in names if registry()[name].writer)
+        self.help = str(self.help).format(read=", ".join(names), written=written)
+        return super().get_help_record(ctx)
+
+
 PATH = click.Path(path_type=Path)
 OUTPUT = _Output()
 """A file that a command writes. If one of the user's is there, it is kept under another name."""
@@ -32,6 +44,7 @@ OUTPUT = _Output()
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 out = click.option("--out", type=OUTPUT, help="Write a table: UTF-8 CSV, or as the extension says.")
 where = click.option("--where", default="", metavar="FILTER", help="Only these items, such as 'country=FR writer!=7'.")
+format_read = click.option("--format", cls=FormatOption, help="The format, if it is not recognized: {read}.")
 why = click.option("--why", default="", help="The reason, kept in the history.")
 
 

@@ -11,7 +11,7 @@ from curate.core.records import Record
 from curate.exporting import tables, target
 from curate.exporting.choosing import Choice, choose
 from curate.exporting.losses import count_losses
-from curate.formats import FORMATS, manifest, whitespace
+from curate.formats import manifest, registry, whitespace
 from curate.formats.catalogue import format_named
 from curate.formats.table import SUFFIXES
 from curate.formats.writing import Entry
@@ -108,10 +108,11 @@ def _originals(
 def _write_folder(result: Exported, choice: Choice, crops: str | None, lost: Counter[str], force: bool) -> None:
     from curate.exporting.folders import entries
 
-    format = FORMATS[result.format]
+    format = registry()[result.format]
+    assert format.writer
     kinds = list(dict.fromkeys([*choice.store.fields("group"), *["document"] * bool(crops)]))
     with target.new_folder(result.path, force) as folder:
-        writer = getattr(format.module, format.writer)(folder, lost)
+        writer = format.writer(folder, lost)
         listed = []
         for entry in entries(choice, writer, crops):
             result.note(entry.record, entry.part)
@@ -141,7 +142,7 @@ def _write_table_and_images(
 
 def _format_for(store: Store, out: Path, format: str | None) -> str:
     suffix = out.suffix.lower()
-    writable = ", ".join(name for name, about in FORMATS.items() if about.writer or name in _FILES)
+    writable = ", ".join(name for name, about in sorted(registry().items()) if about.writer or name in _FILES)
     if format is None:
         name = "table" if suffix in SUFFIXES else "whitespace" if suffix == ".txt" else _kept_format(store)
         if name is None:
@@ -150,8 +151,8 @@ def _format_for(store: Store, out: Path, format: str | None) -> str:
         name = format_named(format)
         if name == "table" and format.lower() not in ("table", suffix[1:] or "csv"):
             raise CurateError(f"A table's kind goes by its extension. Name the file {out.stem}.{format.lower()}.")
-    if name not in _FILES and not FORMATS[name].writer:
-        raise CurateError(f"curate reads {FORMATS[name].title}, but does not write that. Choose from: {writable}.")
+    if name not in _FILES and not registry()[name].writer:
+        raise CurateError(f"curate reads {registry()[name].title}, but does not write that. Choose from: {writable}.")
     if name not in _FILES and suffix in (*SUFFIXES, ".txt", ".xml"):
         raise CurateError(f"{name} is written as a folder, with the images. Name one, such as {out.with_suffix('')}.")
     return name

@@ -7,10 +7,11 @@ from pathlib import Path
 from curate.core.errors import CurateError, Problem
 from curate.core.records import Record
 from curate.formats import manifest
-from curate.formats.catalogue import FORMATS, format_named, records_of
+from curate.formats.catalogue import format_named, records_of, registry
+from curate.formats.recognize import recognize
 from curate.formats.source import Source
 
-__all__ = ["FORMATS", "Source", "read_truth"]
+__all__ = ["Source", "read_truth", "registry"]
 
 
 def read_truth(
@@ -30,8 +31,6 @@ def read_truth(
     Without `find_images`, as for predictions, records have no `path`, and regions stay in the frame of `size`.
     `grouped` says that the names of subfolders are groups and not classes.
     """
-    from curate.formats.recognize import recognize
-
     path = Path(path)
     if not path.exists():
         raise CurateError(f"{path}: no such file or folder.")
@@ -43,7 +42,7 @@ def read_truth(
         format = "table"
     name, files, image_files = recognize(path, format and format_named(format), grouped)
     if columns and name not in ("table", "imagefolder"):
-        raise CurateError(f"--column is for tables, and {path} is {FORMATS[name].title}.")
+        raise CurateError(f"--column is for tables, and {path} is {registry()[name].title}.")
     source = Source(path, name, files, Path(images) if images else None, columns or {}, encoding, sheet, find_images)
     source.image_files = image_files
     records = records_of(source)

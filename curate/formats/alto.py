@@ -9,6 +9,7 @@ from typing import ClassVar
 from curate.core.geometry import bounds, box_polygon
 from curate.core.records import Polygon, Record, Region, RegionKind
 from curate.formats import markup, shapes
+from curate.formats.format import Format, Sign
 from curate.formats.inputs import Malformed
 from curate.formats.layout import FLAGS, Layout, LayoutWriter
 from curate.formats.levels import children_of, spread
@@ -299,3 +300,6 @@ def _sharing(text: str, words: list[Region]) -> list[Region]:
         elif piece and shared:
             shared[-1].text = f"{shared[-1].text}{piece}"
     return [replace(word, text=(word.text or "").strip()) for word in shared]
+
+
+FORMATS = [Format("alto", "ALTO", parse, "each image", Sign.SIGNATURE, Alto.recognizes, Writer, (".xml", ".alto"))]

@@ -3,80 +3,58 @@
 import pickle
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from functools import cache
 from importlib import import_module
 from pathlib import Path
-from types import ModuleType
-from typing import Literal
+from pkgutil import iter_modules
 
 from curate.core.errors import CurateError
 from curate.core.progress import track
 from curate.core.records import Record
+from curate.formats.format import Format
 from curate.formats.frames import frame_of, inside
-from curate.formats.inputs import Malformed
+from curate.formats.inputs import Malformed, blaming
 from curate.formats.locate import ImageFinder, composed, files_under, ids_for, is_image_name, page_id, stem
 from curate.formats.source import Source
 
 HELD_WHOLE = 2000
 
 
-@dataclass(frozen=True)
-class Format:
-    title: str
-    module_name: str
-    files: Literal["each image", "many images", "its own"]
-    """What one file describes. For the first two the module has `parse(source, path)`; else `read(source)`."""
-    writer: str = "Writer"
-    """The class that exports a folder, if there is one."""
-
-    @property
-    def module(self) -> ModuleType:
-        return import_module(f"curate.formats.{self.module_name}")
-
-
-FORMATS = {
-    "table": Format("a table", "rows", "its own", ""),
-    "whitespace": Format("ids and countries", "whitespace", "its own", ""),
-    "page": Format("PAGE XML", "page", "each image"),
-    "alto": Format("ALTO", "alto", "each image"),
-    "icdar2015": Format("ICDAR 2015", "icdar", "each image"),
-    "icdar2013": Format("ICDAR 2013", "icdar", "each image", "Writer2013"),
-    "paddle-det": Format("a PaddleOCR detection list", "paddle", "many images", "DetectionWriter"),
-    "paddle-rec": Format("a list of images and texts", "paddle", "many images", "RecognitionWriter"),
-    "gt-txt": Format(".gt.txt pairs", "gt_txt", "each image"),
-    "coco": Format("COCO", "coco", "many images"),
-    "label-studio": Format("Label Studio tasks", "label_studio", "many images"),
-    "imagefolder": Format("a Hugging Face imagefolder", "imagefolder", "many images"),
-    "classes": Format("a folder for each class", "folders", "its own"),
-    "images": Format("images with no truth", "folders", "its own", ""),
-    "hocr": Format("hOCR", "hocr", "each image", ""),
-    "tesseract": Format("Tesseract TSV", "tesseract", "each image", ""),
-    "iam": Format("IAM", "iam", "its own", ""),
-}
+@cache
+def registry() -> dict[str, Format]:
+    """The formats that this package's modules declare, by name, in the order in which they are tried."""
+    package = import_module(__package__)
+    modules = (import_module(f"{__package__}.{module.name}") for module in iter_modules(package.__path__))
+    declared = [format for module in modules for format in getattr(module, "FORMATS", ())]
+    return {format.name: format for format in sorted(declared, key=lambda format: format.sign)}
 
 
 def format_named(name: str) -> str:
     name = name.lower().replace("_", "-")
     name = "table" if name in ("csv", "tsv", "xlsx", "jsonl") else name
-    if name not in FORMATS:
-        raise CurateError(f"There is no format {name!r}. The formats are: {', '.join(FORMATS)}.")
+    if name not in registry():
+        raise CurateError(f"There is no format {name!r}. The formats are: {', '.join(sorted(registry()))}.")
     return name
 
 
 def records_of(source: Source) -> Iterator[Record]:
-    format = FORMATS[source.format]
-    if format.files == "its own":
-        return format.module.read(source)
-    return (_one_each if format.files == "each image" else _listed)(source, format.module)
+    format = registry()[source.format]
+    return {"each image": _one_each, "many images": _listed, "its own": _as_parsed}[format.files](source, format)
 
 
-def _one_each(source: Source, module: ModuleType) -> Iterator[Record]:
+def _as_parsed(source: Source, format: Format) -> Iterator[Record]:
+    for path in source.files or [source.path]:
+        with blaming(path):
+            yield from format.parse(source, path)
+
+
+def _one_each(source: Source, format: Format) -> Iterator[Record]:
     finder = source.finder()
     repeats = Counter(path.name for path in source.files)
     claimed: set[str | None] = set()
     for path in track(source.files, "Reading annotations"):
         with source.attempt(path):
-            for record in module.parse(source, path):
+            for record in format.parse(source, path):
                 record.where = str(path)
                 record.id = stem(record.file or record.id or path.stem)
                 _place(source, record, finder, path)
@@ -101,13 +79,13 @@ def _place(source: Source, record: Record, finder: ImageFinder, path: Path) -> N
             record.id, record.path, record.file = stem(numbered[0]), numbered[0], Path(numbered[0]).name
 
 
-def _listed(source: Source, module: ModuleType) -> Iterator[Record]:
+def _listed(source: Source, format: Format) -> Iterator[Record]:
     # No id is known before every name is. Meanwhile a long list's boxes wait pickled, in a fifth of the memory.
     found: list[Record | bytes] = []
     names = []
     for path in source.files:
         with source.attempt(path):
-            for record in module.parse(source, path):
+            for record in format.parse(source, path):
                 with source.attempt(record.where):
                     record = record if record.path else source.place(record, source.finder(path))
                     found.append(pickle.dumps(record) if record.regions and len(found) > HELD_WHOLE else record)

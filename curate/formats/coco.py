@@ -1,11 +1,13 @@
 """COCO. It has no field for text: COCO-Text's `utf8_string` is written, and the other usual ones are read."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, get_args
 
 from curate.core.records import Record, Region, RegionKind
 from curate.formats import inputs, shapes, writing
+from curate.formats.format import Format, Head, Sign
 from curate.formats.inputs import Malformed
 from curate.formats.source import Source
 from curate.formats.writing import Entry
@@ -96,3 +98,11 @@ class Writer(writing.BoxWriter):
         }
         for part, (images, annotations) in self._parts.items():
             self.save_json(f"{part}.json", shared | {"images": images, "annotations": annotations})
+
+
+def _recognizes(head: Head) -> bool:
+    one_object = head.text.lstrip().startswith("{") and not re.search(r"\}\s*\n\s*\{", head.text)
+    return one_object and "data" not in head.keys and bool(head.keys & {"images", "categories", "image_id"})
+
+
+FORMATS = [Format("coco", "COCO", parse, "many images", Sign.SIGNATURE, _recognizes, Writer, (".json",))]

@@ -10,14 +10,15 @@ from urllib.parse import unquote
 from curate.core.errors import CurateError, Problem
 from curate.core.records import Record
 from curate.formats import writing
-from curate.formats.locate import composed, ids_for
+from curate.formats.format import Format, Sign
+from curate.formats.locate import composed, ids_for, is_image_name
 from curate.formats.source import Source
 from curate.formats.writing import Entry
 
 PART = re.compile(r"train(ing)?|val(id(ation)?)?|dev|eval|test(ing)?", re.IGNORECASE)
 
 
-def read(source: Source) -> Iterator[Record]:
+def parse(source: Source, path: Path) -> Iterator[Record]:
     names = relative_names(source.folder, source.image_files)
     ids, root = ids_for(names), str(source.folder.absolute())
     for name, where in zip(names, source.image_files, strict=True):
@@ -76,3 +77,9 @@ def _folder(record: Record) -> str:
 
     name = re.sub(r"[^\w -]|^[ -]| $", escaped, _class_of(record))
     return name if name[0] == "%" or writing.is_safe(name.replace("%", "")) else re.sub(".", escaped, name, count=1)
+
+
+FORMATS = [
+    Format("classes", "a folder for each class", parse, "its own", Sign.NAME, lambda _: False, Writer),
+    Format("images", "images with no truth", parse, "its own", Sign.NAME, lambda head: is_image_name(head.name)),
+]

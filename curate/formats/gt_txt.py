@@ -5,6 +5,7 @@ from pathlib import Path
 
 from curate.core.records import Record, text_of
 from curate.formats import inputs, writing
+from curate.formats.format import Format, Sign
 from curate.formats.source import Source
 from curate.formats.writing import LINE_BREAK, Entry
 
@@ -31,3 +32,6 @@ class Writer(writing.Writer):
     def add(self, entry: Entry) -> None:
         self.save(entry.part, entry.stem + SUFFIX, f"{text_of(entry.record)}\n")
         self.list(entry.part, entry.file)
+
+
+FORMATS = [Format("gt-txt", ".gt.txt pairs", parse, "each image", Sign.NAME, lambda h: h.name.endswith(SUFFIX), Writer)]

@@ -5,16 +5,16 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from lxml import etree
-
 from curate.core.geometry import box_polygon
 from curate.core.records import Record, Region, RegionKind
 from curate.formats import inputs, markup, shapes
+from curate.formats.format import Format, Head, Sign
 from curate.formats.inputs import Malformed
 from curate.formats.locate import is_image_name
 from curate.formats.markup import Element
 from curate.formats.source import Source
 
+_SUFFIXES = (".hocr", ".html", ".htm", ".xhtml")
 _KINDS: dict[str, RegionKind] = {
     "ocr_carea": "block",
     "ocrx_block": "block",
@@ -30,6 +30,8 @@ _KINDS: dict[str, RegionKind] = {
 
 
 def parse(source: Source, path: Path) -> Iterator[Record]:
+    from lxml import etree
+
     text = inputs.read_text(path, source.encoding)
     parser = etree.HTMLParser(encoding="utf-8", no_network=True, remove_comments=True)
     root = etree.fromstring(text.encode(), parser) if text.strip() else None
@@ -93,3 +95,10 @@ def _text(element: Element) -> str:
     if len(element) and element.xpath(".//*[@class='ocrx_cinfo' or @class='ocr_symbol']") and _kind(element) == "word":
         return (element.text or "").strip()
     return " ".join("".join(element.itertext()).split())
+
+
+def _recognizes(head: Head) -> bool:
+    return head.suffix == ".hocr" or (head.root.lower() in ("html", "body", "div") and "ocr_page" in head.text)
+
+
+FORMATS = [Format("hocr", "hOCR", parse, "each image", Sign.SIGNATURE, _recognizes, None, _SUFFIXES)]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from curate.core.records import Record
 from curate.formats import inputs
+from curate.formats.format import Format, Sign
 from curate.formats.inputs import Malformed
 from curate.formats.source import Source
 
@@ -13,16 +14,13 @@ from curate.formats.source import Source
 ROW = re.compile(r"([a-z]\d\d-\d{3}[a-z]?)(-\d\d(-\d\d)?) +(ok|err?) +(?:-?\d+ +){5}\S+ +(.*)")
 
 
-def read(source: Source) -> Iterator[Record]:
-    for path in source.files:
-        writers = _writers(source, path)
-        # The lists lie in ascii/, beside words/ and lines/.
-        finder = source.finder()
-        with inputs.blaming(path):
-            for number, line in inputs.lines(path, source.encoding):
-                if not line.startswith("#"):
-                    with source.attempt(where := f"{path}, row {number}"):
-                        yield source.place(_record(line, where, writers), finder)
+def parse(source: Source, path: Path) -> Iterator[Record]:
+    # The lists lie in ascii/, beside words/ and lines/.
+    writers, finder = _writers(source, path), source.finder()
+    for number, line in inputs.lines(path, source.encoding):
+        if not line.startswith("#"):
+            with source.attempt(where := f"{path}, row {number}"):
+                yield source.place(_record(line, where, writers), finder)
 
 
 def _record(line: str, where: str, writers: dict[str, str]) -> Record:
@@ -44,3 +42,6 @@ def _writers(source: Source, path: Path) -> dict[str, str]:
     with inputs.blaming(forms):
         rows = [line.split() for _, line in inputs.lines(forms, source.encoding) if not line.startswith("#")]
     return {row[0]: row[1] for row in rows if len(row) > 1}
+
+
+FORMATS = [Format("iam", "IAM", parse, "its own", Sign.LINES, lambda head: head.mostly(ROW))]

@@ -1,12 +1,14 @@
 """ICDAR 2015 (four corners and a text on each line) and 2013 (an inclusive box and a quoted text)."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
+from functools import partial
 from pathlib import Path
 
 from curate.core.geometry import bounds, box_polygon
 from curate.core.records import Record, Region
 from curate.formats import inputs, shapes
+from curate.formats.format import Format, Sign
 from curate.formats.inputs import Malformed
 from curate.formats.source import Source
 from curate.formats.writing import LINE_BREAK, BoxWriter, Entry
@@ -14,6 +16,8 @@ from curate.formats.writing import LINE_BREAK, BoxWriter, Entry
 _NUMBER = r"(-?\d+(?:\.\d+)?)"
 CORNERS = re.compile(r"\s*" + r"\s*,\s*".join([_NUMBER] * 8) + r"\s*(?:,(.*))?")
 BOX = re.compile(r"\s*" + r"(?:\s*,\s*|\s+)".join([_NUMBER] * 4) + r'(?:\s*,\s*|\s+|$)(".*"|[^\d\s].*|[^,\s]*)\s*')
+# Stricter than the reader, since YOLO's lines are five numbers too.
+_BOX_SIGN = re.compile(r"\s*-?\d+(?:[, ]+-?\d+){3}(?:[, ]+[^\d, ].*)?")
 PREFIX = re.compile(r"^(gt|res)_", re.IGNORECASE)
 
 
@@ -73,3 +77,14 @@ class Writer2013(Writer):
         self.lost["outlines, reduced to upright boxes"] += set(region.polygon) != set(box_polygon(*box))
         left, top, right, bottom = map(round, box)
         return f"{left}, {top}, {right - 1}, {bottom - 1}, {_quoted(text)}"
+
+
+def _owns(file: Path, image_stems: Set[str]) -> bool:
+    return bool(PREFIX.match(file.name)) or file.stem in image_stems
+
+
+_icdar = partial(Format, parse=parse, files="each image", sign=Sign.LINES, owns=_owns)
+FORMATS = [
+    _icdar("icdar2015", "ICDAR 2015", recognizes=lambda head: head.mostly(CORNERS), writer=Writer),
+    _icdar("icdar2013", "ICDAR 2013", recognizes=lambda head: head.mostly(_BOX_SIGN), writer=Writer2013),
+]

@@ -7,6 +7,7 @@ from typing import Any
 
 from curate.core.records import TRUTH_FIELDS, Record, Region
 from curate.formats import columns, inputs, rows, shapes, writing
+from curate.formats.format import Format, Sign
 from curate.formats.source import Source
 from curate.formats.writing import Entry
 
@@ -78,3 +79,7 @@ class Writer(writing.BoxWriter):
         for folder, listed in self._rows.items():
             lines = (json.dumps(self._blank | row, ensure_ascii=False) + "\n" for row in listed)
             self.save(folder, NAMES[0], "".join(lines))
+
+
+_TITLE = "a Hugging Face imagefolder"
+FORMATS = [Format("imagefolder", _TITLE, parse, "many images", Sign.NAME, lambda head: head.name in NAMES, Writer)]

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote
-from xml.sax.saxutils import quoteattr
 
 from curate.core.records import TRUTH_FIELDS, Polygon, Record, Region
-from curate.formats import columns, inputs, shapes, writing
+from curate.formats import columns, inputs, markup, shapes, writing
+from curate.formats.format import Format, Head, Sign
 from curate.formats.inputs import Malformed
 from curate.formats.locate import is_image_name
 from curate.formats.source import Source
@@ -194,7 +194,7 @@ class Writer(writing.BoxWriter):
         view = [
             '<Image name="image" value="$ocr"/>',
             '<Labels name="type" toName="image">',
-            *(f"  <Label value={quoteattr(label)}/>" for label in self._labels),
+            *(f'  <Label value="{label.translate(markup.IN_ATTRIBUTES)}"/>' for label in self._labels),
             "</Labels>",
             '<Rectangle name="bbox" toName="image"/>',
             '<Polygon name="poly" toName="image"/>',
@@ -205,3 +205,11 @@ class Writer(writing.BoxWriter):
             ),
         ]
         self.save("", "labeling-config.xml", "<View>\n" + "".join(f"  {line}\n" for line in view) + "</View>\n")
+
+
+def _recognizes(head: Head) -> bool:
+    has_data = head.keys and re.search(r'"data"\s*:\s*\{', head.text)
+    return bool(has_data or head.keys & {"from_name", "original_width", "annotation_id"})
+
+
+FORMATS = [Format("label-studio", "Label Studio tasks", parse, "many images", Sign.SIGNATURE, _recognizes, Writer)]

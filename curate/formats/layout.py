@@ -12,10 +12,9 @@ from dataclasses import replace
 from pathlib import PurePath
 from typing import ClassVar
 
-from lxml import etree
-
 from curate.core.records import Record, Region, RegionKind, lines_of
 from curate.formats import markup, shapes
+from curate.formats.format import Head
 from curate.formats.frames import frame_of
 from curate.formats.levels import agreeing, children_of
 from curate.formats.locate import is_image_name
@@ -51,6 +50,10 @@ class Layout(ABC):
 
     def record(self, annotation: bytes) -> Record:
         return Record(file=self.file, regions=list(self.regions.values()), size=self.size, annotation=annotation)
+
+    @classmethod
+    def recognizes(cls, head: Head) -> bool:
+        return head.root == cls.ROOT
 
     @classmethod
     @abstractmethod
@@ -92,10 +95,7 @@ class Layout(ABC):
         if record.file != page.file and (not document or (page.file and record.file)):
             page.name_image(markup.NOT_IN_XML.sub("", record.file))
         page.patch(shapes.regions_or_whole(record), record.size, orientation, lost)
-        if document:
-            return bytes(document)
-        etree.indent(page.root)
-        return etree.tostring(page.root, encoding="UTF-8", xml_declaration=True) + b"\n"
+        return bytes(document) if document else markup.indented(page.root)
 
     @classmethod
     def kept(cls, record: Record) -> markup.Editable | None:

@@ -3,9 +3,6 @@
 import re
 from dataclasses import dataclass
 from typing import Any
-from xml.sax.saxutils import escape
-
-from lxml import etree
 
 from curate.formats.inputs import Malformed
 
@@ -16,10 +13,13 @@ NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 _TOKEN = re.compile(r"""<!--.*?-->|<!\[CDATA\[.*?\]\]>|<\?.*?\?>|<(?:[^>"']++|"[^"]*+"|'[^']*+')++>""", re.DOTALL)
 _ATTRIBUTE = re.compile(r"""(\s+)([^\s=]+)(\s*=\s*)("[^"]*"|'[^']*')""")
-_IN_ATTRIBUTES = {'"': "&quot;", "\n": "&#10;", "\r": "&#13;", "\t": "&#9;"}
+_IN_TEXT = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"})
+IN_ATTRIBUTES = _IN_TEXT | str.maketrans({'"': "&quot;", "\n": "&#10;", "\t": "&#9;"})
 
 
 def parse(data: bytes) -> Element:
+    from lxml import etree
+
     parser = etree.XMLParser(resolve_entities=False, no_network=True, load_dtd=False, collect_ids=False)
     try:
         root = etree.fromstring(data.lstrip(), parser)
@@ -37,6 +37,13 @@ def parse(data: bytes) -> Element:
     return root
 
 
+def indented(root: Element) -> bytes:
+    from lxml import etree
+
+    etree.indent(root)
+    return etree.tostring(root, encoding="UTF-8", xml_declaration=True) + b"\n"
+
+
 def name(element: Element) -> str:
     """The tag without its namespace; empty for a comment."""
     return element.tag.rpartition("}")[2] if isinstance(element.tag, str) else ""
@@ -48,10 +55,8 @@ def child(element: Element, tag: str) -> Element:
 
 def new(beside: Element, tag: str, **attributes: str) -> Element:
     """A loose element in the namespace of another."""
-    namespace = etree.QName(beside).namespace
-    return beside.makeelement(
-        etree.QName(namespace, tag), attributes, {beside.prefix: namespace} if namespace else None
-    )
+    namespace = beside.nsmap.get(beside.prefix)
+    return beside.makeelement(f"{{{namespace or ''}}}{tag}", attributes, namespace and {beside.prefix: namespace})
 
 
 def insert(parent: Element, element: Element, *before: str) -> Element:
@@ -79,7 +84,7 @@ def remove(element: Element) -> None:
 
 def arrange(present: list[Element], wanted: list[Element]) -> None:
     """Give the places of `present` to the same elements in another order."""
-    slots = [(etree.Comment(), element.tail) for element in present]
+    slots = [(element.makeelement("slot"), element.tail) for element in present]
     for element, (slot, _) in zip(present, slots, strict=True):
         element.getparent().replace(element, slot)
     for element, (slot, tail) in zip(wanted, slots, strict=True):
@@ -160,7 +165,7 @@ class Editable:
         parts.append(was.raw_tail if node.tail == was.tail else self._escaped(node.tail))
 
     def _escaped(self, text: str | None) -> str:
-        return escape(text or "", {"\r": "&#13;"}).replace("\n", self._line_end)
+        return (text or "").translate(_IN_TEXT).replace("\n", self._line_end)
 
 
 def _restated(was: _Written, attributes: dict[str, str]) -> str:
@@ -168,11 +173,11 @@ def _restated(was: _Written, attributes: dict[str, str]) -> str:
         space, key, equals, _ = found.groups()
         if attributes.get(key) == was.attributes.get(key):
             return found[0]
-        return f'{space}{key}{equals}"{escape(attributes[key], _IN_ATTRIBUTES)}"' if key in attributes else ""
+        return f'{space}{key}{equals}"{attributes[key].translate(IN_ATTRIBUTES)}"' if key in attributes else ""
 
     start = _ATTRIBUTE.sub(again, was.start)
     added = [
-        f' {key}="{escape(value, _IN_ATTRIBUTES)}"' for key, value in attributes.items() if key not in was.attributes
+        f' {key}="{value.translate(IN_ATTRIBUTES)}"' for key, value in attributes.items() if key not in was.attributes
     ]
     cut = -2 if start.endswith("/>") else -1
     return start[:cut] + "".join(added) + start[cut:]

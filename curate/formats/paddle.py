@@ -11,6 +11,7 @@ from typing import Any
 
 from curate.core.records import Record, Region, text_of
 from curate.formats import inputs, shapes, writing
+from curate.formats.format import Format, Head, Sign
 from curate.formats.icdar import unquoted
 from curate.formats.inputs import Malformed
 from curate.formats.source import Source
@@ -93,3 +94,22 @@ class RecognitionWriter(writing.Writer):
         # PaddleOCR silently drops the characters that its dictionary lacks. The space is an option of its own.
         self.save("", "characters.dict", "".join(f"{letter}\n" for letter in sorted(self._characters - {" "})))
         super().close()
+
+
+def _truths(head: Head) -> list[str]:
+    return [found[3] or "" for found in map(LINE.fullmatch, head.lines) if found] if head.mostly(LINE) else []
+
+
+def _has_boxes(head: Head) -> bool:
+    truths = _truths(head)
+    return any(re.match(r'\s*\[\s*\{\s*"', truth) for truth in truths) or set(truths) == {"[]"}
+
+
+def _has_texts(head: Head) -> bool:
+    return any(map(str.strip, _truths(head)))
+
+
+FORMATS = [
+    Format("paddle-det", "a PaddleOCR detection list", parse, "many images", Sign.LINES, _has_boxes, DetectionWriter),
+    Format("paddle-rec", "a list of images and texts", parse, "many images", Sign.LINES, _has_texts, RecognitionWriter),
+]

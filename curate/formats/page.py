@@ -9,6 +9,7 @@ from typing import ClassVar
 
 from curate.core.records import Polygon, Record, Region, lines_of
 from curate.formats import markup, shapes
+from curate.formats.format import Format, Sign
 from curate.formats.inputs import Malformed
 from curate.formats.layout import FLAGS, LEVELS, Layout, LayoutWriter
 from curate.formats.levels import children_of
@@ -239,3 +240,6 @@ def _set_points(element: Element, polygon: Polygon) -> None:
         element[:] = [markup.new(element, "Point", x=x, y=y) for x, y in whole]
     elif _points(element) != polygon:
         element.set("points", " ".join(map(",".join, whole)))
+
+
+FORMATS = [Format("page", "PAGE XML", parse, "each image", Sign.SIGNATURE, Page.recognizes, Writer, (".xml",))]

@@ -2,24 +2,21 @@
 
 import re
 import shlex
+from itertools import filterfalse
 from pathlib import Path
 from typing import TypeVar
 
 from curate.core.errors import CurateError
-from curate.formats import columns, iam, icdar, imagefolder, inputs, manifest, paddle, whitespace
-from curate.formats.catalogue import FORMATS
+from curate.formats import icdar, inputs, manifest
+from curate.formats.catalogue import registry
 from curate.formats.folders import PART, class_folders, relative_names
+from curate.formats.format import Head, Sign
 from curate.formats.locate import files_under, is_image_name, stem
-from curate.formats.table import JSON_TABLES, SEPARATORS, SUFFIXES, read_table
+from curate.formats.rows import roles_of
+from curate.formats.table import SUFFIXES, read_table
 
 T = TypeVar("T")
 
-_ROOT = re.compile(r"<(?![?!])(?:[\w.-]+:)?([\w.-]+)")
-# Stricter than the reader, since YOLO's lines are five numbers too.
-_ICDAR_2013 = re.compile(r"\s*-?\d+(?:[, ]+-?\d+){3}(?:[, ]+[^\d, ].*)?")
-_XML_FORMATS = {"PcGts": "page", "alto": "alto"}
-_PLAIN_TEXT = (".txt", ".dat", ".lst", ".list", ".truth", ".tru", "")
-_TRUTH_SUFFIXES = frozenset((*SUFFIXES, *_PLAIN_TEXT, ".xml", ".alto", ".hocr", ".html", ".htm", ".xhtml"))
 _NOT_CLASSES = re.compile(
     r"(writer|author|scribe|hand|user|subject|w|batch|week|day|box|scan|vol|book|doc|page|image|img)s?[-_ ]?\d*"
     r"(?<!^hand)(?<!^w)(?<!^box)(?<!^book)|\d{4}[-_]\d\d([-_]\d\d)?",
@@ -38,13 +35,8 @@ def recognize(path: Path, format: str | None = None, grouped: bool = False) -> t
         with inputs.blaming(path):
             format = format or format_of(path) or _by_suffix(path)
         return format, [path], [str(path)] if is_image_name(path.name) else []
-    images: list[str] = []
-    others: list[Path] = []
-    for name in files_under(path):
-        if is_image_name(name):
-            images.append(name)
-        else:
-            others.append(Path(name))
+    names = list(files_under(path))
+    images, others = list(filter(is_image_name, names)), list(map(Path, filterfalse(is_image_name, names)))
     if format in ("images", "classes"):
         return format, [], _some(images, path, "images")
     return *_in_folder(path, others, images, format, grouped), images
@@ -71,69 +63,21 @@ def _in_folder(
         if len(choices) > 1:
             raise _ambiguous(path, [_command(path, name, files) for name, files in choices])
         format = choices[0][0]
-    files = found.get(format, [])
-    if FORMATS[format].files == "each image":
+    files, about = found.get(format, []), registry()[format]
+    if about.files == "each image":
         # A damaged or empty file among its kin is theirs: it must be read or reported, never passed over.
-        suffixes = {file.suffix.lower() for file in files} or {".xml" if format in ("page", "alto") else ".txt"}
-        kin = [file for file in doubtful if file.suffix.lower() in suffixes and _belongs(file, format, stems)]
+        suffixes = {file.suffix.lower() for file in files} or {about.suffixes[0]}
+        kin = [file for file in doubtful if file.suffix.lower() in suffixes and about.owns(file, stems)]
         files = sorted([*files, *kin])
     elif len(groups := _together(format, files)) > 1:
         raise _ambiguous(path, [_command(path, format, group) for group in groups])
-    return format, _some(files, path, f"files of {FORMATS[format].title}")
+    return format, _some(files, path, f"files of {about.title}")
 
 
 def format_of(path: Path) -> str | None:
     """None for a file that is no truth file; empty for one that may be, but whose start does not show it."""
-    name, suffix = path.name.lower(), path.suffix.lower()
-    if name.endswith(".gt.txt"):
-        return "gt-txt"
-    if name in imagefolder.NAMES:
-        return "imagefolder"
-    if is_image_name(name):
-        return "images"
-    start = inputs.head(path, 1 << 16)
-    if "page_num" in (top := start[:500].lower()) and "word_num" in top:
-        return "tesseract"
-    if start.lstrip().startswith("<") and suffix not in SUFFIXES:
-        root = _ROOT.search(re.sub(r"<!--.*?(-->|$)", "", start, flags=re.DOTALL) if "<!--" in start else start)
-        if root and root[1] in _XML_FORMATS:
-            return _XML_FORMATS[root[1]]
-        return "hocr" if suffix == ".hocr" or "ocr_page" in start else None if root else ""
-    if suffix in JSON_TABLES:
-        return _json_format(start, suffix)
-    return "table" if suffix in SUFFIXES else _text_format(start) or ""
-
-
-def _json_format(start: str, suffix: str) -> str | None:
-    keys = set(re.findall(r'"(\w+)"\s*:', start))
-    if suffix != ".json":
-        return "table"
-    if start.lstrip().startswith("{") and keys & {"images", "categories", "image_id"} and "data" not in keys:
-        return "coco" if not re.search(r"\}\s*\n\s*\{", start) else "table"
-    if keys & {"from_name", "original_width", "annotation_id"} or re.search(r'"data"\s*:\s*\{', start):
-        return "label-studio"
-    return "table" if re.match(r"\s*\[\s*\{|\s*\{.*\}\s*\n\s*\{", start) else ""
-
-
-def _text_format(start: str) -> str | None:
-    lines = [line for line in re.split(r"[\r\n]+", start) if line.strip() and not line.startswith(("#", "```"))]
-    del lines[40:]
-
-    def most(pattern: re.Pattern[str]) -> bool:
-        return 0 < len(lines) <= 2 * sum(bool(pattern.fullmatch(line[:2000].rstrip())) for line in lines)
-
-    for line in lines[:10]:
-        for cells in (line.split(mark) for mark in SEPARATORS if mark in line):
-            if {"id", "file"} & {columns.role_of(cell) for cell in cells} and not any(map(is_image_name, cells)):
-                return "table"
-    for name, pattern in (("icdar2015", icdar.CORNERS), ("icdar2013", _ICDAR_2013), ("iam", iam.ROW)):
-        if most(pattern):
-            return name
-    if most(paddle.LINE):
-        truths = [found[3] or "" for found in map(paddle.LINE.fullmatch, lines) if found]
-        boxed = any(re.match(r'\s*\[\s*\{\s*"', truth) for truth in truths) or set(truths) == {"[]"}
-        return "paddle-det" if boxed else "paddle-rec" if any(truth.strip() for truth in truths) else None
-    return "whitespace" if sum(len(line.split()) > 1 for line in lines) and whitespace.looks_like(lines) else None
+    head = Head(path)
+    return next((name for name, format in registry().items() if format.recognizes(head)), None if head.root else "")
 
 
 def _by_suffix(path: Path) -> str:
@@ -144,15 +88,15 @@ def _by_suffix(path: Path) -> str:
     if not path.stat().st_size:
         raise inputs.Malformed("the file is empty")
     raise inputs.Malformed(
-        f"curate does not recognize its format. If it is one of these, give --format: {', '.join(FORMATS)}"
+        f"curate does not recognize its format. If it is one of these, give --format: {', '.join(sorted(registry()))}"
     )
 
 
 def _candidates(files: list[Path]) -> tuple[dict[str, list[Path]], list[Path]]:
     found: dict[str, list[Path]] = {}
-    doubtful = []
+    doubtful, suffixes = [], {suffix for format in registry().values() for suffix in format.suffixes}
     for file in files:
-        if file.suffix.lower() in _TRUTH_SUFFIXES and file.name != manifest.NAME and file.is_file():
+        if file.suffix.lower() in suffixes and file.name != manifest.NAME and file.is_file():
             with inputs.blaming(file):
                 format = format_of(file)
             if format == "" or (format == "table" and not _names_items(file)):
@@ -163,8 +107,6 @@ def _candidates(files: list[Path]) -> tuple[dict[str, list[Path]], list[Path]]:
 
 
 def _names_items(path: Path) -> bool:
-    from curate.formats.rows import roles_of
-
     try:
         return bool(roles_of(read_table(path)))
     except CurateError as error:
@@ -182,19 +124,13 @@ def _refuse_unread(doubtful: list[Path]) -> None:
             )
 
 
-def _belongs(file: Path, format: str, image_stems: set[str]) -> bool:
-    if file.suffix.lower() == ".txt":
-        return format.startswith("icdar") and (bool(icdar.PREFIX.match(file.name)) or file.stem in image_stems)
-    return True
-
-
 def _together(format: str, files: list[Path]) -> list[list[Path]]:
     """The sets of files that make one data set. Lists go together only if they are its parts: train, val, test."""
 
     def unparted(file: Path) -> str:
         return re.sub(rf"(?<![a-z])({PART.pattern})(?![a-z])", "", str(file), flags=re.IGNORECASE)
 
-    if FORMATS[format].files == "each image" or format == "imagefolder":
+    if registry()[format].files == "each image" or registry()[format].sign == Sign.NAME:
         return [files]
     groups: dict[str, list[Path]] = {}
     for file in files:
@@ -224,11 +160,10 @@ def _kind_of_image_folder(folder: Path, images: list[str], grouped: bool) -> str
 
 
 def _command(folder: Path, format: str, files: list[Path]) -> str:
-    if len(files) == 1 and FORMATS[format].files != "each image":
-        return f"curate import {shlex.quote(str(files[0]))}  # {FORMATS[format].title}"
-    if FORMATS[format].files != "each image":
-        return " && ".join(f"curate import {shlex.quote(str(file))}" for file in files) + f"  # {FORMATS[format].title}"
-    return f"curate import {shlex.quote(str(folder))} --format {format}  # {len(files):,} of {FORMATS[format].title}"
+    about = registry()[format]
+    if about.files != "each image":
+        return " && ".join(f"curate import {shlex.quote(str(file))}" for file in files) + f"  # {about.title}"
+    return f"curate import {shlex.quote(str(folder))} --format {format}  # {len(files):,} of {about.title}"
 
 
 def _ambiguous(folder: Path, commands: list[str]) -> Ambiguous:

@@ -8,19 +8,15 @@ from curate.core.errors import CurateError, Problem
 from curate.core.records import TRUTH_FIELDS, Record, Region
 from curate.formats import columns
 from curate.formats.columns import EXTRA_PREFIX, GROUP_PREFIX, GROUPS
+from curate.formats.format import Format, Head, Sign
 from curate.formats.inputs import Malformed
 from curate.formats.locate import composed, is_image_name
 from curate.formats.source import Source
-from curate.formats.table import Table, read_table
+from curate.formats.table import SEPARATORS, SUFFIXES, Table, read_table
 
 _TOTALS = re.compile(r"(grand |sub)?totals?:?|sum", re.IGNORECASE)
 _NOT_SHOWN = (EXTRA_PREFIX, columns.STAMP, columns.FOUND_AT, columns.REGION_TEXT)
 _SEPARATOR_NAMES = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"}
-
-
-def read(source: Source) -> Iterator[Record]:
-    for path in source.files:
-        yield from read_file(source, path)
 
 
 def read_file(source: Source, path: Path) -> Iterator[Record]:
@@ -154,3 +150,15 @@ def _describe(source: Source, table: Table, roles: dict[str, int]) -> None:
         "kept columns": [table.header[at] for name, at in roles.items() if name.startswith(EXTRA_PREFIX)],
     }
     source.notes.update({name: value for name, value in notes.items() if value})
+
+
+def _recognizes(head: Head) -> bool:
+    if head.suffix == ".json":
+        return bool(re.match(r"\s*\[\s*\{|\s*\{.*\}\s*\n\s*\{", head.text))
+    rows = (line.split(mark) for line in head.lines[:10] for mark in SEPARATORS if mark in line)
+    return head.suffix in SUFFIXES or any(
+        {"id", "file"} & set(map(columns.role_of, cells)) and not any(map(is_image_name, cells)) for cells in rows
+    )
+
+
+FORMATS = [Format("table", "a table", read_file, "its own", Sign.HEADINGS, _recognizes, None, SUFFIXES)]

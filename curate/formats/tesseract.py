@@ -5,6 +5,7 @@ from pathlib import Path
 
 from curate.core.records import Record, Region
 from curate.formats import inputs, shapes
+from curate.formats.format import Format, Head, Sign
 from curate.formats.inputs import Malformed
 from curate.formats.source import Source
 
@@ -51,3 +52,10 @@ def _add(page: Record, cells: list[str]) -> None:
     elif level == 5 and text:
         confidence = shapes.confidence(cells[10].replace(",", "."), 100)
         page.regions.append(Region(f"w{line_id[1:]}_{word}", "word", box, text, line_id, confidence=confidence))
+
+
+def _recognizes(head: Head) -> bool:
+    return "page_num" in (top := head.text[:500].lower()) and "word_num" in top
+
+
+FORMATS = [Format("tesseract", "Tesseract TSV", parse, "each image", Sign.SIGNATURE, _recognizes, None, (".tsv",))]

@@ -13,6 +13,7 @@ from curate.core.errors import Problem
 from curate.core.files import written_aside
 from curate.core.records import Record
 from curate.formats import columns, inputs
+from curate.formats.format import Format, Head, Sign
 from curate.formats.locate import composed, is_image_name, stem
 from curate.formats.source import Source
 
@@ -28,17 +29,11 @@ def split(line: str) -> Line:
     return id, " ".join(words[:start]), tuple(words[start:])
 
 
-def looks_like(lines: list[str]) -> bool:
+def _recognizes(head: Head) -> bool:
     from curate.countries import resolve
 
-    names = [split(line)[1] for line in lines[:SAMPLE] if not _is_header(line)]
+    names = [split(line)[1] for line in head.lines if not _is_header(line)]
     return 0 < len(names) <= 2 * sum(bool(name) and resolve(name).status != "unknown" for name in names)
-
-
-def read(source: Source) -> Iterator[Record]:
-    for path in source.files:
-        with inputs.blaming(path):
-            yield from _read_file(source, path)
 
 
 def rows(path: Path, encoding: str | None, count: Callable[[str], None] = lambda _: None) -> Iterator[tuple[int, Line]]:
@@ -54,7 +49,7 @@ def rows(path: Path, encoding: str | None, count: Callable[[str], None] = lambda
             yield number, parts
 
 
-def _read_file(source: Source, path: Path) -> Iterator[Record]:
+def parse(source: Source, path: Path) -> Iterator[Record]:
     sample = [vector for _, (_, _, vector) in islice(rows(path, source.encoding), SAMPLE) if vector]
     features = next((n for n, _ in Counter(map(len, sample)).most_common()), 0)
     source.notes |= {"encoding": inputs.encoding_of(source.encoding).removesuffix("-sig"), "features": features}
@@ -95,3 +90,6 @@ def _is_header(line: str) -> bool:
 
 def _has_digit(text: str) -> bool:
     return re.search(r"\d", text) is not None
+
+
+FORMATS = [Format("whitespace", "ids and countries", parse, "its own", Sign.LINES, _recognizes)]

@@ -31,7 +31,7 @@ from curate.cli.output import suggest
     help="What the images are. Default: the model's kind, or what the truth suggests.",
 )
 @click.option("--stage", "stages", metavar="STAGE=NAME", multiple=True, help="Replace a stage, as for `read`.")
-@click.option("--format", help="The predictions' format, if it is not recognized.")
+@options.format_read
 @options.reading
 @results.pack
 @results.redact

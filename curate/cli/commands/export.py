@@ -18,8 +18,8 @@ from curate.cli.output import count, print_json, say, suggest
 @click.argument("out", type=options.PATH)
 @click.option(
     "--format",
-    help="For a folder: page, alto, icdar2015, icdar2013, paddle-det, paddle-rec, gt-txt, coco, label-studio, "
-    "imagefolder or classes. A file goes by its extension: .csv, .tsv, .xlsx, .jsonl, or .txt for ids and countries.",
+    cls=options.FormatOption,
+    help="For a folder: {written}. A file goes by its extension: .csv, .tsv, .xlsx, .jsonl, or .txt for countries.",
 )
 @click.option("--split", help="Keep this split's parts apart, with a list of files for each.")
 @click.option("--fold", type=int, help="In a split of folds, the one that is `val`. The others are `train`.")

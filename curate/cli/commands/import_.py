@@ -23,7 +23,7 @@ SHOWN = 20
 )
 @click.argument("path", type=options.PATH)
 @options.reading
-@click.option("--format", help="The format, where a folder could be read in two ways.")
+@options.format_read
 @click.option("--set", "constants", multiple=True, metavar="KIND=VALUE", help="Give every item this group or field.")
 @click.option("--group", "patterns", multiple=True, metavar="KIND=REGEX", help="Take a group from the image's path.")
 @click.option("--groups", "groups_table", type=options.PATH, help="A second table, of id or file and groups.")

@@ -13,7 +13,7 @@ from curate.core.errors import CheckFailed, CurateError
 from curate.core.geometry import bounds, box_polygon
 from curate.core.records import Record, Region, lines_of, text_of
 from curate.exporting import export
-from curate.formats import FORMATS, read_truth
+from curate.formats import read_truth, registry
 from curate.formats.writing import Entry
 from curate.imaging.decode import decode, encode
 from curate.splits import make_split, parts_of
@@ -110,7 +110,7 @@ corners = st.tuples(st.integers(0, 50), st.integers(0, 25), st.integers(51, 120)
 @given(pages=st.lists(st.lists(st.tuples(corners, texts), min_size=1, max_size=3), min_size=4, max_size=4))
 def test_boxes_and_texts_come_back_exactly(tmp_path_factory, format, pages):
     folder = tmp_path_factory.mktemp("boxes")
-    writer = getattr(FORMATS[format].module, FORMATS[format].writer)(folder, Counter())
+    writer = registry()[format].writer(folder, Counter())
     for number, boxes in enumerate(pages):
         regions = [Region(f"l{n}", "line", box_polygon(*box), text) for n, (box, text) in enumerate(boxes)]
         record = Record(f"p{number}", regions=regions, size=(120, 60))
