@@ -43,7 +43,7 @@ def cached_map(
 ) -> Iterator[Arrays]:
     """Like `parallel_map`, but what was computed before is not computed again, even after an interruption.
 
-    `what` names everything besides the input that shapes the result: the method, its version, its settings.
+    `what` is the `cache_key` of everything besides the input that shapes the result: the code and its settings.
     `key` gives an input's image key, by which `forget` finds it, and whatever else tells inputs apart.
     The default suits a `Picture`. Store features as float16.
     """
@@ -94,6 +94,17 @@ def cached_json(name: str, build: Callable[[], Any]) -> Any:
         with written_aside(path) as draft:
             draft.write_text(data, "ascii")
     return json.loads(data)
+
+
+def pack_json(value: Any) -> np.ndarray:
+    """A JSON value as an array, which is all that the cache and model files hold. Arrays in it become lists."""
+    import numpy as np
+
+    return np.frombuffer(json.dumps(value, separators=(",", ":"), default=lambda own: own.tolist()).encode(), np.uint8)
+
+
+def unpack_json(array: np.ndarray) -> Any:
+    return json.loads(array.tobytes())
 
 
 def forget(images: Iterable[str]) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 
 from curate.audit.contract import AuditContext, Finding, NotApplicable
 from curate.cache import Arrays, cached_map
+from curate.core.cache_keys import cache_key
 from curate.core.progress import track
 from curate.imaging.decode import UnreadableImage
 from curate.imaging.picture import Picture
@@ -31,7 +32,7 @@ def find(context: AuditContext) -> Iterator[Finding]:
                 lost.add(picture.image)
             yield picture
 
-    surveys = cached_map("ink survey 2", survey, pictures(), key=lambda p: (p.image, str(len(p.data))), batch=100)
+    surveys = cached_map(cache_key(survey), survey, pictures(), key=lambda p: (p.image, str(len(p.data))), batch=100)
     clipped = []
     touching = 0
     for (item_id, image, text), found in zip(rows, track(surveys, "Looking at images", len(rows)), strict=True):

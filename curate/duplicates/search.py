@@ -9,6 +9,7 @@ from itertools import tee
 from typing import TYPE_CHECKING
 
 from curate.cache import Arrays, cached_map, recall
+from curate.core.cache_keys import cache_key
 from curate.core.progress import track
 from curate.imaging.picture import Picture
 from curate.parallel import batched, parallel_map
@@ -111,7 +112,7 @@ def _fingerprints(keys: Sequence[str], load: Loader) -> Iterator[Arrays | None]:
     """None where a linked file is lost. Only pictures that the cache does not know are fetched."""
     from curate.duplicates.fingerprints import fingerprint
 
-    what = f"fingerprint {METHOD}"
+    what = cache_key(fingerprint)
     # Sending a few small pictures to a worker costs as much as the work, and a small store must still be shared out.
     per_task = min(max(8, len(keys) // 64), 128)
     for batch in batched(keys, FINGERPRINTS_PER_READ):

@@ -7,12 +7,12 @@ import cv2
 import numpy as np
 
 from curate.audit.contract import LISTED, AuditContext, Finding, NotApplicable
-from curate.cache import Arrays
+from curate.cache import Arrays, pack_json, unpack_json
 from curate.core.geometry import as_polygon, bounds
 from curate.core.records import Polygon, Record, Region
 from curate.parallel import batched
 from harness.checks.legibility import legible, per_image
-from harness.stages.neural import backbone, pretrained
+from harness.stages.neural import pretrained
 from harness.stages.neural.ink import Ink, survey
 
 PAGES_AT_ONCE = 500
@@ -29,9 +29,9 @@ def find(context: AuditContext) -> Iterator[Finding]:
     for batch in batched(pages, PAGES_AT_ONCE):
         outlined += len(batch)
         keys = [(image or "", json.dumps(outlines)) for _, image, outlines in batch]
-        found = per_image(context.store, f"uncovered 2 {backbone.VERSION}", _look, keys, batch=4)
+        found = per_image(context.store, _look, keys, batch=4)
         for (item, *_), arrays in zip(batch, found, strict=True):
-            if arrays and (lines := json.loads(arrays["lines"].tobytes())):
+            if arrays and (lines := unpack_json(arrays["lines"])):
                 yield _finding(item, lines)
     if not outlined:
         raise NotApplicable("no image has outlined text")
@@ -76,7 +76,7 @@ def _look(image: np.ndarray, outlines: str) -> Arrays:
             score = 0.95 * float(probabilities.mean() ** 2 * (1 - 0.7 ** len(probabilities)))
             polygon = as_polygon((np.array(crop.region.polygon) / ink.scale).round(1))
             lines.append({"text": text, "polygon": polygon, "score": round(score, 3)})
-    return {"lines": np.frombuffer(json.dumps(lines).encode(), np.uint8)}
+    return {"lines": pack_json(lines)}
 
 
 def _loose_writing(ink: Ink, outlines: list[np.ndarray]) -> np.ndarray | None:

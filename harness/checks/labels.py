@@ -9,6 +9,7 @@ import numpy as np
 from curate.audit.classes import typos_among
 from curate.audit.contract import LISTED, AuditContext, Finding, NotApplicable
 from curate.cache import MANY, Arrays, recall, remember
+from curate.core.cache_keys import cache_key
 from curate.imaging.picture import Picture
 from curate.splits.grouping import derive_units
 from harness.checks.unlabelled import lacking
@@ -17,8 +18,6 @@ from harness.stages.classifier.kernel import KernelSums
 from harness.stages.classifier.label_noise import FEWEST, beats_guessing, doubt, judgeable, without_suspects
 from harness.stages.classifier.model import numbered
 
-# Part of the cache key. Raise it when the same images and labels would give other scores.
-VERSION = 2
 # The classifiers are fitted afresh once this share of some class's labels is new to them.
 STALE_SHARE = 0.1
 MOST_SCORES_KEPT = 50_000_000
@@ -81,7 +80,7 @@ def _held_out(
     """Each image's `scores` by classifiers of the other `folds`. They owe nothing to its label, so they outlast it."""
     units = derive_units(context.store, context.folds.by, search=False)
     basis = repr((images, labels, units.of(names).tolist())).encode()
-    what, key = f"label scores {VERSION} {context.seed}", (MANY, context.store.setting("identity"))
+    what, key = cache_key(_held_out, context.seed), (MANY, context.store.setting("identity"))
     digest = np.frombuffer(hashlib.sha256(basis).digest(), np.uint8)
     kept = next(recall(what, [key]))
     if kept and np.array_equal(kept["digest"], digest) and not _is_stale(kept["classes"], classes):

@@ -6,6 +6,7 @@ import numpy as np
 import regex
 
 from curate.cache import Arrays, cached_map, recall
+from curate.core.cache_keys import cache_key
 from curate.core.progress import track
 from curate.imaging.decode import UnreadableImage
 from curate.imaging.picture import Picture
@@ -28,7 +29,7 @@ def legible(pixels: np.ndarray) -> tuple[str, np.ndarray]:
 
 
 def per_image(
-    store: Store, what: str, look: Callable[[np.ndarray, str], Arrays], keys: Sequence[tuple[str, str]], batch: int
+    store: Store, look: Callable[[np.ndarray, str], Arrays], keys: Sequence[tuple[str, str]], batch: int
 ) -> Iterator[Arrays]:
     """`look(pixels, detail)` for each pair of an image key and a detail; nothing for an image that cannot be had.
 
@@ -41,6 +42,7 @@ def per_image(
         except UnreadableImage:
             return {}
 
+    what = cache_key(look)
     known = list(recall(what, keys))
     wanted = [key for key, found in zip(keys, known, strict=True) if found is None]
     jobs = zip(store.pictures((image for image, _ in wanted), strict=False), (own for _, own in wanted), strict=True)

@@ -8,7 +8,6 @@ from curate.audit.contract import LISTED, AuditContext, Finding, NotApplicable
 from curate.cache import Arrays
 from curate.store import Store
 from harness.checks.legibility import is_latin, legible, per_image
-from harness.stages.neural import backbone
 from harness.stages.neural.ink import Ink, survey
 
 # In letter heights, to either side of a window's middle.
@@ -43,7 +42,7 @@ def find(context: AuditContext) -> Iterator[Finding]:
 
 def probabilities(store: Store, images: Sequence[str]) -> list[float]:
     """For each image key, the probability that the image is upside down."""
-    found = per_image(store, f"orientation 1 {backbone.VERSION}", _look, [(image, "") for image in images], batch=32)
+    found = per_image(store, _look, [(image, "") for image in images], batch=32)
     return [float(0.99 / (1 + np.exp(1.5 * (WORTHWHILE - own["lead"][0])))) if own else 0.0 for own in found]
 
 

@@ -1,6 +1,5 @@
 """A model as one file: arrays in safetensors, with a JSON description. Loading one runs no code from it."""
 
-import json
 import zlib
 from importlib import import_module
 from pathlib import Path
@@ -10,6 +9,7 @@ import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
+from curate.cache import pack_json, unpack_json
 from curate.core.errors import CurateError
 from curate.core.files import written_aside
 from harness.models.model import KINDS, Model
@@ -52,7 +52,7 @@ def to_bytes(model: Model) -> bytes:
         for part, (own, _) in states.items()
         for name, array in own.items()
     }
-    arrays[DESCRIPTION] = np.frombuffer(json.dumps(description).encode(), np.uint8)
+    arrays[DESCRIPTION] = pack_json(description)
     return save(arrays | {CHECKSUM: _checksum(arrays)})
 
 
@@ -62,7 +62,7 @@ def from_bytes(data: bytes, name: str) -> Model:
         arrays = load(data)
         if CHECKSUM in arrays and not np.array_equal(arrays.pop(CHECKSUM), _checksum(arrays)):
             raise ValueError("its checksum does not match")
-        description = json.loads(arrays.pop(DESCRIPTION).tobytes())
+        description = unpack_json(arrays.pop(DESCRIPTION))
         if description["format"] > FORMAT:
             raise CurateError(f"{name} was made by a newer curate. Upgrade curate to use it.")
         if description["kind"] not in KINDS or any(np.isnan(array).any() for array in arrays.values()):

@@ -3,14 +3,13 @@
 from collections.abc import Iterable, Iterator
 from functools import partial
 
-from curate.cache import Arrays, cached_map
-from curate.core.code_version import code_version
+from curate.cache import Arrays, cached_map, pack_json, unpack_json
+from curate.core.cache_keys import identity_of
 from curate.imaging.decode import UnreadableImage
 from curate.imaging.picture import Picture
 from curate.parallel import parallel_map
-from harness.models.model import AnyKind, Model
-from harness.stages.encoding import packed, reading_from_json, reading_to_json, unpacked
-from harness.stages.identity import identity_of
+from harness.models.model import Model
+from harness.stages.encoding import reading_from_json, reading_to_json
 from harness.stages.protocols import Reader, Reading
 
 BATCHES = {"character": 64, "line": 16, "address": 4}
@@ -41,21 +40,14 @@ def cache_name(model: Reader) -> str | None:
     """All that shapes a reading besides its picture; None where that is unknown, or not worth a look-up."""
     if isinstance(model, Model) and not model.reads_text:
         return None
-    if not (identity := identity_of(model)):
-        return None
-    tables = ""
-    if isinstance(model, AnyKind) or getattr(model, "mail", None):
-        from curate.countries.tables import edition
-
-        tables = edition()
-    return f"reading {identity} {code_version('curate', 'harness')} {tables}"
+    return identity_of(attempt, model)
 
 
 def _packed(model: Reader, picture: Picture) -> Arrays:
     found = attempt(model, picture)
-    return packed(found if isinstance(found, str) else reading_to_json(found))
+    return {"reading": pack_json(found if isinstance(found, str) else reading_to_json(found))}
 
 
 def _unpacked(arrays: Arrays) -> Attempt:
-    found = unpacked(arrays)
+    found = unpack_json(arrays["reading"])
     return found if isinstance(found, str) else reading_from_json(found)

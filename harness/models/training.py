@@ -7,7 +7,7 @@ from dataclasses import asdict
 from typing import Any
 
 from curate import splits, views
-from curate.core.code_version import library_versions
+from curate.core.cache_keys import library_versions
 from curate.core.errors import CurateError
 from curate.core.records import lines_of, text_of
 from curate.store import Store

@@ -4,22 +4,10 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
-from curate.cache import Arrays
 from curate.core.records import Region
 from harness.stages.protocols import Reading
 
 to_json = json.JSONEncoder(check_circular=False, separators=(",", ":"), default=lambda numpy: numpy.tolist()).encode
-
-
-def packed(value: Any) -> Arrays:
-    """For the cache, which holds only arrays."""
-    return {"json": np.frombuffer(to_json(value).encode(), np.uint8)}
-
-
-def unpacked(arrays: Arrays) -> Any:
-    return json.loads(arrays["json"].tobytes())
 
 
 def reading_to_json(reading: Reading) -> list[Any]:

@@ -3,16 +3,13 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from math import prod
-from uuid import uuid4
 
 import numpy as np
 
 from curate.core.geometry import as_polygon
 from curate.core.records import Region
 from harness.stages.crops import cut, frame_of, slice_of, whole
-from harness.stages.identity import identity_of
 from harness.stages.order import LineOrder
 from harness.stages.protocols import Crop, Detector, Orderer, Reading, Recognition, Recognizer, Segmenter
 
@@ -55,15 +52,6 @@ class Pipeline:
             "segment": [crop.region.polygon for crop in crops],
         }
         return reading
-
-    @property
-    def identity(self) -> str:
-        """For cache keys: it changes with any stage's settings or weights, and each time where that is unknown."""
-        return self._known_identity or uuid4().hex
-
-    @cached_property
-    def _known_identity(self) -> str | None:
-        return identity_of(self)
 
 
 def assemble(lines: Sequence[Line]) -> Reading:

@@ -1,6 +1,5 @@
 """A stored text's candidates: the readings, and the small edits that they hint at, each with its evidence."""
 
-import json
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -9,7 +8,7 @@ from itertools import accumulate
 import numpy as np
 from rapidfuzz.distance import Levenshtein, Postfix, Prefix
 
-from curate.cache import Arrays
+from curate.cache import Arrays, pack_json, unpack_json
 from curate.core.records import Polygon
 from curate.core.text import Normalization, differences
 from harness.checks.texts.entries import Writing
@@ -55,7 +54,7 @@ class Judgement:
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "Judgement":
-        reading, confidence, gap, candidates, places = json.loads(arrays["said"].tobytes())
+        reading, confidence, gap, candidates, places = unpack_json(arrays["said"])
         return cls(reading, confidence, gap, candidates, places, arrays["errors"], arrays["evidence"], arrays["mends"])
 
 
@@ -85,7 +84,7 @@ def judgement_arrays(reader: Reader, stored: str | None, writing: Writing) -> Ar
         _places(text, found[0].texts[:3], frames, writing.polygon) if readings[0] != text else [],
     ]
     return {
-        "said": np.frombuffer(json.dumps(said).encode(), np.uint8),
+        "said": pack_json(said),
         "errors": np.array([own.errors for own in found], np.int8),
         "evidence": np.array([own.evidence for own in found], np.float16),
         "mends": np.array(

@@ -1,31 +1,27 @@
 """A reader for each fold, which has learnt from the other folds alone, and keeping them from one audit to the next."""
 
-import json
 import random
 import zlib
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from hashlib import sha256
 
 import numpy as np
 
 from curate import cache
 from curate.audit.contract import AuditContext
+from curate.core.cache_keys import cache_key
 from curate.core.text import Normalization
 from curate.splits.grouping import derive_units
 from harness.checks.texts.entries import Entry
 from harness.checks.texts.reading import Reader
 from harness.checks.texts.rounds import two_rounds
-from harness.stages.neural import backbone
 from harness.stages.neural.feature_store import FeatureStore
 from harness.stages.neural.head import Head
 from harness.stages.neural.vocabulary import language_of
 from harness.stages.protocols import InputKind
 
-# Part of every cache key. Raise it when the same texts would give other readers.
-VERSION = 2
 # Readers are fitted afresh once this share of the texts is new to them.
 STALE_SHARE = 0.2
 MOST_CHARACTERS = 150_000
@@ -54,15 +50,11 @@ class FoldModels:
             for fold, reader in enumerate(self.readers)
             for name, array in (reader.head.arrays() if reader.head else {}).items()
         }
-        return heads | {"said": np.frombuffer(json.dumps(said).encode(), np.uint8), "digests": self.digests}
-
-    @cached_property
-    def identity(self) -> str:
-        return sha256(b"".join(self.arrays[name].tobytes() for name in sorted(self.arrays))).hexdigest()
+        return heads | {"said": cache.pack_json(said), "digests": self.digests}
 
     @classmethod
     def from_arrays(cls, arrays: cache.Arrays, conventions: Normalization) -> "FoldModels":
-        said, readers = json.loads(arrays["said"].tobytes()), []
+        said, readers = cache.unpack_json(arrays["said"]), []
         for fold, (alphabet, texts, *settings) in enumerate(said["readers"]):
             own = {name.partition("/")[2]: array for name, array in arrays.items() if name.startswith(f"{fold}/")}
             readers.append(Reader(Head.from_arrays(alphabet, own) if own else None, texts, conventions, *settings))
@@ -74,17 +66,17 @@ def fold_models_for(
 ) -> tuple[FoldModels, dict[str, int], str]:
     """The readers, the one that may judge each item, and a name for the cache that changes with them."""
     store, folds = context.store, context.folds
-    what = f"text readers {VERSION} {backbone.VERSION} {context.seed} {conventions.to_json()}"
+    what = cache_key(fold_models_for, context.seed, conventions.to_json())
     key = (cache.MANY, store.setting("identity"))
     digests = np.array([zlib.crc32(repr((e.item, e.region, e.text)).encode()) for e in entries if e.text], np.uint32)
     if kept := next(cache.recall(what, [key])):
         models = FoldModels.from_arrays(kept, conventions)
         is_fresh = np.isin(digests, models.digests, invert=True).sum() <= STALE_SHARE * len(digests)
         if is_fresh and (judges := _judges(context, models)):
-            return models, judges, f"{what} {models.identity}"
+            return models, judges, cache_key(what, models.arrays)
     models = _fitted(context, entries, conventions, digests)
     cache.remember(what, {key: models.arrays})
-    return models, folds.fold, f"{what} {models.identity}"
+    return models, folds.fold, cache_key(what, models.arrays)
 
 
 def _judges(context: AuditContext, models: FoldModels) -> dict[str, int] | None:

@@ -6,6 +6,7 @@ from functools import partial
 
 from curate import cache
 from curate.audit.contract import AuditContext
+from curate.core.cache_keys import cache_key
 from curate.core.progress import step
 from curate.parallel import batched, parallel_map
 from harness.checks.texts.candidates import Judgement, judgement_arrays
@@ -13,8 +14,6 @@ from harness.checks.texts.entries import Entry, Writing, writing_of
 from harness.checks.texts.fold_models import FoldModels
 from harness.checks.texts.reading import Reader
 
-# Part of every cache key. Raise it when a reader's judgement of the same text would change.
-VERSION = 6
 LINES_AT_ONCE = 2000
 BATCH_CHARACTERS, UNKNOWN_LENGTH = 800, 100
 
@@ -32,7 +31,7 @@ class OutOfFoldScorer:
     def judged(self, entries: Sequence[Entry]) -> list[Judgement]:
         """Each is kept under its own image, so a correction costs one judgement, and a purge erases it."""
         keys = [(entry.image, repr((self.judges[entry.item], entry.outline, entry.text))) for entry in entries]
-        what = f"text judgements {VERSION} {self.name}"
+        what = cache_key(_judgement, self.name)
         unique = dict(zip(keys, entries, strict=True))
         kept = zip(unique, cache.recall(what, unique), strict=True)
         found = {key: Judgement.from_arrays(arrays) for key, arrays in kept if arrays}

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 import shapely
 
-from curate.cache import Arrays, cached_map
+from curate.cache import Arrays, cached_map, pack_json, unpack_json
+from curate.core.cache_keys import cache_key
 from curate.core.geometry import as_polygon
 from curate.core.records import Polygon, Region, lines_of
 from curate.core.text import Normalization, graphemes
@@ -22,7 +23,6 @@ from harness.evaluation.runs.spool import encode_page, from_values, values_of
 from harness.models import Model
 from harness.models.prediction_cache import cache_name
 from harness.stages.crops import cut, frame_of
-from harness.stages.encoding import packed, unpacked
 from harness.stages.pipeline import Pipeline
 from harness.stages.protocols import Crop, Reading, Recognition
 
@@ -65,11 +65,11 @@ def read_with_oracles(
     plans = [*((stage,) for stage in stages), *(tuple(stages[:end]) for end in range(2, len(stages) + 1))]
     work, batch = partial(_packed, model, plans, normalize), 1 if model.kind == "page" else 4
     if name := cache_name(model):
-        found = cached_map(f"oracles {stages} {normalize!r} {name}", work, pieces, key=_key, batch=batch)
+        found = cached_map(cache_key(_packed, stages, normalize.to_json(), name), work, pieces, key=_key, batch=batch)
     else:
         found = parallel_map(work, pieces, batch=batch)
     for arrays in found:
-        yield {plan: from_values(values) for plan, values in unpacked(arrays).items()}
+        yield {plan: from_values(values) for plan, values in unpack_json(arrays["readings"]).items()}
 
 
 def _key(piece: Piece) -> tuple[str, str]:
@@ -77,7 +77,8 @@ def _key(piece: Piece) -> tuple[str, str]:
 
 
 def _packed(model: Model, plans: list[tuple[str, ...]], normalize: Normalization, piece: Piece) -> Arrays:
-    return packed({plan: values_of(reading) for plan, reading in _read(model, plans, normalize, piece).items()})
+    readings = _read(model, plans, normalize, piece)
+    return {"readings": pack_json({plan: values_of(reading) for plan, reading in readings.items()})}
 
 
 def _read(model: Model, plans: list[tuple[str, ...]], normalize: Normalization, piece: Piece) -> dict[str, Reading]:

@@ -12,8 +12,6 @@ from curate.countries.places import CONTINENTS, cities_of, population_of, states
 from curate.countries.tables import kept
 from harness.mail.parsing.spotting import Lexicon
 
-# Raise it with any change here: the built table is kept in the cache folder.
-VERSION = 4
 NAME, CITY, STATE, CONTINENT, ENDORSEMENT, STREET = range(6)
 
 # The share of a country's mail that bears a name of each kind.
@@ -75,7 +73,7 @@ class Gazetteer:
 
 @cache
 def gazetteer() -> Gazetteer:
-    table = kept(f"gazetteer{VERSION}", _build)
+    table = kept("gazetteer", _build)
     words = table["words"].split()
     counts, kinds, owners = (np.array(table[column]) for column in ("counts", "kinds", "owners"))
     shares = np.exp(np.array(table["logs"]) / 10)

@@ -10,12 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from curate.cache import cached_map
-from curate.core.code_version import code_version
+from curate.cache import cached_map, pack_json, unpack_json
+from curate.core.cache_keys import cache_key
 from curate.core.geometry import as_polygon
 from curate.core.records import Polygon
 from curate.countries import codes
-from curate.countries.tables import edition
 from curate.imaging.decode import UnreadableImage
 from curate.imaging.picture import Picture
 from harness.mail.bayes.measures import NOISY, Name, find_name, measure
@@ -110,9 +109,9 @@ def evidence_of(
     pictures: Iterable[Picture], pipeline: Pipeline, *, full_text: bool = False
 ) -> Generator[Evidence, None, None]:
     """In order, from the cache or else on every core. A picture that cannot be decoded gives no evidence."""
-    what = f"mail evidence {code_version('harness.mail', 'harness.stages')} {edition()} {pipeline.identity} {full_text}"
+    what = cache_key(extract_evidence, pipeline, full_text)
     for arrays in cached_map(what, partial(_packed, pipeline, full_text), pictures, batch=4):
-        features, found = json.loads(arrays["facts"].tobytes())
+        features, found = unpack_json(arrays["facts"])
         yield Evidence(arrays["ratios"], features, found, arrays["transcript"].tobytes())
 
 
@@ -131,6 +130,6 @@ def _packed(pipeline: Pipeline, full_text: bool, picture: Picture) -> dict[str, 
         evidence = Evidence.of_vector(())
     return {
         "ratios": evidence.ratios,
-        "facts": np.frombuffer(json.dumps([evidence.features, evidence.found]).encode(), np.uint8),
+        "facts": pack_json([evidence.features, evidence.found]),
         "transcript": np.frombuffer(evidence.transcript, np.uint8),
     }

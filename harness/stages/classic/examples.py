@@ -17,8 +17,6 @@ from harness.stages.crops import frame_of, frames_of, whole
 from harness.stages.order import LineOrder
 from harness.stages.protocols import Detector
 
-VERSION = 3
-
 
 class Origin(NamedTuple):
     item: str

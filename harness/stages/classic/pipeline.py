@@ -7,7 +7,6 @@ import numpy as np
 
 from curate.core.errors import CurateError
 from harness.stages.classic.detector import Search, WindowDetector
-from harness.stages.classic.examples import VERSION
 from harness.stages.classic.recognizer import LatticeRecognizer, Lexicon
 from harness.stages.classic.splitting import Splitter
 from harness.stages.classifier.learners import arrays_of, learner_from
@@ -16,6 +15,8 @@ from harness.stages.neural.language import Language
 from harness.stages.pipeline import Cutter, Pipeline, WholeImage
 from harness.stages.protocols import Crop, Reading, Recognition, Recognizer, Segmenter
 
+# Written into model files. Raise it only if classifiers trained on the old strips could not read the new.
+VERSION = 3
 State = tuple[dict[str, np.ndarray], dict[str, Any]]
 
 

@@ -9,6 +9,7 @@ from itertools import chain, compress, cycle
 import numpy as np
 
 from curate.cache import cached_map
+from curate.core.cache_keys import cache_key
 from curate.core.errors import CurateError
 from curate.core.progress import track
 from curate.core.text import Normalization
@@ -149,7 +150,7 @@ def _train_detector(sheets: Iterable[Sheet], count: int, search: Search, budget:
 
 def _cut_lines(sheets: Iterable[Sheet], detector: Detector, count: int) -> tuple[list[Line], list[str]]:
     """The lines, and the items that gave none."""
-    what = f"classic strips {examples.VERSION} "
+    what = cache_key(examples.strip_arrays)
     lines, lineless = [], []
     for batch in batched(track(sheets, "Cutting out lines", count), 256):
         work = partial(examples.strip_arrays, detector)

@@ -8,11 +8,13 @@ import cv2
 import numpy as np
 
 from curate.cache import cached_map
+from curate.core.cache_keys import cache_key
 from curate.core.progress import track
 from curate.imaging.decode import UnreadableImage
 from curate.imaging.picture import Picture
 from curate.imaging.raster import scaled
 
+# Written into model files. Raise it only if a classifier trained on the old features could not use the new.
 VERSION = 2
 LARGEST = 128
 FEW = 2000
@@ -108,7 +110,7 @@ class Features:
     def of_pictures(self, pictures: Iterable[Picture], count: int) -> np.ndarray:
         """Up to `count` pictures × rows × features, as float16, by way of the cache. Zeros for an unreadable one."""
         rows = np.zeros((count, *self(np.zeros((1, 1), np.uint8)).shape), np.float16)
-        made = cached_map(f"{self!r} {VERSION}", self._arrays, pictures, batch=256)
+        made = cached_map(cache_key(self), self._arrays, pictures, batch=256)
         filled = 0
         for filled, arrays in enumerate(track(made, "Describing images", count), 1):
             rows[filled - 1] = arrays["rows"]

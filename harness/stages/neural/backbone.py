@@ -9,7 +9,7 @@ import numpy as np
 from harness.stages.neural import graphs
 from harness.stages.neural.line_normalization import CleanLine, Framing, Strip
 
-# Part of every cache key. Raise it when features of the same crop would change.
+# Written into model files. Raise it only if a head trained on the old features could not read the new.
 VERSION = 4
 # The first TOP features are what the pretrained output layer sees.
 TOP, WIDTH = 120, 504

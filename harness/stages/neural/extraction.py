@@ -11,11 +11,13 @@ from rapidfuzz.distance import Levenshtein
 from curate.cache import Arrays
 from curate.core.geometry import bounds
 from curate.core.records import Polygon, Region
+from curate.imaging.distortions.rendering import render
 from curate.imaging.picture import Picture
-from curate.views import draw_recipes, render
+from curate.views.sampling import draw_recipes
 from harness.stages.crops import cut
-from harness.stages.neural import backbone, pretrained
+from harness.stages.neural import backbone
 from harness.stages.neural.line_normalization import Framing, shrunk, whiten
+from harness.stages.pipeline import Pipeline
 from harness.stages.protocols import CROPS, Crop, InputKind
 
 DISTORTIONS = ("rotate", "elastic", "stroke", "blur")
@@ -39,19 +41,19 @@ class Job:
         """Truth is outlined more tidily than the detector will do it, so every other variant takes its crops."""
         return bool(self.polygons) and self.kind not in CROPS and self.variant % 2 == 1
 
-    def key(self) -> tuple[str, str]:
-        detector = pretrained(self.kind).identity if self.detects or self.redetects else ""
+    def key(self, layout_key: str) -> tuple[str, str]:
+        detector = layout_key if self.detects or self.redetects else ""
         return self.picture.image, repr((self.picture.recipe, self.polygons, self.variant, detector))
 
 
-def extract(job: Job) -> Arrays:
+def extract(pipeline: Pipeline, job: Job) -> Arrays:
     image = job.picture.gray()
     if job.detects:
-        crops = _detected(image, job.kind)
+        crops = _detected(image, pipeline)
     else:
         crops = [cut(image, Region("", "line", polygon)) for polygon in job.polygons or [()]]
     if job.redetects:
-        detected = _detected(image, job.kind)
+        detected = _detected(image, pipeline)
         crops = [next((other for other in detected if _same_line(crop, other)), crop) for crop in crops]
     seed = zlib.crc32(f"{job.picture.image} {job.picture.recipe} {job.variant}".encode())
     found = [
@@ -86,8 +88,7 @@ def share_out(truth: Sequence[str], readings: Sequence[str]) -> list[str]:
     ]
 
 
-def _detected(image: np.ndarray, kind: InputKind) -> list[Crop]:
-    pipeline = pretrained(kind)
+def _detected(image: np.ndarray, pipeline: Pipeline) -> list[Crop]:
     crops = pipeline.segmenter.segment(image, pipeline.detector.detect(image))
     return [crops[index] for line in pipeline.orderer.order([crop.region for crop in crops]) for index in line]
 

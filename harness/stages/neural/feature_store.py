@@ -7,15 +7,17 @@ from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from curate.cache import Arrays, cache_folder, cached_map
 from curate.core import progress
+from curate.core.cache_keys import cache_key
 from curate.core.records import Record, lines_of
 from curate.core.text import Normalization
 from curate.imaging.picture import Picture
-from harness.stages.neural import backbone
+from harness.stages.neural import pretrained
 from harness.stages.neural.backbone import WIDTH, Features
 from harness.stages.neural.extraction import Job, extract, share_out
 from harness.stages.neural.recognizer import NeuralRecognizer
@@ -116,4 +118,6 @@ class FeatureStore(AbstractContextManager["FeatureStore"]):
 def extracted(jobs: Iterable[Job], kind: InputKind) -> Iterator[Arrays]:
     """What `extract` makes of each job, through the cache."""
     batch = {"page": 1, "address": 4}.get(kind, 16)
-    return cached_map(f"line features {backbone.VERSION}", extract, jobs, key=Job.key, batch=batch)
+    pipeline = pretrained(kind)
+    key = partial(Job.key, layout_key=cache_key(pipeline.detector, pipeline.segmenter, pipeline.orderer))
+    return cached_map(cache_key(extract), partial(extract, pipeline), jobs, key=key, batch=batch)

@@ -1,6 +1,5 @@
 """The pretrained PP-OCRv6 networks that the `rapidocr` wheel carries, cut down and run on one thread."""
 
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -11,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from curate.cache import Arrays, recall, remember
+from curate.core.cache_keys import cache_key
 from curate.core.errors import CurateError
 
-CUT = "cut graph 3"
 DETECTOR = "PP-OCRv6_det_small"
 RECOGNIZER = "PP-OCRv6_rec_small"
 # What the output layer sees, and the convolutional features from before attention.
@@ -62,10 +61,10 @@ def _prepared(name: str) -> Arrays:
     path = Path(package.origin).parent / "models" / f"{name}.onnx" if package and package.origin else None
     if path is None or not path.is_file():
         raise CurateError(f"The pretrained network {name} is missing. Install the rapidocr 3.10 package.")
-    key = name, str(zlib.crc32(path.read_bytes()))
-    if (arrays := next(recall(CUT, [key]))) is None:
+    what, key = cache_key(_prepare), (name, "")
+    if (arrays := next(recall(what, [key]))) is None:
         arrays = _prepare(path)
-        remember(CUT, {key: arrays})
+        remember(what, {key: arrays})
     return arrays
 
 

@@ -1,7 +1,7 @@
 """The neural recognizer: backbone features, the pretrained or a trained head, and a decoder."""
 
 from dataclasses import dataclass, field, fields
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -29,7 +29,6 @@ class NeuralRecognizer:
     decoder: Decoder = field(default_factory=Decoder)
     alphabet: str | None = LATIN
     """Where there is no head, what the pretrained output layer is cut to. None lets each line add its own script."""
-    edition: ClassVar[int] = backbone.VERSION
 
     def recognize(self, crop: Crop) -> Recognition:
         line = CleanLine(crop.pixels)

@@ -8,10 +8,10 @@ from functools import cache, lru_cache
 
 import numpy as np
 
-from curate.cache import Arrays, recall, remember
+from curate.cache import Arrays, pack_json, recall, remember, unpack_json
+from curate.core.cache_keys import cache_key
 from curate.core.errors import CurateError
 
-LISTS = "word lists 1"
 MAX_WORDS = 300_000
 # Frequencies are raised to this power, since the words that the training texts lack are the rarer ones.
 FLATTENING = 0.85
@@ -23,7 +23,7 @@ class Vocabulary:
     """Words are case-folded, and hold only letters."""
 
     def __init__(self, arrays: Arrays) -> None:
-        self._words = arrays["words"].tobytes().decode().split()
+        self._words = unpack_json(arrays["words"]).split()
         self._totals = arrays["totals"].data
         self.frequencies = lru_cache(50_000)(self._frequencies)
 
@@ -38,18 +38,18 @@ class Vocabulary:
 @cache
 def vocabulary(language: str) -> Vocabulary:
     """The sorted list is cached, since making it takes as long as reading a page."""
-    key = language, ""
-    if (arrays := next(recall(LISTS, [key]))) is None:
+    what, key = cache_key(_listed), (language, "")
+    if (arrays := next(recall(what, [key]))) is None:
         from wordfreq import available_languages
 
         if not (path := available_languages().get(language)):
             raise CurateError(f"The model uses a word list, {language!r}, that the wordfreq package lacks.")
         found = sorted([entry for entry in _listed(path) if entry[0].isalpha()][:MAX_WORDS])
         arrays = {
-            "words": np.frombuffer(" ".join(word for word, _ in found).encode(), np.uint8),
+            "words": pack_json(" ".join(word for word, _ in found)),
             "totals": np.cumsum([0.0, *(frequency**FLATTENING for _, frequency in found)]),
         }
-        remember(LISTS, {key: arrays})
+        remember(what, {key: arrays})
     return Vocabulary(arrays)
 
 

@@ -1,5 +1,6 @@
 import csv
 import json
+from functools import wraps
 from random import Random
 
 import cv2
@@ -96,7 +97,8 @@ def test_odd_shapes_are_searched(store, shape):
 def test_new_items_cost_only_their_own_fingerprints(store, monkeypatch):
     found(store, {"a": letter(11), "b": letter(12)})
     measured, real = [], fingerprints.fingerprint
-    monkeypatch.setattr(fingerprints, "fingerprint", lambda picture: measured.append(picture.image) or real(picture))
+    spy = wraps(real)(lambda picture: measured.append(picture.image) or real(picture))
+    monkeypatch.setattr(fingerprints, "fingerprint", spy)
     assert found(store, {"c": letter(12).rotate(180)}) == {("b", "c")}
     assert measured == [store.record("c").image]
 

@@ -10,6 +10,7 @@ import pytest
 from PIL import Image
 from safetensors.numpy import load, save
 
+from curate.core.cache_keys import identity_of
 from curate.core.errors import CurateError
 from curate.core.records import Record
 from curate.imaging.decode import decode, encode
@@ -17,7 +18,6 @@ from curate.truth.importing import import_records
 from harness.models import load_model, open_model, pretrained_model, save_model, train
 from harness.models.files import DESCRIPTION, from_bytes, to_bytes
 from harness.models.reading import _pages
-from harness.stages.identity import identity_of
 from harness.stages.neural.fitting import Effort
 from harness.stages.pipeline import WholeImage
 from harness.synth import make_characters, write_lines

@@ -11,10 +11,10 @@ from PIL import Image
 
 from curate import Store, purge
 from curate.cache import cache_folder
+from curate.core.cache_keys import identity_of
 from curate.imaging.decode import encode
 from curate.imaging.picture import Picture
 from harness.models import find_model, pretrained_model, read_files, read_pictures
-from harness.stages.identity import identity_of
 from harness.stages.neural import NeuralRecognizer, TextDetector
 from harness.stages.protocols import Recognition
 from harness.stages.tesseract import Tesseract
@@ -138,11 +138,12 @@ def test_a_plug_in_that_json_can_write_or_whose_identity_is_no_text_is_unknown()
 
 @pytest.mark.parametrize("kind", ["line", "address"])
 def test_an_upgrade_of_a_library_is_never_answered_from_the_cache(words, monkeypatch, kind):
-    from curate.core import code_version
+    from curate.core import cache_keys
 
     model, picture = pretrained_model(kind), Picture.from_file(words[0])
     list(read_pictures(model, [picture]))
-    monkeypatch.setattr(code_version, "library_versions", lambda: {"onnxruntime": "99"})
+    monkeypatch.setattr(cache_keys, "_version", lambda _: "99")
+    monkeypatch.setattr(cache_keys, "_code", cache_keys._code.__wrapped__)
     list(read_pictures(model, [picture]))
     assert cached_rows(words[0]) == 2
 

@@ -7,6 +7,7 @@ import pytest
 from rapidfuzz.distance import Levenshtein
 from safetensors.numpy import load, save
 
+from curate.core.cache_keys import cache_key
 from curate.core.errors import CurateError
 from curate.core.geometry import bounds, box_iou, box_polygon
 from curate.core.records import Record, Region
@@ -143,7 +144,7 @@ def test_it_is_saved_as_arrays_and_json(pipeline, unseen):
     arrays, meta = pipeline.state()
     again = ClassicPipeline.from_state(load(save(arrays)), json.loads(json.dumps(meta, sort_keys=True)))
     assert again.read(unseen[0].pixels) == pipeline.read(unseen[0].pixels)
-    assert again.identity == pipeline.identity != replace(pipeline, detector=WholeImage()).identity
+    assert cache_key(again) == cache_key(pipeline) != cache_key(replace(pipeline, detector=WholeImage()))
 
 
 @pytest.mark.parametrize("learner", ["logistic", "nearest", "kernel"])

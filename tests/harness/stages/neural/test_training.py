@@ -4,9 +4,9 @@ from random import Random
 import numpy as np
 import pytest
 
+from curate.core.cache_keys import identity_of
 from curate.core.records import Record
 from curate.core.text import Normalization
-from harness.stages.identity import identity_of
 from harness.stages.neural import backbone, pipeline_for
 from harness.stages.neural.feature_store import FeatureStore
 from harness.stages.neural.fitting import Effort
