@@ -1,16 +1,15 @@
 """Splits as the store keeps them: their settings, and each item's part."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, func, select
 
 from curate.core.errors import CurateError
 from curate.splits.grouping import Units, chosen_groups, groups_in_use
-from curate.store import Store, now, schema
-from curate.store.cells import latest_version
+from curate.store import Store
+from curate.store.splits import add_split, keys_by_part, parts_by_id, place, remove_split, split_rows, users_of
 
 TRAIN, TEST = "train", "test"
 LEFT_OUT = -1
@@ -59,9 +58,7 @@ class Split:
 
 def list_splits(store: Store) -> list[Split]:
     """The splits in the store, without checking them for leaks."""
-    with store.read() as connection:
-        rows = connection.execute(select(schema.splits).order_by(schema.splits.c.id)).all()
-    return [Split(row.name, id=row.id, at=row.at, **row.details) for row in rows]
+    return [Split(row.name, id=row.id, at=row.at, **row.details) for row in split_rows(store)]
 
 
 def split_names(store: Store) -> list[str]:
@@ -80,21 +77,13 @@ def get_split(store: Store, name: str) -> Split:
 
 def parts_of(store: Store, split: str) -> dict[str, str]:
     """Each placed item's part, as stored, with no check for leaks."""
-    placements, items = schema.placements, schema.items
-    query = select(items.c.id, placements.c.part).join_from(placements, items)
-    query = query.where(placements.c.split == get_split(store, split).id)
-    with store.read() as connection, connection.execute(query) as result:
-        return dict(result.cursor.fetchall())
+    return parts_by_id(store, get_split(store, split).id)
 
 
 def placed(store: Store, split: Split, units: Units) -> np.ndarray:
     """For each of the units' items, the place of its part in `split.parts`, or LEFT_OUT."""
-    placements = schema.placements
-    query = select(placements.c.part, func.group_concat(placements.c.item)).where(placements.c.split == split.id)
-    with store.read() as connection:
-        members = {part: np.array(keys.split(","), int) for part, keys in connection.execute(query.group_by("part"))}
     part = np.full(len(units.keys), LEFT_OUT)
-    for name, keys in members.items():
+    for name, keys in keys_by_part(store, split.id).items():
         part[np.isin(units.keys, keys)] = split.parts.index(name)
     return part
 
@@ -112,43 +101,14 @@ def check_new_name(store: Store, name: str) -> None:
 def create(store: Store, split: Split, units: Units, part: np.ndarray) -> Split:
     details: dict[str, Any] = {k: v for k, v in asdict(split).items() if k not in ("name", "id", "at")}
     with store.write() as connection:
-        if connection.scalar(select(schema.splits.c.id).where(schema.splits.c.name == split.name)):
-            raise CurateError(f"Someone else has just made a split {split.name!r}.")
-        row = {"name": split.name, "at": now(), "version": latest_version(connection), "details": details}
-        number = connection.execute(schema.splits.insert().values(row).returning(schema.splits.c.id)).scalar_one()
-        split = replace(split, id=number, at=str(row["at"]))
-        place(connection, split, units.keys[part != LEFT_OUT], part[part != LEFT_OUT])
-    return split
-
-
-def place(connection: Connection, split: Split, keys: np.ndarray, part: np.ndarray, *, move: bool = False) -> None:
-    """Give these items these parts. Without `move`, an item that has one keeps it."""
-    if not len(keys):
-        return
-    # One statement, in key order, is several times faster than a row at a time.
-    width = len(split.parts)
-    packed = str(np.sort(keys * width + part).tolist())
-    names = " ".join(f"WHEN {index} THEN ?" for index in range(width))
-    connection.exec_driver_sql(
-        f"""INSERT INTO placements SELECT ?, value / {width}, CASE value % {width} {names} END FROM json_each(?)
-        WHERE true ON CONFLICT DO {"UPDATE SET part = excluded.part" if move else "NOTHING"}""",
-        (split.id, *split.parts, packed),
-    )
-
-
-def users_of(store: Store, split: Split) -> Mapping[str, list[str]]:
-    """The names of the models and runs that rest on a split."""
-    with store.read() as connection:
-        return {
-            table.name: list(connection.scalars(select(table.c.name).where(table.c.split == split.id)))
-            for table in (schema.models, schema.runs)
-        }
+        row = add_split(connection, split.name, details)
+        place(connection, row.id, split.parts, units.keys[part != LEFT_OUT], part[part != LEFT_OUT])
+    return replace(split, id=row.id, at=row.at)
 
 
 def delete_split(store: Store, name: str) -> None:
     """Remove a split and its views. One that a model or run rests on stays."""
     split = get_split(store, name)
-    if users := [f"{kind} {', '.join(names)}" for kind, names in users_of(store, split).items() if names]:
+    if users := [f"{kind} {', '.join(names)}" for kind, names in users_of(store, split.id).items() if names]:
         raise CurateError(f"The split {name} is the record of what these used, so it stays: {'; '.join(users)}.")
-    with store.write() as connection:
-        connection.execute(schema.splits.delete().where(schema.splits.c.id == split.id))
+    remove_split(store, split.id)

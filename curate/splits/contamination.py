@@ -4,14 +4,15 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from sqlalchemy import select
 
-from curate.core.errors import CheckFailed, CurateError
+from curate.core.errors import CheckFailed
 from curate.duplicates.pairs import imported_views
-from curate.splits.catalog import Split, users_of
+from curate.splits.catalog import Split
 from curate.splits.grouping import DOCUMENT, Units, chosen_groups, derive_units
 from curate.splits.selection import Selection
-from curate.store import Store, schema
+from curate.store import Store
+from curate.store.models import stored_footprint
+from curate.store.splits import users_of
 
 Footprint = Mapping[str, Iterable[str]]
 """Values by kind: `id`, `image`, and groups such as `writer`."""
@@ -27,20 +28,6 @@ def footprint(store: Store, selection: Selection) -> dict[str, list[str]]:
     return {kind: sorted(values) for kind, values in seen.items() if values}
 
 
-def stored_footprint(store: Store, models: Iterable[str]) -> dict[str, list[str]]:
-    """All that these models of the store saw."""
-    names = set(models)
-    trained_on, table = schema.trained_on, schema.models
-    seen: dict[str, list[str]] = {}
-    with store.read() as connection:
-        if unknown := names - set(connection.scalars(select(table.c.name))):
-            raise CurateError(f"There is no model {min(unknown)!r} in the store.")
-        query = select(trained_on.c.kind, trained_on.c.value).join_from(trained_on, table)
-        for kind, value in connection.execute(query.where(table.c.name.in_(names)).distinct()):
-            seen.setdefault(kind, []).append(value)
-    return seen
-
-
 def seen_units(units: Units, seen: Footprint) -> dict[int, tuple[str, str]]:
     """The units that hold something of a footprint, each with a kind and value that it holds."""
     found: dict[int, tuple[str, str]] = {}
@@ -54,7 +41,7 @@ def seen_units(units: Units, seen: Footprint) -> dict[int, tuple[str, str]]:
 def trained_units(store: Store, split: Split, units: Units, part: np.ndarray | None = None) -> np.ndarray:
     """The items whose units a model of this split has seen, and might be scored on."""
     seen = np.zeros(len(units.ids), bool)
-    for model in users_of(store, split)["models"]:
+    for model in users_of(store, split.id)["models"]:
         saw = stored_footprint(store, [model])
         tainted = np.isin(units.unit, list(seen_units(units, saw)))
         if split.folds and part is not None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from curate.core.errors import CurateError
-from curate.splits.catalog import LEFT_OUT, TEST, Split, check_new_name, create, get_split, place, placed
+from curate.splits.catalog import LEFT_OUT, TEST, Split, check_new_name, create, get_split, placed
 from curate.splits.contamination import trained_units
 from curate.splits.grouping import Units, chosen_groups, groups_in_use
 from curate.splits.leaks import in_use, require_clean, straddling
@@ -16,6 +16,7 @@ from curate.splits.strata import character_holders, class_counts, default_strata
 from curate.splits.summary import Summary, summarize, survey
 from curate.store import Store
 from curate.store.filters import known_field
+from curate.store.splits import place
 
 UNGROUPED = ("leave-out", "train", "alone")
 # A unit may overfill the largest part by this share of the items, or by half of that part if that is less.
@@ -195,7 +196,8 @@ def _refuse_impossible(split: Split, units: Units, numbers: np.ndarray, sizes: n
 def _update(store: Store, split: Split, units: Units, before: np.ndarray, after: np.ndarray) -> Update:
     changed = before != after
     with store.write() as connection:
-        place(connection, split, units.keys[changed], after[changed], move=(before[changed] != LEFT_OUT).any())
+        move = (before[changed] != LEFT_OUT).any()
+        place(connection, split.id, split.parts, units.keys[changed], after[changed], move=move)
     return Update(_moves(split, before, after), summarize(store, split, units, after))
 
 

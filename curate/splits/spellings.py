@@ -5,10 +5,8 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from sqlalchemy import func, select
-
-from curate.store import Store, schema
-from curate.store.changes import EARLIER
+from curate.store import Store
+from curate.store.provenance import first_written, renames
 
 _IGNORED = re.compile(r"[\s\-_.,;:/\\'’\"#?*()\[\]<>\u0300-\u036f\u200b-\u200f\u2010-\u2015\ufeff]+")
 _NUMBER = re.compile(r"0*(\d+)(?:[.,]0+$)?")
@@ -77,36 +75,20 @@ class Names:
 
 def former_names(store: Store, kind: str) -> dict[str, str]:
     """Today's name for each that was renamed, unless that was undone or a later rename gave the name out again."""
-    changes = schema.changes
-    with store.read() as connection:
-        renames = set(connection.scalars(select(changes.c.id).where(changes.c.details["renamed"].as_string() == kind)))
-    if not renames:
-        return {}
-    from curate.store.history import log
-
-    query = f"SELECT DISTINCT {EARLIER.format(column='value')}, value FROM facts WHERE change = ? AND field = ?"
-    standing = sorted(change.number for change in log(store) if change.number in renames and not change.undone)
     names: dict[str, str] = {}
     when: dict[str, int] = {}
-    with store.read() as connection:
-        for number in standing:
-            for old, new in connection.exec_driver_sql(query, (number, kind)):
-                names = {name: new if today == old else today for name, today in names.items()} | {old: new}
-                names.pop(new, None)
-                when[old] = number
-    return _later_spellings(store, kind, names, when) | names
+    for number, old, new in renames(store, kind):
+        names = {name: new if today == old else today for name, today in names.items()} | {old: new}
+        names.pop(new, None)
+        when[old] = number
+    return names and _later_spellings(store, kind, names, when) | names
 
 
 def _later_spellings(store: Store, kind: str, names: dict[str, str], when: dict[str, int]) -> dict[str, str]:
     """After `7` became Bob, a new `007` is Bob too. One that was there already is whom the rename parted him from."""
     former = {plain(old): old for old in names if plain(old)}
     alike = {name: old for name in store.tally(kind).keys() - names.values() if (old := former.get(plain(name)))}
-    if not alike:
-        return {}
-    facts = schema.facts.c
-    query = select(facts.value, func.min(facts.change)).where(facts.field == kind, facts.value.in_(alike))
-    with store.read() as connection:
-        arrivals = connection.execute(query.group_by(facts.value)).all()
+    arrivals = first_written(store, kind, alike).items() if alike else ()
     return {name: names[alike[name]] for name, arrived in arrivals if arrived > when[alike[name]]}
 
 

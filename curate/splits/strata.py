@@ -10,6 +10,7 @@ from curate.core.text import graphemes
 from curate.splits.grouping import Units
 from curate.splits.leaks import codes_of
 from curate.store import Store
+from curate.store.overview import all_texts
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -46,13 +47,7 @@ def read_texts(store: Store, *, lines_only: bool = False) -> Texts:
             keys[record.id]: [text for _, text in lines_of(record.regions or ())] or [record.fields.get("text", "")]
             for record in store.records()
         }
-    query = "SELECT item, value, max(change) FROM facts WHERE field = 'text' GROUP BY item, region"
-    texts: Texts = {}
-    with store.read() as connection, connection.exec_driver_sql(query) as result:
-        for key, text, _ in result.cursor.fetchall():
-            if text:
-                texts.setdefault(key, []).append(text)
-    return texts
+    return all_texts(store)
 
 
 def character_holders(store: Store, texts: Texts, keys: np.ndarray, rows: np.ndarray) -> tuple[csr_array, list[str]]:

@@ -102,11 +102,16 @@ def _term(connection: Connection, name: str, operator: str, value: str, at: int 
     return own | in_region.where(matches(facts.c.value)) if value else own & ~in_region.where(facts.c.value != "")
 
 
-def _current_fact(at: int | None) -> Any:
+def is_current(at: int | None = None) -> Condition:
+    """Whether a row of `facts` is the latest of its cell."""
     later = facts.alias()
     same_cell = [later.c[column] == facts.c[column] for column in ("item", "region", "field")]
     newest = select(func.max(later.c.change)).where(*same_cell, true() if at is None else later.c.change <= at)
-    return exists().where(facts.c.item == items.c.key, facts.c.change == newest.scalar_subquery()).correlate(items)
+    return facts.c.change == newest.scalar_subquery()
+
+
+def _current_fact(at: int | None) -> Any:
+    return exists().where(facts.c.item == items.c.key, is_current(at)).correlate(items)
 
 
 def _written_by(sources: list[str], at: int | None) -> Condition:

@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Protocol
 
-from curate.store.findings import COLUMNS, Finding, fetch_findings, finding_query
+from sqlalchemy import select
+
+from curate.store.findings import COLUMNS, PLAUSIBLE, Finding, fetch_findings, finding_query
 from curate.store.schema import findings, items
 from curate.store.store import Store, passing
 
@@ -49,6 +51,17 @@ def list_findings(
         query = query.where(passing(connection, where))
         ordered = query.order_by(findings.c.score.desc(), items.c.id, findings.c.region, findings.c.kind)
         return fetch_findings(connection, ordered.limit(limit))
+
+
+def open_doubts(store: Store) -> Sequence[tuple[str, str, str, str, str]]:
+    """The id, kind, field, region and reason of every open finding, notes included."""
+    query = select(items.c.id, *findings.c["kind", "field", "region", "reason"]).join_from(findings, items)
+    return store.fetch(query.where(findings.c.state == "open", PLAUSIBLE))
+
+
+def audited_fields(store: Store) -> list[str]:
+    """The fields in which an audit has looked for wrong values."""
+    return sorted(store.column(select(findings.c.field).distinct().where(findings.c.kind == "wrong")))
 
 
 def findings_frame(found: Iterable[Finding]) -> pd.DataFrame:

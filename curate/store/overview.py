@@ -107,3 +107,14 @@ def part_sizes(store: Store) -> dict[str, dict[str, int]]:
     sizes = select(placements.c.part, func.count()).group_by(placements.c.part).order_by(func.count().desc())
     known = store.fetch(select(splits.c.id, splits.c.name).order_by(splits.c.id))
     return {name: dict(store.fetch(sizes.where(placements.c.split == key))) for key, name in known}
+
+
+def all_texts(store: Store) -> dict[int, list[str]]:
+    """By item key: the item's own text, and its regions'."""
+    texts: dict[int, list[str]] = {}
+    for key, text, _ in store.fetch(
+        "SELECT item, value, max(change) FROM facts WHERE field = 'text' GROUP BY item, region"
+    ):
+        if text:
+            texts.setdefault(key, []).append(text)
+    return texts

@@ -65,6 +65,10 @@ def picture_of(store: Database, item_id: str) -> tuple[str, int, int]:
     raise CurateError(f"There is no image of {item_id!r} in the store.")
 
 
+def picture_sizes(store: Database) -> dict[str, tuple[int, int]]:
+    return {key: (width, height) for key, width, height in store.fetch(select(*images.c["key", "width", "height"]))}
+
+
 def read_linked(path: str, sha256: str) -> bytes:
     advice = "`curate relink FOLDER` finds linked images that have moved."
     try:

@@ -9,7 +9,8 @@ from curate.core.errors import CurateError
 from curate.core.records import TRUTH_FIELDS, Record
 from curate.imaging.decode import UnreadableImage
 from curate.store import Store
-from harness.models.catalog import list_models, load_model
+from curate.store.models import list_models
+from harness.models.catalog import load_model
 from harness.models.model import KINDS, AnyKind, Model, pretrained_model
 from harness.stages.crops import cut
 from harness.stages.protocols import Reader, Reading

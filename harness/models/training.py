@@ -11,8 +11,9 @@ from curate.core.cache_keys import library_versions
 from curate.core.errors import CurateError
 from curate.core.records import lines_of, text_of
 from curate.store import Store
+from curate.store.models import require_free
 from curate.views.stored import view_rows
-from harness.models.catalog import add_model, require_free
+from harness.models.catalog import add_model
 from harness.models.model import KINDS, Model
 from harness.stages.kinds import guess_kind
 from harness.stages.neural import pipeline_for, pretrained

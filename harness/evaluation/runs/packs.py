@@ -16,7 +16,7 @@ from curate.core.records import Region
 from curate.core.text import Normalization
 from curate.formats.locate import stem
 from curate.store import now
-from harness.evaluation.runs.catalog import free_name
+from curate.store.runs import free_name
 from harness.evaluation.runs.data import Archive, Candidate, Run, RunInfo, Truth, predicted_text
 from harness.evaluation.runs.spool import Pages, Readings, encode_page, values_of
 from harness.stages.protocols import Reading

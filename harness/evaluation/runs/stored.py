@@ -5,21 +5,21 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import func, select
-
 from curate.core.progress import track
 from curate.core.records import TRUTH_FIELDS, Region, lines_of
 from curate.core.text import Normalization
 from curate.splits import already_seen, get_split, require_unseen
-from curate.splits.contamination import stored_footprint
 from curate.splits.grouping import chosen_groups, derive_units
-from curate.store import Store, schema
-from curate.store.schema import facts, findings, items
+from curate.store import Store
+from curate.store.listing import audited_fields, open_doubts
+from curate.store.models import stored_footprint
+from curate.store.pictures import picture_sizes
+from curate.store.provenance import corrected_since, last_writes, written_by_models
+from curate.store.runs import FINAL_USES
+from curate.store.splits import parts_by_id
 from harness.evaluation.runs import catalog
 from harness.evaluation.runs.data import Archive, Candidate, Column, Run, RunInfo, Training, Truth
 from harness.evaluation.runs.spool import Pages, Spool, in_one_granularity
-
-FACTS_COMPARED = 2000
 
 
 @dataclass(frozen=True)
@@ -56,17 +56,11 @@ class StoreArchive:
         return truth
 
     def corrected(self, run: RunInfo, ids: Sequence[str]) -> tuple[set[str], Truth | None]:
-        query = select(items.c.id).join_from(facts, items).where(facts.c.change > run.version)
-        query = query.where(facts.c.field.in_([*TRUTH_FIELDS, "state", "shape", "order"]))
-        with self.store.read() as connection:
-            changed = set(connection.scalars(query)).intersection(ids)
+        changed = corrected_since(self.store, run.version).intersection(ids)
         return changed, self._values(sorted(changed), run.version, []) if changed else None
 
     def candidates(self) -> list[Candidate]:
-        sizes = {}
-        if self._has_regions():
-            with self.store.read() as connection:
-                sizes = {row.key: (row.width, row.height) for row in connection.execute(select(schema.images))}
+        sizes = picture_sizes(self.store) if self._has_regions() else {}
         rows = self.store.rows(["id", "file", "image" if sizes else "key"], excluded=True)
         return [Candidate(item, file, sizes.get(image)) for item, file, image in rows]
 
@@ -75,20 +69,16 @@ class StoreArchive:
 
     def training(self, run: RunInfo, normalization: Normalization) -> Training | None:
         """The model's own training items; for predictions from elsewhere, the split's training part."""
-        trained_on, placements = schema.trained_on, schema.placements
         if model := run.details.get("model"):
-            query = select(trained_on.c.value).join_from(trained_on, schema.models)
-            query = query.where(schema.models.c.name == model, trained_on.c.kind == "id")
+            ids = stored_footprint(self.store, [model]).get("id", [])
         elif run.split and not run.details.get("untrained"):
             split = get_split(self.store, run.split)
             if run.part == (part := split.parts[split.training]):
                 return None
-            query = select(items.c.id).join_from(placements, items).where(placements.c.split == split.id)
-            query = query.where(placements.c.part != run.part if split.folds else placements.c.part == part)
+            placed = parts_by_id(self.store, split.id).items()
+            ids = [item for item, own in placed if (own != run.part if split.folds else own == part)]
         else:
             return None
-        with self.store.read() as connection:
-            ids = list(connection.scalars(query))
         seen = self._values(ids, run.version, [])
         texts = {text for text in seen.column("text") if text}
         for record in self.store.records(ids=list(seen.regions), at=run.version):
@@ -96,7 +86,7 @@ class StoreArchive:
         return Training(set(map(normalization, texts)), Counter(filter(None, seen.column("country"))))
 
     def final_uses(self, split: str | None) -> int:
-        return self.store.setting(catalog.FINAL_USES, {}).get(split, 0)
+        return self.store.setting(FINAL_USES, {}).get(split, 0)
 
     def _has_regions(self) -> bool:
         return "order" in self.store.fields("system")
@@ -123,44 +113,22 @@ class StoreArchive:
             for record in track(self.store.records(ids=ids, at=version), "Reading the truth", len(ids)):
                 yield record.id, _without_glyphs(record.regions or [])
 
-        state = repr((self.store.path.resolve(), self.store.setting("identity"), self._history_at(version), ids))
+        state = repr((self.store.path.resolve(), self.store.setting("identity"), last_writes(self.store, version), ids))
         return Pages(ids, Spool(lambda: in_one_granularity(regions())), hashlib.sha256(state.encode()).hexdigest())
 
-    def _history_at(self, version: int) -> list[tuple[object, ...]]:
-        """A copy of a store can reach the same version number by other changes, and a script does so in one second."""
-        changes = schema.changes
-        with self.store.read() as connection:
-            change = connection.execute(select(changes).where(changes.c.id == version)).one()
-            recent = select(changes.c.id).where(changes.c.at == change.at, changes.c.id <= version)
-            written = select(facts).where(facts.c.change.in_(recent)).order_by(facts.c.change.desc())
-            return [tuple(row) for row in (change, *connection.execute(written.limit(FACTS_COMPARED)))]
-
     def _add_findings(self, truth: Truth) -> None:
-        query = select(items.c.id, findings.c.kind, findings.c.field, findings.c.region, findings.c.reason)
-        query = query.join_from(findings, items).where(findings.c.state == "open")
-        with self.store.read() as connection:
-            rows = connection.execute(query.where(findings.c.listed | (findings.c.kind != "wrong"))).all()
-            judged = select(findings.c.field).distinct().where(findings.c.kind == "wrong")
-            truth.audited = sorted(connection.scalars(judged))
-        for item, kind, field, region, reason in rows:
+        truth.audited = audited_fields(self.store)
+        for item, kind, field, region, reason in open_doubts(self.store):
             if item in truth.row:
                 truth.findings.setdefault(kind, []).append(item)
                 if kind == "wrong":
                     truth.doubts.setdefault(field, {})[f"{item}#{region}" if region else item] = reason
 
     def _unreviewed(self, truth: Truth) -> dict[str, list[str]]:
-        later, changes = facts.alias(), schema.changes
-        same_cell = [later.c[column] == facts.c[column] for column in ("item", "region", "field")]
-        # Starting from the change sets spares a scan of every fact. An undo can bring a model's value back.
-        suspects = select(changes.c.id).where((changes.c.source == "model") | changes.c.undoes.is_not(None))
-        query = select(facts.c.field, items.c.id).distinct().join_from(facts, items)
-        query = query.where(facts.c.change.in_(suspects), facts.c.source == "model", facts.c.value.is_not(None))
-        query = query.where(facts.c.change == select(func.max(later.c.change)).where(*same_cell).scalar_subquery())
         found: dict[str, list[str]] = {}
-        with self.store.read() as connection:
-            for field, item in connection.execute(query).all():
-                if field in TRUTH_FIELDS and item in truth.row:
-                    found.setdefault(field, []).append(item)
+        for field, item in written_by_models(self.store):
+            if field in TRUTH_FIELDS and item in truth.row:
+                found.setdefault(field, []).append(item)
         return found
 
 
