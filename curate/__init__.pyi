@@ -24,12 +24,12 @@ from .store.findings import Finding
 from .store.history import diff, item_log, log, tag
 from .store.listing import findings_frame, list_findings
 from .store.overview import describe, status
+from .store.purge import plan_purge, purge
 from .store.undo import undo
 from .store.upkeep import backup, check, relink
 from .truth.aliases import add_alias, remove_alias
 from .truth.corrections import apply, correct, exclude, rename, restore
 from .truth.importing import import_records, import_truth
-from .truth.purge import plan_purge, purge
 from .views import augment
 
 __all__ = [

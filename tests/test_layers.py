@@ -1,4 +1,5 @@
 import ast
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -17,6 +18,15 @@ def test_the_library_never_prints():
         if not any(map(path.is_relative_to, INTERFACES)):
             tree = ast.parse(path.read_text())
             assert "print" not in {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}, path
+
+
+def test_only_the_store_and_the_cache_hold_sql():
+    sql = re.compile(
+        r"\b(SELECT|INSERT|UPDATE|DELETE FROM|PRAGMA|VACUUM)\b|exec_driver_sql|store\.(engine|fetch|column)\b"
+    )
+    sources = (*ROOT.glob("curate/**/*.py"), *ROOT.glob("harness/**/*.py"))
+    holders = {path.relative_to(ROOT).with_suffix("").parts[:2] for path in sources if sql.search(path.read_text())}
+    assert holders == {("curate", "store"), ("curate", "cache")}
 
 
 @pytest.mark.parametrize("package", [curate, harness])

@@ -6,11 +6,10 @@ from typing import Literal, NamedTuple
 from curate.audit.decisions import dismiss, mend
 from curate.core.errors import Conflict, CurateError
 from curate.core.records import TRUTH_FIELDS, Record
-from curate.duplicates.pairs import decide_pair
-from curate.duplicates.retracting import retract_pair
 from curate.store import Store
 from curate.store.decisions import mark_mended, reopen, standings
 from curate.store.findings import Finding
+from curate.store.pairs import decide_pair, retract_pair
 from curate.store.undo import undo
 
 Action = Literal["accept", "edit", "keep", "exclude", "same", "different"]

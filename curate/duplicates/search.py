@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import tee
@@ -14,6 +13,7 @@ from curate.core.progress import track
 from curate.imaging.picture import Picture
 from curate.parallel import batched, parallel_map
 from curate.store import Store
+from curate.store.pairs import pictures_to_search, save_search
 
 if TYPE_CHECKING:
     from curate.duplicates.index import Index, Proposal
@@ -40,17 +40,13 @@ def find_duplicates(store: Store) -> int:
 
     Fingerprints are cached and progress is saved as it goes, so an interrupted search goes on where it stopped.
     """
-    unsearched = "SELECT key FROM images WHERE NOT EXISTS (SELECT 1 FROM searched WHERE image = key AND method = ?)"
-    with store.read() as connection:
-        new = set(connection.exec_driver_sql(unsearched, (METHOD,)).scalars())
-        if not new:
-            return 0
-        keys = list(connection.exec_driver_sql("SELECT key FROM images ORDER BY key").scalars())
-        shared = "SELECT value FROM facts WHERE field = 'image' GROUP BY value HAVING count(DISTINCT item) > 1"
-        repeated = set(connection.exec_driver_sql(shared).scalars())
+    keys, new, repeated = pictures_to_search(store, METHOD)
+    if not new:
+        return 0
     pairs = 0
     for found in search(keys, lambda wanted: store.pictures(wanted, strict=False), new, repeated):
-        _save(store, found)
+        same = [(match.first, match.second, match.score, True, match.how) for match in found.matches]
+        save_search(store, METHOD, found.searched, same + [(key, key, 0.0, False, "blank") for key in found.blank])
         pairs += len(found.matches)
     return pairs
 
@@ -121,23 +117,3 @@ def _fingerprints(keys: Sequence[str], load: Loader) -> Iterator[Arrays | None]:
         for arrays, picture in zip(cached_map(what, fingerprint, sent, batch=per_task), pictures, strict=True):
             known[picture.image] = arrays
         yield from known.values()
-
-
-def _save(store: Store, found: Found) -> None:
-    rows = [(*sorted((m.first, m.second)), m.score, True, json.dumps({"how": m.how})) for m in found.matches]
-    rows += [(image, image, 0.0, False, json.dumps({"how": "blank"})) for image in found.blank]
-    # A purge may have taken a picture meanwhile, and a person's verdict always stands.
-    present = "EXISTS (SELECT 1 FROM images WHERE key = ?{})"
-    with store.write() as connection:
-        if rows:
-            connection.exec_driver_sql(
-                f"""INSERT INTO pairs (first, second, score, same, details) SELECT ?1, ?2, ?3, ?4, ?5
-                WHERE {present.format(1)} AND {present.format(2)} ON CONFLICT DO NOTHING""",
-                rows,
-            )
-        if found.searched:
-            connection.exec_driver_sql(
-                f"""INSERT INTO searched SELECT ?1, {METHOD} WHERE {present.format(1)}
-                ON CONFLICT DO UPDATE SET method = excluded.method""",
-                [(image,) for image in found.searched],
-            )

@@ -12,6 +12,7 @@ from curate.core.errors import CurateError
 from curate.core.records import Record, text_of
 from curate.parallel import batched
 from curate.store import Store
+from curate.store.views import has_views
 
 if TYPE_CHECKING:
     from curate.imaging.picture import Picture
@@ -89,11 +90,6 @@ def choose(store: Store, version: int, where: str, split: str | None, fold: int 
         )
     elif chosen:
         choice.parts = {id: part for id, part in parts_of(store, chosen.name).items() if part}
-    if views and not _has_views(store):
+    if views and not has_views(store):
         raise CurateError("The store has no views. `curate augment SPLIT --views 3` makes some.")
     return choice
-
-
-def _has_views(store: Store) -> bool:
-    with store.read() as connection:
-        return connection.exec_driver_sql("SELECT 1 FROM views LIMIT 1").first() is not None

@@ -19,7 +19,7 @@ from curate.store import Store
 if TYPE_CHECKING:
     import pandas as pd
 
-    from curate.views.stored import ViewRow
+    from curate.store.views import ViewRow
 
 Example = tuple[np.ndarray, str]
 
@@ -31,7 +31,7 @@ class Dataset(Sequence[Example]):
     """
 
     def __init__(self, store: Store, selection: Selection, field: str, views: bool = True) -> None:
-        from curate.views.stored import view_rows
+        from curate.store.views import view_rows
 
         self.store, self.selection, self.field = store, selection, field
         labelled: dict[str, str] = {}

@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 
 from curate.core.errors import BadRows, CheckFailed, CurateError, Problem
-from curate.duplicates.pairs import imported_views
 from curate.splits.catalog import LEFT_OUT, TEST, TRAIN, Split, check_new_name, create
 from curate.splits.grouping import chosen_groups, some
 from curate.splits.naming import MAX_PARTS, fold_number, part_name
@@ -16,6 +15,7 @@ from curate.splits.spellings import plain
 from curate.splits.strata import default_strata
 from curate.splits.summary import Summary, summarize, survey
 from curate.store import Store
+from curate.store.views import imported_views
 
 PART_HEADINGS = ("part", "split", "set", "subset", "partition", "fold")
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from curate.core.errors import CheckFailed
-from curate.duplicates.pairs import imported_views
 from curate.splits.catalog import Split
 from curate.splits.grouping import DOCUMENT, Units, chosen_groups, derive_units
 from curate.splits.selection import Selection
 from curate.store import Store
 from curate.store.models import stored_footprint
 from curate.store.splits import users_of
+from curate.store.views import imported_views
 
 Footprint = Mapping[str, Iterable[str]]
 """Values by kind: `id`, `image`, and groups such as `writer`."""

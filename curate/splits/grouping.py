@@ -10,10 +10,11 @@ import numpy as np
 
 from curate.core.errors import CurateError
 from curate.duplicates import find_duplicates
-from curate.duplicates.pairs import imported_views, picture_links
 from curate.splits.spellings import Names, former_names, plain
 from curate.store import Store
 from curate.store.changes import unknown_item
+from curate.store.pairs import picture_links
+from curate.store.views import imported_views
 
 INDEPENDENT = "item"
 DOCUMENT = "document"

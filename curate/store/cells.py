@@ -74,6 +74,10 @@ def latest_version(connection: Connection) -> int:
     return connection.scalar(select(func.max(changes.c.id))) or 0
 
 
+def next_item_key(connection: Connection) -> int:
+    return (connection.scalar(select(func.max(items.c.key))) or 0) + 1
+
+
 def field_kinds(connection: Connection) -> dict[str, str]:
     query = select(fields.c.name, fields.c.kind).order_by(fields.c.position)
     return {row.name: row.kind for row in connection.execute(query)}
@@ -100,6 +104,15 @@ def histories(
     ).all():
         found[item].setdefault((region, field), []).append(Fact(value, typed, source, change))
     return found
+
+
+def typed_countries(connection: Connection) -> Iterable[Any]:
+    """The key, code, spelling and source of each item's country, where it has a spelling."""
+    return connection.exec_driver_sql(
+        """SELECT item, value, typed, source FROM (
+            SELECT *, max(change) FROM facts WHERE field = 'country' AND region = '' GROUP BY item
+        ) WHERE typed IS NOT NULL"""
+    )
 
 
 def fact_at(history: list[Fact] | None, version: int | None = None) -> Fact:

@@ -223,6 +223,11 @@ class ChangeSet:
             self.connection.execute(schema.changes.insert().values(id=self.id, cells=0, details={}, **row))
         return self.id
 
+    def add_items(self, rows: Sequence[tuple[int, str]]) -> None:
+        """New items, each as its key and id."""
+        if rows:
+            insert_rows(self.connection, "INSERT INTO items", f"(?, ?, {self.number():d})", rows)
+
     def append(self, rows: list[FactRow]) -> None:
         """Write many facts at once. Their fields must be declared, and each cell comes once in a change set."""
         if rows:

@@ -78,6 +78,10 @@ class Database:
     def column(self, query: Executable | str, parameters: Any = None) -> list[Any]:
         return [row[0] for row in self.fetch(query, parameters)]
 
+    def vacuum(self) -> None:
+        with self.explaining(), self.engine.connect() as connection:
+            connection.exec_driver_sql("VACUUM")
+
     def setting(self, name: str, default: Any = None) -> Any:
         with self.read() as connection:
             return read_setting(connection, name, default)

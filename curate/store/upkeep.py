@@ -6,8 +6,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from sqlalchemy import Connection
-
 from curate.core.errors import CurateError
 from curate.core.progress import track
 from curate.parallel import batched, parallel_map
@@ -93,8 +91,7 @@ def relink(store: Store, folder: str | Path) -> Relinking:
 
     if not Path(folder).is_dir():
         raise CurateError(f"{folder}: no such folder.")
-    with store.read() as connection:
-        linked = connection.exec_driver_sql("SELECT sha256, path FROM files WHERE data IS NULL").all()
+    linked = store.fetch("SELECT sha256, path FROM files WHERE data IS NULL")
     hashes = _hashes([path for _, path in linked], "Checking links")
     lost = {sha256: path for (sha256, path), found in zip(linked, hashes, strict=True) if found != sha256}
     paths = [str(path) for path in sorted(Path(folder).absolute().rglob("*")) if lost and is_image_name(path.name)]
@@ -106,43 +103,26 @@ def relink(store: Store, folder: str | Path) -> Relinking:
     return Relinking(len(found), [path for sha256, path in lost.items() if sha256 not in found])
 
 
-def sweep_files(connection: Connection) -> None:
-    """Delete the images and files that no version of the truth, and no view, names."""
-    named = "SELECT value FROM facts WHERE field = '{}' AND value IS NOT NULL"
-    connection.exec_driver_sql(
-        f"""DELETE FROM images WHERE key NOT IN ({named.format("image")})
-        AND key NOT IN (SELECT image FROM views WHERE image IS NOT NULL)"""
-    )
-    connection.exec_driver_sql(
-        f"""DELETE FROM files WHERE sha256 NOT IN (SELECT file FROM images)
-        AND sha256 NOT IN ({named.format("annotation")})"""
-    )
-
-
 def schema_of(store: Store) -> set[tuple[str, str]]:
-    with store.read() as connection:
-        rows = connection.exec_driver_sql("SELECT name, sql FROM sqlite_master WHERE name NOT LIKE 'sqlite_%'").all()
+    rows = store.fetch("SELECT name, sql FROM sqlite_master WHERE name NOT LIKE 'sqlite_%'")
     return {(name, " ".join(sql.split())) for name, sql in rows}
 
 
 def _faults(store: Store, result: Checkup) -> Iterator[str]:
-    with store.read() as connection:
-        broken = [line for (line,) in connection.exec_driver_sql("PRAGMA integrity_check").all() if line != "ok"]
+    broken = [line for line in store.column("PRAGMA integrity_check") if line != "ok"]
     with TemporaryDirectory() as folder, Store(Path(folder, "fresh.db"), create=True) as fresh:
         broken += [f"{name} is missing from the schema, or altered" for name, _ in schema_of(fresh) - schema_of(store)]
     if broken:
         yield from broken
         return
     for rule, query in track(_RULES.items(), "Checking the rules"):
-        with store.read() as connection:
-            names = connection.exec_driver_sql(f"{query} LIMIT {MAX_FAULTS}").scalars().all()
+        names = store.column(f"{query} LIMIT {MAX_FAULTS}")
         yield from (f"{name}: {rule}" for name in dict.fromkeys(names))
     yield from _file_faults(store, result)
 
 
 def _file_faults(store: Store, result: Checkup) -> Iterator[str]:
-    with store.read() as connection:
-        hashes = connection.exec_driver_sql("SELECT sha256 FROM files ORDER BY rowid").scalars().all()
+    hashes = store.column("SELECT sha256 FROM files ORDER BY rowid")
     for batch in batched(track(hashes, "Checking files"), 16):
         with store.read() as connection:
             rows = [connection.exec_driver_sql("SELECT * FROM files WHERE sha256 = ?", (h,)).first() for h in batch]

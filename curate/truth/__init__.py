@@ -1,1 +1,1 @@
-"""What changes the truth in a store: import, corrections, aliases and purge."""
+"""What changes the truth in a store: import, corrections, and aliases."""

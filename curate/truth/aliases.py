@@ -6,14 +6,9 @@ from curate.core.errors import CurateError
 from curate.countries.names import codes, name_of
 from curate.countries.resolver import alias_key, resolve
 from curate.store import Store
+from curate.store.cells import typed_countries
 from curate.store.changes import ChangeSet
 from curate.store.connection import write_setting
-
-_TYPED = """
-    SELECT item, value, typed, source FROM (
-        SELECT item, value, typed, source, max(change) FROM facts WHERE field = 'country' AND region = '' GROUP BY item
-    ) WHERE typed IS NOT NULL
-"""
 
 
 @dataclass(frozen=True)
@@ -70,7 +65,7 @@ def _respell(change: ChangeSet, spelling: str, known: dict[str, str]) -> int:
     # A value keeps its source: the file still says this, and a later import must still be able to change it.
     rows = [
         (item, "", "country", code, typed, source)
-        for item, value, typed, source in change.connection.exec_driver_sql(_TYPED)
+        for item, value, typed, source in typed_countries(change.connection)
         if value != code and alias_key(typed) == key
     ]
     change.append(rows)

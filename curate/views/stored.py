@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from curate.core.errors import CurateError
 from curate.core.progress import track
@@ -19,19 +19,10 @@ from curate.views.sampling import random_views
 if TYPE_CHECKING:
     from curate.splits import Selection
     from curate.store import Store
+    from curate.store.views import ViewRow
 
 MAX_VIEWS = 1000
 ORIGINALS_PER_READ = 64
-
-
-class ViewRow(NamedTuple):
-    """A view as stored: a recipe, or an imported image and its size."""
-
-    item: str
-    recipe: str
-    image: str | None
-    width: int
-    height: int
 
 
 @dataclass(frozen=True)
@@ -50,16 +41,13 @@ def augment(store: Store, split: str, views: int, *, seed: int = 0, operations: 
     In folds every original trains somewhere, so all get views.
     """
     from curate.splits import get_split
-    from curate.store import schema
+    from curate.store.views import replace_recipes
 
     split_id = get_split(store, split).id
     rows = _originals(store, split, views, operations)
     made = track(_draw(store, rows, views, seed, operations), "Drawing views", len(rows)) if views else ()
-    recipes = [(row[0], split_id, recipe) for row, own in zip(rows, made, strict=False) for recipe in own]
-    with store.write() as connection:
-        replaced = connection.execute(schema.views.delete().where(schema.views.c.split == split_id)).rowcount
-        if recipes:
-            connection.exec_driver_sql("INSERT INTO views (parent, split, recipe) VALUES (?, ?, ?)", recipes)
+    recipes = [(row[0], recipe) for row, own in zip(rows, made, strict=False) for recipe in own]
+    replaced = replace_recipes(store, split_id, recipes)
     return Augmented(split, len(rows), len(recipes), views * len(rows) - len(recipes), replaced)
 
 
@@ -99,25 +87,6 @@ def item_views(store: Store, item: str) -> list[tuple[Record, Picture]]:
     return list(_views(store, [item], None))
 
 
-def view_rows(store: Store, ids: Sequence[str], splits: list[int | None] | None) -> Iterator[ViewRow]:
-    """These items' imported views, and their recipes in these splits or, with None, in all."""
-    from sqlalchemy import select
-
-    from curate.store.cells import listed
-    from curate.store.schema import images, items, views
-
-    query = select(items.c.id, views.c.recipe, views.c.image, images.c.width, images.c.height)
-    query = query.join_from(items, views).outerjoin(images, images.c.key == views.c.image)
-    if splits is not None:
-        # The sum keeps SQLite on the index of parents.
-        query = query.where((views.c.split + 0).in_(splits) | (views.c.split + 0).is_(None))
-    for batch in batched(ids, ORIGINALS_PER_READ):
-        with store.read() as connection:
-            wanted = query.where(items.c.id.in_(select(listed(batch).c.value)))
-            rows = connection.execute(wanted.order_by(items.c.id, views.c.name, views.c.id)).all()
-        yield from map(ViewRow._make, rows)
-
-
 def load_view(store: Store, record: Record, row: ViewRow, original: Picture | None = None) -> tuple[Record, Picture]:
     if not row.image:
         return view_of(record, original or store.picture(record.image or ""), row.recipe)
@@ -128,6 +97,8 @@ def load_view(store: Store, record: Record, row: ViewRow, original: Picture | No
 
 
 def _views(store: Store, ids: Sequence[str], splits: list[int | None] | None) -> Iterator[tuple[Record, Picture]]:
+    from curate.store.views import view_rows
+
     families = ((item, list(rows)) for item, rows in groupby(view_rows(store, ids, splits), key=lambda row: row.item))
     for own in map(dict, batched(families, ORIGINALS_PER_READ)):
         for record in store.records(ids=own):

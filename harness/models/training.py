@@ -12,7 +12,7 @@ from curate.core.errors import CurateError
 from curate.core.records import lines_of, text_of
 from curate.store import Store
 from curate.store.models import require_free
-from curate.views.stored import view_rows
+from curate.store.views import view_rows
 from harness.models.catalog import add_model
 from harness.models.model import KINDS, Model
 from harness.stages.kinds import guess_kind

@@ -1,10 +1,8 @@
 """Rebuilds the sample that ships with curate: `python -m harness.synth.sample sample_db`."""
 
 import shutil
-import sqlite3
 import sys
 import tempfile
-from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -32,8 +30,7 @@ def build_sample(folder: Path) -> None:
         )
         with Store(made / "sample.db", create=True) as store:
             import_records(store, records, why="import truth.csv", who="curate")
-        with closing(sqlite3.connect(made / "sample.db")) as database:
-            database.execute("VACUUM")
+            store.vacuum()
         shutil.rmtree(folder / "images", ignore_errors=True)
         shutil.copytree(made / "images", folder / "images")
         for name in ("sample.db", "truth.csv", "key.csv"):

@@ -14,7 +14,7 @@ SHOWN = 10
 @options.why
 def command(ids: tuple[str, ...], where: str, yes: bool, why: str) -> None:
     """Erase items for good: pixels, values, history, predictions and caches."""
-    from curate.truth.purge import plan_purge, purge
+    from curate.store.purge import plan_purge, purge
 
     store = options.open_store()
     plan = plan_purge(store, options.chosen_ids(store, ids, where))

@@ -12,10 +12,11 @@ from curate.core.garbage_collection import rarely_collected
 from curate.core.progress import step
 from curate.core.records import Record
 from curate.store import Store
+from curate.store.files import staged
 from curate.truth.importing.commit import Committer, Edit, ImportResult
 from curate.truth.importing.entries import EntryMaker, Spool
 from curate.truth.importing.grouping import Grouping
-from curate.truth.importing.staging import import_turn, staged
+from curate.truth.importing.staging import import_turn, loads
 from curate.truth.importing.validation import Validation
 
 __all__ = ["Edit", "ImportResult", "import_records", "import_truth", "store_for_import"]
@@ -126,7 +127,7 @@ def import_records(
 
         with_files = chain(chain.from_iterable(accepted if has_files else ()), validation.views)
         with step("Copying images"):
-            stack.enter_context(staged(store, with_files, link))
+            stack.enter_context(staged(store, loads(with_files, link)))
         with store.change(why, "file", who) as change, step("Merging", accepted.count) as advance:
             for name, kind in maker.kinds.items():
                 change.declare(name, kind)

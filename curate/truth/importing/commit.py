@@ -5,14 +5,22 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import Connection
-
 from curate.core.errors import Conflict, Problem
 from curate.core.records import TRUTH_FIELDS
-from curate.store import ChangeSet
-from curate.store.cells import NOTHING, Cell, Fact, fact_at, histories, insert_rows, item_keys, latest_version
+from curate.store import ChangeSet, Connection
+from curate.store.cells import (
+    NOTHING,
+    Cell,
+    Fact,
+    fact_at,
+    histories,
+    item_keys,
+    latest_version,
+    next_item_key,
+)
 from curate.store.changes import FactRow, country_fact, means_missing
 from curate.store.findings import Finding, note_findings
+from curate.store.views import add_imported_view, imported_view
 from curate.truth.importing.entries import Entry
 from curate.truth.importing.merging import Decision, merge
 from curate.truth.importing.validation import image_of
@@ -69,7 +77,7 @@ class Committer:
         """With no change set, only the result is filled in."""
         keys = item_keys(connection, (entry.id for entry in entries))
         known = histories(connection, keys.values())
-        next_key = connection.exec_driver_sql("SELECT coalesce(max(key), 0) + 1 FROM items").scalar_one()
+        next_key = next_item_key(connection)
         new_items: list[tuple[int, str]] = []
         rows: list[FactRow] = []
         clashes: list[Finding] = []
@@ -83,8 +91,7 @@ class Committer:
         self.result.new += len(new_items)
         if change is None:
             return
-        if new_items:
-            insert_rows(connection, "INSERT INTO items", f"(?, ?, {change.number():d})", new_items)
+        change.add_items(new_items)
         for name in {row[2] for row in rows} - change.kinds.keys():
             change.declare(name, "truth" if name in TRUTH_FIELDS else "system")
         change.append(rows)
@@ -93,17 +100,14 @@ class Committer:
     def add_views(self, connection: Connection, views: list[Entry], change: ChangeSet | None) -> None:
         parents = item_keys(connection, (view.parent for view in views))
         for view in views:
-            stored = connection.exec_driver_sql("SELECT parent, image FROM views WHERE name = ?", (view.id,)).first()
-            if stored and tuple(stored) != (parents.get(view.parent), image_of(view)):
+            stored = imported_view(connection, view.id)
+            if stored and (stored.parent, stored.image) != (parents.get(view.parent), image_of(view)):
                 raise Conflict(f"{view.where}: the view {view.id} is in the store with another parent or image.")
             if stored or (change and view.parent not in parents):  # Its parent's row was skipped.
                 continue
             self.result.views += 1
             if change:
-                insert = "INSERT INTO views (parent, image, name) VALUES (?, ?, ?)"
-                added = connection.exec_driver_sql(insert, (parents[view.parent], image_of(view), view.id)).lastrowid
-                change.number()
-                change.details["views"] = [change.details.get("views", [added])[0], added]
+                add_imported_view(change, parents[view.parent], image_of(view), view.id)
 
     def _add_new(self, key: int, entry: Entry, rows: list[FactRow]) -> None:
         for cell, value in entry.cells.items():

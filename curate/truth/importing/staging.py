@@ -3,23 +3,18 @@
 import hashlib
 import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from curate.cache import cache_folder
 from curate.core.errors import Busy, CurateError
-from curate.store import Store
-from curate.store.cells import insert_rows
-from curate.store.upkeep import sweep_files
+from curate.store.files import Load
 from curate.truth.importing.entries import Entry
 from curate.truth.importing.validation import image_of
 
 BYTES_PER_TRANSACTION = 32_000_000
 FILES_PER_TRANSACTION = 20_000
 TURN_SECONDS = 3600
-
-_ADD_FILE = """INSERT INTO files VALUES (?, ?, ?)
-    ON CONFLICT DO UPDATE SET path = excluded.path, data = excluded.data WHERE files.data IS NULL"""
 
 
 @contextmanager
@@ -41,38 +36,8 @@ def import_turn(store_path: Path) -> Iterator[None]:
         yield
 
 
-@contextmanager
-def staged(store: Store, entries: Iterable[Entry], link: bool) -> Iterator[None]:
-    """Within the block the entries' files are in the store. Those that no truth names afterwards are swept."""
-    killed_before = store.setting("staging", False)
-    marked = False
-    try:
-        for files, images in _loads(entries, link):
-            with store.write() as connection:
-                connection.exec_driver_sql("INSERT OR IGNORE INTO settings VALUES ('staging', 'true')")
-                connection.exec_driver_sql(_ADD_FILE, files)
-                insert_rows(connection, "INSERT OR IGNORE INTO images", "(?, ?, ?, ?, ?)", sorted(images))
-            marked = True
-        yield
-    except BaseException:
-        if marked:
-            # If this fails too, the mark stays for the next import.
-            with suppress(CurateError):
-                _finish(store, sweep=True)
-        raise
-    if marked or killed_before:
-        _finish(store, sweep=killed_before)
-
-
-def _finish(store: Store, sweep: bool) -> None:
-    with store.write() as connection:
-        if sweep:
-            sweep_files(connection)
-        connection.exec_driver_sql("DELETE FROM settings WHERE name = 'staging'")
-
-
-def _loads(entries: Iterable[Entry], link: bool) -> Iterator[tuple[list[tuple], list[tuple]]]:
-    """Rows of `files` and `images`, a transaction's worth at a time."""
+def loads(entries: Iterable[Entry], link: bool) -> Iterator[Load]:
+    """The entries' files, a transaction's worth at a time."""
     files: dict[str, tuple[str, str | None, bytes | None]] = {}
     images: list[tuple] = []
     size = 0

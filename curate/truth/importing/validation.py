@@ -11,7 +11,8 @@ from curate.imaging.picture import image_key
 from curate.parallel import batched
 from curate.store import Store
 from curate.store.changes import MAX_CHARACTERS
-from curate.store.encoding import compact
+from curate.store.files import linked_pictures
+from curate.store.views import imported_views
 from curate.truth.importing.entries import ENTRIES_PER_BATCH, Entry, Spool
 from curate.truth.importing.matching import ByFile, padded_ids, same_path
 
@@ -102,8 +103,7 @@ class Validation:
 
     @cached_property
     def _view_names(self) -> set[str]:
-        with self.store.read() as connection:
-            return set(connection.exec_driver_sql("SELECT name FROM views WHERE name IS NOT NULL").scalars())
+        return {view.name for view in imported_views(self.store)}
 
     def _is_ours(self, entry: Entry) -> bool:
         return bool(entry.stamp) and self.base_version(entry.stamp) is not None
@@ -178,7 +178,7 @@ class Validation:
         ids = [entry.id for entry in entries if entry.image or entry.fault or entry.stamp or entry.parent]
         stored = self.store.rows(["id", "file", "image"], ids=ids, excluded=True) if self._version and ids else []
         known = {item: (file or "", image) for item, file, image in stored}
-        linked = self._linked([image for _, image in known.values()])
+        linked = linked_pictures(self.store, [image for _, image in known.values()])
         accepted = []
         for entry in entries:
             old_file, old_image = known.get(entry.id, ("", None))
@@ -217,12 +217,6 @@ class Validation:
             elif self._regions_exist(entry):
                 accepted.append(entry)
         return accepted
-
-    def _linked(self, images: list[str | None]) -> set[str]:
-        query = """SELECT key FROM images JOIN files ON sha256 = file
-            WHERE key IN (SELECT value FROM json_each(?)) AND typeof(data) = 'null'"""
-        with self.store.read() as connection:
-            return set(connection.exec_driver_sql(query, (compact(images),)).scalars())
 
     def _strands_regions(self, entry: Entry) -> bool:
         if not entry.image or ("", "order") in entry.cells:

@@ -15,8 +15,8 @@ from curate.core.geometry import bounds
 from curate.core.records import Record
 from curate.core.text import Normalization
 from curate.imaging.decode import encode
+from curate.store.purge import purge
 from curate.truth.importing import import_records
-from curate.truth.purge import purge
 from harness.checks import audit
 from harness.checks.texts import fold_models, out_of_fold, rounds
 from harness.checks.texts.calibration import Calibration

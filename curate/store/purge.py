@@ -8,12 +8,12 @@ from pathlib import Path
 from sqlalchemy import Connection
 
 from curate import cache
-from curate.store import ChangeSet, Store
 from curate.store.cells import item_keys, several
-from curate.store.changes import TALLIED, TALLY_VALUE, unknown_item
+from curate.store.changes import TALLIED, TALLY_VALUE, ChangeSet, unknown_item
 from curate.store.connection import read_setting, write_setting
 from curate.store.encoding import compact
-from curate.store.upkeep import sweep_files
+from curate.store.files import sweep_files
+from curate.store.store import Store
 
 _KEYS = "(SELECT value FROM json_each(:keys))"
 _IDS = "(SELECT value FROM json_each(:ids))"
@@ -62,8 +62,7 @@ def purge(store: Store, ids: Iterable[str], *, why: str = "", who: str | None = 
         # Before the commit, so that if this fails the items are still there to be purged again.
         cache.forget(images)
     # Rebalancing a tree can leave copies of rows in the unused part of a page.
-    with store.explaining(), store.engine.connect() as connection:
-        connection.exec_driver_sql("VACUUM")
+    store.vacuum()
     return plan
 
 
