@@ -1,11 +1,16 @@
-from .audit.decisions import accept, dismiss, mend
+from .audit.decisions import Accepted, accept, dismiss, mend
+from .audit.running import Audit
 from .cleaning import finish
-from .core.errors import BadRows, Busy, CheckFailed, Conflict, CurateError
+from .cleaning.finishing import Finished
+from .core.errors import BadRows, Busy, CheckFailed, Conflict, CurateError, Problem
 from .core.records import Record, Region
+from .core.text import Normalization
 from .duplicates import decide_pair, duplicate_pairs
-from .exporting import export
-from .notebook.datasets import UnitCV, datasets
-from .notebook.frames import apply_frame, gallery, import_frame
+from .duplicates.pairs import Pair
+from .exporting import Exported, export
+from .imaging.picture import Picture
+from .notebook.datasets import Dataset, UnitCV, datasets
+from .notebook.frames import Gallery, apply_frame, gallery, import_frame
 from .parallel import workers
 from .splits import (
     delete_split,
@@ -18,31 +23,61 @@ from .splits import (
     parts_of,
     repair_split,
 )
+from .splits.catalog import Split
+from .splits.making import Update
+from .splits.summary import Summary
 from .store import Store
 from .store.decisions import reopen
 from .store.findings import Finding
-from .store.history import diff, item_log, log, tag
+from .store.history import Change, Difference, Event, diff, item_log, log, tag
 from .store.listing import findings_frame, list_findings
-from .store.overview import describe, status
-from .store.purge import plan_purge, purge
+from .store.overview import ItemDetails, Status, describe, status
+from .store.purge import Purge, plan_purge, purge
 from .store.undo import undo
-from .store.upkeep import backup, check, relink
-from .truth.aliases import add_alias, remove_alias
-from .truth.corrections import apply, correct, exclude, rename, restore
+from .store.upkeep import Checkup, Relinking, backup, check, relink
+from .truth.aliases import Respelling, add_alias, remove_alias
+from .truth.corrections import Corrected, apply, correct, exclude, rename, restore
 from .truth.importing import import_records, import_truth
+from .truth.importing.commit import ImportResult
 from .views import augment
+from .views.stored import Augmented
 
 __all__ = [
+    "Accepted",
+    "Audit",
+    "Augmented",
     "BadRows",
     "Busy",
+    "Change",
     "CheckFailed",
+    "Checkup",
     "Conflict",
+    "Corrected",
     "CurateError",
+    "Dataset",
+    "Difference",
+    "Event",
+    "Exported",
     "Finding",
+    "Finished",
+    "Gallery",
+    "ImportResult",
+    "ItemDetails",
+    "Normalization",
+    "Pair",
+    "Picture",
+    "Problem",
+    "Purge",
     "Record",
     "Region",
+    "Relinking",
+    "Respelling",
+    "Split",
+    "Status",
     "Store",
+    "Summary",
     "UnitCV",
+    "Update",
     "accept",
     "add_alias",
     "apply",

@@ -93,7 +93,7 @@ def parallel_map(work: Callable[[T], R], inputs: Iterable[T], *, batch: int = 8)
         while pending:
             yield from pending.popleft().result()
     except BrokenExecutor as error:
-        raise CurateError("A worker process died, perhaps for lack of memory. Try fewer --jobs.") from error
+        raise CurateError("A worker process died, perhaps for lack of memory. Try fewer `jobs=`.") from error
     finally:
         for future in pending:
             future.cancel()
@@ -146,7 +146,7 @@ def _connect(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError as error:
-        raise CurateError("--scheduler needs Dask: install curate-ocr with its `dask` extra.") from error
+        raise CurateError("`scheduler=` needs Dask: install curate-ocr with its `dask` extra.") from error
     try:
         return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -57,7 +57,9 @@ def _described(name: str, thing: Any) -> Iterator[str]:
         given = [p.replace(annotation=p.empty) for p in signature.parameters.values() if p.name != "self"]
         plain = str(signature.replace(parameters=given, return_annotation=signature.empty))
         yield f"```text\n{name}{re.sub(r'=<[^>]*>', '=...', plain)}\n```"
-    yield inspect.getdoc(thing) or ""
+    # A dataclass or named tuple with no docstring is given its signature for one.
+    if not (text := inspect.getdoc(thing) or "").startswith(f"{name}("):
+        yield text
 
 
 def tables() -> Iterator[str]:

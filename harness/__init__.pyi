@@ -1,18 +1,40 @@
 from .checks import audit
 from .cleaning import clean
 from .evaluation import Gate, Pack, compare, delete_run, evaluate, failures, list_runs, report, write_pack
-from .evaluation.leakage import measure_leakage
-from .mail.routing.ablation import ablate
-from .mail.routing.stored import write_vectors
+from .evaluation.diagnosis.scores import Scores
+from .evaluation.gate.comparison import Comparison
+from .evaluation.leakage import Leakage, measure_leakage
+from .evaluation.runs.data import RunInfo, Truth
+from .mail.routing.ablation import Ablation, ablate
+from .mail.routing.stored import Vectors, write_vectors
 from .models import Model, delete_model, find_model, list_models, load_model, open_model, read_files, save_model, train
-from .models.explanation import explain_item
+from .models.catalog import ModelInfo
+from .models.explanation import ItemExplanation, explain_item
+from .models.model import AnyKind
+from .models.reading import FileReading
+from .stages.protocols import Reading
 from .synth import make_mail
-from .synth.folder import write_mail
+from .synth.folder import Synthesis, write_mail
+from .synth.pieces import Piece
 
 __all__ = [
+    "Ablation",
+    "AnyKind",
+    "Comparison",
+    "FileReading",
     "Gate",
+    "ItemExplanation",
+    "Leakage",
     "Model",
+    "ModelInfo",
     "Pack",
+    "Piece",
+    "Reading",
+    "RunInfo",
+    "Scores",
+    "Synthesis",
+    "Truth",
+    "Vectors",
     "ablate",
     "audit",
     "clean",

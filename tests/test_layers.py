@@ -1,4 +1,5 @@
 import ast
+import inspect
 import re
 import subprocess
 import sys
@@ -32,6 +33,13 @@ def test_only_the_store_and_the_cache_hold_sql():
 @pytest.mark.parametrize("package", [curate, harness])
 def test_every_public_name_loads_and_is_documented(package):
     assert [name for name in package.__all__ if not getattr(package, name).__doc__] == []
+
+
+@pytest.mark.parametrize("package", [curate, harness])
+def test_what_a_public_function_returns_is_public(package):
+    functions = filter(inspect.isfunction, (getattr(package, name) for name in package.__all__))
+    returned = {name for each in functions for name in re.findall(r"\b[A-Z]\w+", str(each.__annotations__["return"]))}
+    assert returned - {*curate.__all__, *harness.__all__} <= {"None", "Iterator", "DataFrame", "Path", "Any"}
 
 
 @pytest.mark.parametrize(

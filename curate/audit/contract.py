@@ -2,7 +2,7 @@
 
 - A finding about a value names its `field`, so that writing the field settles it. A note on the image names none.
 - A check that weighs values yields a `wrong` finding for each one that it judged, with `listed=False` unless it is
-  worth a person's time. The faint ones serve `--top` and the estimate of what remains.
+  worth a person's time. The faint ones serve `top` and the estimate of what remains.
 - A check raises NotApplicable where the store holds nothing of its kind. Any other error marks it as failed.
 """
 
@@ -36,7 +36,7 @@ class Check:
     module: str
     """Imported only when the check runs."""
     kinds: tuple[str, ...] = ()
-    """Kinds that `--check NAME` lists, whichever check found them."""
+    """Kinds that asking for this check lists, whichever check found them."""
     judges: str = ""
     """The field whose values it weighs with a model. The user's own predictions can take its place."""
 

@@ -63,7 +63,7 @@ def _added_columns(sheet: Sheet) -> dict[str, int]:
     prefix = PREFIX if f"{PREFIX}accept" in at else ""
     if lacking := [name for name in ("doubt", "suggestion", "accept") if prefix + name not in at]:
         raise CurateError(
-            f"{sheet.table.path} has no `{lacking[0]}` column. --finish takes a table that `clean` wrote."
+            f"{sheet.table.path} has no `{lacking[0]}` column. Only a table that `clean` wrote can be finished."
         )
     return {name: at[prefix + name] for name in (*ADDED, PICTURE) if prefix + name in at}
 

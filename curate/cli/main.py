@@ -12,7 +12,7 @@ from typing import Any
 import click
 
 from curate.cli import commands
-from curate.cli.output import printable
+from curate.cli.output import note
 from curate.core.errors import CurateError
 
 EPILOG = """\b
@@ -56,7 +56,7 @@ class Commands(click.Group):
         stop_local_workers()
         # Bars are cleared first, so that the message is the last thing shown.
         ctx.close()
-        click.echo(printable(message), err=True)
+        note(message)
         raise click.exceptions.Exit(status)
 
 

@@ -8,6 +8,8 @@ from typing import Any
 
 import click
 
+from curate.cli.flags import as_flags
+
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
@@ -21,7 +23,7 @@ def say(text: str = "") -> None:
 
 
 def note(text: str) -> None:
-    click.echo(printable(text), err=True)
+    click.echo(printable(as_flags(text)), err=True)
 
 
 def suggest(*arguments: object) -> None:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from curate.cli import options
+from curate.cli.flags import as_flags
 from curate.cli.output import print_json, print_table, say
 
 if TYPE_CHECKING:
@@ -76,4 +77,4 @@ def show(sections: Iterable[Section]) -> None:
             )
             print_table(header, body)
         else:
-            say(section)
+            say(as_flags(section))

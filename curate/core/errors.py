@@ -1,4 +1,9 @@
-"""The errors that a user can do something about. Anything else is a bug."""
+"""The errors that a user can do something about. Anything else is a bug.
+
+The library's messages and notes name no command-line flags. They name the Python parameter, in backticks, with `=` and
+a literal value or none: `sheet=`, `force=True`, `format='page'`, `columns={'id': 'NAME'}`. The command line shows each
+as the option of that name, such as "--format page", through `note` or `as_flags`.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -67,9 +67,9 @@ def export(
         raise CurateError(f"Crops are of each line or word, not of each {crops!r}.")
     with_images = with_images or views or bool(crops)
     if regions and (name != "table" or with_images):
-        raise CurateError("--regions writes a table of texts alone. For their images, use --crops line.")
+        raise CurateError("`regions=True` writes a table of texts alone. For their images, use `crops='line'`.")
     if name == "whitespace" and (with_images or split or fold):
-        raise CurateError("A whitespace file has no images or parts. For one part, add --where part=SPLIT:train.")
+        raise CurateError("A whitespace file has no images or parts. For one part, add `where='part=SPLIT:train'`.")
     choice = choose(store, store.version(at), where, split, fold, views)
     result, lost = Exported(out, name, choice.version), Counter[str]()
     if name not in _FILES:
@@ -146,7 +146,7 @@ def _format_for(store: Store, out: Path, format: str | None) -> str:
     if format is None:
         name = "table" if suffix in SUFFIXES else "whitespace" if suffix == ".txt" else _kept_format(store)
         if name is None:
-            raise CurateError(f"Name a table, such as {out.stem or 'truth'}.csv, or choose a --format: {writable}.")
+            raise CurateError(f"Name a table, such as {out.stem or 'truth'}.csv, or choose a `format=`: {writable}.")
     else:
         name = format_named(format)
         if name == "table" and format.lower() not in ("table", suffix[1:] or "csv"):

@@ -91,5 +91,5 @@ def choose(store: Store, version: int, where: str, split: str | None, fold: int 
     elif chosen:
         choice.parts = {id: part for id, part in parts_of(store, chosen.name).items() if part}
     if views and not has_views(store):
-        raise CurateError("The store has no views. `curate augment SPLIT --views 3` makes some.")
+        raise CurateError("The store has no views. `curate augment` with `views=3` makes some.")
     return choice

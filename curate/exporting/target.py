@@ -21,7 +21,7 @@ def new_file(path: Path, force: bool) -> Iterator[None]:
     """The block may write `path`. An earlier export that nobody has edited since is replaced without asking."""
     if path.is_file() and path.stat().st_size and not (force or is_database(path) or _receipt(path).exists()):
         raise CurateError(
-            f"{path} exists, and may hold work of yours. Choose another name, or replace it with --force."
+            f"{path} exists, and may hold work of yours. Choose another name, or replace it with `force=True`."
         )
     yield
     # Receipts are a convenience: without one, curate merely asks.
@@ -79,7 +79,8 @@ def _check_place(folder: Path, name: str) -> None:
 
 def _in_the_way(folder: Path, name: str) -> CurateError:
     return CurateError(
-        f"{folder} holds {name}, which may be work of yours. Choose a new folder, or write into this one with --force."
+        f"{folder} holds {name}, which may be work of yours. "
+        "Choose a new folder, or write into this one with `force=True`."
     )
 
 

@@ -42,7 +42,7 @@ def read_truth(
         format = "table"
     name, files, image_files = recognize(path, format and format_named(format), grouped)
     if columns and name not in ("table", "imagefolder"):
-        raise CurateError(f"--column is for tables, and {path} is {registry()[name].title}.")
+        raise CurateError(f"`columns=` is for tables, and {path} is {registry()[name].title}.")
     source = Source(path, name, files, Path(images) if images else None, columns or {}, encoding, sheet, find_images)
     source.image_files = image_files
     records = records_of(source)

@@ -67,7 +67,7 @@ def _one_each(source: Source, format: Format) -> Iterator[Record]:
     if source.find_images and source.path.is_dir():
         images = filter(is_image_name, files_under((source.images or source.path).absolute()))
         if unclaimed := sum(image not in claimed for image in images):
-            source.notes["images with no annotation, which --format images would take"] = unclaimed
+            source.notes["images with no annotation, which `format='images'` would take"] = unclaimed
 
 
 def _place(source: Source, record: Record, finder: ImageFinder, path: Path) -> None:

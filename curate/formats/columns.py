@@ -84,7 +84,7 @@ def assign(header: Sequence[str], mapped: Mapping[str, str], where: str) -> dict
                 candidates = " and ".join(f"{position + 1} ({header[position]})" for position in exact or positions)
                 raise CurateError(
                     f"{where}: columns {candidates} could each be the {meaning}. "
-                    f"Choose one, as in --column {meaning}={positions[0] + 1}."
+                    f"Choose one, as in `columns={{{meaning!r}: '{positions[0] + 1}'}}`."
                 )
             found[meaning] = (exact or positions)[0]
     for position, heading in enumerate(header):

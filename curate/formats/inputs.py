@@ -67,7 +67,7 @@ def opened(path: Path, encoding: str | None = None, newline: str | None = None) 
     except UnicodeError as error:
         raise WrongEncoding(
             f"not {encoding.removesuffix('-sig').upper()} text{_near(error)}. Save it as UTF-8, or name its encoding: "
-            "--encoding cp1252 suits most CSV from Excel on Windows, and --encoding utf-16 its Unicode Text"
+            "`encoding='cp1252'` suits most CSV from Excel on Windows, and `encoding='utf-16'` its Unicode Text"
         ) from error
 
 

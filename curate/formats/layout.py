@@ -23,7 +23,7 @@ from curate.formats.writing import Entry, Writer, is_safe
 
 LEVELS: tuple[RegionKind, ...] = ("block", "line", "word", "glyph")
 FLAGS = ("ignore", "difficult")
-NO_BASELINE = "baselines, which the truth lacks: kraken skips these lines unless given --linetype bbox"
+NO_BASELINE = "baselines, which the truth lacks: kraken skips these lines unless its `linetype` is bbox"
 
 
 class Layout(ABC):

@@ -177,5 +177,5 @@ def _nearest(paths: list[str], name: str, near: Path | None) -> str:
         ]
         paths = [path for path, alike in zip(paths, likeness, strict=True) if alike == max(likeness)]
     if len(paths) > 1:
-        raise Malformed(f"{name} could be {paths[0]} or {paths[1]}. Name the right folder with --images")
+        raise Malformed(f"{name} could be {paths[0]} or {paths[1]}. Name the right folder with `images=`")
     return paths[0]

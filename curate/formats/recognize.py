@@ -56,9 +56,11 @@ def _in_folder(
         if not choices:
             _refuse_unread(doubtful)
             if paired:
-                start = f"curate import {shlex.quote(str(path))} --format"
-                texts = f"{start} gt-txt  # each .txt file holds the text of the image that it is named after"
-                raise _ambiguous(path, [texts, *[f"{start} images  # the images alone"] * bool(images)])
+                start = f"curate import {shlex.quote(str(path))}"
+                texts = (
+                    f"{start} `format='gt-txt'`  # each .txt file holds the text of the image that it is named after"
+                )
+                raise _ambiguous(path, [texts, *[f"{start} `format='images'`  # the images alone"] * bool(images)])
             return _kind_of_image_folder(path, _some(images, path, "truth files or images"), grouped), []
         if len(choices) > 1:
             raise _ambiguous(path, [_command(path, name, files) for name, files in choices])
@@ -88,7 +90,7 @@ def _by_suffix(path: Path) -> str:
     if not path.stat().st_size:
         raise inputs.Malformed("the file is empty")
     raise inputs.Malformed(
-        f"curate does not recognize its format. If it is one of these, give --format: {', '.join(sorted(registry()))}"
+        f"curate does not recognize its format. If it is one of these, give `format=`: {', '.join(sorted(registry()))}"
     )
 
 
@@ -120,7 +122,7 @@ def _refuse_unread(doubtful: list[Path]) -> None:
         if file.suffix.lower() in (*SUFFIXES, ".xml") or icdar.PREFIX.match(file.name):
             raise CurateError(
                 f"{file} may be the truth, but curate cannot read it as it is. Name that file to learn why, "
-                "or take the images alone with --format images or --format classes."
+                "or take the images alone with `format='images'` or `format='classes'`."
             )
 
 
@@ -152,9 +154,9 @@ def _kind_of_image_folder(folder: Path, images: list[str], grouped: bool) -> str
     raise _ambiguous(
         folder,
         [
-            f"{start} --format classes  # each folder is a label",
-            f"{start} --format images --group 'writer=^([^/]+)/'  # each folder is a writer",
-            f"{start} --format images  # the folders mean nothing",
+            f"{start} `format='classes'`  # each folder is a label",
+            f"{start} `format='images'` `patterns={{'writer': '^([^/]+)/'}}`  # each folder is a writer",
+            f"{start} `format='images'`  # the folders mean nothing",
         ],
     )
 
@@ -163,7 +165,7 @@ def _command(folder: Path, format: str, files: list[Path]) -> str:
     about = registry()[format]
     if about.files != "each image":
         return " && ".join(f"curate import {shlex.quote(str(file))}" for file in files) + f"  # {about.title}"
-    return f"curate import {shlex.quote(str(folder))} --format {format}  # {len(files):,} of {about.title}"
+    return f"curate import {shlex.quote(str(folder))} `format={format!r}`  # {len(files):,} of {about.title}"
 
 
 def _ambiguous(folder: Path, commands: list[str]) -> Ambiguous:

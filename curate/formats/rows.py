@@ -95,7 +95,8 @@ def roles_of(table: Table) -> dict[str, int]:
     if "id" not in roles and "file" not in roles:
         raise CurateError(
             f"{table.path}: no column holds ids or image files. The columns are: {', '.join(table.header)}. "
-            "Say which does, as in --column id=NAME, or --column id=1 --column country=2 if there is no header."
+            "Say which does, as in `columns={'id': 'NAME'}`, "
+            "or `columns={'id': '1', 'country': '2'}` if there is no header."
         )
     return roles
 
@@ -146,7 +147,8 @@ def _describe(source: Source, table: Table, roles: dict[str, int]) -> None:
         "sheet": table.sheet,
         "header row": table.header_row if table.header_row > 1 else None,
         "columns": {name: table.header[at] for name, at in roles.items() if not name.startswith(_NOT_SHOWN)},
-        columns.REGION_TEXT: columns.REGION_TEXT in roles and "not imported; `export --regions` gives lines to edit",
+        columns.REGION_TEXT: columns.REGION_TEXT in roles
+        and "not imported; an export with `regions=True` gives lines to edit",
         "kept columns": [table.header[at] for name, at in roles.items() if name.startswith(EXTRA_PREFIX)],
     }
     source.notes.update({name: value for name, value in notes.items() if value})

@@ -201,7 +201,7 @@ def _workbook(path: Path, sheet: str | None, wanted: set[str], numbered: bool) -
         scores = {name: _find_header(rows[:HEADER_WITHIN], wanted)[0] for name, rows in sheets.items() if rows}
         known = [name for name, (names, _) in scores.items() if names >= min(2, max(scores.values())[0])]
         if len(known) > 1:
-            raise Malformed(f"the sheets {', '.join(map(repr, known))} each hold a table. Choose one with --sheet")
+            raise Malformed(f"the sheets {', '.join(map(repr, known))} each hold a table. Choose one with `sheet=`")
         if not known:
             raise Malformed("the table is empty")
         sheet = known[0]

@@ -14,7 +14,7 @@ from curate.formats import shapes
 _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
 LINE_BREAK = re.compile(r"[\n\r]")
 MAX_NAME_BYTES = 200
-SEVERAL_LINES = "items of several lines (--crops line cuts pages into lines)"
+SEVERAL_LINES = "items of several lines (`crops='line'` cuts pages into lines)"
 
 
 @dataclass(frozen=True, slots=True)

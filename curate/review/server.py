@@ -87,4 +87,4 @@ def _listen(port: int | None) -> socket.socket:
         return socket.create_server((HOST, port or 0))
     except OSError as error:
         cause = "it is in use" if error.errno == errno.EADDRINUSE else os.strerror(error.errno or 0).lower()
-        raise CurateError(f"Cannot serve on port {port}: {cause}. Choose another with --port.") from error
+        raise CurateError(f"Cannot serve on port {port}: {cause}. Choose another with `port=`.") from error

@@ -97,11 +97,11 @@ def chosen_groups(store: Store, by: str | Sequence[str] | None) -> tuple[str, ..
         if not (kind := spelling.get(typed) or spelling.get(typed.strip().casefold())):
             raise CurateError(
                 f"No item has a group {typed!r}. This store's groups: {', '.join(present) or 'none'}. "
-                f"`curate import --group {typed}=COLUMN` makes one."
+                f"An import with `columns={{{'group:' + typed!r}: 'COLUMN'}}` makes one."
             )
         kinds.append(kind)
     if INDEPENDENT in kinds and set(kinds) != {INDEPENDENT}:
-        raise CurateError("--by item declares the items independent, so it goes with no other --by.")
+        raise CurateError("`by='item'` declares the items independent, so it goes with no other `by=`.")
     return tuple(
         sorted(dict.fromkeys(kind for kind in kinds if kind != INDEPENDENT), key=lambda kind: kind != "writer")
     )

@@ -57,11 +57,12 @@ def make_split(
     if not (count := store.count()):
         raise CurateError("The store has no items to split. Start with `curate import`.")
     if by is None and not groups:
-        others = "".join(f"--by {kind}, " for kind in groups_in_use(store))
+        others = "".join(f"`by={kind!r}`, " for kind in groups_in_use(store))
         raise CurateError(
             f"None of the {count:,} items has a writer or a source, so no split could keep one hand on one side. "
-            "Import again with a writer column, --group writer=PATTERN (from file names) or --groups TABLE; "
-            f"or choose {others}{'or ' * bool(others)}--by item if the items are independent."
+            "Import again with a writer column, `patterns={'writer': 'PATTERN'}` (from file names) or "
+            "`groups_table='TABLE'`; "
+            f"or choose {others}{'or ' * bool(others)}`by='item'` if the items are independent."
         )
     strata = _strata(store, stratify)
     split = Split(name, shares, groups, folds is not None, strata, seed, ungrouped, by_default=by is None)
@@ -181,15 +182,15 @@ def _refuse_impossible(split: Split, units: Units, numbers: np.ndarray, sizes: n
         raise CurateError(
             f"The {sizes.sum():,} items make only {len(sizes)} unit{'s' * (len(sizes) != 1)} by {kinds}, too few for "
             f"{len(split.shares)} {'folds' if split.folds else 'parts'}. "
-            + (f"Another {left_out:,} have no {units.by[0]}: see --ungrouped. " if left_out else "")
-            + "Ask for fewer, add data from other hands, or use --by item if the items are independent."
+            + (f"Another {left_out:,} have no {units.by[0]}: see `ungrouped=`. " if left_out else "")
+            + "Ask for fewer, add data from other hands, or use `by='item'` if the items are independent."
         )
     largest, room = sizes.max() / sizes.sum(), max(split.shares.values())
     if sizes.max() > math.ceil(sizes.sum() * room) and largest > room + min(OVERFILL, room / 2):
         raise CurateError(
             f"One unit by {kinds} ({units.name(numbers[sizes.argmax()])}) holds {sizes.max():,} of the "
-            f"{sizes.sum():,} items ({largest:.0%}), but the largest part is to have {room:.0%}. Change --parts or "
-            "--folds to fit it, choose another --by, or part false duplicates with `curate pair`."
+            f"{sizes.sum():,} items ({largest:.0%}), but the largest part is to have {room:.0%}. Change `parts=` or "
+            "`folds=` to fit it, choose another `by=`, or part false duplicates with `curate pair`."
         )
 
 
@@ -210,9 +211,9 @@ def _moves(split: Split, before: np.ndarray, after: np.ndarray) -> dict[str, int
 def _shares(parts: Mapping[str, float] | None, folds: int | None) -> dict[str, float]:
     if folds is not None:
         if parts is not None:
-            raise CurateError("Give --parts or --folds, not both.")
+            raise CurateError("Give `parts=` or `folds=`, not both.")
         if not 2 <= folds <= MAX_PARTS:
-            raise CurateError(f"--folds takes a number from 2 to {MAX_PARTS}, not {folds}.")
+            raise CurateError(f"`folds=` takes a number from 2 to {MAX_PARTS}, not {folds}.")
         return {f"fold{number}": 1 / folds for number in range(1, folds + 1)}
     given = DEFAULT_PARTS if parts is None else parts
     weights = {part_name(name): weight for name, weight in given.items()}

@@ -35,7 +35,7 @@ def only_split(store: Store, name: str | None) -> Split | None:
     splits = list_splits(store)
     if len(splits) > 1:
         raise CurateError(
-            f"This store has several splits: {', '.join(s.name for s in splits)}. Choose one with --split."
+            f"This store has several splits: {', '.join(s.name for s in splits)}. Choose one with `split=`."
         )
     return splits[0] if splits else None
 
@@ -48,7 +48,7 @@ def select(store: Store, split: str | None = None, part: str = TRAIN, fold: int 
     chosen = only_split(store, split)
     if chosen is None:
         if fold is not None:
-            raise CurateError("--fold needs a split in folds. `curate split make NAME --folds 5` makes one.")
+            raise CurateError("`fold=` needs a split in folds. `curate split make` with `folds=5` makes one.")
         ids = sorted(item for (item,) in store.rows(["id"]))
         return Selection(None, None, None, ids, by=chosen_groups(store, None), trains=part == TRAIN)
     wanted = _wanted_parts(chosen, part_name(part), fold)
@@ -66,7 +66,7 @@ def _wanted_parts(split: Split, part: str, fold: int | None) -> list[int]:
     """The places in `split.parts` that a part's name stands for."""
     if not split.folds:
         if fold is not None:
-            raise CurateError(f"The split {split.name} has parts ({', '.join(split.parts)}), not folds. Drop --fold.")
+            raise CurateError(f"The split {split.name} has parts ({', '.join(split.parts)}), not folds. Drop `fold=`.")
         if part == TRAIN:
             return [split.training]
         if part not in split.parts:
@@ -76,7 +76,7 @@ def _wanted_parts(split: Split, part: str, fold: int | None) -> list[int]:
     if fold is None and part in split.shares:
         return [split.parts.index(part)]
     if fold is not None and part not in (TRAIN, "val", f"fold{fold}"):
-        raise CurateError(f"With --fold the parts are train and val (the fold itself), not {part!r}.")
+        raise CurateError(f"With `fold=` the parts are train and val (the fold itself), not {part!r}.")
     if fold is None or not 1 <= fold <= count:
-        raise CurateError(f"The split {split.name} has {count} folds. Choose one with --fold, from 1 to {count}.")
+        raise CurateError(f"The split {split.name} has {count} folds. Choose one with `fold=`, from 1 to {count}.")
     return [place for place in range(count + 1) if (place == fold - 1) != (part == TRAIN)]

@@ -33,7 +33,7 @@ class Database:
             raise CurateError(f"{self.path} is a folder, not a store.")
         if not self.path.exists():
             if not create:
-                raise CurateError(f"There is no store at {self.path}. Start one with `curate import`, or give --db.")
+                raise CurateError(f"There is no store at {self.path}. Start one with `curate import`, or give `path=`.")
             self.path.parent.mkdir(parents=True, exist_ok=True)
             self.path.touch()
         self.engine = engine_for(self.path, busy_seconds=busy_seconds)
@@ -132,4 +132,4 @@ class Database:
                 migrate.bring_up_to_date(self.path, found)
 
     def _not_ours(self) -> CurateError:
-        return CurateError(f"{self.path} is not a curate store. It was left as it is; name another with --db.")
+        return CurateError(f"{self.path} is not a curate store. It was left as it is; name another with `path=`.")

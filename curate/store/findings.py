@@ -17,7 +17,7 @@ _IDENTITY = ("item", "region", "field", "kind", "related")
 _OPINION = ("given", "suggested", "score", "reason", "evidence", "listed", "chain")
 UNDECIDED = {"state": "open", "decided_by": None, "decided_at": None, "change": None}
 PLAUSIBLE = findings.c.listed | (findings.c.kind != "wrong")
-"""All but the `wrong` findings that are below the score threshold, which only `audit --top` shows."""
+"""All but the `wrong` findings that are below the score threshold, which only `top` shows."""
 
 
 @dataclass(slots=True)

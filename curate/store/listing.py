@@ -65,7 +65,7 @@ def audited_fields(store: Store) -> list[str]:
 
 
 def findings_frame(found: Iterable[Finding]) -> pd.DataFrame:
-    """Findings with the columns of `audit --out`."""
+    """Findings with the columns of the audit's table."""
     import pandas as pd
 
     return pd.DataFrame([finding.row() for finding in found], columns=list(COLUMNS))

@@ -86,7 +86,7 @@ def _displaced(connection: Connection, name: str, replace: bool) -> int | None:
     key = connection.scalar(select(models.c.id).where(models.c.name == name))
     if key is not None:
         if not replace:
-            raise CurateError(f"There is already a model {name}. Choose another name, or give --replace.")
+            raise CurateError(f"There is already a model {name}. Choose another name, or give `replace=True`.")
         _require_unused(connection, key, name)
     return key
 

@@ -34,7 +34,7 @@ def add_alias(store: Store, spelling: str, country: str, *, why: str = "") -> Re
     if (own := alias_key(spelling).upper()) in codes():
         raise CurateError(
             f"{own} is the code of {name_of(own)}, and exports and suggestions use it so. "
-            f"Correct those items instead: `curate ls --where country={own}` lists them."
+            f"Correct those items instead: `curate ls` with `where='country={own}'` lists them."
         )
     meant = resolve(country)
     if not meant.code and meant.status != "missing":

@@ -61,7 +61,7 @@ def audit(
     external, fields, unknown = read_external(store, predictions)
     replaced = [check.name for check in CHECKS if check.judges in fields]
     if asked and not set(replaced).intersection(asked):
-        raise CurateError(f"The predictions would not be used: they stand in for --check {', '.join(replaced)}.")
+        raise CurateError(f"The predictions would not be used: they stand in for `checks={list(replaced)}`.")
     # A stand-in files its findings under the check's own name, so each of the two replaces the other's.
     available = [replace(c, module=f"harness.checks.external.{c.name}") if c.name in replaced else c for c in CHECKS]
     result = run(available, predictions=external)

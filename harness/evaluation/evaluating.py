@@ -47,17 +47,17 @@ def evaluate(
     Raises CheckFailed if the split leaks, or if the model was trained on a unit of these items.
     """
     if (model is None) == (predictions is None):
-        raise CurateError("Give either --model or --predictions. `--model pretrained` scores the untrained pipeline.")
+        raise CurateError("Give `model=` or `predictions=`. `model='pretrained'` scores the untrained pipeline.")
     if not name.strip() or name != name.strip() or not name.isprintable() or len(name.encode()) > MAX_NAME:
         raise CurateError(f"{name!r} cannot name a run. Use up to {MAX_NAME} characters, with no space at either end.")
     if model is None and (kind or stages):
-        raise CurateError("--as and --stage go with --model.")
+        raise CurateError("`kind=` and `stages=` go with `model=`.")
     archive = archive_of(source)
     if isinstance(source, Pack):
         if model is not None or split or part or fold:
             raise CurateError(
-                "A pack has no images and fixes the items, so it takes --predictions alone. "
-                "`curate read --model FILE --out` makes them from a model."
+                "A pack has no images and fixes the items, so it takes `predictions=` alone. "
+                "`curate read` makes them from a model."
             )
         base = source.baseline
         info = RunInfo(name, split=base.info.split, part=base.info.part, details={"baseline": base.info.name})
@@ -101,7 +101,7 @@ def _select(
 
     chosen = select(store, split, part or "val", fold)
     if part and chosen.split is None:
-        raise CurateError(f"This store has no split, and so no part {part}. Leave out --part to score every item.")
+        raise CurateError(f"This store has no split, and so no part {part}. Leave out `part=` to score every item.")
     info = RunInfo(name, split=chosen.split, part=chosen.part)
     if chosen.unplaced:
         info.details["notes"] = [f"Items that were in no part, which `split extend` would place: {chosen.unplaced:,}."]
@@ -114,7 +114,7 @@ def _start(archive: Archive, info: RunInfo, ids: Sequence[str], final: bool) -> 
             raise CurateError(
                 "The test part is for the final figure, and each use of it biases later estimates. Choose on `val`, "
                 "or give "
-                f"--final. Times scored so far: {archive.final_uses(info.split)}."
+                f"`final=True`. Times scored so far: {archive.final_uses(info.split)}."
             )
         info.details["final"] = True
     truth = archive.truth(info, ids)
@@ -161,6 +161,6 @@ def _scoring(truth: Truth, run: Run) -> Scoring:
     if not scoring.fields:
         raise CurateError(
             f"{run.info.source} predicts {' and '.join(given) or 'nothing'}, but the truth has {' and '.join(known)}. "
-            "In a table, name the column, as in --column text=HEADING."
+            "In a table, name the column, as in `columns={'text': 'HEADING'}`."
         )
     return scoring

@@ -56,7 +56,7 @@ def read_items(store: Store, model: Model, truth: Truth, run: Run, *, oracles: b
             if record.vector:
                 readings.keep(record.id, values_of(model.mail.read_vector(record.vector)))
     if not readings:
-        raise CurateError("None of these items has an image for the model to read. Score --predictions instead.")
+        raise CurateError("None of these items has an image for the model to read. Score `predictions=` instead.")
     run.readings, run.info.predicts = readings, predicted_fields(readings.values())
     if model.mail and not model.mail.full_text:
         # It read only the lines that routing needed, which is no transcription to hold against a later truth.

@@ -3,11 +3,11 @@
 import dataclasses
 
 from curate.store import Store
-from curate.store.models import add_model_file, delete_model, list_models, model_file
+from curate.store.models import ModelInfo, add_model_file, delete_model, list_models, model_file
 from harness.models.files import from_bytes, to_bytes
 from harness.models.model import Model
 
-__all__ = ["add_model", "delete_model", "list_models", "load_model"]
+__all__ = ["ModelInfo", "add_model", "delete_model", "list_models", "load_model"]
 
 
 def load_model(store: Store, name: str) -> Model:

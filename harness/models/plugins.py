@@ -46,7 +46,7 @@ def find_model(
     def build(kind: InputKind) -> Model:
         model = trained.for_kind(kind) if trained else plug_in(_other(name, kind), kind)
         if (stages or lexicon) and not model.reads_text:
-            raise CurateError(f"{name} gives labels and reads no text, so it takes no --stage or --lexicon.")
+            raise CurateError(f"{name} gives labels and reads no text, so it takes no `stages=` or `lexicon=`.")
         others = {stage: _stage(stage, given, kind, open_store) for stage, given in (stages or {}).items()}
         model = model.with_stages(**others)
         if lexicon:
@@ -57,7 +57,7 @@ def find_model(
         return AnyKind({kind: build(kind) for kind in KINDS})
     model = build(kind)
     if not model.mail and (mail or {}).keys() - {"full_text"}:
-        raise CurateError("This model routes no mail, so --home and --error-rate do not apply. Try --as address.")
+        raise CurateError("This model routes no mail, so `home=` and `error_rate=` do not apply. Try `kind='address'`.")
     return model
 
 

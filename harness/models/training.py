@@ -52,7 +52,7 @@ def train(
     elif pipeline == "classic":
         raise CurateError(f"The classic pipeline takes an effort by name: {', '.join(EFFORTS)}.")
     if window and pipeline != "classic":
-        raise CurateError("Only the classic pipeline has a sliding window. Add --pipeline classic.")
+        raise CurateError("Only the classic pipeline has a sliding window. Add `pipeline='classic'`.")
     require_free(store, name, replace)
     truth_version = store.version()
     selection = splits.select(store, split, "train", fold)
@@ -65,7 +65,7 @@ def train(
             "Excluded items do not count."
         )
     if mail and not truth["country"]:
-        raise CurateError("No training item has a country, so --features, --m and --error-rate do not apply.")
+        raise CurateError("No training item has a country, so `features=`, `m=` and `error_rate=` do not apply.")
     kind = kind or kind_of(store, selection.ids, truth)
 
     def samples() -> Iterator[Sample]:

@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 from curate.cli import options
+from curate.cli.flags import as_flags
 from curate.cli.output import count, print_json, say, suggest
 
 
@@ -50,7 +51,7 @@ def command(out: Path, as_json: bool, **chosen: Any) -> None:
     if result.left_out:
         say("Not in this export:")
         for what, number in result.left_out.items():
-            say(f"  {number:>7,}  {what}")
+            say(f"  {number:>7,}  {as_flags(what)}")
     if chosen["split"] or chosen["crops"] or chosen["views"]:
         suggest("eval", "NAME", "--predictions", "PATH", *["--split", chosen["split"]] * bool(chosen["split"]))
     else:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from curate.cli import options
+from curate.cli.flags import as_flags
 from curate.cli.output import count, note, print_json, print_table, say, suggest
 
 if TYPE_CHECKING:
@@ -59,7 +60,7 @@ def _summarize(path: Path, result: ImportResult, dry_run: bool) -> None:
     say(f"Read {path} as {result.format}.")
     for name, value in result.notes.items():
         shown = [f"{key} = {inner}" for key, inner in value.items()] if isinstance(value, dict) else value
-        say(f"  {name}: {', '.join(shown) if isinstance(shown, list) else shown}")
+        say(as_flags(f"  {name}: {', '.join(shown) if isinstance(shown, list) else shown}"))
     counts = {"new": result.new, "updated": result.updated, "unchanged": result.unchanged, "views": result.views}
     counts["skipped"] = len(result.skipped)
     summary = ", ".join(f"{number:,} {name}" for name, number in counts.items() if number) or "nothing new"

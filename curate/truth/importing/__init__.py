@@ -109,14 +109,14 @@ def import_records(
             accepted.add(entries)
             has_files = has_files or any(entry.image or entry.annotation for entry in entries)
         if problems and not skip_bad:
-            raise BadRows(problems, "Nothing was imported. Mend these, or take the rest with `import --skip-bad`.")
+            raise BadRows(problems, "Nothing was imported. Mend these, or take the rest with `skip_bad=True`.")
 
         committer = Committer(store.setting("aliases", {}), validation.base_version, replace_images)
         committer.result.skipped = problems
         if validation.views:
             committer.result.notes["rows with a parent"] = len(validation.views)
         if validation.linked and not link:
-            committer.result.notes["linked images to copy in, which --link would leave"] = validation.linked
+            committer.result.notes["linked images to copy in, which `link=True` would leave"] = validation.linked
         if dry_run:
             for entries in accepted:
                 with store.read() as connection:

@@ -188,7 +188,7 @@ class Validation:
             replaces = bool(old_image) and not self._keeps_its_image(entry, old_file, old_image)
             if old_image and not replaces:
                 cells = {cell: value for cell, value in entry.cells.items() if cell != ("", "file")}
-                # Staging a linked image again copies it, or with --link notes where it is now.
+                # Staging a linked image again copies it, or with `link` notes where it is now.
                 again = old_image in linked and image_of(entry) == old_image and not self._is_ours(entry)
                 self.linked += again
                 entry = entry._replace(cells=cells, image=entry.image if again else None, fault="")
@@ -200,8 +200,8 @@ class Validation:
             elif replaces and entry.image and not self.replace_images:
                 self._refuse(
                     entry,
-                    f"{entry.id} is in the store with another image. If this is a new piece, give --id-prefix; "
-                    "if it is a better scan, --replace-images",
+                    f"{entry.id} is in the store with another image. If this is a new piece, give `id_prefix=`; "
+                    "if it is a better scan, `replace_images=True`",
                 )
             elif replaces and self._strands_regions(entry):
                 self._refuse(entry, f"the regions of {entry.id} do not fit an image of another size. Import new ones")

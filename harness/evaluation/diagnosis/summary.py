@@ -107,7 +107,7 @@ def _add_text(scores: Scores, scoring: Scoring, training: Training | None, redac
     if recased > max(5, scores.failures["misread"] / 4):
         scores.notes.append(
             f"{recased:,} of the misread words differ only in case. If the truth does not keep case, declare that "
-            "with `curate conventions --ignore-case`."
+            "with `curate conventions` and `casefold=True`."
         )
     if not redact:
         pairs = character_confusions(*scoring.texts)

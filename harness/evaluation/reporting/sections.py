@@ -191,7 +191,7 @@ def _changes(title: str, changes: Sequence[Change]) -> Iterator[Section]:
     if changes:
         by_field = [list(islice(group, MAX_LISTED)) for _, group in groupby(changes, lambda change: change.field)]
         shown = [change for group in by_field for change in group[: MAX_LISTED // len(by_field)]]
-        more = f", of which {len(shown)} follow; --json has more" if len(changes) > len(shown) else ""
+        more = f", of which {len(shown)} follow; the JSON has more" if len(changes) > len(shown) else ""
         yield f"{title}: {len(changes):,}{more}."
         if all(change.truth is None for change in shown):
             yield Table(("id", "field"), [(change.id, change.field) for change in shown], "ul")

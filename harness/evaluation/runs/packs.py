@@ -102,7 +102,7 @@ class Pack:
         if _filter_key(where) not in self._content["slices"]:
             raise CurateError(
                 f"{self.path} does not hold the filter {where!r}, and filters need the store. Make the pack again "
-                "with it as a --slice."
+                "with it in `slices=`."
             )
         return self._content["slices"][_filter_key(where)]
 

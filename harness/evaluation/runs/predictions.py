@@ -58,7 +58,7 @@ def read_predictions(
         source = read_truth(path, find_images=False, **options)
     except Ambiguous as error:
         # Following the advice for truth would import the predictions as truth.
-        raise CurateError(str(error).replace("curate import ", "--predictions ").replace(" && ", " or ")) from None
+        raise CurateError(str(error).replace("curate import ", "`predictions=` ").replace(" && ", " or ")) from None
     names, found = _Names(candidates), Predictions(Readings(), [], [], _without_empty_files(source))
     flat = FlatBoxes()
     problems: list[Problem] = []

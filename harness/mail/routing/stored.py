@@ -55,7 +55,7 @@ def write_vectors(
     """Write a line for each piece: its id, its country and its features. `import` reads the file back."""
     names = feature_set(features)
     if Path(path).is_file() and not force:
-        raise CurateError(f"{path} exists. Name another file, or give --force.")
+        raise CurateError(f"{path} exists. Name another file, or give `force=True`.")
     records = mail_records(store.records(where, regions=False))
     lost: Counter[str] = Counter()
     rows = []
@@ -67,6 +67,6 @@ def write_vectors(
             lost["unreadable images, and vectors of other features"] += 1
     if not rows:
         raise CurateError(
-            f"No piece here has an image, or a vector with the features `{features}`. Try other --features."
+            f"No piece here has an image, or a vector with the features `{features}`. Try other `features=`."
         )
     return Vectors(whitespace.write(Path(path), rows, lost), names, dict(lost))

@@ -140,7 +140,7 @@ def _train_detector(sheets: Iterable[Sheet], count: int, search: Search, budget:
     work = partial(examples.window_examples, search, budget.windows // count, seed)
     rows, classes = stacked(track(parallel_map(work, sheets, batch=4), "Sampling windows", count))
     if not classes.any() or classes.all():
-        raise CurateError("No window fits the truth's boxes, or none is clear of them. Try another --window.")
+        raise CurateError("No window fits the truth's boxes, or none is clear of them. Try another `window=`.")
     network = fit_network(
         rows, classes, 2, seed, hidden=(48,), epochs=budget.epochs, description="Training the detector"
     )

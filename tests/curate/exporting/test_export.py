@@ -148,7 +148,7 @@ def test_what_a_format_cannot_hold_is_counted(store, tmp_path):
     assert (tmp_path / "icdar/gt_a.txt").read_text().splitlines()[1] == "0,0,8,0,8,4,0,4,x"
     export(store, tmp_path / "paddle", format="paddle-det")
     assert read_back(tmp_path / "paddle")[0].regions[0].attributes == {"difficult": True}
-    with pytest.raises(CurateError, match="--crops line"):
+    with pytest.raises(CurateError, match="crops='line'"):
         export(store, tmp_path / "lines", format="gt-txt")
     assert not (tmp_path / "lines").exists()
 
@@ -230,7 +230,7 @@ def test_a_file_is_replaced_only_if_it_is_an_unedited_export(mail, tmp_path):
     export(mail, out)
     export(mail, out, where="writer=8")
     out.write_bytes(edited := out.read_bytes() + b"mine")
-    with pytest.raises(CurateError, match="--force"):
+    with pytest.raises(CurateError, match="force=True"):
         export(mail, out)
     assert out.read_bytes() == edited
     assert export(mail, out, force=True).count == 3
@@ -240,7 +240,7 @@ def test_a_file_is_replaced_only_if_it_is_an_unedited_export(mail, tmp_path):
 
 def test_a_folder_keeps_the_users_files_and_loses_stale_exported_ones(mail, tmp_path):
     out = tmp_path / "out"
-    with pytest.raises(CurateError, match="--force"):
+    with pytest.raises(CurateError, match="force=True"):
         export(mail, tmp_path / "mail", format="gt-txt")
     export(mail, out, format="gt-txt")
     (out / "model.bin").write_text("mine")

@@ -229,12 +229,12 @@ def test_iam_takes_writers_from_its_forms(folder):
 @pytest.mark.parametrize(
     ("files", "choices"),
     [
-        ({"truth.csv": "id,text\na,b\n", "gt_a.txt": QUAD}, ["truth.csv", "--format icdar2015"]),
+        ({"truth.csv": "id,text\na,b\n", "gt_a.txt": QUAD}, ["truth.csv", "format='icdar2015'"]),
         ({"a.csv": "id,text\na,b\n", "b.csv": "id,text\na,c\n"}, ["a.csv", "b.csv"]),
-        ({"writer1/a.png": (9, 9), "writer2/b.png": (9, 9)}, ["--format classes", "--group"]),
-        ({"a.png": (9, 9), "x/a.png": (9, 9), "y/b.png": (9, 9)}, ["--format classes", "--format images"]),
+        ({"writer1/a.png": (9, 9), "writer2/b.png": (9, 9)}, ["format='classes'", "patterns="]),
+        ({"a.png": (9, 9), "x/a.png": (9, 9), "y/b.png": (9, 9)}, ["format='classes'", "format='images'"]),
         ({"a.png": (9, 9), "truth.csv": "Stück,Ziel\na,FR\n"}, ["truth.csv may be the truth"]),
-        ({"a.png": (9, 9), "a.txt": "0 0.5 0.5 0.1 0.1"}, ["--format gt-txt", "--format images"]),
+        ({"a.png": (9, 9), "a.txt": "0 0.5 0.5 0.1 0.1"}, ["format='gt-txt'", "format='images'"]),
         ({"notes.md": "hello"}, ["holds no truth files or images"]),
     ],
 )

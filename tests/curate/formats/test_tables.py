@@ -63,7 +63,7 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, how):
 def test_an_encoding_is_never_guessed_and_its_table_never_passed_over(tmp_path, name, encoding):
     (tmp_path / name).write_bytes(CLEAN.encode(encoding))
     for path in (tmp_path / name, tmp_path):
-        with pytest.raises(CurateError, match=f"{name}: not UTF-8.*--encoding {encoding}"):
+        with pytest.raises(CurateError, match=f"{name}: not UTF-8.*encoding={encoding!r}"):
             list(read_truth(path).records)
         source = read_truth(path, encoding=encoding)
         assert next(source.records).fields["text"] == "Côte d'Or"
@@ -103,7 +103,7 @@ def test_columns_are_mapped_by_heading_or_number_and_the_rest_kept(tmp_path):
     ("content", "message"),
     [
         ("", "empty"),
-        ("a,b\n1,2\n", "--column id="),
+        ("a,b\n1,2\n", "columns=."),
         ("id,transcription,gt\n1,a,b\n", "could each be the text"),
         ("id,country,Country\n1,a,b\n", "could each be the country"),
     ],
@@ -138,7 +138,7 @@ def test_workbook_cells_are_text_and_merged_cells_count_in_each_row(tmp_path):
 def test_a_workbook_of_two_tables_or_of_far_flung_cells_is_refused(tmp_path):
     path = tmp_path / "truth.xlsx"
     book = workbook(path, A=[["id", "text"], ["a", "x"]], B=[["id", "text"], ["b", "y"]])
-    with pytest.raises(CurateError, match="--sheet"):
+    with pytest.raises(CurateError, match="`sheet=`"):
         read_table(path)
     assert list(read_table(path, sheet="B")) == [(2, ["b", "y"])]
     book["A"]["XFD1000000"] = "stray"

@@ -84,7 +84,7 @@ def test_training_holds_every_character(store, add):
 @pytest.mark.parametrize(
     ("writers", "message"),
     [
-        ([None] * 9, "None of the 9 items has a writer.*--by item"),
+        ([None] * 9, "None of the 9 items has a writer.*by='item'"),
         ([1, 1, 2], "3 items make only 2 units.*3 parts"),
         ([1] * 18 + [2, 3], r"writer 1\) holds 18 of the 20 items \(90%\).*70%"),
     ],
