@@ -4,6 +4,8 @@
 - A check that weighs values yields a `wrong` finding for each one that it judged, with `listed=False` unless it is
   worth a person's time. The faint ones serve `top` and the estimate of what remains.
 - A check raises NotApplicable where the store holds nothing of its kind. Any other error marks it as failed.
+- Each check has a context of its own, and shares nothing with the others but the cache. The registry is `CHECKS` in
+  `harness.checks`.
 """
 
 from __future__ import annotations
@@ -37,8 +39,12 @@ class Check:
     """Imported only when the check runs."""
     kinds: tuple[str, ...] = ()
     """Kinds that asking for this check lists, whichever check found them."""
+    notes: tuple[str, ...] = ()
+    """Further kinds that it yields, which are listed only when asked for by kind."""
     judges: str = ""
-    """The field whose values it weighs with a model. The user's own predictions can take its place."""
+    """The field whose values it weighs with a model."""
+    external: str = ""
+    """The module that runs instead where the user's own predictions hold that field."""
 
 
 @dataclass
@@ -51,8 +57,6 @@ class AuditContext:
     predictions: Mapping[str, Any] = field(default_factory=dict)
     """The user's own model's reading of each item, by id."""
     notes: list[str] = field(default_factory=list)
-    upright: set[str] = field(default_factory=set)
-    """Items of which a later check need not ask which way up they are, such as those that were read as they stand."""
 
     def records(self, where: str = "", regions: bool = False) -> Iterator[Record]:
         return self.store.records(where, at=self.version, regions=regions)

@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, Literal
@@ -16,19 +16,7 @@ from curate.store.listing import list_findings
 
 FAINT_KEPT = 200
 VERDICTS = ("wrong", "missing", "misspelt", "unknown")
-"""A value gets at most one of these, from the first check that gives one."""
-
-CHECKS = (
-    Check("spellings", "curate.audit.spellings", ("misspelt", "unknown")),
-    Check("missing", "curate.audit.missing", ("missing",)),
-    Check("images", "curate.audit.pixels", ("blank", "unreadable", "clipped")),
-    Check("regions", "curate.audit.regions", ("outside", "empty_region", "crossed", "doubled", "odd_corners")),
-    Check("characters", "curate.audit.characters", ("lookalike", "stray")),
-    Check("writers", "curate.audit.writers", ("no_writer",)),
-    Check("classes", "curate.audit.classes", ("rare",)),
-    Check("duplicates", "curate.audit.duplicates"),
-)
-"""Those that need no model."""
+"""A value gets at most one of these. That of a check with a model, which also suggests a value, stands."""
 
 
 @dataclass(frozen=True)
@@ -65,10 +53,11 @@ class Audit:
 
 def run_checks(
     store: Store,
-    available: Sequence[Check] = CHECKS,
+    available: Sequence[Check],
     *,
     checks: Iterable[str] = (),
     predictions: Mapping[str, Any] | None = None,
+    predicted: Collection[str] = (),
     kinds: Iterable[str] = (),
     where: str = "",
     top: int | None = None,
@@ -77,43 +66,50 @@ def run_checks(
     """Run the named checks, by default all, and keep their findings. No value is changed.
 
     Every item is checked. `kinds`, `where` and `top` choose the findings that come back, as in `list_findings`.
+    `predicted` names the fields that `predictions` hold.
     """
     asked = _named(available, checks)
-    context = AuditContext(store, store.version(), seed, predictions or {})
-    chosen = {item for (item,) in context.rows("id", where=where)} if where else None
+    version = store.version()
+    chosen = {item for (item,) in store.rows(["id"], where, at=version)} if where else None
     enough = top + len(list_findings(store, kinds=["wrong"], state="dismissed")) if top else 0
-    outcomes, judged = [], set[tuple[str, str, str]]()
+    outcomes, notes = [], list[str]()
     remaining: dict[str, Remaining] = {}
-    for check in available:
+    for check in sorted(available, key=lambda check: not check.judges):
         if asked and check.name not in asked:
             outcomes.append(Outcome(check.name, "skipped", "not asked for"))
-            if check.judges:
-                judged |= {f.cell for f in list_findings(store, checks=[check]) if f.kind in VERDICTS}
             continue
-        start = time.perf_counter()
+        name, module = check.name, check.module
+        if check.judges in predicted:
+            outcomes.append(Outcome(name, "skipped", "your predictions judged instead"))
+            name, module = f"predicted {name}", check.external
+        context, start = AuditContext(store, version, seed, predictions or {}), time.perf_counter()
         state: Literal["done", "not applicable", "failed"] = "done"
         detail, found = "", []
         try:
             with step(f"Checking {check.name}"):
-                found = [
-                    finding
-                    for finding in import_module(check.module).find(context)
-                    if finding.kind not in VERDICTS or finding.cell not in judged
-                ]
+                found = list(import_module(module).find(context))
         except NotApplicable as reason:
             state, detail = "not applicable", str(reason)
         except Exception as error:  # One check's failure must not hide the others' findings.
             state, detail = "failed", str(error) if isinstance(error, CurateError) else repr(error)
         if state != "failed":
-            judged |= {f.cell for f in found if f.kind in VERDICTS and f.listed}
-            kept = _worth_keeping(found, enough, chosen)
+            kept = _worth_keeping(found if check.judges else _unjudged(store, available, found), enough, chosen)
             with store.write() as connection:
-                replace_findings(connection, check.name, kept, context.version)
+                replace_findings(connection, check.name, kept, version)
             _estimate(context, found, remaining)
-        outcomes.append(Outcome(check.name, state, detail, round(time.perf_counter() - start, 2)))
+        outcomes.append(Outcome(name, state, detail, round(time.perf_counter() - start, 2)))
+        notes += context.notes
     named = [check for check in available if check.name in asked]
     listing = list_findings(store, kinds=kinds, checks=named, where=where, top=top)
-    return Audit(listing, outcomes, list(remaining.values()), context.notes)
+    return Audit(listing, outcomes, list(remaining.values()), list(dict.fromkeys(notes)))
+
+
+def _unjudged(store: Store, available: Sequence[Check], found: list[Finding]) -> list[Finding]:
+    """Without the verdicts on values that have a model's verdict in the store, from this audit or an earlier one."""
+    judges = [check for check in available if check.judges and any(f.kind in VERDICTS for f in found)]
+    stored = (f for state in ("open", "dismissed") if judges for f in list_findings(store, checks=judges, state=state))
+    judged = {f.cell for f in stored if f.kind in VERDICTS and f.listed}
+    return [f for f in found if f.kind not in VERDICTS or f.cell not in judged]
 
 
 def _named(available: Sequence[Check], names: Iterable[str]) -> set[str]:

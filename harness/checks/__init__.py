@@ -1,4 +1,4 @@
-"""The whole audit: the checks that need a model, and then those that need none."""
+"""The registry of checks, and the whole audit."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -11,22 +11,28 @@ from curate.core.errors import CurateError
 from curate.store import Store
 
 CHECKS = (
-    Check("countries", "harness.checks.countries", judges="country"),
-    Check("labels", "harness.checks.labels", judges="label"),
-    Check("texts", "harness.checks.texts", judges="text"),
+    Check(
+        "countries",
+        "harness.checks.countries",
+        notes=("no_name", "other_line", "other_text", "noisy"),
+        judges="country",
+        external="harness.checks.external.countries",
+    ),
+    Check("labels", "harness.checks.labels", judges="label", external="harness.checks.external.labels"),
+    Check("texts", "harness.checks.texts", judges="text", external="harness.checks.external.texts"),
     Check("orientation", "harness.checks.orientation", ("upside_down",)),
     Check("coverage", "harness.checks.coverage", ("uncovered",)),
-    *running.CHECKS,
+    Check("spellings", "curate.audit.spellings", ("misspelt", "unknown")),
+    Check("missing", "curate.audit.missing", ("missing",)),
+    Check("images", "curate.audit.pixels", ("blank", "unreadable", "clipped")),
+    Check("regions", "curate.audit.regions", ("outside", "empty_region", "crossed", "doubled", "odd_corners")),
+    Check("characters", "curate.audit.characters", ("lookalike", "stray")),
+    Check("writers", "curate.audit.writers", ("no_writer",)),
+    Check("classes", "curate.audit.classes", ("rare",)),
+    Check("duplicates", "curate.audit.duplicates", ("duplicate",)),
 )
-KINDS = tuple(
-    dict.fromkeys(
-        [
-            *running.VERDICTS,
-            *("duplicate", "conflict", "no_name", "other_line", "other_text", "noisy"),
-            *(kind for check in CHECKS for kind in check.kinds),
-        ]
-    )
-)
+# An import finds conflicts.
+KINDS = sorted({*running.VERDICTS, "conflict", *(kind for check in CHECKS for kind in (*check.kinds, *check.notes))})
 
 
 def known_kinds(names: Iterable[str]) -> list[str]:
@@ -62,15 +68,7 @@ def audit(
     replaced = [check.name for check in CHECKS if check.judges in fields]
     if asked and not set(replaced).intersection(asked):
         raise CurateError(f"The predictions would not be used: they stand in for `checks={list(replaced)}`.")
-    # A stand-in files its findings under the check's own name, so each of the two replaces the other's.
-    available = [replace(c, module=f"harness.checks.external.{c.name}") if c.name in replaced else c for c in CHECKS]
-    result = run(available, predictions=external)
-    outcomes = []
-    for outcome in result.outcomes:
-        if outcome.check in replaced and outcome.state != "skipped":
-            outcomes.append(running.Outcome(outcome.check, "skipped", "your predictions judged instead"))
-            outcome = replace(outcome, check=f"predicted {outcome.check}")
-        outcomes.append(outcome)
+    result = run(CHECKS, predictions=external, predicted=fields)
     notes = [f"{Path(predictions).absolute().name} judged the truth. A model hides the faults that it was trained on."]
     notes += [f"Predictions that match no item: {unknown:,}."] * bool(unknown)
-    return replace(result, outcomes=outcomes, notes=[*notes, *result.notes])
+    return replace(result, notes=[*notes, *result.notes])

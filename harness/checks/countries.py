@@ -26,8 +26,6 @@ UNRELATED = 0.05
 # Characters: fewer beside or below a name are a blot or a full stop.
 OTHER_TEXT = 2
 LEGIBLE = 0.85
-# In nats: writing that says this much about a country was the right way up.
-SURELY_READ = 8
 NAMED_COUNTRIES = 8
 # From features alone, a country needs so many pieces in other folds before its labels are doubted.
 FEWEST = 5
@@ -70,8 +68,6 @@ def find(context: AuditContext) -> Iterator[Finding]:
             else:
                 too_few.add(codes()[label])
             yield from _notes(record.id, piece)
-            if piece.found.get("turns") == 0 and piece.ratios.sum(0).max() > SURELY_READ:
-                context.upright.add(record.id)
 
     if too_few:
         more = f" and {len(too_few) - NAMED_COUNTRIES} more" if len(too_few) > NAMED_COUNTRIES else ""

@@ -19,9 +19,10 @@ def is_latin(text: str) -> bool:
     return text.isascii() or 2 * len(regex.findall(r"\p{Latin}", text)) >= sum(map(str.isalpha, text))
 
 
-def legible(pixels: np.ndarray) -> tuple[str, np.ndarray]:
+def legible(line: np.ndarray | backbone.Features) -> tuple[str, np.ndarray]:
     """What the pretrained reader makes of a crop, and its probability for each letter or digit of that."""
-    frames = NeuralRecognizer().frames(backbone.features(np.ascontiguousarray(pixels)))
+    features = backbone.features(np.ascontiguousarray(line)) if isinstance(line, np.ndarray) else line
+    frames = NeuralRecognizer().frames(features)
     text = frames.best_path()
     probabilities = np.exp(frames.log_probs.max(1))
     runs = zip(text, frames.align(text), strict=True)

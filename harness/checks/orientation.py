@@ -4,10 +4,17 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from curate.audit import pixels
 from curate.audit.contract import LISTED, AuditContext, Finding, NotApplicable
-from curate.cache import Arrays
+from curate.cache import Arrays, recall, remember
+from curate.core.cache_keys import cache_key
+from curate.core.records import text_of
+from curate.parallel import batched
 from curate.store import Store
 from harness.checks.legibility import is_latin, legible, per_image
+from harness.mail.routing.stored import evidence_in, mail_records
+from harness.models.training import kind_of
+from harness.stages.neural.feature_store import FeatureStore
 from harness.stages.neural.ink import Ink, survey
 
 # In letter heights, to either side of a window's middle.
@@ -21,23 +28,60 @@ NARROWEST = 36
 GUESSED, LEGIBLE = 0.7, 0.85
 # By how many surely read letters one way up must lead to settle it, and to be worth a person's time.
 SETTLED, WORTHWHILE = 4.0, 1.5
+# In nats: writing that says this much about a country was the right way up.
+SURELY_READ = 8
+ITEMS_AT_ONCE = 500
 
 
 def find(context: AuditContext) -> Iterator[Finding]:
     if not context.store.tally("image"):
         raise NotApplicable("no item has an image")
     # Turned over, other scripts can pass for Latin letters.
-    rows = [
-        (record.id, record.image)
-        for record in context.records("image!=")
-        if record.image and record.id not in context.upright and is_latin(record.fields.get("text", ""))
-        if not record.size or record.size[0] >= NARROWEST
-    ]
-    for (item, _), probability in zip(rows, probabilities(context.store, [image for _, image in rows]), strict=True):
+    images = {
+        record.id: record.image
+        for record in context.records("image!=", regions=context.has_regions)
+        if record.image and is_latin(text_of(record) or "") and (not record.size or record.size[0] >= NARROWEST)
+    }
+    upright = set() if context.predictions else _read_as_they_stand(context, images)
+    images = {item: image for item, image in images.items() if item not in upright}
+    for item, probability in zip(images, probabilities(context.store, list(images.values())), strict=True):
         if probability >= LISTED:
             yield Finding(
                 item, "upside_down", probability, "the writing reads far better when the image is turned over"
             )
+
+
+def _read_as_they_stand(context: AuditContext, images: dict[str, str]) -> set[str]:
+    """Going by the readings that judge countries and texts. An audit makes those anyway, so this saves most looks."""
+    field = next((name for name in ("country", "text") if name in context.fields), None)
+    what, keys = cache_key(_read_as_they_stand, field), {item: (image, "") for item, image in images.items()}
+    known = dict(zip(keys, recall(what, keys.values()), strict=True))
+    if field and (new := [item for item, found in known.items() if found is None]):
+        unfit = {finding.id for finding in pixels.find(context) if finding.kind == "unreadable"}
+        new = [item for item in new if item not in unfit]
+        read = set(_addresses(context, new) if field == "country" else _texts(context, new, images))
+        known |= {item: {"upright": np.ones(1)} if item in read else {} for item in new}
+        remember(what, {keys[item]: known[item] or {} for item in new})
+    return {item for item, found in known.items() if found}
+
+
+def _addresses(context: AuditContext, items: list[str]) -> Iterator[str]:
+    records = mail_records(context.store.records(ids=items, at=context.version, regions=False))
+    for record, piece in zip(records, evidence_in(context.store, records), strict=True):
+        if piece.found.get("turns") == 0 and piece.ratios.sum(0).max() > SURELY_READ:
+            yield record.id
+
+
+def _texts(context: AuditContext, items: list[str], images: dict[str, str]) -> Iterator[str]:
+    store = context.store
+    kind = kind_of(store, items)
+    for batch in batched(items, ITEMS_AT_ONCE):
+        with FeatureStore(kind) as features:
+            records = store.records(ids=batch, at=context.version)
+            for line in features.add(zip(records, store.pictures(map(images.__getitem__, batch)), strict=True)):
+                letters = legible(features.features(line))[1]
+                if _sure_letters(letters) >= SETTLED and letters.mean() >= GUESSED:
+                    yield line.item
 
 
 def probabilities(store: Store, images: Sequence[str]) -> list[float]:

@@ -1,7 +1,4 @@
-"""External predictions, from the user's own model, in place of curate's checks.
-
-`countries`, `labels` and `texts` here stand in for the checks of those names.
-"""
+"""External predictions, from the user's own model, in place of curate's checks."""
 
 import re
 from collections import defaultdict

@@ -42,9 +42,6 @@ def find(context: AuditContext) -> Iterator[Finding]:
     calibration = Calibration.fitted(judged)
     found = [_weighed(*own, calibration, conventions, capitals) for own in zip(written, texts, judged, strict=True)]
     readings = [" ".join(judgement.reading.split()) for judgement in judged]
-    context.upright.update(
-        e.item for e, text, own in zip(written, texts, readings, strict=True) if text and text == own
-    )
 
     usual = [own.gap / len(text) for own, text, f in zip(judged, texts, found, strict=True) if text and not f.listed]
     slack = float(np.quantile(usual or [0], 0.9))
@@ -118,6 +115,7 @@ def _weighed(
 def _upside_down(context: AuditContext, entries: list[Entry], found: list[Finding]) -> set[str]:
     """The doubted items whose image is at fault, and not their text."""
     doubted = {e.item: e.image for e, own in zip(entries, found, strict=True) if own.listed and not own.chain}
-    doubted = {item: image for item, image in doubted.items() if item not in context.upright}
+    foreign = {entry.item for entry in entries if not is_latin(entry.text or "")}
+    doubted = {item: image for item, image in doubted.items() if item not in foreign}
     probabilities = orientation.probabilities(context.store, list(doubted.values()))
     return {item for item, probability in zip(doubted, probabilities, strict=True) if probability >= LISTED}

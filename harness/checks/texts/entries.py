@@ -71,11 +71,9 @@ def entries_of(context: AuditContext) -> list[Entry]:
         for region, polygon, text in own:
             if polygon and not _holds_pixels(polygon, record.size):
                 continue
-            if text and not is_latin(text):
-                context.upright.add(record.id)
-                if _RIGHT_TO_LEFT.search(text):
-                    leftward += 1
-                    continue
+            if text and not is_latin(text) and _RIGHT_TO_LEFT.search(text):
+                leftward += 1
+                continue
             outline = sha256(repr(polygon).encode()).hexdigest()[:16] if polygon else ""
             entries.append(Entry(record.id, region, record.image, outline, text))
     if left:

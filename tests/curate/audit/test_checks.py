@@ -3,15 +3,15 @@ import pytest
 
 import curate
 from curate import Record, Region
-from curate.audit.running import run_checks
 from curate.core.geometry import box_polygon
 from curate.imaging.decode import encode
+from harness import audit
 from harness.synth import write_lines
 
 
 def found(store, check, records):
     curate.import_records(store, records)
-    result = run_checks(store, checks=[check])
+    result = audit(store, checks=[check])
     assert result.failed == []
     return {(f.id + (f"#{f.region}" if f.region else ""), f.kind, f.suggested) for f in result.findings}
 
@@ -67,7 +67,7 @@ def test_a_label_in_another_case_or_spacing_is_a_slip_unless_it_is_common_too(st
     assert found(store, "classes", [Record(str(n), fields={"label": label}) for n, label in enumerate(labels)]) == {
         (str(n), "misspelt", "New York") for n in range(60, 65)
     } | {("95", "misspelt", "7")}
-    assert "'march' and 'March'." in run_checks(store, checks=["classes"]).notes[0]
+    assert "'march' and 'March'." in audit(store, checks=["classes"]).notes[0]
 
 
 def test_items_with_no_writer_are_notes(store):
@@ -119,6 +119,6 @@ def test_images(store, scan):
 
 @pytest.mark.parametrize("check", ["spellings", "missing", "images", "regions", "characters", "writers", "classes"])
 def test_a_check_with_nothing_to_look_at_says_so(store, check):
-    outcomes = {outcome.check: outcome.state for outcome in run_checks(store, checks=[check]).outcomes}
+    outcomes = {outcome.check: outcome.state for outcome in audit(store, checks=[check]).outcomes}
     assert outcomes.pop(check) == "not applicable"
     assert set(outcomes.values()) == {"skipped"}

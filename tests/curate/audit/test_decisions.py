@@ -7,7 +7,8 @@ import pytest
 import curate
 from curate import Finding
 from curate.audit.contract import Check
-from curate.audit.running import CHECKS, run_checks
+from curate.audit.running import run_checks
+from harness.checks import CHECKS
 
 OPINIONS = {"m1": ("DE", 0.95), "m2": ("ZM", 0.7), "m3": ("JP", 0.99)}
 
@@ -21,11 +22,17 @@ def opinion(context):
 
 @pytest.fixture
 def audit(letters, monkeypatch):
-    """Audits with one more check, whose opinions are fixed, ahead of those that need no model."""
+    """Audits with one more check, whose opinions are fixed. It outranks those that need no model, in any order."""
 
     def run(find=opinion):
         monkeypatch.setitem(sys.modules, "opinion", SimpleNamespace(find=find))
-        return run_checks(letters, [Check("opinion", "opinion", judges="country"), *CHECKS[:2]])
+        return run_checks(
+            letters,
+            [
+                *(check for check in CHECKS if check.name in ("spellings", "missing")),
+                Check("opinion", "opinion", judges="country"),
+            ],
+        )
 
     return run
 
@@ -74,9 +81,9 @@ def test_a_dismissed_finding_stays_so_until_its_item_changes(letters, audit):
 def test_deciding_one_line_of_a_page_does_not_bring_back_another(store):
     lines = [curate.Region(f"l{n}", "line", ((0, 0), (9, 0), (9, 9)), "P\u0430ris") for n in range(3)]
     curate.import_records(store, [curate.Record("p", regions=lines)])
-    first, second, third = run_checks(store, checks=["characters"]).findings
+    first, second, third = run_checks(store, CHECKS, checks=["characters"]).findings
     curate.dismiss(store, [first.number]), curate.dismiss(store, [second.number]), curate.mend(store, [third.number])
-    assert not run_checks(store, checks=["characters"]).findings
+    assert not run_checks(store, CHECKS, checks=["characters"]).findings
 
 
 def test_a_kept_value_is_not_doubted_again_as_another_rows(letters, audit):
