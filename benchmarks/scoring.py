@@ -21,12 +21,13 @@ from harness.evaluation.diagnosis.stages import word_failures
 from harness.evaluation.gate.significance import Trial, decide
 from harness.evaluation.metrics.rates import METRICS
 from harness.evaluation.metrics.scoring import Scoring
-from harness.evaluation.metrics.statistics import Tally, sign_flip_test
+from harness.evaluation.metrics.statistics import Tally
 from harness.evaluation.runs.data import Truth
 from harness.stages.protocols import Reading
 
 LINES = 100_000
 TRIALS = 2000
+WRITERS = (1, 2, 3, 4, 6, 10, 20, 50, 200)
 PAGES = 500
 BOXED = 20_000
 
@@ -50,28 +51,51 @@ def planted() -> Iterator[Row]:
     yield Row(f"{planted:,} planted failures on {PAGES} slanted pages: counts off by", str(off))
 
 
-def simulate(writers: int, drop: float, random: np.random.Generator) -> tuple[bool, bool]:
-    """Whether the gate, and a test over items, call a regression. Each model suits some writers more than others."""
-    units = np.repeat(np.arange(writers), np.ceil(random.lognormal(3.6, 0.6, writers)).astype(int))
+def simulate(writers: int, items: int, drop: float, random: np.random.Generator) -> tuple[bool, bool, bool]:
+    """Whether the gate calls a regression, whether it cannot decide, and whether a test over items calls one.
+
+    Each model suits some writers more than others.
+    """
+    units = np.repeat(np.arange(writers), np.ceil(items * random.lognormal(-0.18, 0.6, writers)).astype(int))
     hard = random.normal(-2.5, 0.8, writers)[units] + random.normal(0, 1, len(units))
     base, new = (
         random.random(len(units)) > 1 / (1 + np.exp(-hard - random.normal(0, 0.6, writers)[units])) + extra
         for extra in (0, drop)
     )
-    tallies = (Tally(right.astype(int), np.ones(len(units), int)) for right in (base, new))
-    (check,) = decide([Trial(METRICS["label_accuracy"], "", next(tallies), next(tallies), units, 0)], 0.05)
-    losses = base.astype(int) - new
-    return check.failed, bool(losses.sum() > 0 and sign_flip_test(losses) <= 0.05)
+    trial = _judged("label_accuracy", base, new, 1, units)
+    return trial.check.failed, trial.check.verdict == "too_few_units", trial.drop > 0 and trial.item_p <= 0.05
+
+
+def simulate_shared(writers: int, random: np.random.Generator) -> tuple[bool, bool]:
+    """Each writer has 200 lines of 20 characters. The models err independently, at 10% and at 14.5% on average."""
+    units = np.repeat(np.arange(writers), 200)
+    hard = random.uniform(0.5, 1.5, writers)[units]
+    check = _judged("cer", random.binomial(20, 0.10 * hard), random.binomial(20, 0.145 * hard), 20, units).check
+    return check.failed, check.verdict == "too_few_units"
+
+
+def _judged(metric: str, base: np.ndarray, new: np.ndarray, length: int, units: np.ndarray) -> Trial:
+    before, after = (Tally(part.astype(int), np.full(len(units), length)) for part in (base, new))
+    decide([trial := Trial(METRICS[metric], "", before, after, units, 0)], 0.05)
+    return trial
 
 
 def false_alarms() -> Iterator[Row]:
     random = np.random.default_rng(0)
-    for writers in (20, 50, 100, 200):
-        ours, items = np.mean([simulate(writers, 0, random) for _ in range(TRIALS)], axis=0)
-        yield Row(f"false alarms, {writers} writers", f"{ours:.1%}", f"{items:.1%} testing items")
-    for writers in (20, 50, 200):
-        ours, _ = np.mean([simulate(writers, 0.05, random) for _ in range(TRIALS // 5)], axis=0)
-        yield Row(f"a true drop of 5 points is caught, {writers} writers", f"{ours:.0%}")
+    for writers in WRITERS:
+        for items in (45, 200):
+            alarms, undecided, naive = np.mean([simulate(writers, items, 0, random) for _ in range(TRIALS)], axis=0)
+            yield Row(
+                f"equal models, {writers} writers of {items} items: false alarms; undecided",
+                f"{alarms:.1%}; {undecided:.0%}",
+                f"{naive:.1%} testing items",
+            )
+        for name, trials in (
+            ("a drop of 5 points", (simulate(writers, 45, 0.05, random) for _ in range(TRIALS // 5))),
+            ("a shared rise from 10% to 14.5%", (simulate_shared(writers, random) for _ in range(TRIALS // 5))),
+        ):
+            caught, undecided, *_ = np.mean(list(trials), axis=0)
+            yield Row(f"{name}, {writers} writers: caught; undecided", f"{caught:.0%}; {undecided:.0%}")
 
 
 def lines(count: int) -> list[str]:

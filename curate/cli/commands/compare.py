@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from curate.cli import options, results
-from curate.cli.output import print_json, say, suggest
+from curate.cli.output import note, print_json, say, suggest
 from curate.core.errors import CurateError
 
 
@@ -24,7 +24,7 @@ from curate.core.errors import CurateError
 @results.slices
 @click.option("--metric", "metrics", multiple=True, help="Gate this, such as exact. Default: the headline metrics.")
 @click.option("--level", metavar="RATE", help="The accepted probability of a false alarm. Default: 0.05.")
-@click.option("--fail-on-too-few/--pass-on-too-few", default=None, help="When there are too few units to tell.")
+@click.option("--fail-on-too-few/--pass-on-too-few", default=None, help="Exit 1, or 0, where it cannot decide.")
 @options.where
 @results.config
 @results.pack
@@ -51,6 +51,7 @@ def command(
 ) -> None:
     """Exit 1 if NEW is really worse than BASE, by a paired test over writers on the same items and truth.
 
+    Exit 2 if NEW is worse, but there are too few writers to decide whether that is chance.
     Options add to, or override, [tool.curate] in the nearest pyproject.toml.
     """
     from harness.evaluation import Gate, compare
@@ -84,12 +85,14 @@ def command(
         results.write_text(markdown, to_markdown(result))
     if as_json:
         print_json(result)
+        if result.verdict == "too_few_units":
+            note(sections.headline(result))
     else:
         results.show(sections.of_comparison(result))
         say()
         say(sections.headline(result))
     if result.failed:
         suggest("report", new, "--out", "report.html", *results.pack_words(pack))
-        click.get_current_context().exit(1)
+        click.get_current_context().exit(2 if result.verdict == "too_few_units" and not gate.fail_on_too_few else 1)
     if not pack and result.verdict == "pass":
         suggest("pack", new, "--out", "gate.json")

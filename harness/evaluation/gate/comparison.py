@@ -74,13 +74,17 @@ def compare_runs(
     before, after = _scorings(truth, base, new)
     metrics = _gated(before, gate)
     units = np.asarray(truth.units)
+    lacking = _answered(before, base) - _answered(after, new)
     trials = []
     for name, rows in {"": np.arange(len(units)), **dict(slices_of(gate.slices, truth, archive))}.items():
         for metric in metrics:
             first, second = before.tally(metric.name)[rows], after.tally(metric.name)[rows]
             if first.whole.any() or second.whole.any():
                 trials.append(Trial(metric, name, first, second, units[rows], gate.tolerance(metric.name)))
-                trials[-1].check.floor = None if name else gate.floors.get(metric.name)
+                check = trials[-1].check
+                check.floor = None if name else gate.floors.get(metric.name)
+                if not name and metric.field in lacking:
+                    check.verdict, check.reason = "missing", f"{new.info.name} predicts no {metric.field}"
     if not trials:
         raise CurateError(f"The truth has nothing to score {base.info.name} and {new.info.name} against.")
     checks = decide(trials, gate.level)
@@ -96,7 +100,7 @@ def compare_runs(
         str(truth.normalization),
         gate.level,
         "regression" if regressed else "too_few_units" if too_few else "pass",
-        regressed or (too_few and gate.fail_on_too_few),
+        regressed or (too_few and gate.fail_on_too_few is not False),
         checks,
         unreviewed=unreviewed(truth, before.fields),
     )
@@ -122,14 +126,19 @@ def _shared(archive: Archive, base: Run, new: Run, where: str) -> list[str]:
 
 def _scorings(truth: Truth, base: Run, new: Run) -> tuple[Scoring, Scoring]:
     """Both on what the baseline predicts, so that a run cannot pass by ceasing to answer."""
-    fields = list(base.info.predicts)
-    if "regions" in fields and "regions" not in new.info.predicts and len(fields) > 1 and new.info.predicts:
-        # Plain text against boxes is a change of output format, which the notes mention.
-        fields.remove("regions")
-    before, after = Scoring(truth, base.readings, fields), Scoring(truth, new.readings, fields)
+    before, after = (Scoring(truth, run.readings, base.info.predicts) for run in (base, new))
     if "regions" in before.fields:
         before.granularity = after.granularity = common_granularity(*before.granularities, after.granularities[1])
     return before, after
+
+
+def _answered(scoring: Scoring, run: Run) -> set[str]:
+    """The scored fields that the run gives for at least one item."""
+    return {
+        name
+        for name in set(scoring.fields).intersection(run.info.predicts)
+        if (scoring.granularities[1] if name == "regions" else any(scoring.values(name)[1]))
+    }
 
 
 def _gated(scoring: Scoring, gate: Gate) -> list[Metric]:

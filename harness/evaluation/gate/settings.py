@@ -30,7 +30,9 @@ class Gate:
     """The worst value allowed, whatever the baseline's: the least accuracy, or the greatest error rate."""
     slices: Sequence[str] = ()
     """A group or class, for each of its values; `notes`, for each kind of audit finding; or a filter."""
-    fail_on_too_few: bool = False
+    fail_on_too_few: bool | None = None
+    """For a drop that too few units cannot judge. True fails as for a regression, and False passes. By default it
+    fails too, but the command exits with 2."""
 
     def __post_init__(self) -> None:
         level = _rate(self.level, "The level")

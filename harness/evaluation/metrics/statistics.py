@@ -15,6 +15,9 @@ MAX_EXACT = 1000
 GRID = 2**16
 # No resample lies beyond the best and the worst unit, and with fewer units than this the true rate often does.
 FEW_UNITS = 8
+# The least correlation that is assumed between two changes in one unit. At this, two equally good models split a
+# unit's disagreements anywhere from 20:80 to 80:20.
+UNIT_CORRELATION = 0.1
 
 
 @dataclass(frozen=True)
@@ -121,22 +124,56 @@ def sign_flip_test(differences: np.ndarray) -> float:
     return min(1.0, 2 * float(probabilities.sum()))
 
 
+def shared_change_test(changes: np.ndarray, lines: np.ndarray, units: np.ndarray, fewest: int) -> float:
+    """The two-sided p-value that so many units, and at least `fewest`, each rise so plainly on their own items.
+
+    Each item's change counts as `lines` equal ones. A unit's rises and falls are taken as beta-binomial, with a
+    correlation that the units which fell can only raise. The units' p-values are joined by Wilkinson's method.
+    """
+    from scipy.special import bdtrc, betainc
+
+    net, gross, squares = (np.bincount(units, own) for own in (changes, np.abs(changes), changes**2 / lines.clip(1)))
+    pairs, fell = gross**2 - squares, net < 0
+    measured = (net[fell] ** 2 - squares[fell]).sum() / max(pairs[fell].sum(), 1e-9)
+    variance = squares + np.clip(measured, UNIT_CORRELATION, 1) * pairs
+    # The beta distribution with the same variance, and half a step to either side of each outcome.
+    step = squares / gross.clip(1e-9)
+    rose = net > step + 1e-9
+    if rose.sum() < fewest:
+        return 1.0
+    net, gross, variance, step = net[rose], gross[rose], variance[rose], step[rose]
+    shape = ((gross + step) ** 2 / (variance + step**2 / 3) - 1) / 2
+    own = np.sort(betainc(shape, shape, (1 - (net - step) / (gross + step)) / 2))
+    joint = bdtrc(np.arange(len(own)), len(rose), own)[fewest - 1 :]
+    return min(1.0, 2 * len(joint) * float(joint.min()))
+
+
+def t_test(values: np.ndarray) -> float:
+    """Student's two-sided p-value for a mean of zero. It holds for unequal variances (Ibragimov and Müller, 2010)."""
+    from scipy.special import stdtr
+
+    if len(values) < 2:
+        return 1.0
+    error = max(values.std(ddof=1), 1e-12) / math.sqrt(len(values))
+    return 2 * float(stdtr(len(values) - 1, -abs(values.mean()) / error))
+
+
 def least_p(units: int) -> float:
     """The smallest p-value that so many units can give: all of them moved the same way."""
     return min(1.0, 2.0 ** (1 - units))
 
 
-def holm(p_values: Sequence[float], least: Sequence[float], level: float) -> tuple[list[float], float]:
+def hochberg(p_values: Sequence[float], least: Sequence[float], level: float) -> tuple[list[float], float]:
     """P-values adjusted for testing them all, and the `least` p-value that a test needs to have a chance.
 
-    A test with too few units to reach the level cannot raise a false alarm, so it does not count against the
+    A test with too few changes to reach the level cannot raise a false alarm, so it does not count against the
     others (Tarone's rule). Its adjusted p-value is 1.
     """
     family = next(size for size in range(1, len(least) + 2) if sum(p <= level / size for p in least) <= size)
     testable = sorted((i for i, p in enumerate(least) if p <= level / family), key=p_values.__getitem__)
-    adjusted, highest = [1.0] * len(least), 0.0
-    for rank, index in enumerate(testable):
-        adjusted[index] = highest = min(1.0, max(highest, (len(testable) - rank) * p_values[index]))
+    adjusted, lowest = [1.0] * len(least), 1.0
+    for rank, index in enumerate(reversed(testable), 1):
+        adjusted[index] = lowest = min(lowest, rank * p_values[index])
     return adjusted, level / family
 
 

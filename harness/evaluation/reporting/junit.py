@@ -1,4 +1,4 @@
-"""JUnit XML: a case for each check. A regression is a `failure`, and runs that cannot be compared an `error`."""
+"""JUnit XML: a case for each check. A regression is a `failure`, and what cannot be decided is an `error`."""
 
 import re
 from collections import Counter
@@ -22,8 +22,8 @@ def to_junit(result: Comparison) -> str:
         case = Element("testcase", name=name if seen[name] == 1 else f"{name} {seen[name]}")
         summary = f"{percent(check.base)} to {percent(check.new)}: {check.reason}"
         undecided = check.verdict == "too_few_units"
-        if check.failed or (undecided and result.failed and result.verdict == "too_few_units" and not check.slice):
-            failure = SubElement(case, "failure", message=summary, type=check.verdict)
+        if check.failed or (undecided and result.failed and not check.slice):
+            failure = SubElement(case, "error" if undecided else "failure", message=summary, type=check.verdict)
             if result.broken and not check.slice:
                 failure.text = "Newly broken: " + ", ".join(change.id for change in result.broken[:MAX_LISTED])
         elif undecided:

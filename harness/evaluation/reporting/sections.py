@@ -18,9 +18,9 @@ MAX_LISTED = 10
 MAX_TEXT = 40
 VERDICTS = {
     "regression": "REGRESSION",
-    "gross_drop": "GROSS DROP",
+    "missing": "NOT PREDICTED",
     "below_floor": "BELOW FLOOR",
-    "too_few_units": "too few units",
+    "too_few_units": "CANNOT DECIDE",
     "better": "better",
     "no_change": "ok",
 }
@@ -138,8 +138,8 @@ def headline(result: Comparison) -> str:
         )
     if result.verdict == "too_few_units":
         return (
-            f"Too few units to tell whether {new} is worse than {base}. The drop, if any, is not gross. "
-            "A unit is one writer's items, or an item with no writer: add more."
+            f"Cannot decide: {new} is worse than {base} here, but there are too few units to tell that from chance. "
+            "A unit is one writer's items, or an item with no writer. Add more, or set a tolerance."
         )
     if any(check.verdict == "better" and not check.slice for check in result.checks):
         return f"Pass: {new} is better than {base}."

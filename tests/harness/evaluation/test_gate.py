@@ -1,10 +1,15 @@
 import json
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 
+from benchmarks.scoring import simulate
 from curate.store import Store
 from harness.evaluation import Gate, Pack, compare, evaluate
+from harness.evaluation.gate.significance import Trial, decide
+from harness.evaluation.metrics.rates import METRICS
+from harness.evaluation.metrics.statistics import Tally
 
 
 def one_each(writer, n):
@@ -30,7 +35,7 @@ def test_one_writers_bad_luck_is_no_regression_but_its_slice_shows_it(project, r
     assert result("compare", "base", "new")["verdict"] == "pass"
     run("worse", lambda writer, n: writer == 7, fields=("country",))
     failing = result("compare", "base", "worse", "--slice", "writer=w7", status=1)["checks"]
-    assert (failing[-1]["slice"], failing[-1]["verdict"]) == ("writer=w7", "gross_drop")
+    assert (failing[-1]["slice"], failing[-1]["verdict"]) == ("writer=w7", "regression")
 
 
 def test_a_slice_can_fail_while_the_whole_passes(project, result):
@@ -86,23 +91,76 @@ def test_a_gate_that_is_set_wrongly_never_passes(project, cli, tmp_path, config,
     assert cause in cli("compare", "base", "base", *options, status=2).stderr
 
 
-def test_too_few_units_is_its_own_result_and_a_gross_drop_still_fails(project, result):
+def test_a_gate_that_cannot_decide_is_not_green(project, result, cli, tmp_path):
     run = project(3)
     run("base")
     run("slightly", one_each)
-    run("grossly", lambda writer, n: n < 5)
-    assert result("compare", "base", "slightly")["verdict"] == "too_few_units"
-    assert result("compare", "base", "slightly", "--fail-on-too-few", status=1)["verdict"] == "too_few_units"
-    assert result("compare", "base", "grossly", status=1)["checks"][0]["verdict"] == "gross_drop"
-    assert result("compare", "base", "base", "--fail-on-too-few")["verdict"] == "pass"
+    found = result("compare", "base", "slightly", "--junit", "gate.xml", "--markdown", "gate.md", status=2)
+    assert (found["verdict"], found["failed"]) == ("too_few_units", True)
+    assert ElementTree.parse(tmp_path / "gate.xml").find(".//error").get("type") == "too_few_units"
+    assert (tmp_path / "gate.md").read_text().startswith("### Cannot decide")
+    cli("compare", "base", "slightly", "--fail-on-too-few", status=1)
+    assert result("compare", "base", "slightly", "--pass-on-too-few")["verdict"] == "too_few_units"
+    for same_or_better in (("base", "base"), ("slightly", "base"), ("base", "slightly", "--tolerance", "10%")):
+        assert result("compare", *same_or_better)["verdict"] == "pass"
 
 
-def test_a_ruined_page_is_gross_though_it_is_one_item(cli, sheet):
+def verdict(*units):
+    """Each unit has 200 items, of which so many are newly broken and so many newly fixed."""
+    places = np.arange(200)
+    base = np.concatenate([places < 200 - fixed for _, fixed in units])
+    new = np.concatenate([places >= broken for broken, _ in units])
+    before, after = (Tally(right.astype(int), np.ones(len(right), int)) for right in (base, new))
+    return decide([Trial(METRICS["label_accuracy"], "", before, after, np.arange(len(base)) // 200, 0)], 0.05)[
+        0
+    ].verdict
+
+
+@pytest.mark.parametrize(
+    ("units", "expected"),
+    [
+        *(([(9, 0)] * count, "regression") for count in (1, 2, 3, 4, 5, 6, 30)),
+        ([(8, 1), (30, 2)], "regression"),
+        ([(20, 10), (22, 11), (19, 10)], "regression"),
+        ([(20, 1), (15, 0), (30, 3), (1, 2)], "regression"),
+        ([(100, 0), (0, 0), (0, 0)], "regression"),
+        ([(0, 9)] * 3, "better"),
+        ([(40, 5), (5, 15), (10, 10)], "too_few_units"),
+        ([(12, 10), (9, 10), (11, 10)], "no_change"),
+        ([(60, 0), *[(0, 0)] * 19], "no_change"),
+        ([(200, 0)] * 5 + [(0, 200)] * 3, "no_change"),
+    ],
+)
+def test_few_units_can_show_a_drop_that_they_share(units, expected):
+    assert verdict(*units) == expected
+
+
+@pytest.mark.parametrize("writers", [1, 2, 3, 5, 8])
+def test_equal_models_seldom_raise_an_alarm(writers):
+    random = np.random.default_rng(writers)
+    assert np.mean([simulate(writers, 45, 0, random)[0] for _ in range(100)]) <= 0.05
+
+
+def test_a_run_that_lacks_a_metric_of_its_baseline_never_passes(cli, result, sheet, tmp_path):
+    for folder in ("truth", "boxes"):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "gt_a.txt").write_text("0,0,50,0,50,20,0,20,PERU\n")
+    cli("import", "truth")
+    cli("eval", "base", "--predictions", "boxes")
+    cli("eval", "plain", "--predictions", sheet("plain.csv", [{"id": "a", "text": "PERU"}]))
+    checks = result("compare", "base", "plain", "--tolerance", "99%", "--pass-on-too-few", status=1)["checks"]
+    assert {check["metric"]: check["verdict"] for check in checks if check["reason"].endswith("regions")} == {
+        "detection_f1": "missing"
+    }
+    cli("compare", "base", "plain", "--metric", "cer")
+
+
+def test_a_ruined_page_fails_though_it_is_one_item(cli, sheet):
     text = " ".join(f"word{n}" for n in range(200))
     cli("import", sheet("truth.csv", [{"id": "page", "text": text}]))
     for name, read in (("base", text), ("new", text[:500])):
         cli("eval", name, "--predictions", sheet("read.csv", [{"id": "page", "text": read}]))
-    assert "GROSS DROP" in cli("compare", "base", "new", status=1).stdout
+    assert "REGRESSION" in cli("compare", "base", "new", status=1).stdout
 
 
 def test_a_ruined_run_fails_on_however_few_items(cli, sheet):
@@ -110,7 +168,7 @@ def test_a_ruined_run_fails_on_however_few_items(cli, sheet):
     cli("import", sheet("truth.csv", rows))
     cli("eval", "base", "--predictions", "truth.csv")
     cli("eval", "new", "--predictions", sheet("read.csv", [row | {"text": ""} for row in rows]))
-    assert "GROSS DROP" in cli("compare", "base", "new", status=1).stdout
+    assert "NOT PREDICTED" in cli("compare", "base", "new", status=1).stdout
 
 
 def test_errors_that_multiply_fail_though_a_few_writers_bear_them_and_the_rest_wobble(project, result):
@@ -118,7 +176,7 @@ def test_errors_that_multiply_fail_though_a_few_writers_bear_them_and_the_rest_w
     run("base", lambda writer, n: n == 0 and 3 <= writer < 12)
     run("new", lambda writer, n: writer < 3 or (n == 0 and writer >= 12))
     (check,) = result("compare", "base", "new", status=1)["checks"]
-    assert (check["verdict"], check["p_value"] > 0.05) == ("gross_drop", True)
+    assert check["verdict"] == "regression"
 
 
 def test_a_ruined_writer_shows_among_many_small_slices(project, result):
@@ -127,7 +185,7 @@ def test_a_ruined_writer_shows_among_many_small_slices(project, result):
     run("new", lambda writer, n: writer == 7)
     assert result("compare", "base", "new")["verdict"] == "pass"
     checks = result("compare", "base", "new", "--slice", "writer", status=1)["checks"]
-    assert [check["slice"] for check in checks if check["verdict"] == "gross_drop"] == ["writer=w7"]
+    assert [check["slice"] for check in checks if check["verdict"] == "regression"] == ["writer=w7"]
 
 
 def test_a_run_cannot_pass_by_not_answering(project, cli, sheet):
@@ -172,7 +230,7 @@ def test_markdown_keeps_users_text_as_text(cli, sheet, tmp_path):
     cli("import", sheet("truth.csv", [{"id": "a", "text": "@bob | `x` <b>"}]))
     for name, read in (("base", "@bob | `x` <b>"), ("*new*", "[link](x) \x1b[2J")):
         cli("eval", name, "--predictions", sheet("read.csv", [{"id": "a", "text": read}]))
-    cli("compare", "base", "*new*", "--markdown", "gate.md", status=1)
+    cli("compare", "base", "*new*", "--markdown", "gate.md", status=2)
     written = (tmp_path / "gate.md").read_text()
     assert all(part in written for part in ("`` @bob \\| `x` <b> ``", "` [link](x) \ufffd[2J `", "\\*new\\*"))
 

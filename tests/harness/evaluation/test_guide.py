@@ -40,5 +40,5 @@ def test_the_guides_pytest_example_stops_a_ruinous_setting(cli, sheet, tmp_path,
         example["test_reading_is_no_worse"](tmp_path / name)
 
     gate("same", "--psm 6")
-    with pytest.raises(AssertionError, match="gross"):
+    with pytest.raises(AssertionError, match="cer: "):
         gate("ruined", "--psm 7")

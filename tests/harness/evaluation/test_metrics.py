@@ -13,7 +13,7 @@ from curate.core.records import Region
 from curate.core.text import Normalization
 from harness.evaluation.diagnosis.summary import summarize
 from harness.evaluation.metrics.scoring import Scoring
-from harness.evaluation.metrics.statistics import Resampler, Tally, holm, sign_flip_test
+from harness.evaluation.metrics.statistics import Resampler, Tally, hochberg, sign_flip_test
 from harness.evaluation.runs.data import Run, RunInfo, Truth
 from harness.stages.protocols import Reading
 
@@ -164,8 +164,8 @@ def test_sign_flips_are_counted_exactly(differences):
     assert sign_flip_test(np.array(differences)) == pytest.approx(np.mean(abs(sums) >= abs(sum(differences))))
 
 
-def test_holm_leaves_out_tests_that_could_never_speak():
-    adjusted, _ = holm([0.01, 0.04, 0.5, 1.0], [0, 0, 0.5, 1], 0.05)
+def test_hochberg_leaves_out_tests_that_could_never_speak():
+    adjusted, _ = hochberg([0.01, 0.04, 0.5, 1.0], [0, 0, 0.5, 1], 0.05)
     assert adjusted == [0.02, 0.04, 1, 1]
 
 
