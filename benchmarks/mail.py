@@ -15,11 +15,11 @@ from curate.core.records import Record
 from curate.countries import resolve
 from curate.imaging.picture import Picture
 from curate.parallel import workers
+from harness.learning.folds import FOLDS, Unit, folds_of
 from harness.mail import MailModel, train_mail
 from harness.mail.bayes.classifier import M
 from harness.mail.routing.evidence import Evidence
 from harness.mail.routing.extraction import evidence_of
-from harness.mail.routing.fitting import FOLDS, folds_of
 from harness.mail.routing.model import DEFAULT_M
 from harness.models import Model, save_model
 from harness.stages.neural import pretrained
@@ -87,7 +87,7 @@ def composed(folder: Path) -> Generator[Row, None, MailModel]:
         record = Record(row["id"], fields={"country": code} if code else {}, groups={"writer": row["writer"]})
         samples.append((record, Picture.from_file(folder / row["file"])))
     true = [key[record.id]["country"] for record, _ in samples]
-    folds = folds_of([key[record.id]["writer"] for record, _ in samples], SEED).tolist()
+    folds = folds_of([Unit(key[record.id]["writer"], record.id) for record, _ in samples], SEED).tolist()
 
     evidence = _evidence(samples)
     models: list[MailModel] = []

@@ -11,7 +11,7 @@ import numpy as np
 from curate.audit.contract import LISTED, AuditContext, Finding, NotApplicable
 from curate.core.records import Record
 from curate.countries import Resolution, codes, name_of, resolve
-from harness.mail.routing.combination import probability_wrong
+from harness.learning.label_noise import class_likelihoods, probability_wrong
 from harness.mail.routing.evidence import Evidence
 from harness.mail.routing.fitting import Learned, Pieces, labels_of, learn
 from harness.mail.routing.model import DEFAULT_M
@@ -86,7 +86,9 @@ def spelling_fault(typed: str, spelling: Resolution, shown: str) -> tuple[str, s
 
 
 def _weighed(record: Record, piece: Evidence, probabilities: np.ndarray, label: int, learned: Learned) -> Finding:
-    wrong = float(probability_wrong(probabilities[label].astype(float), learned.priors[label], learned.faults))
+    wrong = float(
+        probability_wrong(*class_likelihoods(probabilities[label], learned.priors[label]), learned.noise_rate)
+    )
     others = probabilities.astype(float)
     others[label] = 0
     given = codes()[label]

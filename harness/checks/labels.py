@@ -15,8 +15,8 @@ from curate.splits.grouping import derive_units
 from harness.checks.unlabelled import lacking
 from harness.stages.classifier.features import strokes_for
 from harness.stages.classifier.kernel import KernelSums
-from harness.stages.classifier.label_noise import FEWEST, beats_guessing, doubt, judgeable, without_suspects
 from harness.stages.classifier.model import numbered
+from harness.stages.classifier.suspects import FEWEST, beats_guessing, judgeable, label_noise, without_suspects
 
 # The classifiers are fitted afresh once this share of some class's labels is new to them.
 STALE_SHARE = 0.1
@@ -54,13 +54,13 @@ def find(context: AuditContext) -> Iterator[Finding]:
         context.note("The labels were not judged: the image classifier cannot tell their classes apart.")
         return
 
-    doubts = doubt(held_out["scores"], classes, judged)
+    noise = label_noise(held_out["scores"], classes, judged)
     for at in np.flatnonzero(inked):
         name, _, given = items[at]
         other, probability, wrong = (
-            labels[doubts.other[at]],
-            float(doubts.other_probability[at]),
-            float(doubts.wrong[at]),
+            labels[noise.other[at]],
+            float(noise.other_probability[at]),
+            float(noise.wrong[at]),
         )
         if not given:
             yield Finding(

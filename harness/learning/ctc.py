@@ -67,11 +67,6 @@ class Frames:
         return np.column_stack([path.searchsorted(characters), path.searchsorted(characters, "right")])
 
 
-def log_softmax(logits: np.ndarray) -> np.ndarray:
-    shifted = logits - logits.max(-1, keepdims=True)
-    return shifted - np.log(np.exp(shifted).sum(-1, keepdims=True))
-
-
 @lru_cache(16)
 def classes(alphabet: str) -> dict[str, int]:
     return {character: label for label, character in enumerate(alphabet, 1)}

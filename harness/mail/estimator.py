@@ -7,7 +7,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
-from harness.mail.bayes.classifier import M, Tables, Vocabulary, log_normalized, parse_m
+from harness.learning.calibration import log_softmax
+from harness.mail.bayes.classifier import M, Tables, Vocabulary, parse_m
 
 
 class NaiveBayes(ClassifierMixin, BaseEstimator):
@@ -37,7 +38,7 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):
         return self.class_log_prior_ + self.tables_.log_likelihoods(self.tables_.vocabulary.encode(X.tolist()))
 
     def predict_log_proba(self, X: Any) -> np.ndarray:
-        return log_normalized(self.predict_joint_log_proba(X))
+        return log_softmax(self.predict_joint_log_proba(X))
 
     def predict_proba(self, X: Any) -> np.ndarray:
         return np.exp(self.predict_log_proba(X))

@@ -13,6 +13,7 @@ from curate.core.records import lines_of, text_of
 from curate.store import Store
 from curate.store.models import require_free
 from curate.store.views import view_rows
+from harness.learning.folds import Unit
 from harness.models.catalog import add_model
 from harness.models.model import KINDS, Model
 from harness.stages.kinds import guess_kind
@@ -68,6 +69,11 @@ def train(
         raise CurateError("No training item has a country, so `features=`, `m=` and `error_rate=` do not apply.")
     kind = kind or kind_of(store, selection.ids, truth)
 
+    every = splits.units(store, selection.by, search=False)
+    at = every.positions(selection.ids)
+    columns = (column[at].tolist() for column in (every.unit, every.piece, every.grouped))
+    units = dict(zip(selection.ids, map(Unit, *columns), strict=True))
+
     def samples() -> Iterator[Sample]:
         return views.samples(store, selection)
 
@@ -93,16 +99,15 @@ def train(
 
         options: dict[str, Any] = learner | ({"window": window} if window else {})
         options["effort"] = effort
-        stages = train_classic(samples, seed, kind=kind, normalization=store.normalization(), **options)
+        stages = train_classic(samples, seed, kind=kind, normalization=store.normalization(), units=units, **options)
         details["classic"] = stages.left_out
     elif truth["text"]:
-        units = splits.units(store, selection.by, search=False).of(selection.ids).tolist()
         recognizer, outcome = train_recognizer(
             samples,
             seed,
             kind=kind,
             normalization=store.normalization(),
-            units=dict(zip(selection.ids, units, strict=True)),
+            units=units,
             effort=EFFORTS[effort] if isinstance(effort, str) else effort,
             total=truth["text"] + sum(1 for _ in view_rows(store, selection.ids, [selection.split_id])),
         )
@@ -114,12 +119,12 @@ def train(
     if truth["label"]:
         from harness.stages.classifier import train_classifier
 
-        labeller = train_classifier(samples, seed, learner=classifier or "kernel")
+        labeller = train_classifier(samples, seed, learner=classifier or "kernel", units=units)
         details["classifier"] = {"labels": len(labeller.labels), "distrusted": labeller.distrusted}
     if truth["country"]:
         from harness.mail import train_mail
 
-        router = train_mail(samples, stages, seed, **(mail or {}))
+        router = train_mail(samples, stages, seed, units=units, **(mail or {}))
         details["mail"] = {"countries": len(router.counts)}
 
     model = Model(kind, stages, labeller, router, reads_text=reads_text, details=details, trained_on=seen)

@@ -3,17 +3,23 @@
 from collections.abc import Iterator
 
 from curate.audit.contract import AuditContext, Finding
-from harness.checks.external.classes import verdicts
+from harness.checks.external.classes import assessments
 from harness.checks.unlabelled import lacking
 
 
 def find(context: AuditContext) -> Iterator[Finding]:
     wanted = lacking(context, "label")
-    for verdict in verdicts(context, "label"):
-        finding = verdict.finding("label", verdict.other)
-        if verdict.given is not None:
+    for assessment in assessments(context, "label"):
+        finding = assessment.finding("label", assessment.other)
+        if assessment.given is not None:
             yield finding
-        elif (verdict.item, "") in wanted:
+        elif (assessment.item, "") in wanted:
             yield Finding(
-                finding.id, "missing", verdict.probability, f"no label; {finding.reason}", "label", "", verdict.other
+                finding.id,
+                "missing",
+                assessment.probability,
+                f"no label; {finding.reason}",
+                "label",
+                "",
+                assessment.other,
             )

@@ -6,23 +6,27 @@ from dataclasses import dataclass
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
-from scipy.optimize import minimize
-from scipy.special import expit, gammaln, logit
+from scipy.special import gammaln, logit
 
 from curate.audit.contract import LISTED, AuditContext, Finding
 from curate.core.records import Record, Region, lines_of, text_of
 from harness.checks.external import Prediction, confidences, note_unjudged
+from harness.checks.texts.calibration import CEILING
 from harness.checks.texts.chains import Pair, link
 from harness.checks.texts.entries import conventions_of
 from harness.checks.texts.error_model import error_between
 from harness.checks.texts.wording import mended, reason_for
 from harness.checks.unlabelled import lacking
+from harness.learning.calibration import Prior
+from harness.learning.label_noise import fit_label_noise, probability_wrong
 from harness.stages.neural.extraction import share_out
 
-# The share of faulty texts that have one error. The rest differ by any amount.
+# Chosen, not fitted: the model's log errors for each character, their fall with confidence, and their log dispersion.
+PRIOR = Prior(mean=[-5, 0.5, 0], precision=[0.5, 2, 2], low=[-10, 0, -2], high=[0, 4, 3])
+# The share of wrong texts that have one error. The rest differ by any amount.
 ONE_ERROR = 0.5
-# Log odds of a fault, log errors for each character, their fall with confidence, and the log of their evenness.
-USUAL, PULLS = np.array([-3.0, -5.0, 0.5, 0.0]), np.array([2.0, 0.5, 2.0, 2.0])
+# Shifted rows can make most of a file wrong.
+HIGHEST_RATE = 0.73
 Said = tuple[str, float | None]
 """A reading and its confidence."""
 
@@ -62,10 +66,10 @@ def _weighed(context: AuditContext, found: list[Finding], said: list[Said]) -> l
         lengths = [max(len(readings[row]), len(texts[other]), 1) for row, other in pairs]
         return _Differences(np.array(edits), np.array(lengths), confidence[[row for row, _ in pairs]])
 
-    fitted = measured([(row, row) for row in written]).fitted()
+    fitted = fit_label_noise(measured([(row, row) for row in written]).likelihoods, PRIOR, HIGHEST_RATE)
     every = measured([(row, row) for row in range(len(found))])
     for finding, text, reading, (raw, _), wrong, right in zip(
-        found, texts, readings, said, every.wrong(fitted), every.misread(fitted, 0), strict=True
+        found, texts, readings, said, every.wrong(*fitted), every.misread(fitted[0], 0), strict=True
     ):
         if finding.kind == "missing":
             finding.score, finding.suggested = float(right), raw.strip()
@@ -81,39 +85,31 @@ def _weighed(context: AuditContext, found: list[Finding], said: list[Said]) -> l
         [found[row] for row in written],
         [texts[row] for row in written],
         [readings[row] for row in written],
-        lambda pairs: (measured([(written[a], written[b]) for a, b in pairs]).wrong(fitted) < LISTED).tolist(),
+        lambda pairs: (measured([(written[a], written[b]) for a, b in pairs]).wrong(*fitted) < LISTED).tolist(),
     )
     return found
 
 
 @dataclass(frozen=True)
 class _Differences:
-    """Edits between readings and texts. A model's own are negative binomial, and fewer where it is surer."""
+    """Edits between readings and texts. A model's own are negative binomial, and fall with its confidence."""
 
     edits: np.ndarray
     lengths: np.ndarray
     confidence: np.ndarray
 
-    def fitted(self) -> np.ndarray:
-        def nll(guess: np.ndarray) -> float:
-            return PULLS @ (guess - USUAL) ** 2 / 2 - np.log(np.add(*self._cases(guess))).sum()
+    def wrong(self, parameters: np.ndarray, rate: float) -> np.ndarray:
+        return CEILING * probability_wrong(*self.likelihoods(parameters), rate)
 
-        return minimize(nll, USUAL, bounds=[(-8, 1), (-10, 0), (0, 4), (-2, 3)]).x
-
-    def wrong(self, guess: np.ndarray) -> np.ndarray:
-        sound, with_error = self._cases(guess)
-        return 0.995 * with_error / (with_error + sound)
-
-    def misread(self, guess: np.ndarray, edits: np.ndarray | int) -> np.ndarray:
+    def misread(self, parameters: np.ndarray, edits: np.ndarray | int) -> np.ndarray:
         """The probability that the model makes just so many errors."""
-        mean, evenness = self.lengths * np.exp(guess[1] - guess[2] * self.confidence), np.exp(guess[3])
-        ways = gammaln(edits + evenness) - gammaln(evenness) - gammaln(np.add(edits, 1))
-        return np.exp(ways - evenness * np.log1p(mean / evenness) - edits * np.log1p(evenness / mean))
+        mean, shape = self.lengths * np.exp(parameters[0] - parameters[1] * self.confidence), np.exp(parameters[2])
+        ways = gammaln(edits + shape) - gammaln(shape) - gammaln(np.add(edits, 1))
+        return np.exp(ways - shape * np.log1p(mean / shape) - edits * np.log1p(shape / mean))
 
-    def _cases(self, guess: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        with_error = ONE_ERROR * self.misread(guess, np.maximum(self.edits - 1, 0)) + (1 - ONE_ERROR) / self.lengths
-        sound = expit(-guess[0]) * self.misread(guess, self.edits)
-        return sound + 1e-300, expit(guess[0]) * np.where(self.edits > 0, with_error, 0)
+    def likelihoods(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        if_wrong = ONE_ERROR * self.misread(parameters, np.maximum(self.edits - 1, 0)) + (1 - ONE_ERROR) / self.lengths
+        return self.misread(parameters, self.edits), np.where(self.edits > 0, if_wrong, 0)
 
 
 def _readings(record: Record, stored: dict[str, str | None], prediction: Prediction | None) -> dict[str, Said]:

@@ -9,7 +9,7 @@ from curate.audit.contract import LISTED, AuditContext, Finding, NotApplicable
 from curate.core.text import Normalization
 from harness.checks import orientation
 from harness.checks.legibility import is_latin
-from harness.checks.texts.calibration import Calibration, probabilities_right
+from harness.checks.texts.calibration import Calibration
 from harness.checks.texts.candidates import Judgement
 from harness.checks.texts.chains import Pair, link
 from harness.checks.texts.entries import Entry, conventions_of, entries_of
@@ -17,10 +17,12 @@ from harness.checks.texts.error_model import ErrorKind
 from harness.checks.texts.fold_models import fold_models_for
 from harness.checks.texts.out_of_fold import OutOfFoldScorer
 from harness.checks.texts.wording import mended, reason_for
+from harness.learning.calibration import log_odds, probability_of
+from harness.learning.label_noise import fit_curve
 
 CANDIDATES = 3
-# A reading under this share of the text's length is suggested only if it is so sure.
-SCRAP, SURE = 0.35, 0.5
+# A reading under this share of the text's length is suggested only if its confidence is this high.
+SCRAP, CONFIDENT = 0.35, 0.5
 MARKS = frozenset("<>[]{}⟦⟧")
 READ_AS_STORED = 0.02
 # Another row's text fits an image if the reading beats it by fewer nats than this, beyond what is usual.
@@ -58,7 +60,7 @@ def find(context: AuditContext) -> Iterator[Finding]:
     foreign = 0
     for finding, text, judgement in zip(found, texts, judged, strict=True):
         if not (
-            is_latin(text) or judgement.confidence >= np.log(SURE) or scorer.reader_of(finding.id).has_learnt(text)
+            is_latin(text) or judgement.confidence >= np.log(CONFIDENT) or scorer.reader_of(finding.id).has_learnt(text)
         ):
             foreign += 1
         elif finding.id not in turned:
@@ -68,16 +70,20 @@ def find(context: AuditContext) -> Iterator[Finding]:
 
     lacking = [entry for entry in entries if entry.text is None]
     guesses = scorer.judged(lacking)
-    trusted = zip(judged, readings, texts, found, strict=True)
-    tried = [
-        (judgement.confidence, reading == text) for judgement, reading, text, finding in trusted if not finding.listed
-    ]
+    if not guesses:
+        return
+    trusted = [not finding.listed for finding in found]
+    curve = fit_curve(_confidences(judged)[trusted], np.array(list(map(str.__eq__, readings, texts)))[trusted])
     for entry, guess, probability in zip(
-        lacking, guesses, probabilities_right([g.confidence for g in guesses], tried), strict=True
+        lacking, guesses, probability_of(_confidences(guesses), curve).tolist(), strict=True
     ):
         if reading := guess.reading.upper() if capitals else guess.reading:
             reason = f"no text is given; {reason_for('', ' '.join(reading.split()))}"
             yield Finding(entry.item, "missing", probability, reason, "text", "", reading, entry.region)
+
+
+def _confidences(judged: list[Judgement]) -> np.ndarray:
+    return log_odds(np.exp([[judgement.confidence] for judgement in judged]))
 
 
 def _weighed(
@@ -99,7 +105,7 @@ def _weighed(
     finding.listed, finding.suggested = probability >= LISTED, values[0]
     cased = str.upper if capitals and text.upper() != best.upper() else str
     finding.reason = reason_for(cased(text), cased(best), "the image reads" if finding.listed else "the image may read")
-    if len(best) < SCRAP * len(text) and judgement.confidence < np.log(SURE):
+    if len(best) < SCRAP * len(text) and judgement.confidence < np.log(CONFIDENT):
         # Such as faint writing. Taking the few letters that were made out would lose the rest.
         finding.suggested, finding.reason = "", "too little of it can be read there"
     if probability > READ_AS_STORED:
@@ -113,9 +119,9 @@ def _weighed(
 
 
 def _upside_down(context: AuditContext, entries: list[Entry], found: list[Finding]) -> set[str]:
-    """The doubted items whose image is at fault, and not their text."""
-    doubted = {e.item: e.image for e, own in zip(entries, found, strict=True) if own.listed and not own.chain}
+    """The suspected items whose image is at fault, and not their text."""
+    suspected = {e.item: e.image for e, own in zip(entries, found, strict=True) if own.listed and not own.chain}
     foreign = {entry.item for entry in entries if not is_latin(entry.text or "")}
-    doubted = {item: image for item, image in doubted.items() if item not in foreign}
-    probabilities = orientation.probabilities(context.store, list(doubted.values()))
-    return {item for item, probability in zip(doubted, probabilities, strict=True) if probability >= LISTED}
+    suspected = {item: image for item, image in suspected.items() if item not in foreign}
+    probabilities = orientation.probabilities(context.store, list(suspected.values()))
+    return {item for item, probability in zip(suspected, probabilities, strict=True) if probability >= LISTED}

@@ -12,6 +12,7 @@ import numpy as np
 
 from harness.checks.texts.candidates import EVIDENCE, Judgement
 from harness.checks.texts.error_model import ErrorKind
+from harness.learning.calibration import Prior, fit_parameters
 
 MOST_FITTED = 10_000
 # What a small store falls back on: weights in the order of EVIDENCE, and each kind's log odds at its usual rate.
@@ -21,14 +22,11 @@ USUAL_RATE = 0.004
 # Writers leave out accents and blur case, and readers overlook both. So a wealth of these is not taken for faults.
 HIGHEST_RATES = np.array([{ErrorKind.ACCENTED: 0.001, ErrorKind.CASE: 0.004}.get(error, 100) for error in ErrorKind])
 # The precisions of those priors.
-PULLS = np.concatenate(
-    [[25.0] * (len(EVIDENCE) - 1), [0.5], np.full(len(ErrorKind), 0.5), np.full(len(ErrorKind), 0.5)]
-)
-# A sure reading that is far from the text is a fault, even where so many are that none stands out.
+PRECISIONS = [25] * (len(EVIDENCE) - 1) + [0.5] * (1 + 2 * len(ErrorKind))
+# A confident reading that is far from the text is a fault, even where so many are that none stands out.
 PLAIN_WEIGHTS = np.array([{"odds": 1.5, "shortfall": 2, "best fit": 1, "constant": -8}.get(own, 0) for own in EVIDENCE])
 # No amount of evidence from one reader makes a fault certain.
 CEILING = 0.995
-NEIGHBOURS = 100
 
 
 @dataclass(frozen=True)
@@ -39,8 +37,6 @@ class Calibration:
 
     @classmethod
     def fitted(cls, judged: Sequence[Judgement]) -> "Calibration":
-        from scipy.optimize import minimize
-
         step = 1 + len(judged) // MOST_FITTED
         stored = [(evidence, 0) for evidence in judged[::step]]
         rows = stored + [(evidence, row) for evidence in judged for row in range(1, len(evidence.errors))]
@@ -60,7 +56,7 @@ class Calibration:
         real_for_planted = np.log(USUAL_RATE * count / planted)
         usual = np.concatenate([USUAL_WEIGHTS, USUAL_ODDS - real_for_planted, real_for_planted])
 
-        def nll(guess: np.ndarray) -> tuple[float, np.ndarray]:
+        def log_likelihood(guess: np.ndarray) -> tuple[float, np.ndarray]:
             weights, odds, rates = np.split(guess, [len(EVIDENCE), -len(ErrorKind)])
             as_planted = np.exp((evidence @ weights + odds[error]).clip(-200, 200))
             as_real = as_planted * np.exp(rates)[error]
@@ -74,12 +70,10 @@ class Calibration:
                 np.bincount(error, slope, len(ErrorKind)),
                 np.bincount(error, of_rates, len(ErrorKind)),
             ]
-            off = guess - usual
-            return np.log(every / seen).sum() + PULLS @ off**2 / 2, np.concatenate(slopes) + PULLS * off
+            return np.log(seen / every).sum(), -np.concatenate(slopes)
 
-        bounds = np.column_stack([usual - 15, usual + 15])
-        bounds[-len(ErrorKind) :, 1] = np.log(HIGHEST_RATES * count / planted)
-        best = minimize(nll, usual, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 300}).x
+        highest = np.concatenate([usual[: -len(ErrorKind)] + 15, np.log(HIGHEST_RATES * count / planted)])
+        best = fit_parameters(log_likelihood, Prior(usual, PRECISIONS, usual - 15, highest), gradient=True)
         weights, odds, rates = np.split(best, [len(EVIDENCE), -len(ErrorKind)])
         return cls(weights, odds + rates)
 
@@ -94,12 +88,3 @@ class Calibration:
         odds = np.exp(log_odds.clip(-200, 200))
         total = odds.sum()
         return float(CEILING * total / (1 + total)), odds / (total or 1)
-
-
-def probabilities_right(confidence: Sequence[float], tried: Sequence[tuple[float, bool]]) -> list[float]:
-    """How often readings about as sure as each of these were right, among those `tried` against trusted texts."""
-    known, right = np.array(sorted(tried)).reshape(-1, 2).T
-    reach = min(NEIGHBOURS, len(known) // 8) // 2 + 1
-    windows = (right[max(0, at - reach) : at + reach] for at in known.searchsorted(confidence))
-    # The reader's own word, halved, is worth two trials.
-    return [float((own.sum() + np.exp(sure)) / (len(own) + 2)) for own, sure in zip(windows, confidence, strict=True)]

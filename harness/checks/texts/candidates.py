@@ -14,7 +14,8 @@ from curate.core.text import Normalization, differences
 from harness.checks.texts.entries import Writing
 from harness.checks.texts.error_model import ErrorKind, error_between, with_error
 from harness.checks.texts.reading import CHARACTER_BONUS, LANGUAGE_WEIGHT, Reader
-from harness.learning.ctc import Frames, log_softmax
+from harness.learning.calibration import log_softmax
+from harness.learning.ctc import Frames
 from harness.stages.crops import frame_of, slice_of
 
 CANDIDATES = 6

@@ -104,8 +104,3 @@ class Tables:
         for column in coded.T:
             total += self.logs[column]
         return total
-
-
-def log_normalized(logs: np.ndarray) -> np.ndarray:
-    shifted = logs - logs.max(-1, keepdims=True)
-    return shifted - np.log(np.exp(shifted).sum(-1, keepdims=True))

@@ -4,23 +4,26 @@ from __future__ import annotations
 
 import sys
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from curate.countries import codes
-from harness.mail.bayes.classifier import M, Tables, Vocabulary, log_normalized
+from harness.learning.calibration import log_softmax
+from harness.learning.label_noise import USUAL_RATE, class_likelihoods, fit_softmax, probability_wrong
+from harness.mail.bayes.classifier import M, Tables, Vocabulary
 from harness.mail.bayes.features import DESCRIPTIONS, feature_set
 from harness.mail.parsing.gazetteer import default_priors
 from harness.mail.routing import combination
 from harness.mail.routing.evidence import SOURCES, Evidence
 
-FOLDS = 5
 # The weights need no more pieces than this.
 MOST_FOR_WEIGHTS = 6000
 PIECES_AT_ONCE = 2000
+# Out of fold, a country with only so many pieces is hardly learnt.
+RARE = 2
 # Features are far from independent, so Naive Bayes may not rule a country out by more nats than this.
 BAYES_FLOOR = -25.0
 
@@ -74,7 +77,7 @@ class Learned:
     """Its classes are `known`, and then one without samples that stands for every other country."""
     known: np.ndarray = field(default_factory=lambda: np.zeros(0, int))
     weights: np.ndarray = field(default_factory=combination.UNTRAINED.copy)
-    faults: float = combination.USUAL_FAULTS
+    noise_rate: float = USUAL_RATE
     """The estimated share of wrong labels."""
     confidences: np.ndarray = field(default_factory=lambda: np.zeros(0))
     """Of training pieces, out of fold, from the highest down."""
@@ -119,24 +122,13 @@ class Learned:
     def bayes_alone(self, pieces: Pieces) -> np.ndarray:
         """Log probabilities: pieces by `known` countries."""
         assert self.tables
-        return log_normalized((self.tables.log_priors + self.tables.log_likelihoods(pieces.coded))[:, :-1])
+        return log_softmax((self.tables.log_priors + self.tables.log_likelihoods(pieces.coded))[:, :-1])
 
 
 def labels_of(countries: Sequence[str | None]) -> np.ndarray:
     """Indexes into `codes()`, and -1 for no country."""
     index: dict[str | None, int] = {code: at for at, code in enumerate(codes())}
     return np.array([index.get(country, -1) for country in countries], int)
-
-
-def folds_of(units: Sequence[Hashable], seed: int, count: int = FOLDS) -> np.ndarray:
-    """A fold for each piece, of about equal sizes, that keeps every unit whole."""
-    numbers: dict[Hashable, int] = {}
-    unit = np.array([numbers.setdefault(name, len(numbers)) for name in units], int)
-    sizes = np.bincount(unit)
-    shuffled = np.random.default_rng(seed).permutation(len(sizes))
-    fold = np.empty(len(sizes), int)
-    fold[shuffled[np.argsort(-sizes[shuffled], kind="stable")]] = np.arange(len(sizes)) % count
-    return fold[unit]
 
 
 def counted(pieces: Pieces, labels: np.ndarray, chosen: np.ndarray, m: M) -> Learned:
@@ -162,15 +154,17 @@ def learn(pieces: Pieces, labels: np.ndarray, folds: np.ndarray, m: M, judged: n
     rows = np.concatenate([own for own, _ in by_fold])
     terms = np.concatenate([counted(pieces, labels, rest, m).terms(pieces[own]) for own, rest in by_fold])
     first = counted(pieces, labels, np.ones(len(pieces), bool), m)
-    weights, faults = combination.fit(terms, labels[rows], first.priors)
+    # From a vector alone, a rare country is seldom found. That shows a weak model, and not a wrong label.
+    share = first.priors[labels] * (pieces.pictured | (np.bincount(labels)[labels] > RARE))
+    weights, rate = fit_softmax(terms, labels[rows], share[rows], combination.PRIOR)
     probabilities = np.exp(combination.log_probabilities(terms, weights).clip(-60))
 
-    # Reading needs no labels, so it can judge every piece. Where it could be, Naive Bayes was heard too.
+    # Reading needs no labels, so it can judge every piece. Those that fitted the weights have Naive Bayes too.
     own = np.ones(len(pieces))
     if len(rows) < len(pieces):
         own[:] = [read[label] for read, label in zip(Learned().probabilities(pieces), labels, strict=True)]
         own[~pieces.pictured] = 1
     own[rows] = probabilities[np.arange(len(rows)), labels[rows]]
-    trusted = combination.probability_wrong(own, first.priors[labels], faults) < 0.9
+    trusted = probability_wrong(*class_likelihoods(own, share), rate) < 0.9
     second = counted(pieces, labels, trusted, m) if trusted.any() else first
-    return Learned(pieces.names, second.tables, second.known, weights, faults, -np.sort(-probabilities.max(1)))
+    return Learned(pieces.names, second.tables, second.known, weights, rate, -np.sort(-probabilities.max(1)))

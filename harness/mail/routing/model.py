@@ -13,13 +13,14 @@ from curate.core.errors import CurateError
 from curate.core.progress import track
 from curate.countries import codes, resolve
 from curate.imaging.picture import Picture
+from harness.learning.folds import Unit, Units, folds_of, unit_of
 from harness.mail.bayes.classifier import M, Tables, Vocabulary, parse_m
 from harness.mail.parsing.gazetteer import NAME
 from harness.mail.parsing.grammar import WITHOUT
 from harness.mail.routing import combination
 from harness.mail.routing.evidence import Evidence
 from harness.mail.routing.extraction import evidence_for, evidence_of
-from harness.mail.routing.fitting import Learned, Pieces, folds_of, labels_of, learn
+from harness.mail.routing.fitting import Learned, Pieces, labels_of, learn
 from harness.stages.protocols import Reading, Sample, Samples
 
 if TYPE_CHECKING:
@@ -131,7 +132,7 @@ class MailModel:
     def state(self) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
         learned, tables = self.learned, self.learned.tables
         arrays = {"weights": learned.weights, "confidences": learned.confidences}
-        meta = {"error_rate": self.error_rate, "faults": learned.faults}
+        meta = {"error_rate": self.error_rate, "faults": learned.noise_rate}
         if not tables:
             return arrays, meta
         values = dict(zip(learned.names, map(list, tables.vocabulary.numbers), strict=True))
@@ -141,7 +142,9 @@ class MailModel:
     @classmethod
     def from_state(cls, arrays: Mapping[str, np.ndarray], meta: Mapping[str, Any]) -> MailModel:
         """Raises ValueError or KeyError if the parts do not fit together."""
-        learned = Learned(weights=arrays["weights"], faults=float(meta["faults"]), confidences=arrays["confidences"])
+        learned = Learned(
+            weights=arrays["weights"], noise_rate=float(meta["faults"]), confidences=arrays["confidences"]
+        )
         if learned.weights.shape != combination.START.shape:
             raise ValueError("the mail model's weights are of the wrong shape")
         if "counts" in arrays:
@@ -164,30 +167,27 @@ def train_mail(
     features: str = "all",
     m: M = DEFAULT_M,
     error_rate: float = ERROR_RATE,
+    units: Units | None = None,
 ) -> MailModel:
     """Train on the samples that have a country, and a picture or a vector. Wrong labels among them do little harm."""
     model = MailModel().configured(error_rate=error_rate)
     m = parse_m(m)
-    seen: list[tuple[str, str, str, bool]] = []
+    seen: list[tuple[str, Unit, bool]] = []
 
     def usable() -> Iterator[Sample]:
         for record, picture in samples():
             if record.fields.get("country") and (picture or record.vector):
-                group = record.groups.get("writer") or record.groups.get("source") or ""
                 seen.append(
-                    (record.fields["country"], group, record.image or record.id, not (picture and picture.recipe))
+                    (record.fields["country"], unit_of(record, picture, units), not (picture and picture.recipe))
                 )
                 yield record, picture
 
     pieces = Pieces.of(track(evidence_for(usable(), pipeline), "Reading mail"), features)
     if not len(pieces):
         raise CurateError("No training item has both a country and an image or a feature vector.")
-    countries, groups, items, originals = zip(*seen, strict=True)
-    grouped = np.array([bool(group) for group in groups])
-    judged = np.array(originals)
-    if len(set(groups) - {""}) > 1 and grouped.mean() > 0.5:
+    countries, own_units, originals = zip(*seen, strict=True)
+    folds, grouped = folds_of(own_units, seed), np.array([unit.grouped for unit in own_units])
+    if grouped.mean() > 0.5:
         # A piece with no writer may be anyone's, so it is neither judged nor used to judge.
-        folds = np.where(grouped, folds_of(groups, seed), -1)
-    else:
-        folds = folds_of(items, seed)
-    return replace(model, learned=learn(pieces, labels_of(countries), folds, m, judged))
+        folds[~grouped] = -1
+    return replace(model, learned=learn(pieces, labels_of(countries), folds, m, np.array(originals)))

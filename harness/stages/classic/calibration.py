@@ -1,24 +1,26 @@
-"""What a reading's confidence is worth, as a small reader shows on hands that it has not seen."""
+"""Calibrating the classic reader's confidence, with a small reader and writers that it has not seen."""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import compress
 
 import numpy as np
 
 from curate.core.progress import track
 from curate.parallel import parallel_map
+from harness.learning.calibration import Curve
+from harness.learning.folds import held_back
+from harness.learning.label_noise import MAX_WRONG_TEXTS, fit_curve
 from harness.stages.classic.budget import Budget
 from harness.stages.classic.characters import lattice_of
 from harness.stages.classic.examples import Line
 from harness.stages.classic.line_normalization import Strip
 from harness.stages.classic.reader_training import fit_reader
 from harness.stages.classic.recognizer import LatticeRecognizer
-from harness.stages.neural.decoding import MAX_WRONG_LABELS, Curve, fit_curve
 
-HELD_BACK = 4
-"""One hand in so many."""
+HELD_SHARE = 0.25
 FEWEST_LINES, MOST_LINES = 30, 600
 SMALLER, EPOCHS = 4, 4
 
@@ -32,21 +34,21 @@ def confidence_curve(
     budget: Budget,
     seed: int,
 ) -> Curve | None:
-    """None if there are too few lines. The small reader spares the real one from giving up any hand."""
+    """None if there are too few lines. The small reader lets the real one learn from every writer."""
     rng = np.random.default_rng(seed)
-    hands = sorted({line.origin.hand for line in real})
-    held = {hands[at] for at in rng.permutation(len(hands))[::HELD_BACK]}
-    unseen = [line for line in real if line.origin.hand in held and not line.origin.is_view]
-    if len(hands) < 2 or len(unseen) < FEWEST_LINES:
+    is_held, _ = held_back([line.origin.unit[:2] for line in real], HELD_SHARE, seed)
+    held = {line.origin.item for line in compress(real, is_held)}
+    unseen = [line for line in compress(real, is_held) if not line.origin.is_view]
+    if len(unseen) < FEWEST_LINES:
         return None
     small = replace(budget, characters=budget.characters // SMALLER, epochs=EPOCHS, hidden=budget.hidden[-1:])
-    others = [line for line in placed if line.origin.hand not in held]
+    others = [line for line in placed if line.origin.item not in held]
     known = list((Counter(texts) - Counter(line.text for line in unseen)).elements())
     reader = LatticeRecognizer.of(*fit_reader(others, synthetic[::SMALLER], learner, small, seed), known)
     tried = [unseen[at] for at in rng.permutation(len(unseen))[:MOST_LINES]]
     results = track(parallel_map(partial(_tried, reader), tried, batch=32), "Calibrating", len(tried))
     evidence, right = map(np.array, zip(*results, strict=True))
-    return fit_curve(evidence, right, MAX_WRONG_LABELS)
+    return fit_curve(evidence, right, MAX_WRONG_TEXTS)
 
 
 def _tried(reader: LatticeRecognizer, line: Line) -> tuple[np.ndarray, bool]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from harness.learning.ctc import log_softmax
+from harness.learning.calibration import log_softmax
 from harness.stages.classic.lattice import Lattice
 from harness.stages.classic.line_normalization import INK, Strip
 from harness.stages.classic.splitting import INSIDE, NEAR, SPACE, Pieces, ink_spans, true_cuts

@@ -10,6 +10,7 @@ from curate.core.geometry import as_polygon
 from curate.core.records import Polygon, Record, Region, lines_of, text_of
 from curate.core.text import Normalization
 from curate.imaging.picture import Picture
+from harness.learning.folds import Unit, Units, unit_of
 from harness.stages.classic.detector import Search
 from harness.stages.classic.line_normalization import Strip, clean_crops, straighten
 from harness.stages.classic.patches import sample_windows
@@ -20,8 +21,7 @@ from harness.stages.protocols import Detector
 
 class Origin(NamedTuple):
     item: str
-    hand: str
-    """The writer, else the source, else the item."""
+    unit: Unit
     is_view: bool
 
 
@@ -57,7 +57,7 @@ class Sheet:
         return self.picture.image, repr((self.picture.recipe, self.lines))
 
 
-def sheet_of(record: Record, picture: Picture, normalization: Normalization) -> Sheet:
+def sheet_of(record: Record, picture: Picture, normalization: Normalization, units: Units | None = None) -> Sheet:
     regions = [region for region in record.regions or () if len(region.polygon) > 2]
     inside: dict[str | None, list[Region]] = {}
     for region in regions:
@@ -86,10 +86,9 @@ def sheet_of(record: Record, picture: Picture, normalization: Normalization) -> 
     cared_for = [region for region in regions if not region.attributes.get("ignore")]
     writing = [r for r in cared_for if r.kind in ("line", "word") or (r.kind == "object" and r.text is not None)]
     names = {region.id for region in writing}
-    hand = record.groups.get("writer") or record.groups.get("source") or record.id
     return Sheet(
         picture,
-        Origin(record.id, hand, bool(record.parent)),
+        Origin(record.id, unit_of(record, picture, units), bool(record.parent)),
         tuple(lines),
         tuple(outline(region) for region in writing if region.parent not in names),
         tuple(region.polygon for region in cared_for if region.kind == "object" and region.text is None),

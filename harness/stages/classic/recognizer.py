@@ -10,13 +10,13 @@ from math import log
 
 import numpy as np
 
+from harness.learning.calibration import Curve, log_odds, probability_of
 from harness.stages.classic.characters import lattice_of
 from harness.stages.classic.lattice import Lattice
 from harness.stages.classic.line_normalization import clean_crops, straighten
 from harness.stages.classic.splitting import CutLine, Pieces, Splitter
 from harness.stages.classifier.learners import Learner
 from harness.stages.crops import whole
-from harness.stages.neural.decoding import Curve, log_odds, probability_of
 from harness.stages.neural.language import EDGE, ORDER, Language
 from harness.stages.protocols import Crop, Recognition
 
@@ -26,7 +26,7 @@ MIN_POSTERIOR = 3e-4
 SHORTLIST = 60
 MOST_WORDS = 100_000
 ALTERNATIVES = 5
-SURE = 0.9
+CONFIDENT = 0.9
 """A word whose ink alone makes it likelier than this is left as it was read."""
 FRAME = 3
 """Columns of the strip to a frame."""
@@ -141,7 +141,7 @@ class LatticeRecognizer:
             return read, 1.0
         words = list(dict.fromkeys([read, *self.lexicon.near(read)]))
         scores = lattice(words)
-        if scores[0] > log(SURE):
+        if scores[0] > log(CONFIDENT):
             return read, 1.0
         close = np.flatnonzero(scores > scores.max() - 25)
         priors = [self.lexicon.log_prior(words[at], self.language) for at in close]

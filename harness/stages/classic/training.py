@@ -14,6 +14,7 @@ from curate.core.errors import CurateError
 from curate.core.progress import track
 from curate.core.text import Normalization
 from curate.parallel import batched, parallel_map
+from harness.learning.folds import Units
 from harness.stages.classic import examples
 from harness.stages.classic.budget import BUDGETS, Budget
 from harness.stages.classic.calibration import confidence_curve
@@ -44,6 +45,7 @@ def train_classic(
     window: Shape | None = None,
     effort: str | Budget = "normal",
     normalization: Normalization | None = None,
+    units: Units | None = None,
 ) -> ClassicPipeline:
     """The detector learns from boxes, and the splitter and the recognizer from lines with their texts.
 
@@ -58,7 +60,7 @@ def train_classic(
 
     def sheets(chosen: Iterable[bool]) -> Iterator[Sheet]:
         pictured = ((record, picture) for record, picture in samples() if picture)
-        return (sheet_of(record, picture, plain) for record, picture in compress(pictured, chosen))
+        return (sheet_of(record, picture, plain, units) for record, picture in compress(pictured, chosen))
 
     census = _Census(track(sheets(cycle([True])), "Reading the truth"))
     if census.objects.any() and (window or not census.characters.any()):

@@ -16,15 +16,15 @@ CHUNK = 1024
 
 @dataclass(frozen=True)
 class Kernel:
-    """`centres` are already scaled by `sharpness`."""
+    """`centres` are already multiplied by `scale`, the inverse of the kernel's length scale."""
 
     centres: np.ndarray
-    sharpness: np.ndarray
+    scale: np.ndarray
     weights: np.ndarray
 
     def scores(self, rows: np.ndarray) -> np.ndarray:
         """Near 1 for a row's class and near 0 for the rest."""
-        return _likeness(rows * self.sharpness, self.centres) @ self.weights
+        return _rbf(rows * self.scale, self.centres) @ self.weights
 
 
 class KernelSums:
@@ -51,9 +51,9 @@ class KernelSums:
         labelled = np.flatnonzero(classes >= 0)
         chosen = labelled[spread_over(classes[labelled], most_centres, np.random.default_rng(seed))]
         centres = rows[chosen, 0].astype(np.float32)
-        # Two rows at the mean squared distance have a likeness of 1/e.
-        self._sharpness = np.array([(2 * centres.var(axis=0).sum() + 1e-6) ** -0.5], np.float32)
-        self._centres, self._centre_folds = centres * self._sharpness, folds[chosen]
+        # Two rows at the mean squared distance have a similarity of 1/e.
+        self._scale = np.array([(2 * centres.var(axis=0).sum() + 1e-6) ** -0.5], np.float32)
+        self._centres, self._centre_folds = centres * self._scale, folds[chosen]
 
         # Only the lower triangles are filled. Single precision is too coarse for them.
         self._grams = np.zeros((folds.max() + 1, len(chosen), len(chosen)))
@@ -63,12 +63,12 @@ class KernelSums:
         chunks = [chunk for items in by_fold for chunk in _chunks(items, CHUNK // variants)]
         for chunk in track(chunks, "Fitting the image classifier"):
             fold = folds[chunk[0]]
-            likeness = _likeness(rows[chunk].reshape(-1, width) * self._sharpness, self._centres).astype(float)
-            dsyrk(1, likeness.T, 1, self._grams[fold].T, overwrite_c=True)
-            for label, row in zip(classes[chunk].repeat(variants), likeness, strict=True):
+            similarity = _rbf(rows[chunk].reshape(-1, width) * self._scale, self._centres).astype(float)
+            dsyrk(1, similarity.T, 1, self._grams[fold].T, overwrite_c=True)
+            for label, row in zip(classes[chunk].repeat(variants), similarity, strict=True):
                 self._targets[fold, label] += row
         self._whole = self._grams.sum(axis=0)
-        self._whole += ridge * variants * _likeness(self._centres, self._centres)
+        self._whole += ridge * variants * _rbf(self._centres, self._centres)
         self._whole[np.diag_indices(len(chosen))] += ridge * variants * 1e-3
 
     def fit(self, without: int | None = None) -> Kernel:
@@ -77,7 +77,7 @@ class KernelSums:
 
         used = np.flatnonzero(self._centre_folds != without)
         if not len(used):
-            return Kernel(self._centres[used], self._sharpness, np.zeros((0, self._targets.shape[1]), np.float32))
+            return Kernel(self._centres[used], self._scale, np.zeros((0, self._targets.shape[1]), np.float32))
         gram, targets = self._whole[np.ix_(used, used)], self._targets.sum(axis=0)
         if without is not None:
             targets -= self._targets[without]
@@ -85,7 +85,7 @@ class KernelSums:
                 row -= self._grams[without, centre].take(used)
         factor = cho_factor(gram.T, overwrite_a=True, check_finite=False)
         weights = cho_solve(factor, targets.T[used], check_finite=False)
-        return Kernel(self._centres[used], self._sharpness, weights.astype(np.float32, order="C"))
+        return Kernel(self._centres[used], self._scale, weights.astype(np.float32, order="C"))
 
     def held_out_scores(self) -> np.ndarray:
         """Each item's scores by the model that has not seen its fold."""
@@ -104,7 +104,7 @@ def squared_distances(rows: np.ndarray, others: np.ndarray) -> np.ndarray:
     return distances
 
 
-def _likeness(rows: np.ndarray, centres: np.ndarray) -> np.ndarray:
+def _rbf(rows: np.ndarray, centres: np.ndarray) -> np.ndarray:
     distances = squared_distances(rows, centres)
     return np.exp(np.negative(distances, out=distances), out=distances)
 

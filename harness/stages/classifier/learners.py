@@ -6,14 +6,16 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 
 from curate.core.errors import CurateError
-from harness.learning.ctc import log_softmax
+from harness.learning.calibration import log_softmax
 from harness.stages.classifier.kernel import Kernel, KernelSums, spread_over, squared_distances
 from harness.stages.classifier.network import Network, fit_logistic, fit_network, network_from
 
 LEARNERS = ("kernel", "network", "nearest", "logistic")
+# The name that model files use.
+STORED_AS = {"scale": "sharpness"}
 MOST_NEIGHBOURS = 20_000
 MOST_ROWS = 60_000
-USUAL_SHARPNESS = 14
+KERNEL_INVERSE_TEMPERATURE = 14
 """About what calibration finds for a kernel model, for when it is not calibrated."""
 
 
@@ -23,7 +25,7 @@ class Nearest:
 
     examples: np.ndarray
     starts: np.ndarray
-    sharpness: np.ndarray
+    scale: np.ndarray
 
     def scores(self, rows: np.ndarray) -> np.ndarray:
         """Log probabilities that fall with the squared distance to each class's nearest example."""
@@ -31,7 +33,7 @@ class Nearest:
         present = np.diff(self.starts, append=len(self.examples)) > 0
         nearest = np.full((len(rows), len(self.starts)), 1e9, np.float32)
         nearest[:, present] = np.minimum.reduceat(distances, self.starts[present], axis=1)
-        return log_softmax(-self.sharpness * nearest).clip(-50)
+        return log_softmax(-self.scale * nearest).clip(-50)
 
 
 Learner = Kernel | Network | Nearest
@@ -47,13 +49,13 @@ def fit_learner(name: str, rows: np.ndarray, classes: np.ndarray, class_count: i
     )
     if name == "kernel":
         model = KernelSums(rows[kept, None], classes[kept], np.zeros_like(kept), class_count, seed).fit()
-        return replace(model, weights=model.weights * USUAL_SHARPNESS)
+        return replace(model, weights=model.weights * KERNEL_INVERSE_TEMPERATURE)
     if name == "logistic":
         return fit_logistic(rows[kept], classes[kept], class_count)
     kept = kept[np.argsort(classes[kept], kind="stable")]
     examples = rows[kept].astype(np.float32)
-    sharpness = np.array([15 / (examples.var(axis=0).sum() + 1e-6)], np.float32)
-    return Nearest(examples, np.searchsorted(classes[kept], np.arange(class_count)), sharpness)
+    scale = np.array([15 / (examples.var(axis=0).sum() + 1e-6)], np.float32)
+    return Nearest(examples, np.searchsorted(classes[kept], np.arange(class_count)), scale)
 
 
 def require_learner(name: str, among: tuple[str, ...] = LEARNERS) -> None:
@@ -65,14 +67,14 @@ def arrays_of(learner: Learner, prefix: str = "") -> dict[str, np.ndarray]:
     if isinstance(learner, Network):
         layers = {f"{prefix}layer{depth}": layer for depth, layer in enumerate(learner.layers)}
         return {f"{prefix}mean": learner.mean, f"{prefix}scale": learner.scale, **layers}
-    return {prefix + field.name: getattr(learner, field.name) for field in fields(learner)}
+    return {prefix + STORED_AS.get(field.name, field.name): getattr(learner, field.name) for field in fields(learner)}
 
 
 def learner_from(arrays: Mapping[str, np.ndarray], prefix: str = "") -> Learner:
     """The inverse of `arrays_of`. The arrays' names tell the kind."""
     own = {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
     if "centres" in own:
-        return Kernel(**own)
+        return Kernel(own["centres"], own["sharpness"], own["weights"])
     if "examples" in own:
-        return Nearest(**own)
+        return Nearest(own["examples"], own["starts"], own["sharpness"])
     return network_from(arrays, prefix)

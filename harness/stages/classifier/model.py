@@ -9,14 +9,14 @@ import numpy as np
 from curate.core.errors import CurateError
 from curate.core.records import Record
 from curate.imaging.picture import Picture
-from harness.learning.ctc import log_softmax
+from harness.learning.calibration import log_softmax
+from harness.learning.folds import Units, folds_of, unit_of
 from harness.stages.classifier.features import VERSION, Features, strokes_for
 from harness.stages.classifier.kernel import KernelSums
-from harness.stages.classifier.label_noise import doubt, judgeable, without_suspects
 from harness.stages.classifier.learners import Learner, arrays_of, fit_learner, learner_from, require_learner
+from harness.stages.classifier.suspects import judgeable, label_noise, without_suspects
 from harness.stages.protocols import Reading, Samples
 
-FOLDS = 5
 MOST_CLASSES = 5000
 MOST_VIEWS = 100_000
 ALTERNATIVES = 5
@@ -29,14 +29,16 @@ class ImageClassifier:
     labels: tuple[str, ...]
     features: Features
     learner: Learner
-    sharpness: float = 1.0
+    inverse_temperature: float = 1.0
     """Turns the learner's scores into log probabilities."""
     distrusted: int = 0
     """How many training images were left out because their labels looked wrong."""
 
     def probabilities(self, image: np.ndarray) -> np.ndarray:
         """One for each of `labels`."""
-        return np.exp(log_softmax(self.sharpness * self.learner.scores(self.features(image)).astype(float)))[0]
+        return np.exp(log_softmax(self.inverse_temperature * self.learner.scores(self.features(image)).astype(float)))[
+            0
+        ]
 
     def read(self, image: np.ndarray) -> Reading:
         """An image with no ink is rejected."""
@@ -51,7 +53,7 @@ class ImageClassifier:
     def state(self) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
         meta = {"labels": list(self.labels), "features": self.features.kind, "side": self.features.side}
         return arrays_of(self.learner), meta | {
-            "sharpness": self.sharpness,
+            "sharpness": self.inverse_temperature,
             "distrusted": self.distrusted,
             "v": VERSION,
         }
@@ -70,10 +72,11 @@ def train_classifier(
     *,
     learner: str = "kernel",
     features: Features | None = None,
+    units: Units | None = None,
 ) -> ImageClassifier:
     """Fit on every sample that has a label and some ink, and on the first `MOST_VIEWS` views.
 
-    The default learner first cross-validates by writer, to calibrate itself and to leave out labels that look wrong.
+    The default learner first cross-validates by unit, to calibrate itself and to leave out labels that look wrong.
     """
     require_learner(learner)
 
@@ -85,14 +88,14 @@ def train_classifier(
                 if not picture.recipe or views <= MOST_VIEWS:
                     yield record, picture
 
-    known = [(record.fields["label"], record.groups.get("writer", ""), picture.image) for record, picture in usable()]
+    known = [(record.fields["label"], unit_of(record, picture, units)) for record, picture in usable()]
     features = features or strokes_for(len(known))
     rows = features.of_pictures((picture for _, picture in usable()), len(known))
     inked = rows[:, 0].any(axis=1)
     if not inked.any():
         raise CurateError("No training item has both a label and an image with ink in it.")
     rows = rows if inked.all() else rows[inked]
-    given, writers, images = zip(*(known[at] for at in np.flatnonzero(inked)), strict=True)
+    given, own_units = zip(*(known[at] for at in np.flatnonzero(inked)), strict=True)
     labels, classes = numbered(given)
     reading = replace(features, distortions=0)
     if learner != "kernel":
@@ -101,14 +104,11 @@ def train_classifier(
             labels, reading, fit_learner(learner, flat, classes.repeat(rows.shape[1]), len(labels), seed)
         )
 
-    # A view has its original's image key, so it stays in its original's fold.
-    units = [writer or image for writer, image in zip(writers, images, strict=True)]
-    unit = np.unique(units if len(set(units)) >= FOLDS else images, return_inverse=True)[1]
-    folds = np.random.default_rng(seed).permutation(unit.max() + 1)[unit] % FOLDS
+    folds = folds_of(own_units, seed)
     trusted = without_suspects(rows, classes, folds, seed)
     sums = KernelSums(rows, trusted, folds, len(labels), seed)
-    sharpness = doubt(sums.held_out_scores(), classes, judgeable(classes, folds)).sharpness
-    return ImageClassifier(labels, reading, sums.fit(), sharpness, int((trusted < 0).sum()))
+    noise = label_noise(sums.held_out_scores(), classes, judgeable(classes, folds))
+    return ImageClassifier(labels, reading, sums.fit(), noise.inverse_temperature, int((trusted < 0).sum()))
 
 
 def numbered(given: Iterable[str | None]) -> tuple[tuple[str, ...], np.ndarray]:

@@ -10,7 +10,8 @@ from itertools import pairwise
 import numpy as np
 
 from curate.core.progress import track
-from harness.learning.ctc import log_softmax
+from harness.learning.backpropagation import AdamW, Tape, Weights
+from harness.learning.calibration import log_softmax
 
 BATCH = 256
 RATE, DECAY, DROPOUT = 3e-3, 0.02, 0.15
@@ -60,20 +61,16 @@ def fit_network(
     layers = [
         rng.normal(0, inputs**-0.5, (inputs + 1, outputs)).astype(np.float32) for inputs, outputs in pairwise(sizes)
     ]
-    moments = [(np.zeros_like(layer), np.zeros_like(layer)) for layer in layers]
+    weights: Weights = {}
+    for depth, layer in enumerate(layers):
+        weights[f"{depth}"], weights[f"{depth} bias"] = layer[:-1], layer[-1]
+    optimizer = AdamW(weights, RATE, DECAY)
     steps = max(FEWEST_STEPS, epochs * len(rows) // BATCH)
     waiting = np.zeros(0, int)
     for step in track(range(steps), description):
         waiting = waiting if len(waiting) >= BATCH else rng.permutation(len(rows))
         batch, waiting = waiting[:BATCH], waiting[BATCH:]
-        gradients = _gradients(layers, (rows[batch] - mean) / scale, classes[batch], rng)
-        rate = RATE * min((step + 1) / 50, 1) * (1 - step / steps)
-        for layer, gradient, (first, second) in zip(layers, gradients, moments, strict=True):
-            first += 0.1 * (gradient - first)
-            # The floor keeps a dead unit's moments out of the denormal range, where arithmetic crawls.
-            second += 0.01 * (gradient * gradient + 1e-14 - second)
-            layer *= 1 - rate * DECAY
-            layer -= rate * (1 - 0.99 ** (step + 1)) ** 0.5 * first / np.sqrt(second)
+        optimizer.step(_gradients(weights, (rows[batch] - mean) / scale, classes[batch], rng), step / steps)
     return Network(mean, scale, tuple(layers))
 
 
@@ -94,23 +91,14 @@ def fit_logistic(rows: np.ndarray, classes: np.ndarray, class_count: int) -> Net
     return Network(scaler.mean_.astype(np.float32), scaler.scale_.astype(np.float32), (layer,))
 
 
-def _gradients(
-    layers: list[np.ndarray], rows: np.ndarray, classes: np.ndarray, rng: np.random.Generator
-) -> list[np.ndarray]:
-    inputs, gates = [rows], []
-    for layer in layers[:-1]:
-        sums = inputs[-1] @ layer[:-1] + layer[-1]
-        gates.append(((sums > 0) & (rng.random(sums.shape, np.float32) > DROPOUT)) * np.float32(1 / (1 - DROPOUT)))
-        inputs.append(sums * gates[-1])
-    error = np.exp(log_softmax(inputs[-1] @ layers[-1][:-1] + layers[-1][-1]).clip(-25))
+def _gradients(weights: Weights, rows: np.ndarray, classes: np.ndarray, rng: np.random.Generator) -> Weights:
+    tape, (*hidden, last) = Tape(weights), [name for name in weights if name.isdigit()]
+    for name in hidden:
+        kept = rng.random((len(rows), weights[name].shape[1]), np.float32) > DROPOUT
+        rows = tape.forward(name, rows, kept * np.float32(1 / (1 - DROPOUT)))
+    error = np.exp(log_softmax(tape.forward(last, rows)).clip(-25))
     error[np.arange(len(classes)), classes] -= 1
     error /= len(classes)
-    gradients = []
-    for layer in reversed(layers):
-        gradient = np.empty_like(layer)
-        np.matmul(inputs.pop().T, error, out=gradient[:-1])
-        gradient[-1] = error.sum(axis=0)
-        gradients.append(gradient + 1e-12)
-        if gates:
-            error = error @ layer[:-1].T * gates.pop()
-    return gradients[::-1]
+    for name in reversed([*hidden, last]):
+        error = tape.backward(name, error, first=name == "0")
+    return tape.gradients

@@ -6,15 +6,13 @@ from dataclasses import dataclass, field
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from harness.learning.ctc import Frames, encode, log_softmax
+from harness.learning.calibration import Curve, log_odds, log_softmax, probability_of
+from harness.learning.ctc import Frames, encode
+from harness.learning.label_noise import MAX_WRONG_TEXTS, fit_curve
 from harness.stages.neural.language import Language
 from harness.stages.protocols import Recognition
 
 ALTERNATIVES = 5
-# Calibration may put this share of the held-back lines down to wrong texts rather than wrong readings.
-MAX_WRONG_LABELS = 0.05
-Curve = tuple[float, ...]
-"""The weights of a logistic model: one for each piece of evidence, then the intercept."""
 
 
 @dataclass(frozen=True)
@@ -40,10 +38,10 @@ class Decoder:
     line_curve: Curve = (0.0, 1.0, 0.0)
     character_curve: Curve = (0.0, 1.0, 0.0)
     compounds: bool = False
-    """Whether a line is at most as sure as all its characters together, rather than as the least sure of them."""
+    """Whether a line's confidence is at most the product of its characters', rather than the lowest of them."""
 
     def decode(self, frames: Frames, *other_framings: Frames) -> Recognition:
-        """Other looks at the same line share in choosing its text. Positions and likelihoods are the first's."""
+        """Other framings of the same line share in choosing its text. Positions and likelihoods are the first's."""
         found = self.hypotheses(frames, *other_framings)
         confidences = probability_of(found.character_evidence, self.character_curve)
         most = confidences.prod() if self.compounds else confidences.min(initial=1)
@@ -85,7 +83,7 @@ class Decoder:
         line_right = np.array([own.texts[0] == truth for own, truth in found])
         character_evidence = np.concatenate([own.character_evidence for own, _ in found])
         character_right = np.concatenate([matches(own.texts[0], truth) for own, truth in found])
-        line_curve = fit_curve(line_evidence, line_right, MAX_WRONG_LABELS)
+        line_curve = fit_curve(line_evidence, line_right, MAX_WRONG_TEXTS)
         return Decoder(self.language, line_curve, fit_curve(character_evidence, character_right))
 
 
@@ -99,30 +97,6 @@ def matches(text: str, other: str) -> np.ndarray:
     for start, _, size in Levenshtein.opcodes(text, other).as_matching_blocks():
         same[start : start + size] = True
     return same
-
-
-def log_odds(probabilities: np.ndarray) -> np.ndarray:
-    probabilities = probabilities.astype(float).clip(1e-6, 1 - 1e-4)
-    return np.log(probabilities / (1 - probabilities))
-
-
-def probability_of(evidence: np.ndarray, curve: Curve | np.ndarray) -> np.ndarray:
-    return 1 / (1 + np.exp(-(evidence @ curve[:-1] + curve[-1])))
-
-
-def fit_curve(evidence: np.ndarray, right: np.ndarray, max_noise: float = 0.0) -> Curve:
-    """Logistic regression, drawn towards a cautious curve so that a handful of lines cannot make it wild."""
-    from scipy.optimize import minimize
-
-    cautious, pull = np.array([0.3, 0.3, 0.0]), np.array([10.0, 10.0, 1.0])
-
-    def loss(guess: np.ndarray) -> float:
-        curve, noise = guess[:-1], guess[-1]
-        seems_right = ((1 - noise) * probability_of(evidence, curve)).clip(1e-9, 1 - 1e-9)
-        return pull @ (curve - cautious) ** 2 - np.log(np.where(right, seems_right, 1 - seems_right)).sum()
-
-    best = minimize(loss, [*cautious, 0.0], bounds=[(0, 3), (0, 3), (-10, 10), (0, max_noise)]).x
-    return tuple(best[:-1].round(4).tolist())
 
 
 def _spans(frames: Frames, runs: np.ndarray) -> list[tuple[float, float]]:

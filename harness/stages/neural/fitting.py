@@ -1,4 +1,4 @@
-"""Fitting a head under the CTC loss, with little heed paid to lines whose text seems not to be theirs."""
+"""Fitting a head under the CTC loss, with little weight on lines whose text seems to be wrong."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -7,11 +7,13 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from curate.core import progress
-from harness.learning.ctc import encode, log_softmax
+from harness.learning.backpropagation import AdamW
+from harness.learning.calibration import log_softmax
+from harness.learning.ctc import encode
 from harness.learning.ctc_loss import ctc_loss
 from harness.stages.neural.backbone import WIDTH
 from harness.stages.neural.feature_store import FeatureStore, Line
-from harness.stages.neural.head import DILATIONS, Head, Pass, Weights, prior
+from harness.stages.neural.head import DILATIONS, Head, Pass, prior
 
 GAP = max(DILATIONS)
 # A line is an outlier if its loss for each character is above this and far above its fellows'.
@@ -70,7 +72,7 @@ def fit_head(
     if start is None:
         start = new_head(feature_store, lines, alphabet_of(lines), effort.hidden, random)
     head = replace(start, weights={name: array.copy() for name, array in start.weights.items()})
-    optimizer = _AdamW(head.weights, effort.decay)
+    optimizer = AdamW(head.weights, effort.rate, effort.decay)
     dropout = _Dropout(effort, len(head.weights["out"]), max(line.frames for line in lines), random)
     total, done = effort.frames_for(lines), 0
     batch_frames = min(effort.batch_frames, max(100, total // MIN_STEPS))
@@ -95,8 +97,7 @@ def fit_head(
             typical = middle if np.isinf(typical) else 0.9 * typical + 0.1 * middle
             trust = 1 / (1 + (losses / (MIN_OUTLIER_LOSS + 3 * typical)) ** 4)
             weights = real * np.repeat(trust, lengths + GAP)[: len(real), None].astype(np.float32)
-            rate = effort.rate * min(1.0, (optimizer.steps + 1) / 30) * (1 - done / total)
-            optimizer.step(run.gradients((probabilities - expected) * weights / batch_frames), rate)
+            optimizer.step(run.gradients((probabilities - expected) * weights / batch_frames), done / total)
             advance(min(int(lengths.sum()), total - done))
             done += int(lengths.sum())
             if done >= total:
@@ -150,30 +151,3 @@ class _Dropout:
             masks.append(draw[first : first + rows * width].reshape(rows, width))
         shown = (self._random.random((rows, 1)) >= self._hiding).astype(np.float32)
         return [masks[0] * shown, *masks[1:]], shown
-
-
-class _AdamW:
-    def __init__(self, weights: Weights, decay: float) -> None:
-        self.steps = 0
-        self._weights, self._decay = weights, decay
-        self._moments = {name: (np.zeros_like(array), np.zeros_like(array)) for name, array in weights.items()}
-
-    def step(self, gradients: Weights, rate: float) -> None:
-        """Changes the weights in place, and uses the gradients up."""
-        self.steps += 1
-        size = rate * 0.1 / (1 - 0.9**self.steps) * ((1 - 0.99**self.steps) / 0.01) ** 0.5
-        for name, work in gradients.items():
-            first, second = self._moments[name]
-            # Keeps the moments of idle units clear of subnormal numbers, which are very slow.
-            work += 1e-12
-            first *= 0.9
-            first += work
-            work *= work
-            second *= 0.99
-            second += work
-            np.sqrt(second, out=work)
-            work += 1e-7
-            np.divide(first, work, out=work)
-            work *= size
-            self._weights[name] *= 1 - rate * self._decay
-            self._weights[name] -= work

@@ -6,15 +6,14 @@ from typing import Self
 
 import numpy as np
 
-from harness.learning.ctc import log_softmax
+from harness.learning.backpropagation import Tape, Weights
+from harness.learning.calibration import log_softmax
 from harness.stages.neural import backbone
 from harness.stages.neural.backbone import LATIN, TOP, WIDTH
 
 DILATIONS = (1, 2, 1)
-# The pretrained opinion counts for this much, and rules nothing out, so that new characters can be learnt.
+# The pretrained output counts for this much, and rules nothing out, so that new characters can be learnt.
 PRIOR_WEIGHT, PRIOR_FLOOR = 0.7, -12.0
-
-Weights = dict[str, np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,44 +80,26 @@ class Pass:
     def __init__(
         self, head: Head, features: np.ndarray, real: np.ndarray, masks: list[np.ndarray] | None = None
     ) -> None:
-        self._weights = weights = head.weights
+        self._tape = tape = Tape(head.weights)
         masks = masks or [real] * (len(DILATIONS) + 2)
-        self._inputs: Weights = {}
-        self._gates: Weights = {}
-
-        def layer(name: str, inputs: np.ndarray, mask: np.ndarray) -> np.ndarray:
-            outputs = inputs @ weights[name]
-            outputs += weights[f"{name} bias"]
-            self._inputs[name], self._gates[name] = inputs, (outputs > 0) * mask
-            outputs *= self._gates[name]
-            return outputs
-
         inputs = features - head.mean
         inputs *= head.scale
         inputs *= masks[0]
-        hidden = layer("in", inputs, real)
+        hidden = tape.forward("in", inputs, real)
         for number, dilation in enumerate(DILATIONS):
-            hidden += layer(f"block {number}", _windows(hidden, dilation), masks[number + 1] * real)
+            hidden += tape.forward(f"block {number}", _windows(hidden, dilation), masks[number + 1] * real)
         self._last_mask = masks[-1]
-        self._inputs["out"] = hidden * masks[-1]
-        self.correction = self._inputs["out"] @ weights["out"] + weights["out bias"]
+        self.correction = tape.forward("out", hidden * masks[-1])
 
     def gradients(self, of_logits: np.ndarray) -> Weights:
-        found: Weights = {}
-
-        def layer(name: str, of_outputs: np.ndarray) -> np.ndarray:
-            found[name], found[f"{name} bias"] = self._inputs[name].T @ of_outputs, of_outputs.sum(0)
-            return of_outputs
-
-        of_hidden = layer("out", of_logits) @ self._weights["out"].T * self._last_mask
+        of_hidden = self._tape.backward("out", of_logits) * self._last_mask
         for number, dilation in reversed(list(enumerate(DILATIONS))):
-            name = f"block {number}"
-            before, here, after = np.hsplit(layer(name, of_hidden * self._gates[name]) @ self._weights[name].T, 3)
+            before, here, after = np.hsplit(self._tape.backward(f"block {number}", of_hidden), 3)
             of_hidden += here
             of_hidden[:-dilation] += before[dilation:]
             of_hidden[dilation:] += after[:-dilation]
-        layer("in", of_hidden * self._gates["in"])
-        return found
+        self._tape.backward("in", of_hidden, first=True)
+        return self._tape.gradients
 
 
 def _windows(hidden: np.ndarray, dilation: int) -> np.ndarray:

@@ -6,7 +6,8 @@ from typing import Any, Self
 import numpy as np
 
 from curate.core.errors import CurateError
-from harness.learning.ctc import Frames, log_softmax
+from harness.learning.calibration import log_softmax
+from harness.learning.ctc import Frames
 from harness.stages.neural import backbone
 from harness.stages.neural.backbone import LATIN, TOP, UNSEEN, Features
 from harness.stages.neural.decoding import Decoder
@@ -15,8 +16,9 @@ from harness.stages.neural.language import Language
 from harness.stages.neural.line_normalization import CleanLine, Framing
 from harness.stages.protocols import Crop, Recognition
 
-# Test-time augmentation: a trained head reads again, at another size and slant, where its mean frame is this unsure.
-DOUBT = 0.08
+# Test-time augmentation: a trained head reads again, at another size and slant, where its frames' mean
+# confidence is this far below 1.
+UNCERTAINTY = 0.08
 SECOND_FRAMING = Framing(reach=3.6, widen=1.35, lean=0.12)
 NOTHING = Frames(np.array([[0.0, *[UNSEEN] * len(LATIN)]] * 2, np.float32), LATIN)
 
@@ -36,7 +38,7 @@ class NeuralRecognizer:
             # A head has seen no empty line, and would make up the likeliest text.
             return Decoder().decode(NOTHING)
         framings = [self.frames(backbone.strip_features(line.strip(Framing())))]
-        if self.head and 1 - np.exp(framings[0].log_probs.max(1)).mean() > DOUBT:
+        if self.head and 1 - np.exp(framings[0].log_probs.max(1)).mean() > UNCERTAINTY:
             framings.append(self.frames(backbone.strip_features(line.strip(SECOND_FRAMING))))
         return self.decoder.decode(*framings)
 

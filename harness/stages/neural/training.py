@@ -1,8 +1,9 @@
 """Training the neural recognizer, and keeping it only if it beats the pretrained one on writers held back."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
@@ -10,6 +11,7 @@ from rapidfuzz.distance import Levenshtein
 from curate.core import progress
 from curate.core.text import Normalization
 from harness.learning.ctc import Frames
+from harness.learning.folds import Units, held_back, unit_of
 from harness.stages.neural import graphs, pretrained_recognizer
 from harness.stages.neural.decoding import Decoder
 from harness.stages.neural.feature_store import FeatureStore, Line
@@ -55,11 +57,12 @@ def train_recognizer(
     *,
     kind: InputKind = "line",
     normalization: Normalization | None = None,
-    units: Mapping[str, object] | None = None,
+    units: Units | None = None,
     effort: Effort | None = None,
     total: int | None = None,
 ) -> tuple[NeuralRecognizer, Outcome]:
-    """`units` gives each item's unit, such as its writer, so that whole units are held back."""
+    """Whole units, such as writers, are held back to check on."""
+    units = units or {record.id: unit_of(record, picture) for record, picture in samples()}
     effort, normalization = effort or Effort(), normalization or Normalization()
     with FeatureStore(kind, normalization) as feature_store:
         given = feature_store.add(samples(), total=total)
@@ -81,20 +84,20 @@ def train_recognizer(
             )
         lines = [line for line in feature_store.lines if line.learnable]
         outcome.views = len(lines) - len(originals)
-        return _fit_and_check(feature_store, lines, units or {}, seed, effort, normalization, outcome), outcome
+        return _fit_and_check(feature_store, lines, units, seed, effort, normalization, outcome), outcome
 
 
 def _fit_and_check(
     feature_store: FeatureStore,
     lines: list[Line],
-    units: Mapping[str, object],
+    units: Units,
     seed: int,
     effort: Effort,
     normalize: Normalization,
     outcome: Outcome,
 ) -> NeuralRecognizer:
     random = np.random.default_rng(seed)
-    rest, held, outcome.held_back_by = _hold_back(lines, units, random)
+    rest, held, outcome.held_back_by = _hold_back(lines, units, seed)
     outcome.held_back = len(held)
     plain = pretrained_recognizer(feature_store.kind)
 
@@ -123,30 +126,17 @@ def _fit_and_check(
     return NeuralRecognizer(fit_head(feature_store, lines, seed + 1, last, head), decoder)
 
 
-def _hold_back(
-    lines: list[Line], units: Mapping[str, object], random: np.random.Generator
-) -> tuple[list[Line], list[Line], str]:
+def _hold_back(lines: list[Line], units: Units, seed: int) -> tuple[list[Line], list[Line], str]:
     """The lines to fit on, the originals to check on, and what keeps the two apart."""
-    originals = [line for line in lines if not line.is_view]
-    wanted = min(max(HELD_SHARE * len(originals), FEW_LINES), MANY_LINES, len(originals) / 4)
-    keys: dict[str, Callable[[Line], object]] = {
-        "unit": lambda line: units.get(line.item, line.item),
-        "item": lambda line: line.item,
-        "line": lambda line: (line.item, line.region or line.text),
-    }
-    for name, key in keys.items():
-        groups = defaultdict(list)
-        for line in originals:
-            groups[key(line)].append(line)
-        names, chosen, held = list(groups), set(), list[Line]()
-        for index in random.permutation(len(names)):
-            if len(held) < wanted and len(held) + len(groups[names[index]]) <= len(originals) / 2:
-                chosen.add(names[index])
-                held += groups[names[index]]
-        if len(held) >= wanted / 2:
-            sample = [held[index] for index in random.permutation(len(held))[:MANY_LINES]]
-            return [line for line in lines if key(line) not in chosen], sample, name
-    return originals[1::2], originals[::2], "line"
+    count = sum(not line.is_view for line in lines)
+    share = min(max(HELD_SHARE * count, FEW_LINES), MANY_LINES, count / 4) / count
+    keys = [(*units[line.item][:2], (units[line.item].piece, line.region or line.text)) for line in lines]
+    is_held, level = held_back(keys, share, seed)
+    if not (held := [line for line in compress(lines, is_held) if not line.is_view]):
+        originals = [line for line in lines if not line.is_view]
+        return originals[1::2], originals[::2], "line"
+    sample = [held[index] for index in np.random.default_rng(seed).permutation(len(held))[:MANY_LINES]]
+    return list(compress(lines, ~is_held)), sample, ("unit", "item", "line")[level]
 
 
 def _language(texts: Sequence[str], held: Sequence[str]) -> Language:

@@ -11,7 +11,7 @@ from harness.checks import labels
 from harness.checks.labels import find
 from harness.stages.classifier.features import Features
 from harness.stages.classifier.kernel import KernelSums
-from harness.stages.classifier.label_noise import doubt
+from harness.stages.classifier.suspects import label_noise
 from harness.synth import make_characters, sample_of
 
 
@@ -98,8 +98,8 @@ def test_scores_are_calibrated():
     scores = np.eye(6)[true] + rng.normal(0, 0.3, (len(true), 6))
     wrong = rng.random(len(true)) < 0.08
     given = np.where(wrong, (true + rng.integers(1, 6, len(true))) % 6, true)
-    doubts = doubt(scores, given, np.ones(len(true), bool))
-    assert doubts.rate == pytest.approx(0.08, abs=0.01)
+    noise = label_noise(scores, given, np.ones(len(true), bool))
+    assert noise.rate == pytest.approx(0.08, abs=0.01)
     for low, high in [(0.1, 0.5), (0.5, 0.85), (0.85, 0.95)]:
-        band = (low < doubts.wrong) & (doubts.wrong <= high)
-        assert wrong[band].mean() == pytest.approx(doubts.wrong[band].mean(), abs=0.06)
+        band = (low < noise.wrong) & (noise.wrong <= high)
+        assert wrong[band].mean() == pytest.approx(noise.wrong[band].mean(), abs=0.06)

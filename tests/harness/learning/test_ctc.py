@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harness.learning.ctc import IMPOSSIBLE, Frames, encode, log_softmax
+from harness.learning.calibration import log_softmax
+from harness.learning.ctc import IMPOSSIBLE, Frames, encode
 from harness.learning.ctc_loss import ctc_loss
 from harness.stages.neural.backbone import WIDTH
 from harness.stages.neural.decoding import Decoder

@@ -7,9 +7,8 @@ from curate.core.errors import CurateError
 from curate.core.records import Record
 from curate.countries import codes
 from harness.mail import MailModel, train_mail
-from harness.mail.routing.combination import probability_wrong
 from harness.mail.routing.evidence import Evidence
-from harness.mail.routing.fitting import Pieces, folds_of, learn
+from harness.mail.routing.fitting import Pieces, learn
 from harness.synth import make_mail
 
 
@@ -33,7 +32,7 @@ def from_faulty_labels():
 def test_confidence_is_calibrated_despite_wrong_labels(from_faulty_labels):
     evidence, true = simulated(3000, 2)
     probabilities = np.array([*from_faulty_labels.probabilities(Pieces.of(evidence))])
-    assert from_faulty_labels.faults == pytest.approx(0.1, abs=0.02)
+    assert from_faulty_labels.noise_rate == pytest.approx(0.1, abs=0.02)
     assert probabilities.max(1).mean() == pytest.approx((probabilities.argmax(1) == true).mean(), abs=0.015)
 
 
@@ -51,17 +50,6 @@ def test_pieces_keep_their_own_values_where_others_lack_a_feature():
     pieces = Pieces.of(Evidence(nothing, own) for own in features)
     assert pieces.names == ("lines", "gap", "theirs")
     assert pieces.coded.tolist() == [[1, 0, 0], [0, 0, 0], [0, 3, 0], [2, 0, 4], [1, 0, 0]]
-
-
-def test_a_piece_that_tells_nothing_is_not_a_wrong_label():
-    assert probability_wrong(np.array([0.001, 0.3]), np.array([0.001, 0.3]), 0.05) == pytest.approx(0.05)
-
-
-def test_folds_keep_units_whole():
-    units = np.random.default_rng(0).integers(0, 30, 500)
-    folds = folds_of(units.tolist(), seed=1)
-    assert len(set(zip(units, folds, strict=True))) == 30
-    assert set(folds) == set(range(5))
 
 
 def test_a_trained_model_survives_its_file_and_routes_a_country_that_it_never_saw(pipeline, written):

@@ -7,9 +7,10 @@ import pytest
 from curate.core.cache_keys import identity_of
 from curate.core.records import Record
 from curate.core.text import Normalization
-from harness.stages.neural import backbone, pipeline_for
+from harness.stages.neural import NeuralRecognizer, backbone, pipeline_for
 from harness.stages.neural.feature_store import FeatureStore
 from harness.stages.neural.fitting import Effort
+from harness.stages.neural.head import Head
 from harness.stages.neural.training import train_recognizer
 from harness.synth import sample_of, write_lines
 
@@ -26,7 +27,7 @@ def words(count, spell=str):
 
 
 def train(samples, effort=SMALL):
-    return train_recognizer(lambda: samples, units={r.id: r.groups["writer"] for r, _ in samples}, effort=effort)
+    return train_recognizer(lambda: samples, effort=effort)
 
 
 def test_it_learns_a_character_that_the_backbone_lacks_despite_wrong_labels():
@@ -40,8 +41,10 @@ def test_it_learns_a_character_that_the_backbone_lacks_despite_wrong_labels():
 
 
 def test_a_trained_head_reads_nothing_on_blank_paper():
-    recognizer, outcome = train(list(words(24, lambda text: "東京")), replace(SMALL, frames=10_000))
-    assert outcome.kept == "trained"
+    head = Head.new("東", np.ones((2, backbone.WIDTH)), 8, np.random.default_rng(0))
+    head.weights["out bias"][1] = 50
+    recognizer = NeuralRecognizer(head)
+    assert "東" in pipeline_for("line", recognizer).read(write_lines("milk", 1)[0]).text
     assert pipeline_for("line", recognizer).read(np.full((60, 200), 255, np.uint8)).text == ""
 
 

@@ -1,14 +1,11 @@
-"""The probability that a label is wrong, from held-out scores and the labels alone.
-
-A label is taken to be the true class, except that at some rate it is any other. The rate, and the sharpness that turns
-scores into probabilities, are those under which the given labels are likeliest. A weak classifier comes out blunt, and
-so raises few doubts.
-"""
+"""Which class labels look wrong, from out-of-fold scores and the labels alone."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from harness.learning.calibration import Prior, log_softmax
+from harness.learning.label_noise import class_likelihoods, fit_softmax, probability_wrong
 from harness.stages.classifier.kernel import CENTRES, KernelSums
 
 FEWEST = 5
@@ -21,13 +18,12 @@ HABIT_SHARE, ONE_WAY, RECOGNIZED = 0.04, 3, 0.6
 HABIT_ROUNDS = 3
 LEAST_KAPPA = 0.2
 MOST_SCORES = 2_000_000
-RATES = (0.001, 0.45)
-# A weak prior, worth 20 labels of which one is wrong, steadies small sets.
-PRIOR_WRONG, PRIOR_RIGHT = 1.0, 19.0
+# Chosen, not fitted: the inverse temperature of scores whose range is 1.
+INVERSE_TEMPERATURE = Prior(mean=[10], precision=0.01, low=0.1, high=60)
 
 
 @dataclass(frozen=True)
-class Doubts:
+class LabelNoise:
     """An entry for each item."""
 
     wrong: np.ndarray
@@ -36,44 +32,30 @@ class Doubts:
     """The likeliest class besides its label. An item with no label has class -1, and this is its likeliest."""
     other_probability: np.ndarray
     """That class's probability, by the image alone."""
-    sharpness: float
+    inverse_temperature: float
     rate: float
 
 
-def doubt(scores: np.ndarray, classes: np.ndarray, fitted_on: np.ndarray) -> Doubts:
+def label_noise(scores: np.ndarray, classes: np.ndarray, fitted_on: np.ndarray) -> LabelNoise:
     """`scores` is items × classes, proportional to log probabilities. Only items `fitted_on` set the calibration."""
-    from scipy.optimize import minimize
-    from scipy.special import softmax
-
-    others = max(1, scores.shape[1] - 1)
-    step = max(1, MOST_SCORES // scores.shape[1])
+    count = scores.shape[1]
+    share, step = 1 / max(2, count), max(1, MOST_SCORES // count)
     sample = np.flatnonzero(fitted_on)[:: 1 + int(fitted_on.sum()) // step]
     sampled = scores[sample].astype(float)
     spread = float(np.ptp(sampled, axis=1).mean()) + 1e-6 if len(sample) else 1.0
-
-    def nll(guess: np.ndarray) -> float:
-        sharpness, rate = np.exp(guess)
-        own = softmax(sharpness / spread * sampled, axis=1)[np.arange(len(sample)), classes[sample]]
-        prior = PRIOR_WRONG * np.log(rate) + PRIOR_RIGHT * np.log1p(-rate) - 0.5 * np.log(sharpness / 10) ** 2
-        return -prior - np.log((1 - rate) * own + rate * (1 - own) / others).sum()
-
-    fitted = minimize(nll, np.log([8, 0.03]), method="L-BFGS-B", bounds=np.log([(0.1, 60), RATES]))
-    sharpness, rate = np.exp(fitted.x) / [spread, 1]
+    (weight,), rate = fit_softmax(
+        sampled[:, None] / spread, classes[sample], np.full(len(sample), share), INVERSE_TEMPERATURE
+    )
 
     wrong, other, other_probability = np.zeros(len(scores)), np.zeros(len(scores), int), np.zeros(len(scores))
     for start in range(0, len(scores), step):
         part = slice(start, start + step)
-        probabilities = softmax(sharpness * scores[part].astype(float), axis=1)
-        given = np.arange(scores.shape[1]) == classes[part, None]
-        right = (1 - rate) * (probabilities * given).sum(axis=1)
+        probabilities = np.exp(log_softmax(weight / spread * scores[part].astype(float)))
+        given = np.arange(count) == classes[part, None]
+        wrong[part] = probability_wrong(*class_likelihoods((probabilities * given).sum(axis=1), share), rate)
         probabilities[given] = 0
-        with_error = rate * probabilities.sum(axis=1) / others
-        wrong[part], other[part], other_probability[part] = (
-            with_error / (with_error + right),
-            probabilities.argmax(1),
-            probabilities.max(1),
-        )
-    return Doubts(wrong, other, other_probability, float(sharpness), float(rate))
+        other[part], other_probability[part] = probabilities.argmax(1), probabilities.max(1)
+    return LabelNoise(wrong, other, other_probability, float(weight / spread), rate)
 
 
 def judgeable(classes: np.ndarray, folds: np.ndarray) -> np.ndarray:
@@ -92,7 +74,7 @@ def beats_guessing(given: np.ndarray, best: np.ndarray) -> bool:
 
 
 def without_suspects(rows: np.ndarray, classes: np.ndarray, folds: np.ndarray, seed: int) -> np.ndarray:
-    """`classes` with -1 for the labels that a first, coarse round doubts, so that the second does not learn them."""
+    """`classes` with -1 for the labels that a first, coarse round suspects, so that the second does not learn them."""
     count = int(classes.max()) + 1
     most = int(np.clip(FIRST_CENTRES_EACH * count, FIRST_CENTRES, CENTRES))
     judged, trusted = judgeable(classes, folds), classes
@@ -102,7 +84,7 @@ def without_suspects(rows: np.ndarray, classes: np.ndarray, folds: np.ndarray, s
         # Leaving out what a guess disagrees with would teach the guess.
         if not beats_guessing(classes[judged], best[judged]):
             return classes
-        suspects, habitual = doubt(scores, classes, judged).wrong > SUSPECT, np.zeros_like(judged)
+        suspects, habitual = label_noise(scores, classes, judged).wrong > SUSPECT, np.zeros_like(judged)
         habitual[judged] = _habitual(classes[judged], best[judged], count)
         trusted = np.where(judged & (suspects | habitual) & (best != classes), -1, classes)
         if not habitual.any():
@@ -111,7 +93,7 @@ def without_suspects(rows: np.ndarray, classes: np.ndarray, folds: np.ndarray, s
 
 
 def _habitual(given: np.ndarray, best: np.ndarray, count: int) -> np.ndarray:
-    """Which labels follow a habit, such as typing 1 for 7. A classifier half learns those, and so hardly doubts them.
+    """Which labels follow a habit, such as typing 1 for 7. A classifier half learns those, and so hardly suspects them.
 
     Two classes that merely look alike are taken for each other both ways, or one of them is seldom recognized.
     """
