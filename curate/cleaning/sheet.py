@@ -7,9 +7,8 @@ from typing import Any
 
 from curate.core.errors import CurateError
 from curate.core.files import written_aside
-from curate.formats import inputs, whitespace
+from curate.formats import inputs, read_truth, whitespace
 from curate.formats.cells import guarded
-from curate.formats.recognize import recognize
 from curate.formats.table import WORKBOOKS, Table, read_table, write_table
 
 ADDED = ("doubt", "suggestion", "score", "reason", "accept")
@@ -30,7 +29,7 @@ class Sheet:
         path = Path(path)
         if not path.exists():
             raise CurateError(f"{path}: no such file.")
-        name = "table" if reading.get("columns") else recognize(path, None, False)[0]
+        name = "table" if reading.get("columns") else read_truth(path).format
         if name == "whitespace":
             with inputs.blaming(path):
                 lines = whitespace.rows(path, reading.get("encoding"))

@@ -18,7 +18,8 @@ class Region:
 
     Points are (x, y) in pixel-edge coordinates on the upright image, so boxes are half-open.
     `polygon` is empty where a format gives none. `text` is None where it is unknown.
-    `attributes` holds JSON values: `ignore` (don't care), `difficult`, `unordered`, `type`, or a format's own.
+    `attributes` holds JSON values: `ignore` (don't care), `difficult`, `unordered`, `type`, `unspaced` (a word with no
+    space before it), or a format's own.
     """
 
     id: str
@@ -96,10 +97,14 @@ def lines_of(regions: Sequence[Region]) -> list[tuple[Region, str]]:
             return [(region, region.text)]
         inner = [found for child in children.get(region.id, ()) for found in walk(child)]
         if inner and region.kind != "block":
-            return [(region, ("" if region.kind == "word" else " ").join(text for _, text in inner))]
+            return [(region, "".join(text for _, text in inner) if region.kind == "word" else joined_words(inner))]
         return inner or ([] if region.text is None else [(region, region.text)])
 
     return [found for region in children.get(None, ()) for found in walk(region)]
+
+
+def joined_words(words: Sequence[tuple[Region, str]]) -> str:
+    return "".join(" " * (n > 0 and not word.attributes.get("unspaced")) + text for n, (word, text) in enumerate(words))
 
 
 def text_of(record: Record) -> str | None:

@@ -31,6 +31,7 @@ def count_losses(record: Record, holds: Set[str], lost: Counter[str]) -> None:
         marks = {
             "baselines": (region.baseline, "baselines"),
             "region types": (region.attributes.get("type"), "region types"),
+            "script": (region.attributes.get("script"), "scripts of regions"),
             "difficult": (region.attributes.get("difficult"), "marks of difficult regions"),
         }
         lost.update(name for held, (present, name) in marks.items() if present and held not in holds)

@@ -1,13 +1,15 @@
 """Truth files: a module a format, each to and from `Record`."""
 
 import codecs
-from collections.abc import Iterator, Mapping
+import os
+from collections.abc import Iterator, Mapping, Set
 from pathlib import Path
 
 from curate.core.errors import CurateError, Problem
 from curate.core.records import Record
 from curate.formats import manifest
 from curate.formats.catalogue import format_named, records_of, registry
+from curate.formats.locate import by_kind, files_under, is_image_name
 from curate.formats.recognize import recognize
 from curate.formats.source import Source
 
@@ -24,12 +26,14 @@ def read_truth(
     sheet: str | None = None,
     find_images: bool = True,
     grouped: bool = False,
+    predicted: Set[str] | None = None,
 ) -> Source:
     """Open a truth file, or a folder of images or annotation files. Its records are read as they are asked for.
 
     `columns` gives a table's headings by what they hold, as in `{"id": "Piece", "group:batch": "Tray"}`.
     Without `find_images`, as for predictions, records have no `path`, and regions stay in the frame of `size`.
     `grouped` says that the names of subfolders are groups and not classes.
+    `predicted` says that these are predictions, and gives the ids and image stems of the items that they may be about.
     """
     path = Path(path)
     if not path.exists():
@@ -40,14 +44,33 @@ def read_truth(
         raise CurateError(f"{images}: no such folder of images.")
     if columns and not format and path.suffix.lower() == ".txt":
         format = "table"
-    name, files, image_files = recognize(path, format and format_named(format), grouped)
-    if columns and name not in ("table", "imagefolder"):
+    folder, named = Path(images) if images else None, format_named(format) if format else ""
+    source = Source(path, named, [], folder, columns or {}, encoding, sheet, find_images, predicted)
+    recognize(source, grouped)
+    name = source.format
+    # Where images are looked for depends on the format, and recognizing it may have looked already.
+    source.forget_finders()
+    if columns and name not in ("table", "imagefolder", "label-studio", "cvat"):
         raise CurateError(f"`columns=` is for tables, and {path} is {registry()[name].title}.")
-    source = Source(path, name, files, Path(images) if images else None, columns or {}, encoding, sheet, find_images)
-    source.image_files = image_files
     records = records_of(source)
     source.records = records if name == "table" else _well_named(source, manifest.restored(source, records))
+    if path.is_dir():
+        source.records = _naming_the_rest(source, source.records)
     return source
+
+
+def _naming_the_rest(source: Source, records: Iterator[Record]) -> Iterator[Record]:
+    """Notes which of a folder's files no record came from."""
+    used = set(map(os.path.abspath, source.files))
+    for record in records:
+        used.add(os.path.abspath(record.path or ""))  # noqa: PTH100
+        yield record
+    images = filter(is_image_name, files_under(source.images)) if source.images else source.image_files
+    if source.find_images and (unused := sum(os.path.abspath(image) not in used for image in images)):  # noqa: PTH100
+        source.notes["images with no annotation, which `format='images'` would take"] = unused
+    others = [file for file in source.other_files if os.path.abspath(file) not in used]  # noqa: PTH100
+    if kinds := by_kind(file for file in others if file.name != manifest.NAME and file.suffix != ".db"):
+        source.notes["files not used"] = kinds
 
 
 def _well_named(source: Source, records: Iterator[Record]) -> Iterator[Record]:

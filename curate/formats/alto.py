@@ -1,5 +1,6 @@
 """ALTO. Versions 1 to 4 are read, and new files are written as version 4."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -7,17 +8,20 @@ from pathlib import Path
 from typing import ClassVar
 
 from curate.core.geometry import bounds, box_polygon
-from curate.core.records import Polygon, Record, Region, RegionKind
+from curate.core.records import Polygon, Record, Region, RegionKind, joined_words
 from curate.formats import markup, shapes
 from curate.formats.format import Format, Sign
 from curate.formats.inputs import Malformed
-from curate.formats.layout import FLAGS, Layout, LayoutWriter
+from curate.formats.layout import FLAGS, Layout, LayoutWriter, trimmed
 from curate.formats.levels import children_of, spread
 from curate.formats.markup import Element
 from curate.formats.source import Source
 
 NAMESPACE = "http://www.loc.gov/standards/alto/ns-v4#"
 _BOX = ("HPOS", "VPOS", "WIDTH", "HEIGHT")
+_HYPHENS = "-\xad‐‑¬⸗="
+TOUCHING = 0.1
+"""The widest gap between two Strings that is no space, over their height."""
 _INSIDE = ("TextLine", "String", "SP", "HYP", "ALTERNATIVE", "Glyph", "Variant")
 
 
@@ -37,35 +41,66 @@ class Alto(Layout):
         if unit != "pixel" and self.size is None:
             raise Malformed(f"its unit is {unit}, and the Page has no WIDTH and HEIGHT to turn that into pixels")
         self._tags = {tag.get("ID"): tag for tag in root.iterfind("{*}Tags/*")}
-        for element, ordered in self._blocks():
+        self._marks_spaces = next(self.page.iter("{*}SP"), None) is not None
+        self._ranks = self._stated_order()
+        blocks = self._in_order(list(self.page.iter("{*}TextBlock")))
+        for element in blocks:
             block = self._read(element, "block", None)
-            if not ordered:
+            if not self._rank(element)[1]:
                 block.attributes["unordered"] = True
-            for line in element.iterchildren("{*}TextLine"):
+            for line in self._in_order(element.findall("{*}TextLine")):
                 self._read_line(line, block.id)
         self._regions_read = set(self.elements.values())
+        self._unorder_interleaved_blocks()
+        self._halves = _hyphenated(self.page)
 
-    def _blocks(self) -> list[tuple[Element, bool]]:
-        """In the order of ReadingOrder, else of IDNEXT, else of the file; and whether each one's place is meant."""
-        blocks = list(self.page.iter("{*}TextBlock"))
+    def _stated_order(self) -> dict[str, tuple[int, bool]]:
+        """The rank of each element in ReadingOrder, else by IDNEXT, and whether its place there is meant."""
         ranks: dict[str, tuple[int, bool]] = {}
         for reference in self.root.iterfind("{*}ReadingOrder//{*}ElementRef"):
             for id in reference.get("REF", "").split():
                 ranks.setdefault(id, (len(ranks), markup.name(reference.getparent()) != "UnorderedGroup"))
         if not ranks:
+            blocks = self.page.iter("{*}TextBlock", "{*}ComposedBlock", "{*}Illustration", "{*}GraphicalElement")
             following = {block.get("ID"): block.get("IDNEXT") for block in blocks if block.get("ID")}
             followers = set(following.values())
-            for id in sorted(following, key=followers.__contains__) if any(followers) else ():
+            chained = [id for id in following if following[id] or id in followers]
+            for id in sorted(chained, key=followers.__contains__):
                 while id in following and id not in ranks:
                     ranks[id] = len(ranks), True
                     id = following[id]
-        places = [ranks.get(block.get("ID"), (len(ranks), True)) for block in blocks]
-        return [(blocks[index], places[index][1]) for index in sorted(range(len(blocks)), key=places.__getitem__)]
+        return ranks
+
+    def _rank(self, element: Element) -> tuple[int, bool]:
+        """The order may name an element itself, what is inside it, or what it is inside."""
+        for family in (element.iter("*"), element.iterancestors()) if self._ranks else ():
+            if named := [self._ranks[id] for member in family if (id := member.get("ID")) in self._ranks]:
+                return min(named)
+        return len(self._ranks), True
+
+    def _in_order(self, siblings: list[Element]) -> list[Element]:
+        """Lines and words that the order leaves out stay behind the one that they follow in the file."""
+        if not (self._ranks and siblings) or markup.name(siblings[0]) == "TextBlock":
+            return sorted(siblings, key=lambda block: self._rank(block)[0]) if self._ranks else siblings
+        ranks, rank = {}, -1
+        for sibling in siblings:
+            named = [self._ranks[id][0] for member in sibling.iter("*") if (id := member.get("ID")) in self._ranks]
+            ranks[sibling] = rank = min(named, default=rank)
+        return sorted(siblings, key=ranks.__getitem__)
+
+    def _unorder_interleaved_blocks(self) -> None:
+        """A block's lines stay together here, so an order that goes to and fro between blocks cannot be scored."""
+        lines = [region for region in self.regions.values() if region.kind == "line" and region.id in self._ranks]
+        for line, following in pairwise(lines):
+            if self._ranks[line.id] > self._ranks[following.id]:
+                self.remarks.add("pages whose reading order goes to and fro between blocks, and will not be scored")
+                for id in (line.parent, following.parent):
+                    self.regions[str(id)].attributes["unordered"] = True
 
     def _read(self, element: Element, kind: RegionKind, parent: str | None) -> Region:
         region = self.add(element, Region(element.get("ID", ""), kind, _outline(element), parent=parent))
         if kind in ("word", "glyph"):
-            region.text = _content(element) or None
+            region.text = trimmed(_content(element), kind) or None
             region.confidence = shapes.confidence(element.get("WC") or element.get("GC"))
         for tag in (self._tags[id] for id in element.get("TAGREFS", "").split() if id in self._tags):
             if tag.get("TYPE") == "curate" and tag.get("LABEL") in FLAGS:
@@ -83,10 +118,16 @@ class Alto(Layout):
             line.baseline = tuple((x, heights[0]) for x in bounds(line.polygon)[::2])
         strings = element.findall("{*}String")
         if len(strings) == 1 and _stands_for_line(strings[0], element):
-            line.text, line.confidence = _content(strings[0]) or None, shapes.confidence(strings[0].get("WC"))
+            line.text, line.confidence = _content(strings[0]).strip() or None, shapes.confidence(strings[0].get("WC"))
             return
-        for string in strings:
+        spaced, previous = markup.child(element, "SP") is not None, None
+        for string in self._in_order(strings):
             word = self._read(string, "word", line.id)
+            # Many writers never use SP. Only where one does, its absence says that there is no space.
+            abuts = previous is not None and string.getprevious() is previous and self._marks_spaces
+            if abuts and (spaced or _touch(previous, string)) and not _padded(previous, string):
+                word.attributes["unspaced"] = True
+            previous = string
             for glyph in string.iterchildren("{*}Glyph"):
                 self._read(glyph, "glyph", word.id)
 
@@ -202,24 +243,60 @@ class Alto(Layout):
         children = children_of(regions)
         for line in regions:
             if line.kind == "line" and line.id in touched:
-                self._tidy_line(line, [self.elements[word.id] for word in children.get(line.id, ())])
+                self._tidy_line(line, children.get(line.id, []))
         if None in touched:
             self._order_blocks([self.elements[block.id] for block in children.get(None, ())])
+        order = markup.child(self.root, "ReadingOrder")
+        named = {self.regions[id].kind for id in self._ranks.keys() & self.regions.keys()}
+        level: RegionKind = "word" if "word" in named else "line" if "line" in named else "block"
+        was, now = ([r.id for r in family if r.kind == level] for family in (self.regions.values(), regions))
+        if order is not None and (was != now or None in touched):
+            self._restate_order(order, [self.elements[id].get("ID") for id in now])
+        for halves in self._halves:
+            self._rejoin(*halves)
 
-    def _tidy_line(self, line: Region, words: list[Element]) -> None:
+    def _rejoin(self, halves: tuple[Element, Element], before: tuple[str, str]) -> None:
+        """Bring the SUBS_CONTENT of a hyphenated word in line with its halves. One may be on another page."""
+        present = [half for half in halves if half is not None]
+        deleted = any(next(half.iterancestors("{*}Page"), None) is None for half in present)
+        now = _parts_of(halves)
+        if now == before and not deleted:
+            return
+        whole, (head, tail) = present[0].get("SUBS_CONTENT", ""), (part.rstrip(_HYPHENS) for part in now)
+        was_head, was_tail = (part.rstrip(_HYPHENS) for part in before)
+        if (was_head and not whole.startswith(was_head[0])) or (was_tail and not whole.endswith(was_tail[-1])):
+            # This file gives the word without the punctuation around it.
+            head, was_head = (re.sub(r"^\W+", "", part) for part in (head, was_head))
+            tail, was_tail = (re.sub(r"\W+$", "", part) for part in (tail, was_tail))
+        if halves[0] is None:
+            head = was_head = whole[: len(whole) - len(was_tail)]
+        if halves[1] is None:
+            tail = was_tail = whole[len(was_head) :]
+        # A compound keeps its hyphen.
+        between = whole[len(was_head) : len(whole) - len(was_tail)]
+        undone = deleted or not (head and tail) or (halves[0] is not None and _hyphen(before[0]) > _hyphen(now[0]))
+        for half in present:
+            if undone:
+                half.attrib.pop("SUBS_TYPE", None)
+                half.attrib.pop("SUBS_CONTENT", None)
+            elif half.get("SUBS_CONTENT"):
+                half.set("SUBS_CONTENT", head + (between if between in _HYPHENS else "") + tail)
+
+    def _tidy_line(self, line: Region, regions: list[Region]) -> None:
         """The schema wants at least one String, and a space only between two."""
-        element = self.elements[line.id]
+        element, words = self.elements[line.id], {self.elements[word.id]: word for word in regions}
         if words:
             for string in set(element.findall("{*}String")) - set(words):
                 markup.remove(string)
         elif markup.child(element, "String") is None:
             markup.insert(element, markup.new(element, "String", CONTENT=""), "HYP")
         for space in element.findall("{*}SP"):
-            if space.getprevious() not in words or space.getprevious() is words[-1]:
+            if space.getprevious() not in words or space.getprevious() is next(reversed(words)):
                 markup.remove(space)
-        added = set(words) - self._regions_read
         for word, following in pairwise(words):
-            if word.getnext() is following and added & {word, following}:
+            was_unspaced = "unspaced" in self.regions.get(words[following].id, words[following]).attributes
+            needs_space = was_unspaced or not self._regions_read >= {word, following}
+            if word.getnext() is following and needs_space and not words[following].attributes.get("unspaced"):
                 word.addnext(markup.new(element, "SP"))
 
     def _order_blocks(self, blocks: list[Element]) -> None:
@@ -230,12 +307,13 @@ class Alto(Layout):
             blocks[-1].attrib.pop("IDNEXT", None)
             for block, following in zip(blocks, ids[1:], strict=False):
                 block.set("IDNEXT", following)
-        if (order := markup.child(self.root, "ReadingOrder")) is not None:
-            group = markup.new(order, "OrderedGroup", ID="curate_order")
-            group[:] = [markup.new(order, "ElementRef", ID=f"curate_order_{id}", REF=id) for id in ids]
-            order[:] = [group]
-            if not ids:
-                markup.remove(order)
+
+    def _restate_order(self, order: Element, ids: list[str]) -> None:
+        group = markup.new(order, "OrderedGroup", ID="curate_order")
+        group[:] = [markup.new(order, "ElementRef", ID=f"curate_order_{id}", REF=id) for id in ids]
+        order[:] = [group]
+        if not ids:
+            markup.remove(order)
 
 
 class Writer(LayoutWriter):
@@ -249,14 +327,14 @@ def parse(source: Source, path: Path) -> Iterator[Record]:
     data = source.whole(path)
     root = markup.parse(data)
     if len(root.findall("{*}Layout/{*}Page")) < 2:
-        yield Alto(root).record(data)
+        yield Alto(root).record(source, data)
         return
     # Each page of a longer document keeps a file with itself alone.
     document = markup.Editable(data)
     layout = markup.child(document.root, "Layout")
     for number, page in enumerate(layout.findall("{*}Page")):
         layout[:] = [page]
-        yield replace(Alto(document.root).record(bytes(document)), page=number)
+        yield replace(Alto(document.root).record(source, bytes(document)), page=number)
 
 
 def _stands_for_line(string: Element, line: Element) -> bool:
@@ -266,6 +344,46 @@ def _stands_for_line(string: Element, line: Element) -> bool:
     same_box = all(string.get(key) in (line.get(key), None) for key in _BOX)
     spaced = " " in string.get("CONTENT", "")
     return (same_box and spaced) if string.get("ID") else (same_box or spaced)
+
+
+def _touch(string: Element, following: Element) -> bool:
+    if not (_outline(string) and _outline(following)):
+        return False
+    (left, top, right, bottom), (start, _, end, _) = bounds(_outline(string)), bounds(_outline(following))
+    return max(start - right, left - end) <= TOUCHING * (bottom - top)
+
+
+def _padded(string: Element, following: Element) -> bool:
+    return (string.get("CONTENT", "")[-1:] + following.get("CONTENT", "")[:1]).count(" ") > 0
+
+
+def _hyphenated(page: Element) -> list[tuple[tuple[Element, Element], tuple[str, str]]]:
+    """The two Strings of each hyphenated word, and their parts of it. A half that is on another page is None."""
+    pairs: list[tuple[Element, Element]] = []
+    waiting: dict[str | None, int] = {}
+    for string in page.iterfind(".//{*}String[@SUBS_TYPE]"):
+        whole = string.get("SUBS_CONTENT")
+        if string.get("SUBS_TYPE") == "HypPart1":
+            waiting[whole] = len(pairs)
+            pairs.append((string, None))
+        elif string.get("SUBS_TYPE") == "HypPart2":
+            # Some files give the whole word on one half only, and blocks need not stand in their reading order.
+            at = waiting.pop(whole, None) if whole else waiting.popitem()[1] if waiting else None
+            if at is None:
+                pairs.append((None, string))
+            else:
+                pairs[at] = pairs[at][0], string
+    return [(pair, _parts_of(pair)) for pair in pairs]
+
+
+def _parts_of(halves: tuple[Element, Element]) -> tuple[str, str]:
+    """A String may hold a whole line."""
+    head, tail = (([] if half is None else _content(half).split()) or [""] for half in halves)
+    return head[-1], tail[0]
+
+
+def _hyphen(part: str) -> bool:
+    return part != part.rstrip(_HYPHENS)
 
 
 def _content(element: Element) -> str:
@@ -286,17 +404,19 @@ def _listed(polygon: Polygon) -> str:
 
 
 def _sharing(text: str, words: list[Region]) -> list[Region]:
-    """Words that, with a space between each two, spell the text. Those that it runs together become one."""
-    if " ".join(word.text or "" for word in words) == text:
+    """Words that spell the text. Two that it runs together become one, unless they had no space between them."""
+    if joined_words([(word, word.text or "") for word in words]) == text:
         return words
     shared: list[Region] = []
     for word, piece in zip(words, spread([word.text or "" for word in words], text), strict=True):
-        if piece and shared and not (piece[0].isspace() or (shared[-1].text or " ")[-1].isspace()):
+        abuts = piece and shared and not (piece[0].isspace() or (shared[-1].text or " ")[-1].isspace())
+        if abuts and not word.attributes.get("unspaced"):
             shared[-1] = replace(
                 shared[-1], text=f"{shared[-1].text}{piece}", polygon=shapes.around([shared[-1], word])
             )
         elif piece.strip():
-            shared.append(replace(word, text=piece))
+            marks = {name: value for name, value in word.attributes.items() if abuts or name != "unspaced"}
+            shared.append(replace(word, text=piece, attributes=marks))
         elif piece and shared:
             shared[-1].text = f"{shared[-1].text}{piece}"
     return [replace(word, text=(word.text or "").strip()) for word in shared]

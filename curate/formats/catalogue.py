@@ -7,14 +7,15 @@ from functools import cache
 from importlib import import_module
 from pathlib import Path
 from pkgutil import iter_modules
+from typing import Any
 
 from curate.core.errors import CurateError
 from curate.core.progress import track
 from curate.core.records import Record
 from curate.formats.format import Format
-from curate.formats.frames import frame_of, inside
+from curate.formats.frames import frame_by_ink, frames_for, inside
 from curate.formats.inputs import Malformed, blaming
-from curate.formats.locate import ImageFinder, composed, files_under, ids_for, is_image_name, page_id, stem
+from curate.formats.locate import ImageFinder, composed, ids_for, page_id, stem
 from curate.formats.source import Source
 
 HELD_WHOLE = 2000
@@ -51,7 +52,6 @@ def _as_parsed(source: Source, format: Format) -> Iterator[Record]:
 def _one_each(source: Source, format: Format) -> Iterator[Record]:
     finder = source.finder()
     repeats = Counter(path.name for path in source.files)
-    claimed: set[str | None] = set()
     for path in track(source.files, "Reading annotations"):
         with source.attempt(path):
             for record in format.parse(source, path):
@@ -62,12 +62,7 @@ def _one_each(source: Source, format: Format) -> Iterator[Record]:
                     record.id = composed(f"{path.parent.relative_to(source.folder).as_posix()}/{record.id}")
                 if record.page is not None:
                     record.id = page_id(record.id, record.page)
-                claimed.add(record.path)
                 yield _fitted(source, record)
-    if source.find_images and source.path.is_dir():
-        images = filter(is_image_name, files_under((source.images or source.path).absolute()))
-        if unclaimed := sum(image not in claimed for image in images):
-            source.notes["images with no annotation, which `format='images'` would take"] = unclaimed
 
 
 def _place(source: Source, record: Record, finder: ImageFinder, path: Path) -> None:
@@ -104,7 +99,12 @@ def _fitted(source: Source, record: Record) -> Record:
     if header is None or not record.regions:
         return record
     upright, orientation = header
-    frame = frame_of(record.size, record.regions, upright, orientation)
+    frame, *others = frames_for(record.size, record.regions, upright, orientation)
+    if others:
+        if shown := (pixels := _pixels(record)) is not None and frame_by_ink([frame, *others], record.regions, pixels):
+            frame = shown
+        else:
+            source.count("photos with an EXIF turn whose ink does not show how their regions lie, taken as upright")
     if record.size not in (None, frame.size):
         if not inside(record.regions, upright):
             sizes = [f"{size[0]} x {size[1]}" for size in (record.size, upright) if size]
@@ -117,6 +117,17 @@ def _fitted(source: Source, record: Record) -> Record:
         record.extra["frame"] = "upright" if frame.orientation == 1 else "stored"
     record.size = upright
     return record
+
+
+def _pixels(record: Record) -> Any:
+    import numpy as np
+
+    from curate.imaging.decode import UnreadableImage, decode, read_bytes
+
+    try:
+        return np.asarray(decode(read_bytes(str(record.path)), record.page or 0, gray=True))
+    except UnreadableImage:
+        return None
 
 
 def _header(path: str, page: int | None) -> tuple[tuple[int, int], int] | None:

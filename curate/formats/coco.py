@@ -2,17 +2,16 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, get_args
 
 from curate.core.records import Record, Region, RegionKind
-from curate.formats import inputs, shapes, writing
+from curate.formats import columns, inputs, shapes, writing
 from curate.formats.format import Format, Head, Sign
 from curate.formats.inputs import Malformed
 from curate.formats.source import Source
 from curate.formats.writing import Entry
-
-_TEXT_KEYS = ("utf8_string", "text", "transcription")
 
 
 def parse(source: Source, path: Path) -> Iterator[Record]:
@@ -40,12 +39,22 @@ def parse(source: Source, path: Path) -> Iterator[Record]:
             raise Malformed(f"annotations name the image {id}, which is not listed")
 
 
+@lru_cache(maxsize=256)
+def _is_text(key: str) -> bool:
+    return key == "utf8_string" or columns.role_of(key) == "text"
+
+
 def _region(number: int, box: dict[str, Any], categories: dict[str, str]) -> Region:
     own = box["attributes"] if isinstance(box.get("attributes"), dict) else {}
-    text = next((str(held[key]) for held in (box, own) for key in _TEXT_KEYS if held.get(key) is not None), None)
-    outline = box.get("segmentation")
-    is_polygon = isinstance(outline, list) and len(outline) == 1 and len(outline[0]) >= 6
-    polygon = shapes.points(outline[0]) if is_polygon else shapes.sized_box(box["bbox"])  # type: ignore[index]
+    text = next(
+        (str(held[key]) for held in (box, own) for key in held if _is_text(key) and held[key] is not None), None
+    )
+    outline: Any = box.get("segmentation")
+    if isinstance(outline, list) and len(outline) == 1 and len(outline[0]) >= 6:
+        polygon = shapes.points(outline[0])
+    else:
+        # CVAT gives a turned box as it was before its turn about the centre.
+        polygon = shapes.rotated(shapes.sized_box(box["bbox"]), own.get("rotation", box.get("rotation")))
     ignore = box.get("iscrowd") in (1, "1") or box.get("ignore") in (1, "1")
     region = shapes.listed_region(number, polygon, text, ignore=ignore, difficult=own.get("difficult") is True)
     region.confidence = shapes.confidence(box.get("score"))

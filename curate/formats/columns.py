@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from curate.core.errors import CurateError
+from curate.formats.inputs import Malformed
 
 GROUPS = ("writer", "source", "document")
 STAMP = "curate_version"
@@ -33,6 +34,7 @@ USUAL_NAMES = {
     IMAGE_PAGE: "",
     REGION_TEXT: "",
 }
+_REMARK = re.compile(r"note|comment|remark|reason|feedback|notiz|kommentar|bemerkung|translation", re.IGNORECASE)
 
 
 def simplified(name: str) -> str:
@@ -45,6 +47,22 @@ _ROLES = {simplified(name): role for role, names in USUAL_NAMES.items() for name
 
 def role_of(name: str) -> str | None:
     return _ROLES.get(simplified(name))
+
+
+def transcription_among(names: Sequence[str], mapped: Mapping[str, str]) -> str:
+    """Which of an annotation tool's text fields holds the transcription; empty if none does."""
+    if chosen := next((name for meaning, name in mapped.items() if role_of(meaning) == "text"), ""):
+        return chosen
+    if "transcription" in names:
+        return "transcription"
+    likely = [name for name in names if role_of(name) == "text"]
+    likely = likely or [name for name in names if not role_of(name) and not _REMARK.search(name)]
+    if len(likely) > 1:
+        raise Malformed(
+            f"{' and '.join(map(repr, likely))} could each be the transcription. "
+            f"Choose one, as in `columns={{'text': {likely[0]!r}}}`"
+        )
+    return likely[0] if likely else ""
 
 
 def group_heading(kind: str) -> str:

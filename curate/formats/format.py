@@ -14,14 +14,18 @@ from curate.formats.table import SUFFIXES
 from curate.formats.writing import Writer
 
 PLAIN_TEXT = (".txt", ".dat", ".lst", ".list", ".truth", ".tru", "")
-Sign = IntEnum("Sign", "NAME SIGNATURE HEADINGS LINES")
+Sign = IntEnum("Sign", "NAME SIGNATURE HEADINGS LINES IDS")
 """What shows a format, from the surest to the least sure."""
 
 
 class Head:
-    """A file's name and start. `root` is only of XML or HTML, `keys` of JSON, and `lines` of plain text."""
+    """A file's name and start. `root` is only of XML or HTML, `keys` of JSON, and `lines` of plain text.
 
-    def __init__(self, path: Path) -> None:
+    `knows(id)` says whether there is an image of that name.
+    """
+
+    def __init__(self, path: Path, source: Source | None = None) -> None:
+        self.knows = lambda id: source is not None and source.knows(id, path)
         self.name, self.suffix, self.text = path.name.lower(), path.suffix.lower(), inputs.head(path, 1 << 16)
         self.root, self.keys, self.lines = "", set[str](), list[str]()
         if self.suffix in SUFFIXES:

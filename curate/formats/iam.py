@@ -39,6 +39,7 @@ def _writers(source: Source, path: Path) -> dict[str, str]:
     source.notes["writers"] = f"from {forms}" if forms else "unknown: there is no forms.txt beside the list"
     if forms is None:
         return {}
+    source.other_files = [file for file in source.other_files if file != forms]
     with inputs.blaming(forms):
         rows = [line.split() for _, line in inputs.lines(forms, source.encoding) if not line.startswith("#")]
     return {row[0]: row[1] for row in rows if len(row) > 1}

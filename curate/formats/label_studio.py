@@ -1,16 +1,17 @@
-"""Label Studio's OCR tasks, in its full JSON and in JSON-MIN. Positions are percentages of the image."""
+"""Label Studio's tasks, in its full JSON, JSON-MIN and CSV. Positions are percentages of the image."""
 
-import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote
 
 from curate.core.records import TRUTH_FIELDS, Polygon, Record, Region
-from curate.formats import columns, inputs, markup, shapes, writing
+from curate.formats import columns, markup, shapes, writing
 from curate.formats.format import Format, Head, Sign
 from curate.formats.inputs import Malformed
+from curate.formats.label_studio_tasks import Result, Task, tasks_in
 from curate.formats.locate import is_image_name
 from curate.formats.source import Source
 from curate.formats.writing import Entry
@@ -20,109 +21,152 @@ _UPLOADED = re.compile(r"^/data/upload/(\d+/)?([0-9a-f]{8}-)?")
 _PLAIN, _IGNORE = "Text", "Ignore"
 
 
+@dataclass(frozen=True)
+class _Controls:
+    """What a project's controls hold. Those that are not named here are kept as columns, or as regions' attributes."""
+
+    roles: Mapping[str, str]
+    """The field or group of each control on a whole image."""
+    region_text: str
+    region_type: str
+
+
 def parse(source: Source, path: Path) -> Iterator[Record]:
-    document = inputs.parse_json(inputs.read_text(path, source.encoding))
-    for number, task in enumerate([document] if isinstance(document, dict) else document, 1):
-        with source.attempt(where := f"{path}, task {number}"):
-            data = task.get("data", task)
-            record = Record(file=_image(source, path, data), where=where)
-            if columns.STAMP in data:
-                record.id, record.stamp = str(data.get("item_id", "")), str(data[columns.STAMP])
-            if "data" in task:
-                _take_data(record, data)
-            _take_results(record, _results(source, task) if "data" in task else _unfolded(task))
-            yield record
+    tasks = tasks_in(source, path)
+    controls = _controls(tasks, source.columns)
+    for task in tasks:
+        with source.attempt(task.where):
+            pages = _pages(source, path, task)
+            for file, results in pages:
+                record = Record(file=file, where=task.where)
+                if columns.STAMP in task.data:
+                    record.id, record.stamp = str(task.data.get("item_id", "")), str(task.data[columns.STAMP])
+                for name, value in task.data.items():
+                    if isinstance(value, str | int | float) and not is_image_name(_file_of(str(value))):
+                        _take(record, name, columns.role_of(name), str(value))
+                if len(pages) > 1:
+                    record.groups.setdefault("document", pages[0][0])
+                _take_results(record, results, controls)
+                yield record
 
 
-def _image(source: Source, path: Path, data: dict[str, Any]) -> str:
-    """Addresses are only ever matched with files on disk; nothing is fetched."""
-    values = [data.get("ocr"), data.get("image"), *data.values()]
-    names = [_file_of(value) for value in values if isinstance(value, str)]
-    name = next(filter(is_image_name, names), None)
-    if name is None:
+def _controls(tasks: list[Task], mapped: Mapping[str, str]) -> _Controls:
+    """Settled for the whole file, so that a task with only a note does not take that for its text."""
+    kinds: dict[tuple[bool, str], dict[str, None]] = {}
+    for task in tasks:
+        placed = {result.id for result in task.results or () if result.is_placed}
+        for result in task.results or ():
+            kinds.setdefault((result.id in placed, result.kind), {})[result.control] = None
+    texts, choices, region_texts = (
+        list(kinds.get(key, ())) for key in ((False, "text"), (False, "choices"), (True, "text"))
+    )
+    roles = {name: role for name in (*texts, *choices) if (role := columns.role_of(name)) and role != "text"}
+    if text := columns.transcription_among(texts, {} if mapped.get("text") in region_texts else mapped):
+        roles[text] = "text"
+    unnamed = [name for name in choices if name not in roles]
+    if len(unnamed) == 1 and "label" not in roles.values():
+        roles[unnamed[0]] = "label"
+    chosen = {name: columns.role_of(meaning) or meaning for meaning, name in mapped.items()}
+    if absent := chosen.keys() - {name for names in kinds.values() for name in names}:
+        raise Malformed(f"no control is called {min(absent)!r}")
+    roles = {name: role for name, role in roles.items() if role not in chosen.values()} | chosen
+    region_text = columns.transcription_among(region_texts, mapped if mapped.get("text") in region_texts else {})
+    return _Controls(roles, region_text, next(iter(kinds.get((True, "choices"), ())), ""))
+
+
+def _pages(source: Source, path: Path, task: Task) -> list[tuple[str, list[Result] | None]]:
+    """Each image of a task with its results. A list of images is indexed, and separate ones go by their names."""
+    images: dict[str, list[str]] = {}
+    for key, value in task.data.items():
+        names = [_file_of(name) for name in (value if isinstance(value, list) else [value]) if isinstance(name, str)]
+        if names and all(map(is_image_name, names)) and names not in images.values():
+            images[key] = [_on_disk(source, path, name) for name in names]
+    if not images:
         raise Malformed("the task names no image")
-    # Label Studio puts a random prefix on an uploaded file's name. Users may have either copy.
+    targets = {result.target for result in task.results or ()}
+    if len(images) == 1 or (len(targets) < 2 and images.keys() & {"ocr", "image"} and not targets & images.keys()):
+        key = next(key for key in ("ocr", "image", *images) if key in images)
+        images, keys = {key: images[key]}, dict.fromkeys(targets, key)
+    else:
+        keys = {target: _key_of(target, list(images)) for target in targets}
+    pages: dict[tuple[str, int], list[Result]] = {(key, n): [] for key in images for n in range(len(images[key]))}
+    indexes = {result.id: result.index for result in task.results or () if result.index is not None}
+    for result in task.results or ():
+        key = keys[result.target]
+        index = indexes.get(result.id, 0 if len(images[key]) == 1 else None)
+        if index is None and (
+            result.is_placed or (result.kind == "text" and columns.role_of(result.control) == "text")
+        ):
+            raise Malformed(
+                f"the task has {len(images[key])} images, and does not say which a result is on. Export as JSON"
+            )
+        if index is not None and (key, index) not in pages:
+            raise Malformed(f"a result is on image {index + 1}, and the task has {len(images[key])}")
+        for number in range(len(images[key])) if index is None else [index]:
+            pages[key, number].append(result)
+    said = task.results is not None and (len(pages) == 1 or not task.results)
+    return [(images[key][number], results if results or said else None) for (key, number), results in pages.items()]
+
+
+def _key_of(target: str, keys: list[str]) -> str:
+    """The export leaves out which key an image tag shows, but the two are usually named alike."""
+    own = columns.simplified(target)
+    alike = [key for key in keys if own and (own in columns.simplified(key) or columns.simplified(key) in own)]
+    if target not in keys and len(alike) != 1:
+        raise Malformed(
+            f"the task has the images {' and '.join(map(repr, keys))}, and does not say which of them "
+            f"{repr(target) if target else 'a result'} is on. In the full JSON, give that key the name of its image tag"
+        )
+    return target if target in keys else alike[0]
+
+
+def _on_disk(source: Source, path: Path, name: str) -> str:
+    """Label Studio puts a random prefix on an uploaded file's name. Users may have either copy."""
     if _UPLOADED.match(name) and not (source.find_images and source.finder(path).named(name)):
         return _UPLOADED.sub("", name)
     return name
 
 
 def _file_of(address: str) -> str:
+    """Addresses are only ever matched with files on disk; nothing is fetched."""
     return unquote(address.rpartition(_LOCAL)[2].partition("?")[0])
 
 
-def _take_data(record: Record, data: dict[str, Any]) -> None:
-    for name, value in data.items():
-        if isinstance(value, str | int | float) and value != "" and not is_image_name(_file_of(str(value))):
-            role = columns.role_of(name)
-            if role in columns.GROUPS or name.startswith(columns.GROUP_PREFIX):
-                record.groups[role or name.removeprefix(columns.GROUP_PREFIX)] = str(value)
-            elif role in TRUTH_FIELDS:
-                record.fields[role] = str(value)
-            elif role is None:
-                record.extra[name] = str(value)
+def _take(record: Record, name: str, role: str | None, value: str) -> None:
+    value, heading = value.strip(), role or name
+    if not value:
+        return
+    if heading in columns.GROUPS or heading.startswith(columns.GROUP_PREFIX):
+        record.groups[heading.removeprefix(columns.GROUP_PREFIX)] = value
+    elif role in TRUTH_FIELDS:
+        record.fields[heading] = value
+    elif role is None:
+        record.extra[name] = value
 
 
-def _results(source: Source, task: dict[str, Any]) -> list[dict[str, Any]] | None:
-    """Those of the annotation that is marked as the truth, else of the latest, else of the latest prediction."""
-    done = [one for one in task.get("annotations") or task.get("completions") or () if not one.get("was_cancelled")]
-    if len(done) > 1:
-        source.count("tasks with several annotations, of which one was taken")
-    if done:
-        return max(reversed(done), key=lambda one: (bool(one.get("ground_truth")), one.get("updated_at") or ""))[
-            "result"
-        ]
-    predictions = [one for one in task.get("predictions") or () if isinstance(one, dict)]
-    if predictions:
-        source.count("tasks with only a prediction, which was taken")
-    return predictions[-1]["result"] if predictions else None
-
-
-def _unfolded(task: dict[str, Any]) -> list[dict[str, Any]] | None:
-    """JSON-MIN has no ids: a box's label repeats its position, and the nth text belongs to the nth box."""
-    results: list[dict[str, Any]] = []
-    texts = task.get("transcription", task.get("text"))
-    texts = [] if texts is None else texts if isinstance(texts, list) else [texts]
-    places: dict[str, int] = {}
-    for name, values in task.items():
-        if isinstance(values, str) and (role := columns.role_of(name) or name) in ("country", "label", "choice"):
-            results.append({"from_name": role, "value": {"choices": [values]}})
-        for value in values if isinstance(values, list) else ():
-            if isinstance(value, dict) and value.keys() & {"x", "points"}:
-                place = repr([value.get(key) for key in ("x", "y", "width", "height", "points")])
-                results.append(value | {"id": f"r{places.setdefault(place, len(places) + 1)}", "value": value})
-    if places and texts and len(texts) != len(places):
-        raise Malformed(f"{len(places)} boxes have {len(texts)} texts, and JSON-MIN does not pair them. Export as JSON")
-    for number, text in enumerate(texts, 1):
-        results.append({"id": f"r{number}", "value": text if isinstance(text, dict) else {"text": text}})
-    return results or None
-
-
-def _take_results(record: Record, results: list[dict[str, Any]] | None) -> None:
+def _take_results(record: Record, results: list[Result] | None, controls: _Controls) -> None:
     regions: dict[str, Region] = {}
-    for number, result in enumerate(results or (), 1):
-        value, id = result.get("value") or {}, str(result.get("id") or f"r{number}")
-        if value.keys() & {"width", "points"} and id not in regions:
-            size = shapes.stated_size(result.get("original_width"), result.get("original_height"))
-            record.size = size or record.size
+    for result in results or ():
+        if result.is_placed and result.id not in regions:
+            record.size = result.size or record.size
             if record.size is None:
                 raise Malformed("a region lacks original_width and original_height, which its percentages refer to")
-            regions[id] = Region(
-                id, "word", _polygon(value, record.size), confidence=shapes.confidence(result.get("score"))
-            )
-    for number, result in enumerate(results or (), 1):
-        value, region = result.get("value") or {}, regions.get(str(result.get("id") or f"r{number}"))
-        text = "\n".join(value["text"]) if isinstance(value.get("text"), list) else value.get("text")
-        label = next((str(value[key][0]) for key in value if key.endswith(("labels", "choices")) and value[key]), None)
+            regions[result.id] = Region(result.id, "word", _polygon(result.value, record.size), confidence=result.score)
+    for result in results or ():
+        region, said = regions.get(result.id), result.said
         if region is None:
-            named = columns.role_of(result.get("from_name", ""))
-            if text or label:
-                record.fields[named if named in TRUTH_FIELDS else "text" if text else "label"] = str(text or label)
-        elif label == _IGNORE or text == shapes.DONT_CARE:
+            _take(record, result.control, controls.roles.get(result.control), said)
+            continue
+        is_text = result.kind == "text" and result.control == controls.region_text
+        is_type = result.kind == "labels" or (
+            result.control == controls.region_type and "type" not in region.attributes
+        )
+        if said == (shapes.DONT_CARE if is_text else _IGNORE if is_type else None):
             region.attributes["ignore"] = True
-        else:
-            region.text = str(text) if text else region.text
-            region.attributes |= {"type": label} if label not in (None, _PLAIN) else {}
+        elif said and is_text:
+            region.text = said
+        elif said and not (is_type and said == _PLAIN):
+            region.attributes["type" if is_type else result.control] = said
     if regions or results == []:
         record.regions = shapes.with_granularity(list(regions.values()))
 
@@ -130,15 +174,12 @@ def _take_results(record: Record, results: list[dict[str, Any]] | None) -> None:
 def _polygon(value: dict[str, Any], size: tuple[int, int]) -> Polygon:
     across, down = size[0] / 100, size[1] / 100
     if "points" in value:
-        corners = [(x * across, y * down) for x, y in shapes.pairs(value["points"])]
+        corners = tuple((x * across, y * down) for x, y in shapes.pairs(value["points"]))
     else:
         # The turn is about the top left corner, and in pixels: percentages are not square.
-        x, y, width, height, degrees = shapes.numbers(
-            [*map(value.__getitem__, ("x", "y", "width", "height")), value.get("rotation") or 0]
-        )
-        cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
-        box = shapes.sized_box([0, 0, width * across, height * down])
-        corners = [(x * across + u * cos - v * sin, y * down + u * sin + v * cos) for u, v in box]
+        x, y, width, height = shapes.numbers(map(value.__getitem__, ("x", "y", "width", "height")))
+        box = shapes.sized_box([x * across, y * down, width * across, height * down])
+        corners = shapes.rotated(box, value.get("rotation"), box[0])
     return tuple((round(x, 3), round(y, 3)) for x, y in corners)
 
 
@@ -208,6 +249,8 @@ class Writer(writing.BoxWriter):
 
 
 def _recognizes(head: Head) -> bool:
+    if head.suffix in (".csv", ".tsv"):
+        return {"annotation_id", "annotator"} <= set(re.findall(r"\w+", head.text.partition("\n")[0]))
     has_data = head.keys and re.search(r'"data"\s*:\s*\{', head.text)
     return bool(has_data or head.keys & {"from_name", "original_width", "annotation_id"})
 

@@ -15,10 +15,11 @@ from typing import ClassVar
 from curate.core.records import Record, Region, RegionKind, lines_of
 from curate.formats import markup, shapes
 from curate.formats.format import Head
-from curate.formats.frames import frame_of
+from curate.formats.frames import Frame, frame_of
 from curate.formats.levels import agreeing, children_of
 from curate.formats.locate import is_image_name
 from curate.formats.markup import Element
+from curate.formats.source import Source
 from curate.formats.writing import Entry, Writer, is_safe
 
 LEVELS: tuple[RegionKind, ...] = ("block", "line", "word", "glyph")
@@ -40,6 +41,8 @@ class Layout(ABC):
         self.size: tuple[int, int] | None = None
         self.regions: dict[str, Region] = {}
         self.elements: dict[str, Element] = {}
+        self.remarks: set[str] = set()
+        """What the user should be told about such files, in the plural."""
 
     def add(self, element: Element, region: Region) -> Region:
         """Take in a region that was read, giving it an id if it has none of its own."""
@@ -48,7 +51,9 @@ class Layout(ABC):
         self.regions[region.id], self.elements[region.id] = region, element
         return region
 
-    def record(self, annotation: bytes) -> Record:
+    def record(self, source: Source, annotation: bytes) -> Record:
+        for remark in self.remarks:
+            source.count(remark)
         return Record(file=self.file, regions=list(self.regions.values()), size=self.size, annotation=annotation)
 
     @classmethod
@@ -94,7 +99,9 @@ class Layout(ABC):
         page = cls(document.root if document else markup.parse(cls.empty(shapes.size_of(record))))
         if record.file != page.file and (not document or (page.file and record.file)):
             page.name_image(markup.NOT_IN_XML.sub("", record.file))
-        page.patch(shapes.regions_or_whole(record), record.size, orientation, lost)
+        size = record.size or page.size or (1, 1)
+        frame = frame_of(page.size, [], size, orientation, stored=record.extra.get("frame") == "stored")
+        page.patch(shapes.regions_or_whole(record), frame, lost)
         return bytes(document) if document else markup.indented(page.root)
 
     @classmethod
@@ -102,8 +109,7 @@ class Layout(ABC):
         document = markup.Editable(record.annotation) if record.annotation else None
         return document if document and markup.name(document.root) == cls.ROOT else None
 
-    def patch(self, regions: list[Region], size: tuple[int, int] | None, orientation: int, lost: Counter[str]) -> None:
-        frame = frame_of(self.size, [], size or self.size or (1, 1), orientation)
+    def patch(self, regions: list[Region], frame: Frame, lost: Counter[str]) -> None:
         before = {region.id: region for region in frame.fitted(list(self.regions.values()))}
         wanted = self.expressible(agreeing(before, _nested(regions, before, lost)))
         taken = {element.get(self.ID) for element in self.root.iter("*")}
@@ -150,14 +156,16 @@ class Layout(ABC):
             markup.remove(element)
 
     def _reorder(self, regions: Sequence[Region]) -> set[str | None]:
+        """Elements move only where the order was changed: a file may state its order otherwise than by their places."""
         changed: set[str | None] = set()
+        earlier = children_of(list(self.regions.values()))
         for parent, inner in children_of(regions).items():
-            if parent is not None:
+            if parent is not None and [r.id for r in inner] != [r.id for r in earlier.get(parent, ())]:
                 wanted = [self.elements[region.id] for region in inner]
                 present = list(filter(set(wanted).__contains__, self.elements[parent]))
                 if present != wanted:
                     markup.arrange(present, wanted)
-                    changed.add(parent)
+                changed.add(parent)
         return changed
 
 
@@ -190,6 +198,11 @@ class LayoutWriter(Writer):
         self.list(entry.part, self.save(entry.part, f"{entry.stem}.xml", xml))
 
 
+def trimmed(text: str, kind: str) -> str:
+    """Space around a text is the file's indentation or a slip. A glyph may be a space."""
+    return text if kind == "glyph" else text.strip()
+
+
 def _marks(region: Region) -> dict[str, object]:
     return {name: region.attributes[name] for name in ("type", *FLAGS) if region.attributes.get(name)}
 
@@ -211,6 +224,7 @@ def _nested(regions: Sequence[Region], before: dict[str, Region], lost: Counter[
     for region in regions:
         text = region.text and markup.NOT_IN_XML.sub("", region.text)
         lost.update(["texts with control characters"] * (text != region.text))
+        text = text and trimmed(text, region.kind)
         region = replace(region, text=text, kind="line" if region.kind == "object" else region.kind)
         ancestor = placed.get(region.parent or "")
         while ancestor and LEVELS.index(ancestor.kind) >= LEVELS.index(region.kind):

@@ -16,6 +16,8 @@ from curate.formats.inputs import Malformed
 _IMAGE = re.compile(r"(\.(bin|nrm))?\.(png|jpe?g|tiff?|bmp|webp)\s*$", re.IGNORECASE)
 _IMAGE_FOLDER = re.compile(r"(.*[-_ ])?(images?|imgs?|scans?|crops?|pages?|words|lines)([-_ ].*)?", re.IGNORECASE)
 _FROM_ELSEWHERE = re.compile(r"/|\.\./|[A-Za-z][A-Za-z0-9+]*:/")
+_LITTER = ("thumbs.db", "desktop.ini")
+NAMES_SHOWN = 3
 
 
 def is_image_name(name: str) -> bool:
@@ -55,7 +57,24 @@ def files_under(folder: str | Path) -> Iterator[str]:
             continue
         seen.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
-        yield from (f"{parent}{os.sep}{name}" for name in sorted(names) if not name.startswith((".", "~$")))
+        names = [name for name in sorted(names) if not name.startswith((".", "~$")) and name.lower() not in _LITTER]
+        yield from (f"{parent}{os.sep}{name}" for name in names)
+
+
+def by_kind(files: Iterable[str | Path]) -> list[str]:
+    """How many files have each extension, with the first names: `3 .pdf (a.pdf, b.pdf, …)`."""
+    kinds: dict[str, list[str]] = {}
+    for file in map(Path, files):
+        kinds.setdefault(file.suffix.lower() or "with no extension", []).append(file.name)
+    return [
+        f"{len(names):,} {kind} ({', '.join(names[:NAMES_SHOWN] + ['…'] * (len(names) > NAMES_SHOWN))})"
+        for kind, names in sorted(kinds.items(), key=lambda counted: -len(counted[1]))
+    ]
+
+
+def unread_files(paths: Iterable[str | Path]) -> list[str]:
+    """By kind, the files under these folders that are not images."""
+    return by_kind(file for path in paths for file in files_under(path) if not is_image_name(file))
 
 
 class ImageFinder:

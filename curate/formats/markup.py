@@ -61,12 +61,20 @@ def new(beside: Element, tag: str, **attributes: str) -> Element:
 
 def insert(parent: Element, element: Element, *before: str) -> Element:
     """Put an element ahead of the first child that has one of these tags, or last, indented like the others."""
-    position = next((index for index, other in enumerate(parent) if name(other) in before), len(parent))
-    indent = parent.text if len(parent) and (parent.text or "").isspace() else None
-    element.tail = indent
-    if position and position == len(parent):
-        element.tail, parent[-1].tail = parent[-1].tail, indent
-    parent.insert(position, element)
+    # lxml counts and indexes children one by one, so only those after the last of its own kind are looked at.
+    last = following = None
+    for other in parent.iterchildren(reversed=True):
+        last = other if last is None else last
+        if other.tag == element.tag:
+            break
+        following = other if name(other) in before else following
+    element.tail = indent = parent.text if last is not None and (parent.text or "").isspace() else None
+    if following is not None:
+        following.addprevious(element)
+        return element
+    if last is not None:
+        element.tail, last.tail = last.tail, indent
+    parent.append(element)
     return element
 
 

@@ -3,6 +3,7 @@
 Recognition lists are also read with a space (MMOCR) or a comma (ICDAR's word task) in place of the tab.
 """
 
+import ast
 import json
 import re
 from collections.abc import Iterator
@@ -10,41 +11,98 @@ from pathlib import Path
 from typing import Any
 
 from curate.core.records import Record, Region, text_of
-from curate.formats import inputs, shapes, writing
+from curate.formats import cells, inputs, shapes, writing
 from curate.formats.format import Format, Head, Sign
-from curate.formats.icdar import unquoted
 from curate.formats.inputs import Malformed
 from curate.formats.source import Source
 from curate.formats.writing import LINE_BREAK, Entry
 
-LINE = re.compile(r"\s*([^\t]+?\.(?:png|jpe?g|tiff?|bmp|webp))(?:( *\t|[,;] *| +)(.*))?", re.IGNORECASE)
-# PaddleOCR's own readings end in their confidence.
-_SCORED = re.compile(r"(.*)\t([01](?:[.,]\d+)?|\d(?:\.\d+)?e-\d+|nan)\s*", re.IGNORECASE)
+_IMAGE = r"\.(?:png|jpe?g|tiff?|bmp|webp)"
+LINE = re.compile(
+    rf'\s*(\[[^\t]+{_IMAGE}"\]|"[^\t"]+{_IMAGE}"|[^\t]+?{_IMAGE})(?:( *\t|[,;] *| +)(.*))?', re.IGNORECASE
+)
+# PaddleOCR's own readings end in their confidence, or are printed as a pair.
+_SCORE = r"([01](?:[.,]\d+)?|\d(?:\.\d+)?e-\d+|nan)"
+_SCORED = re.compile(rf"(.*)\t{_SCORE}", re.IGNORECASE)
+_PAIR = re.compile(rf"""[(\[]('.*'|".*"), {_SCORE}[)\]]""")
+_BOXES = re.compile(r"""\s*"?\[\s*(\{\s*["']|\[\s*\[)""")
+_NO_BOXES = ("[]", "null", "None", "[None]", "[null]")
 
 
 def parse(source: Source, path: Path) -> Iterator[Record]:
+    quoted = source.format == "paddle-rec" and _saved_by_spreadsheet(path, source.encoding)
     for number, line in inputs.lines(path, source.encoding):
         with source.attempt(where := f"{path}, row {number}"):
-            found = LINE.fullmatch(line)
+            found = LINE.fullmatch(cells.unwrapped(line))
+            if found is None and not line.strip(",;\t "):
+                continue
             if found is None:
                 raise Malformed("expected an image's path, a tab and its truth")
-            file, separator, truth = found.groups("")
-            record = Record(file=file, where=where)
-            if source.format == "paddle-det":
-                boxes = inputs.parse_json(truth.strip())
-                record.regions = shapes.with_granularity([_region(index, box) for index, box in enumerate(boxes, 1)])
+            name, separator, truth = found.groups("")
+            # A list of files is one sample and its augmented copies.
+            files = inputs.parse_json(name) if re.match(r'\[\s*"', name) else [cells.unquoted(name)]
+            for file in files:
+                record = Record(file=file, groups={"document": files[0]} if len(files) > 1 else {}, where=where)
+                if source.format == "paddle-det":
+                    record.regions = shapes.with_granularity([_region(*box) for box in enumerate(_boxes(truth), 1)])
+                else:
+                    _take_text(record, truth, separator, quoted)
                 yield record
-                continue
-            if not separator.endswith("\t"):
-                truth = truth.strip() if separator.isspace() else unquoted(truth.strip())
-            elif scored := _SCORED.fullmatch(truth):
-                truth, record.extra["confidence"] = scored.groups()
-            if truth.strip():
-                record.fields["text"] = truth
-            yield record
 
 
-def _region(number: int, box: dict[str, Any]) -> Region:
+def _saved_by_spreadsheet(path: Path, encoding: str | None) -> bool:
+    """A spreadsheet quotes every text that holds a quote mark, and others for a reason. In a script's list, few are."""
+    wrapped = plain = needless = False
+    for _, line in inputs.lines(path, encoding):
+        text = line.partition("\t")[2].partition("\t")[0].strip()
+        if found := cells.CSV_QUOTED.fullmatch(text):
+            wrapped, needless = True, needless or not (line[0] == '"' or re.search(r'[",;]', found[1]))
+        elif '"' in text:
+            return False
+        else:
+            plain = plain or "," in text
+    return wrapped and not needless and (not plain or '"""' in inputs.read_text(path, encoding))
+
+
+def _take_text(record: Record, truth: str, separator: str, quoted: bool) -> None:
+    if not separator.endswith("\t"):
+        closed = separator.strip() and re.fullmatch(r'(".*")[,; ]*', truth.strip())
+        truth = cells.unquoted(closed[1]) if closed else truth
+    elif scored := _SCORED.fullmatch(truth.rstrip()):
+        truth, record.extra["confidence"] = scored.groups()
+    elif pair := _PAIR.fullmatch(truth.strip()):
+        truth, record.extra["confidence"] = str(_literal(pair[1])), pair[2]
+    if quoted and (found := cells.CSV_QUOTED.fullmatch(truth.strip())):
+        truth = found[1].replace('""', '"')
+    if truth.strip():
+        record.fields["text"] = truth.strip()
+
+
+def _boxes(truth: str) -> list[Any]:
+    truth = cells.unwrapped(truth.strip()).rstrip(",;\t ")
+    if truth in _NO_BOXES:
+        return []
+    try:
+        return inputs.parse_json(truth)
+    except Malformed:
+        if "'" not in truth:
+            raise
+        return _literal(truth)
+
+
+def _literal(text: str) -> Any:
+    """What Python printed, where a script did not write JSON."""
+    try:
+        return ast.literal_eval(text)
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        raise Malformed("neither JSON nor a Python literal") from error
+
+
+def _region(number: int, box: Any) -> Region:
+    """A box is an object; from the detector, its corners alone; from `ocr()`, corners with a text and a confidence."""
+    if not isinstance(box, dict):
+        points, (text, score) = box if len(box) == 2 else (box, (None, None))
+        box = {"points": points, "transcription": text, "score": score}
     text = None if box.get("transcription") is None else str(box["transcription"])
     region = shapes.listed_region(number, shapes.pairs(box["points"]), text, difficult=box.get("difficult") is True)
     region.confidence = shapes.confidence(box.get("score"))
@@ -97,12 +155,13 @@ class RecognitionWriter(writing.Writer):
 
 
 def _truths(head: Head) -> list[str]:
-    return [found[3] or "" for found in map(LINE.fullmatch, head.lines) if found] if head.mostly(LINE) else []
+    found = [LINE.fullmatch(cells.unwrapped(line)[:2000].rstrip()) for line in head.lines]
+    return [row[3] or "" for row in found if row] if len(found) <= 2 * sum(map(bool, found)) else []
 
 
 def _has_boxes(head: Head) -> bool:
     truths = _truths(head)
-    return any(re.match(r'\s*\[\s*\{\s*"', truth) for truth in truths) or set(truths) == {"[]"}
+    return any(map(_BOXES.match, truths)) or set(truths) == {"[]"}
 
 
 def _has_texts(head: Head) -> bool:

@@ -11,14 +11,15 @@ from curate.core.records import Polygon, Record, Region, lines_of
 from curate.formats import markup, shapes
 from curate.formats.format import Format, Sign
 from curate.formats.inputs import Malformed
-from curate.formats.layout import FLAGS, LEVELS, Layout, LayoutWriter
-from curate.formats.levels import children_of
+from curate.formats.layout import FLAGS, LEVELS, Layout, LayoutWriter, trimmed
+from curate.formats.levels import children_of, moved_span
 from curate.formats.markup import Element
 from curate.formats.source import Source
 
 NAMESPACE = "http://schema.primaresearch.org/PAGE/gts/pagecontent/2019-07-15"
 _AFTER_TEXT = ("TextStyle", "UserDefined", "Labels")
 _AFTER_SHAPE = ("Word", "Glyph", "TextEquiv", *_AFTER_TEXT)
+_INDEX = re.compile(r"(readingOrder\s*\{\s*index:\s*)(\d+)")
 _REFERENCES = ("{*}RegionRefIndexed", "{*}RegionRef")
 
 
@@ -42,7 +43,10 @@ class Page(Layout):
             return next((order[id] for id in ids if id in order), (len(order), not order))
 
         # Transkribus puts a table's lines in cells of its own.
-        for block in sorted(self.page.iter("{*}TextRegion", "{*}TableCell"), key=lambda block: place(block)[0]):
+        blocks = list(self.page.iter("{*}TextRegion", "{*}TableCell"))
+        if not order and all(block.getparent() is self.page for block in blocks):
+            blocks = _by_index(blocks)
+        for block in sorted(blocks, key=lambda block: place(block)[0]):
             region = self._read(block, 0, None)
             if not place(block)[1]:
                 region.attributes["unordered"] = True
@@ -58,14 +62,15 @@ class Page(Layout):
             elif tag == "TextEquiv":
                 texts.append(part)
             elif tag == inner_tag:
-                inner.append(self._read(part, level + 1, region.id))
+                inner.append(part)
             elif tag == "Baseline":
                 region.baseline = _points(part)
-        # A block's text only repeats its lines', and is made from them again on export.
-        if texts and not (level == 0 and any(line.text for line in inner)):
+        for part in _by_index(inner):
+            self._read(part, level + 1, region.id)
+        # A block's text only repeats what is inside it, and is made from that again on export.
+        if texts and not (level == 0 and _has_text_inside(element)):
             main = _main(texts)
-            held = markup.child(main, "Unicode")
-            region.text = (None if held is None else "".join(held.itertext()) if len(held) else held.text) or None
+            region.text = trimmed(_text(main), region.kind) or None
             region.confidence = shapes.confidence(main.get("conf"))
         if custom := element.get("custom"):
             if typed := re.search(r"structure\s*\{[^}]*?\btype:\s*([^;}]+)", custom):
@@ -127,6 +132,8 @@ class Page(Layout):
         texts = element.findall("{*}TextEquiv")
         after = ("TextStyle",) if region.kind == "block" else _AFTER_TEXT
         main = _main(texts) if texts else markup.ensure(element, "TextEquiv", *after)
+        if "offset" in (custom := element.get("custom", "")):
+            element.set("custom", _with_moved_tags(custom, _text(main), region.text or ""))
         markup.remove(markup.child(main, "PlainText"))
         held = markup.ensure(main, "Unicode")
         held[:], held.text = [], region.text or None
@@ -137,14 +144,20 @@ class Page(Layout):
 
     def finish(self, regions: Sequence[Region], touched: set[str | None]) -> None:
         children = children_of(regions)
-        for block in children.get(None, ()):
-            lines = children.get(block.id, [])
-            if block.text is None and touched & {block.id, *(line.id for line in lines)}:
-                inside = [region for line in lines for region in (line, *children.get(line.id, ()))]
-                text = "\n".join(text for _, text in lines_of(inside))
-                had_text = markup.child(self.elements[block.id], "TextEquiv") is not None
-                if had_text or (block.id not in self.regions and any(line.text for line in lines)):
-                    self.set_text(self.elements[block.id], Region(block.id, "block", (), text))
+        blocks = {self.elements[block.id]: block for block in children.get(None, ())}
+        inside: dict[Element, list[Region]] = {element: [] for element in blocks}
+        for element, block in blocks.items():
+            family = [block]
+            for region in family:
+                family += children.get(region.id, ())
+            for holder in (element, *filter(blocks.__contains__, element.iterancestors())):
+                inside[holder] += family
+        for element, block in blocks.items():
+            if block.text is None and any(region.id in touched for region in inside[element]):
+                text = "\n".join(text for _, text in lines_of(inside[element]))
+                had_text = markup.child(element, "TextEquiv") is not None
+                if had_text or (block.id not in self.regions and any(line.text for line in children.get(block.id, ()))):
+                    self.set_text(element, Region(block.id, "block", (), text))
         earlier = children_of(list(self.regions.values()))
         for parent in touched:
             ids = [region.id for region in children.get(parent, ())]
@@ -161,7 +174,8 @@ class Page(Layout):
                 _drop_reference(reference)
         ids = [self.elements[block.id].get("id") for block in blocks]
         order = markup.child(self.page, "ReadingOrder")
-        slots = [slot for slot, _ in _members(order, True) if slot.get("regionRef") in ids]
+        known = set(ids)
+        slots = [slot for slot, _ in _members(order, True) if slot.get("regionRef") in known]
         listed = {slot.get("regionRef") for slot in slots}
         # Blocks that the file's order left out stay out, unless that would put them in the wrong place.
         while ids and ids[-1] not in listed and blocks[len(ids) - 1].attributes.get("unordered"):
@@ -193,7 +207,7 @@ to_xml = Page.to_xml
 
 def parse(source: Source, path: Path) -> Iterator[Record]:
     data = source.whole(path)
-    yield Page(markup.parse(data)).record(data)
+    yield Page(markup.parse(data)).record(source, data)
 
 
 def _members(group: Element, ordered: bool) -> Iterator[tuple[Element, bool]]:
@@ -218,9 +232,51 @@ def _drop_reference(reference: Element) -> None:
 
 def _renumber(element: Element, index: int) -> None:
     if custom := element.get("custom"):
-        element.set("custom", re.sub(r"(?<=readingOrder \{index:)\d+", str(index), custom))
+        element.set("custom", _INDEX.sub(rf"\g<1>{index}", custom))
     if element.get("index"):
         element.set("index", str(index))
+
+
+def _by_index(siblings: list[Element]) -> list[Element]:
+    """In the order of their `index`, else of Transkribus's `readingOrder`, where each has one."""
+    if len(siblings) > 1:
+        own = [sibling.get("index") for sibling in siblings]
+        custom = ((found := _INDEX.search(sibling.get("custom", ""))) and found[2] for sibling in siblings)
+        if all(own) or all(own := list(custom)):
+            return [siblings[at] for at in sorted(range(len(own)), key=lambda at: int(own[at]))]
+    return siblings
+
+
+def _with_moved_tags(custom: str, old: str, new: str) -> str:
+    """Transkribus tags parts of a text by offset and length, in UTF-16 units. A tag goes if all its text has gone."""
+    old, new = (re.sub("[\U00010000-\U0010ffff]", r"\g<0>\g<0>", text) for text in (old, new))
+
+    def moved(tag: re.Match[str]) -> str:
+        offset, length = (re.search(rf"(?<=[{{;\s]){key}:\s*(\d+)", tag[0]) for key in ("offset", "length"))
+        if not (offset and length):
+            return tag[0]
+        start, size = int(offset[1]), int(length[1])
+        if size:
+            span = moved_span(old, new, start, start + size)
+        else:
+            # A gap or a note has no length, and follows what stands before it.
+            span = ((moved_span(old, new, 0, start) or (0, 0))[1],) * 2
+        if span is None:
+            return ""
+        return tag[0].replace(offset[0], f"offset:{span[0]}", 1).replace(length[0], f"length:{span[1] - span[0]}", 1)
+
+    return re.sub(r"\s*[^\s{}]+\s*\{[^}]*\}", moved, custom).strip()
+
+
+def _has_text_inside(block: Element) -> bool:
+    return any(_text(text).strip() for text in block.iter("{*}TextEquiv") if text.getparent() is not block)
+
+
+def _text(equivalent: Element) -> str:
+    for tag in ("Unicode", "PlainText"):
+        if (held := markup.child(equivalent, tag)) is not None:
+            return "".join(held.itertext()) if len(held) else held.text or ""
+    return ""
 
 
 def _main(texts: list[Element]) -> Element:

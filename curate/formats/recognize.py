@@ -11,8 +11,9 @@ from curate.formats import icdar, inputs, manifest
 from curate.formats.catalogue import registry
 from curate.formats.folders import PART, class_folders, relative_names
 from curate.formats.format import Head, Sign
-from curate.formats.locate import files_under, is_image_name, stem
+from curate.formats.locate import by_kind, files_under, is_image_name, stem
 from curate.formats.rows import roles_of
+from curate.formats.source import Source
 from curate.formats.table import SUFFIXES, read_table
 
 T = TypeVar("T")
@@ -22,6 +23,8 @@ _NOT_CLASSES = re.compile(
     r"(?<!^hand)(?<!^w)(?<!^box)(?<!^book)|\d{4}[-_]\d\d([-_]\d\d)?",
     re.IGNORECASE,
 )
+_ARCHIVES = (".zip", ".7z", ".rar", ".tar", ".gz", ".tgz", ".bz2", ".xz", ".zst")
+_OTHER_SCANS = (".pdf", ".jp2", ".j2k", ".heic", ".heif", ".gif", ".djvu", ".avif", ".jxl", ".pbm", ".pgm", ".ppm")
 CHOICES_SHOWN = 12
 
 
@@ -29,39 +32,54 @@ class Ambiguous(CurateError):
     """A folder could be read in several ways. The message lists the `curate import` commands to choose from."""
 
 
-def recognize(path: Path, format: str | None = None, grouped: bool = False) -> tuple[str, list[Path], list[str]]:
-    """The format, the truth files and the images. `grouped` says that folders' names are groups, not classes."""
+def recognize(source: Source, grouped: bool = False) -> None:
+    """Fill in the source's files, and its format unless that is given.
+
+    `grouped` says that folders' names are groups, and not classes.
+    """
+    path = source.path
     if not path.is_dir():
+        source.files, source.image_files = [path], [str(path)] * is_image_name(path.name)
         with inputs.blaming(path):
-            format = format or format_of(path) or _by_suffix(path)
-        return format, [path], [str(path)] if is_image_name(path.name) else []
+            _refuse_archive(path)
+            source.format = source.format or format_of(path, source) or _by_suffix(path)
+        return
     names = list(files_under(path))
-    images, others = list(filter(is_image_name, names)), list(map(Path, filterfalse(is_image_name, names)))
-    if format in ("images", "classes"):
-        return format, [], _some(images, path, "images")
-    return *_in_folder(path, others, images, format, grouped), images
+    source.image_files = list(filter(is_image_name, names))
+    others = list(map(Path, filterfalse(is_image_name, names)))
+    if source.format in ("images", "classes"):
+        _some(source.image_files, path, "images", others)
+    else:
+        source.format, source.files = _in_folder(source, others, grouped)
+    source.other_files = others
 
 
-def _in_folder(
-    path: Path, others: list[Path], images: list[str], format: str | None, grouped: bool
-) -> tuple[str, list[Path]]:
-    found, doubtful = _candidates(others)
-    stems = set(map(stem, images)) if others else set()
-    # Plain text files named after images are transcriptions only if the user says so.
-    paired = [file for file in others if file.suffix.lower() == ".txt" and (file.stem in stems or not stems)]
-    if format == "gt-txt":
-        return format, _some(found.get(format, paired), path, "text files")
+def _in_folder(source: Source, others: list[Path], grouped: bool) -> tuple[str, list[Path]]:
+    path, images, format = source.path, source.image_files, source.format or None
+    found, doubtful = _candidates(others, source)
+    stems = source.predicted or (set(map(stem, images)) if others else set())
+    texts = [file for file in others if file.suffix.lower() == ".txt"]
+    paired = [file for file in texts if stem(file.stem) in stems or not (stems or icdar.PREFIX.match(file.name))]
+    if source.predicted and (2 * len(paired) >= len(texts) or not found):
+        paired = [file for file in texts if stem(file.stem) in stems or not icdar.PREFIX.match(file.name)]
+    if format is None and stems and len(paired) >= min(2, len(stems)):
+        found = _without_lookalikes(found, paired)
+    # As truth, plain text files named after images are transcriptions only if the user says so.
+    if format == "gt-txt" or (not format and not found and paired and source.predicted is not None):
+        return "gt-txt", _some(found.get("gt-txt", paired), path, "text files", others)
     if format is None:
         choices = [(name, group) for name, files in found.items() for group in _together(name, files)]
+        if not choices and source.predicted is not None and any(icdar.PREFIX.match(file.name) for file in texts):
+            choices = [("icdar2015", [])]  # The engine found nothing on any image.
         if not choices:
             _refuse_unread(doubtful)
             if paired:
                 start = f"curate import {shlex.quote(str(path))}"
-                texts = (
+                choice = (
                     f"{start} `format='gt-txt'`  # each .txt file holds the text of the image that it is named after"
                 )
-                raise _ambiguous(path, [texts, *[f"{start} `format='images'`  # the images alone"] * bool(images)])
-            return _kind_of_image_folder(path, _some(images, path, "truth files or images"), grouped), []
+                raise _ambiguous(path, [choice, *[f"{start} `format='images'`  # the images alone"] * bool(images)])
+            return _kind_of_image_folder(path, _some(images, path, "truth files or images", others), grouped), []
         if len(choices) > 1:
             raise _ambiguous(path, [_command(path, name, files) for name, files in choices])
         format = choices[0][0]
@@ -73,13 +91,34 @@ def _in_folder(
         files = sorted([*files, *kin])
     elif len(groups := _together(format, files)) > 1:
         raise _ambiguous(path, [_command(path, format, group) for group in groups])
-    return format, _some(files, path, f"files of {about.title}")
+    return format, _some(files, path, f"files of {about.title}", others)
 
 
-def format_of(path: Path) -> str | None:
+def _without_lookalikes(found: dict[str, list[Path]], paired: list[Path]) -> dict[str, list[Path]]:
+    """A transcription may look like a list or a box, as `75001 France` and `10, 42, 68, 53` do.
+
+    A file that is named after an image is no list of others, and is a file of boxes only if most of its like are.
+    """
+    written = {file for file in paired if file.stat().st_size}
+    kept = {}
+    for name, files in found.items():
+        about = registry()[name]
+        outvoted = about.files != "each image" or 2 * len(written.intersection(files)) < len(written)
+        kept[name] = [file for file in files if not (about.sign > Sign.SIGNATURE and outvoted and file in written)]
+    return {name: files for name, files in kept.items() if files}
+
+
+def format_of(path: Path, source: Source | None = None) -> str | None:
     """None for a file that is no truth file; empty for one that may be, but whose start does not show it."""
-    head = Head(path)
+    head = Head(path, source)
     return next((name for name, format in registry().items() if format.recognizes(head)), None if head.root else "")
+
+
+def _refuse_archive(path: Path) -> None:
+    if path.suffix.lower() in _ARCHIVES:
+        raise inputs.Malformed("it is an archive. Unpack it, and give the folder or the file that comes out")
+    if path.suffix.lower() in _OTHER_SCANS:
+        raise inputs.Malformed(f"curate does not read {path.suffix.lower()} scans. Convert them to PNG, JPEG or TIFF")
 
 
 def _by_suffix(path: Path) -> str:
@@ -94,13 +133,13 @@ def _by_suffix(path: Path) -> str:
     )
 
 
-def _candidates(files: list[Path]) -> tuple[dict[str, list[Path]], list[Path]]:
+def _candidates(files: list[Path], source: Source) -> tuple[dict[str, list[Path]], list[Path]]:
     found: dict[str, list[Path]] = {}
     doubtful, suffixes = [], {suffix for format in registry().values() for suffix in format.suffixes}
     for file in files:
         if file.suffix.lower() in suffixes and file.name != manifest.NAME and file.is_file():
             with inputs.blaming(file):
-                format = format_of(file)
+                format = format_of(file, source)
             if format == "" or (format == "table" and not _names_items(file)):
                 doubtful.append(file)
             elif format:
@@ -174,7 +213,9 @@ def _ambiguous(folder: Path, commands: list[str]) -> Ambiguous:
     return Ambiguous(f"{folder} can be read in more than one way. Choose:{listed}")
 
 
-def _some(files: list[T], folder: Path, what: str) -> list[T]:
+def _some(files: list[T], folder: Path, what: str, others: list[Path]) -> list[T]:
     if not files:
-        raise CurateError(f"{folder} holds no {what}.")
+        held = f" It holds {', '.join(by_kind(others))}." if others else ""
+        packed = " Unpack the archives first." * any(file.suffix.lower() in _ARCHIVES for file in others)
+        raise CurateError(f"{folder} holds no {what}.{held}{packed}")
     return files

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from curate.core.geometry import bounds, box_polygon
-from curate.core.records import Polygon, Record, Region, lines_of
+from curate.core.records import Point, Polygon, Record, Region, lines_of
 from curate.formats.inputs import Malformed
 
 MAX_COORDINATE = 1e7
@@ -40,6 +40,17 @@ def sized_box(values: Iterable[Any]) -> Polygon:
     return box_polygon(left, top, left + width, top + height)
 
 
+def rotated(polygon: Polygon, degrees: Any, about: Point | None = None) -> Polygon:
+    """Turned clockwise on the screen about a point; by default, its centre."""
+    (angle,) = map(math.radians, numbers([degrees or 0]))
+    if not angle:
+        return polygon
+    left, top, right, bottom = bounds(polygon)
+    (u, v), cos, sin = about or ((left + right) / 2, (top + bottom) / 2), math.cos(angle), math.sin(angle)
+    turned = ((u + (x - u) * cos - (y - v) * sin, v + (x - u) * sin + (y - v) * cos) for x, y in polygon)
+    return tuple((round(x, 3), round(y, 3)) for x, y in turned)
+
+
 def stated_size(width: Any, height: Any) -> tuple[int, int] | None:
     wide, high = map(round, numbers([width or 0, height or 0]))
     return (wide, high) if wide > 0 and high > 0 else None
@@ -67,8 +78,14 @@ def signed_area(polygon: Polygon) -> float:
 
 
 def clockwise(polygon: Polygon) -> Polygon:
-    """The same outline from the same first point, clockwise on the screen."""
-    return polygon if signed_area(polygon) >= 0 else polygon[:1] + polygon[:0:-1]
+    """The same outline, clockwise on the screen.
+
+    The first corner of a clockwise quadrilateral says which way its text runs. That of a reversed one says nothing.
+    """
+    if signed_area(polygon) >= 0:
+        return polygon
+    turned = polygon[:1] + polygon[:0:-1]
+    return _from_top_left(turned) if len(turned) == 4 else turned
 
 
 def quadrilateral(polygon: Polygon) -> Polygon:
@@ -80,7 +97,10 @@ def quadrilateral(polygon: Polygon) -> Polygon:
     rectangle = shapely.oriented_envelope(shapely.MultiPoint(polygon))
     if rectangle.geom_type != "Polygon":
         return box_polygon(*bounds(polygon))
-    corners = clockwise(tuple(rectangle.exterior.coords[:4]))
+    return _from_top_left(clockwise(tuple(rectangle.exterior.coords[:4])))
+
+
+def _from_top_left(corners: Polygon) -> Polygon:
     # The top edge is the one that runs most nearly to the right.
     first = min(
         range(4), key=lambda i: abs(math.atan2(corners[i - 3][1] - corners[i][1], corners[i - 3][0] - corners[i][0]))
@@ -102,6 +122,7 @@ def size_of(record: Record) -> tuple[int, int]:
 def listed_region(number: int, polygon: Polygon, text: str | None, **flags: Any) -> Region:
     """The nth box of a list. `###` marks one that scoring ignores."""
     attributes = {flag: value for flag, value in flags.items() if value}
+    text = text and text.strip()
     if text == DONT_CARE:
         attributes["ignore"], text = True, None
     return Region(f"r{number}", "word", polygon, text or None, attributes=attributes)

@@ -1,7 +1,7 @@
 """What a format's reader is given, and what it reports beside its records."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,7 +11,7 @@ from typing import Any
 from curate.core.errors import Problem
 from curate.core.records import Record
 from curate.formats.inputs import WRONG_SHAPE, Malformed, cause_of, check_size
-from curate.formats.locate import ImageFinder
+from curate.formats.locate import ImageFinder, stem
 
 
 @dataclass
@@ -27,8 +27,14 @@ class Source:
     encoding: str | None = None
     sheet: str | None = None
     find_images: bool = True
+    predicted: Set[str] | None = None
+    """For predictions, the ids and image stems of the items that they may be about."""
     image_files: list[str] = field(default_factory=list)
     """Every image in the folder."""
+    other_files: list[Path] = field(default_factory=list)
+    """Every other file in it."""
+    dialect: Any = None
+    """What the format has found out about all its files together."""
     records: Iterator[Record] = field(default_factory=lambda: iter(()))
     problems: list[Problem] = field(default_factory=list)
     notes: dict[str, Any] = field(default_factory=dict)
@@ -53,6 +59,9 @@ class Source:
                 self._finders[near] = ImageFinder([], [near, *trees, *above])
         return self._finders[near]
 
+    def forget_finders(self) -> None:
+        self._finders.clear()
+
     def place(self, record: Record, finder: ImageFinder, near: Path | None = None) -> Record:
         """Say where the record's image is, by its `file` or else its id."""
         if not self.find_images:
@@ -71,6 +80,15 @@ class Source:
     @cached_property
     def _root(self) -> str:
         return f"{(self.images or self.folder).absolute()}{os.sep}"
+
+    def knows(self, id: str, listed_in: Path) -> bool:
+        """Whether an id is that of an image, or of an item to be predicted."""
+        if self.predicted is not None:
+            return stem(id) in self.predicted or id in self.predicted
+        try:
+            return bool(self.finder(listed_in).by_id(id))
+        except Malformed:
+            return True
 
     def whole(self, path: Path) -> bytes:
         check_size(path)

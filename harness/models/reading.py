@@ -10,7 +10,7 @@ from pathlib import Path
 from curate.core import progress
 from curate.core.errors import CurateError
 from curate.core.files import written_aside
-from curate.formats.locate import files_under, ids_for, is_image_name
+from curate.formats.locate import files_under, ids_for, is_image_name, unread_files
 from curate.imaging.decode import UnreadableImage, page_sizes, read_bytes, single_pages
 from curate.imaging.picture import Picture, image_key
 from curate.parallel import parallel_map
@@ -80,7 +80,8 @@ def image_files(paths: Sequence[str | Path], draw: str | Path | None = None) -> 
         if path.is_dir():
             found = [file for file in files_under(path) if is_image_name(file) and not file.endswith(".read.png")]
             if not found:
-                raise CurateError(f"{path} holds no PNG, JPEG, TIFF, BMP or WebP images.")
+                held = f" It holds {', '.join(kinds)}." if (kinds := unread_files([path])) else ""
+                raise CurateError(f"{path} holds no PNG, JPEG, TIFF, BMP or WebP images.{held}")
             files += [str(Path(file)) for file in found]
         elif path.exists():
             files.append(str(path))

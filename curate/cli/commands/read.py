@@ -70,7 +70,7 @@ def command(
     be opened gets a row that says why, and the exit status is 2. If it is interrupted, the next run goes on
     from what was read.
     """
-    from curate.formats.locate import is_image_name
+    from curate.formats.locate import is_image_name, unread_files
     from harness.models import find_model, read_files
     from harness.stages.lexicon import read_lexicon
 
@@ -86,6 +86,8 @@ def command(
         mail={option: value for option, value in mail.items() if value is not None} | {"full_text": not routing_only},
     )
     problems: list[Problem] = []
+    if unread := unread_files(paths):
+        note(f"Files not read: {', '.join(unread)}.")
 
     def rows() -> Iterator[tuple[Any, ...]]:
         for result in read_files(model, paths, draw):

@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING, Any
 from curate.core.errors import BadRows, CurateError, Problem
 from curate.core.progress import track
 from curate.core.records import TRUTH_FIELDS, Record, Region, lines_of
-from curate.formats import Source, icdar, read_truth
+from curate.formats import Source, read_truth
 from curate.formats.frames import frame_of
 from curate.formats.locate import page_id, stem
-from curate.formats.recognize import Ambiguous, format_of
+from curate.formats.recognize import Ambiguous
 from harness.evaluation.runs.data import Candidate, Truth, page_text, predicted_fields
 from harness.evaluation.runs.granularity import FlatBoxes
 from harness.evaluation.runs.spool import Readings, values_of
@@ -53,9 +53,10 @@ def read_predictions(
 
     `each` is shown every matched record with its item's id, for what a Reading has no place for.
     """
-    options["format"] = options.get("format") or _evident(Path(path))
+    _refuse_empty(Path(path))
+    known = {name for candidate in candidates for name in (candidate.id, stem(candidate.file or candidate.id))}
     try:
-        source = read_truth(path, find_images=False, **options)
+        source = read_truth(path, find_images=False, predicted=known, **options)
     except Ambiguous as error:
         # Following the advice for truth would import the predictions as truth.
         raise CurateError(str(error).replace("curate import ", "`predictions=` ").replace(" && ", " or ")) from None
@@ -106,16 +107,10 @@ def read_frame(frame: "pd.DataFrame", *arguments: Any, **options: Any) -> Predic
         return read_predictions(Path(folder, "predictions.csv"), *arguments, **options)
 
 
-def _evident(path: Path) -> str | None:
-    """The format of a folder of `.txt` files that `import` would ask about: as predictions, they can be one thing."""
+def _refuse_empty(path: Path) -> None:
     files = [file for file in path.glob("*") if file.exists() and not file.name.startswith(".")]
     if files and not any(file.suffix.lower() == ".txt" or file.is_dir() or file.stat().st_size for file in files):
         raise CurateError(f"Every file in {path} is empty, such as {min(files).name}. Did the engine run?")
-    if not files or not all(file.is_file() and file.suffix.lower() == ".txt" for file in files):
-        return None
-    if all(icdar.PREFIX.match(file.name) and not file.stat().st_size for file in files):
-        return "icdar2015"
-    return None if any(icdar.PREFIX.match(file.name) or format_of(file) for file in files) else "gt-txt"
 
 
 def _without_empty_files(source: Source) -> list[str]:

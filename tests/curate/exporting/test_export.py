@@ -119,7 +119,7 @@ def test_boxes_and_texts_come_back_exactly(tmp_path_factory, format, pages):
         )
     writer.close()
     back = [[(bounds(region.polygon), text) for region, text in lines_of(r.regions)] for r in read_back(folder)]
-    assert back == pages
+    assert back == [[(box, text.strip()) for box, text in page] for page in pages]
 
 
 @pytest.mark.parametrize("format", [*BOXED, "paddle-rec", "gt-txt", "classes"])

@@ -1,6 +1,7 @@
 """PAGE and ALTO: reading them, and patching them so that only the corrections change."""
 
 import difflib
+import re
 from dataclasses import replace
 
 import pytest
@@ -198,3 +199,119 @@ def test_hostile_or_misfitting_xml_is_refused(load, tmp_path):
     load(ALTO[:-20], "not well-formed")
     load(ALTO.replace(b'HPOS="100"', b'HPOS="NaN"'), "not a number")
     load(ALTO.replace(b'HEIGHT="200"', b'HEIGHT="900"'), "drawn on an image of 400 x 900")
+
+
+def alto_of(body, order=""):
+    layout = f"<Layout><Page><PrintSpace>{body}</PrintSpace></Page></Layout>"
+    return f'<alto xmlns="{alto.NAMESPACE}">{order}{layout}</alto>'.encode()
+
+
+def alto_block(id, *lines):
+    return (
+        f'<TextBlock ID="{id}">'
+        + "".join(f'<TextLine ID="{n}"><String CONTENT="{n}"/></TextLine>' for n in lines)
+        + "</TextBlock>"
+    )
+
+
+def order_of(*ids):
+    return (
+        "<ReadingOrder><OrderedGroup>"
+        + "".join(f'<ElementRef REF="{id}"/>' for id in ids)
+        + "</OrderedGroup></ReadingOrder>"
+    )
+
+
+BY_LINES = alto_of(alto_block("b2", "c") + alto_block("b1", "b", "a"), order_of("a", "b", "c"))
+COMPOSED = alto_of(
+    f'{alto_block("b2", "c")}<ComposedBlock ID="k">{alto_block("b1", "a", "b")}</ComposedBlock>', order_of("k", "b2")
+)
+
+
+def page_of(body):
+    return f'<PcGts xmlns="{page.NAMESPACE}"><Page imageFilename="a.png">{body}</Page></PcGts>'.encode()
+
+
+def said(text):
+    return f"<TextEquiv><Unicode>{text}</Unicode></TextEquiv>"
+
+
+def page_lines(mark):
+    lines = (
+        f'<TextLine id="{n}" {mark.replace("N", str(i))}>{said(n)}</TextLine>'
+        for i, n in [(10, "c"), (9, "b"), (0, "a")]
+    )
+    return page_of(f'<TextRegion id="b1">{"".join(lines)}</TextRegion>')
+
+
+@pytest.mark.parametrize(
+    ("module", "source"),
+    [
+        (alto, BY_LINES),
+        (alto, COMPOSED),
+        (page, page_lines('index="N"')),
+        (page, page_lines('custom="readingOrder {index:N;}"')),
+    ],
+)
+def test_the_stated_order_is_read_kept_and_corrected(load, module, source):
+    record = load(source)
+    assert (text_of(record), module.to_xml(record)) == ("a\nb\nc", source)
+    block, a, b, *rest = record.regions
+    assert text_of(load(module.to_xml(replace(record, regions=[block, b, a, *rest])))) == "b\na\nc"
+    assert b'"b"' not in module.to_xml(replace(record, regions=[block, a, *rest]))
+
+
+def test_an_order_that_goes_to_and_fro_between_blocks_is_not_scored(load):
+    record = load(alto_of(alto_block("b1", "a", "c") + alto_block("b2", "b"), order_of("a", "b", "c")))
+    assert [r.attributes for r in record.regions if r.kind == "block"] == [{"unordered": True}] * 2
+
+
+@pytest.mark.parametrize(
+    ("change", "whole"),
+    [
+        ({"l1": {"text": "die (Zei-"}}, ["Zeitung"] * 2),
+        ({"w3": {"text": "tungen),"}}, ["Zoitungen"] * 2),
+        ({"l1": {"text": "der (Zoi-"}}, ["Zoitung"] * 2),
+        ({"w2": {"text": "Zoo"}}, []),
+    ],
+)
+def test_a_correction_reaches_both_halves_of_a_hyphenated_word(load, change, whole):
+    first = '<String ID="w1" CONTENT="die"/><SP/>'
+    first += '<String ID="w2" CONTENT="(Zoi" SUBS_TYPE="HypPart1" SUBS_CONTENT="Zoitung"/>'
+    second = '<String ID="w3" CONTENT="tung)," SUBS_TYPE="HypPart2" SUBS_CONTENT="Zoitung"/>'
+    body = f'<TextBlock><TextLine ID="l1">{first}<HYP CONTENT="-"/></TextLine><TextLine>{second}</TextLine></TextBlock>'
+    assert markup.parse(alto.to_xml(edited(load(alto_of(body)), **change))).xpath("//@SUBS_CONTENT") == whole
+
+
+@pytest.mark.parametrize("text", ["Lima, Peru.", "Lima; Perú.", "Lima , Peru!", "Lima Peru"])
+def test_alto_strings_are_spaced_only_where_the_file_says(load, text):
+    words = [f'<String ID="w{n}" CONTENT="{word}"/>' for n, word in enumerate(["Lima", ",", "Peru", "."])]
+    source = alto_of('<TextBlock><TextLine ID="l">{}{}<SP/>{}{}</TextLine></TextBlock>'.format(*words))
+    record = load(source)
+    assert (text_of(record), alto.to_xml(record)) == ("Lima, Peru.", source)
+    assert text_of(load(alto.to_xml(edited(record, l={"text": text})))) == text
+    assert text_of(load(source.replace(b"<SP/>", b""))) == "Lima , Peru ."
+
+
+@pytest.mark.parametrize(
+    ("text", "tagged"),
+    [
+        ("An den Dr. Lima", ["Dr.", "Lima"]),
+        ("An Dr. Land Lima", ["Dr.", "Lima"]),
+        ("An Drs. de Limas", ["Drs.", "Limas"]),
+        ("An Lima", ["Lima"]),
+    ],
+)
+def test_transkribus_tags_follow_their_words(load, text, tagged):
+    custom = "readingOrder {index:0;} abbrev {offset:3; length:3; expansion:Doktor;} place {offset:7; length:4;}"
+    source = page_of(f'<TextRegion><TextLine id="l" custom="{custom}">{said("An Dr. Lima")}</TextLine></TextRegion>')
+    spans = re.findall(rb"offset:(\d+); length:(\d+)", page.to_xml(edited(load(source), l={"text": text})))
+    assert [text[int(start) :][: int(length)] for start, length in spans] == tagged
+
+
+def test_a_correction_reaches_every_block_around_it_and_indentation_is_no_text(load):
+    line = f'<TextLine><Word id="w">{said(" Pero ")}</Word></TextLine>'
+    source = page_of(f"<TextRegion><TextRegion>{line}{said('Pero')}</TextRegion>{said('Pero')}</TextRegion>")
+    record = load(source)
+    assert (text_of(record), page.to_xml(record)) == ("Pero", source)
+    assert page.to_xml(edited(record, w={"text": "Peru"})).count(b">Peru<") == 3

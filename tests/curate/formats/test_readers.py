@@ -13,23 +13,6 @@ QUAD = "1,1,9,1,9,5,1,5,PERU\n"
 TSV = "level\tpage_num\tblock_num\tpar_num\tline_num\tword_num\tleft\ttop\twidth\theight\tconf\ttext\n"
 
 
-@pytest.fixture
-def folder(tmp_path):
-    """Makes a folder from {path: text, JSON value or image size}."""
-
-    def make(files):
-        for name, content in files.items():
-            path = tmp_path / "set" / name
-            path.parent.mkdir(parents=True, exist_ok=True)
-            if isinstance(content, tuple):
-                Image.new("L", content, 255).save(path)
-            else:
-                path.write_bytes((content if isinstance(content, str) else json.dumps(content)).encode())
-        return tmp_path / "set"
-
-    return make
-
-
 def read(path, expected, **options):
     source = read_truth(path, **options)
     records = list(source.records)
