@@ -13,7 +13,6 @@ from curate.imaging.picture import Picture
 
 EDGES = ("top", "bottom", "left", "right")
 MAX_SIDE = 1200
-MIN_CONTRAST = 24
 CUT_STROKES = 3
 PRINTED_PIXELS = 2
 # Where more images than this have ink at an edge, tight cropping is how the set is made.
@@ -54,8 +53,7 @@ def find(context: AuditContext) -> Iterator[Finding]:
 
 def survey(picture: Picture) -> Arrays:
     """Whether it decodes, how many marks are larger than dust, and how many strokes each edge cuts."""
-    import cv2
-
+    from curate.imaging.binarization import binarize
     from curate.imaging.components import HEIGHT, WIDTH, components, select
     from curate.imaging.raster import scaled
 
@@ -64,12 +62,7 @@ def survey(picture: Picture) -> Arrays:
     except UnreadableImage:
         return {"counts": np.zeros(2 + len(EDGES), np.int32)}
     pixels = scaled(pixels, min(1, MAX_SIDE / max(pixels.shape)))
-    # Measured against the paper nearby, so that shading is not ink, and ink of either polarity is.
-    window = min(51, max(pixels.shape) | 1)
-    contrast = cv2.absdiff(pixels, cv2.medianBlur(pixels, max(3, window)))
-    grain = float(np.median(contrast[::3, ::3]))
-    ink = (contrast > max(MIN_CONTRAST, 6 * grain)).astype(np.uint8)
-    labels, stats = components(ink)
+    labels, stats = components(binarize(pixels).mask)
     widths, heights = stats[:, WIDTH], stats[:, HEIGHT]
     is_mark = np.maximum(widths, heights) >= np.clip(min(pixels.shape) / 8, 3, 7)
     # Rules, frames and cancellation lines run off the edge by design.

@@ -7,6 +7,8 @@ from typing import Any, Literal
 Point = tuple[float, float]
 Polygon = tuple[Point, ...]
 Box = tuple[float, float, float, float]
+Outline = tuple[Polygon, Polygon]
+"""A polygon and its baseline, which together say what is cut out for a region."""
 RegionKind = Literal["block", "line", "word", "glyph", "object"]
 
 TRUTH_FIELDS = ("country", "label", "text")
@@ -30,6 +32,10 @@ class Region:
     baseline: Polygon = ()
     confidence: float | None = None
     attributes: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def outline(self) -> Outline:
+        return self.polygon, self.baseline
 
 
 @dataclass(slots=True)

@@ -7,7 +7,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from curate.duplicates.ink import Ink
+from curate.duplicates.stroke_map import StrokeMap
 from curate.imaging.components import components
 
 MIN_MATCHES = 3
@@ -83,7 +83,7 @@ class Overlay:
         return float(area[marks].sum() / np.count_nonzero(inked))
 
 
-def by_features(first: Ink, second: Ink) -> Overlay | None:
+def by_features(first: StrokeMap, second: StrokeMap) -> Overlay | None:
     """Aligned by matching features, at any angle. None if too few agree."""
     (here, ours), (there, theirs) = first.features, second.features
     if min(len(ours), len(theirs)) < MIN_MATCHES:
@@ -100,7 +100,7 @@ def by_features(first: Ink, second: Ink) -> Overlay | None:
     return _overlay(first, second, onto)
 
 
-def by_moments(first: Ink, second: Ink) -> list[Overlay]:
+def by_moments(first: StrokeMap, second: StrokeMap) -> list[Overlay]:
     """Aligned by their centres and spreads: upright, upside down, or both ways if the ink fits about as well."""
     (x, y, radius), (u, v, other_radius) = first.spread, second.spread
     scales = other_radius / radius, -other_radius / radius
@@ -111,7 +111,7 @@ def by_moments(first: Ink, second: Ink) -> list[Overlay]:
     return [_overlay(first, second, onto) for onto, misfit in zip(ways, misfits, strict=True) if misfit <= worst]
 
 
-def _overlay(first: Ink, second: Ink, onto: np.ndarray) -> Overlay:
+def _overlay(first: StrokeMap, second: StrokeMap, onto: np.ndarray) -> Overlay:
     """In the coarser one's frame. `onto` takes the first's points to the second's."""
     scale = float(np.hypot(*onto[0, :2]))
     if scale < 1:
@@ -133,7 +133,7 @@ def _overlay(first: Ink, second: Ink, onto: np.ndarray) -> Overlay:
     return Overlay(frame, moved, common, stroke, covered, float(np.degrees(np.arctan2(onto[1, 0], onto[0, 0]))))
 
 
-def _refined(first: Ink, second: Ink, onto: np.ndarray, scale: float) -> np.ndarray:
+def _refined(first: StrokeMap, second: StrokeMap, onto: np.ndarray, scale: float) -> np.ndarray:
     """`onto`, polished by maximizing the correlation of softened copies. It stays if that fails or distorts."""
     step = max(1, int((first.darkness.size / REFINED_PIXELS) ** 0.5))
     sigma = max(0.5 * first.stroke, 0.6 * step)

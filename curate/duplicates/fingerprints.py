@@ -6,7 +6,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from curate.duplicates.ink import NO_FEATURES, Ink, ink_of
+from curate.duplicates.stroke_map import NO_FEATURES, StrokeMap, stroke_map
 from curate.imaging.decode import UnreadableImage
 from curate.imaging.picture import Picture
 
@@ -33,7 +33,7 @@ def fingerprint(picture: Picture) -> dict[str, np.ndarray]:
         pixels = picture.gray()
     except UnreadableImage:
         return {}
-    ink = ink_of(pixels)
+    ink = stroke_map(pixels)
     if ink is None and cv2.meanStdDev(pixels)[1].item() < BLANK_SPREAD:
         return {}
     digest = hashlib.sha256(repr(pixels.shape).encode())
@@ -70,13 +70,13 @@ def _hashing() -> tuple[np.ndarray, np.ndarray]:
             heading = random.uniform(0, 7) + random.normal(0, 0.7, 14).cumsum()
             path = start + stride * np.column_stack([np.cos(heading), np.sin(heading)]).cumsum(axis=0)
             cv2.polylines(page, [path.astype(np.int32)], False, 255, 1, cv2.LINE_AA)
-        descriptors.append(Ink(page, 0.7).features[1])
+        descriptors.append(StrokeMap(page, 0.7).features[1])
     centre = np.vstack(descriptors).mean(axis=0)
     directions = random.normal(size=(128, TABLES * HASHES_PER_CODE * DIRECTIONS)).astype(np.float32)
     return centre, directions / np.linalg.norm(directions, axis=0)
 
 
-def _shape(ink: Ink) -> np.ndarray:
+def _shape(ink: StrokeMap) -> np.ndarray:
     """The low frequencies of the ink, centred and scaled by its moments."""
     x, y, radius = ink.spread
     scale = THUMBNAIL / (4.4 * radius)

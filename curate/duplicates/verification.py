@@ -6,7 +6,7 @@ from itertools import combinations
 
 from curate.duplicates.alignment import Overlay, by_features, by_moments
 from curate.duplicates.fingerprints import SHORT
-from curate.duplicates.ink import Ink, ink_of
+from curate.duplicates.stroke_map import StrokeMap, stroke_map
 from curate.imaging.picture import Picture
 
 # The part that both images show must hold these shares of the one's ink and of the other's.
@@ -124,7 +124,7 @@ class _Bench:
         far = [candidate for candidate in candidates if candidate not in close]
         return bool(close) and not (far and max(residue, *close) < LOOK_ALIKE_RATIO / 1.5 * min(far))
 
-    def _inks(self, *images: str) -> list[Ink]:
+    def _inks(self, *images: str) -> list[StrokeMap]:
         return list(filter(None, map(self.ink, images)))
 
     def _overlay(self, first: str, second: str) -> Overlay | None:
@@ -142,9 +142,9 @@ class _Bench:
 
 
 @lru_cache(maxsize=16)
-def _ink(picture: Picture) -> Ink | None:
+def _ink(picture: Picture) -> StrokeMap | None:
     """Among forms, case after case has the same witnesses."""
-    return ink_of(picture.gray()) if picture.data else None
+    return stroke_map(picture.gray()) if picture.data else None
 
 
 def _how(overlay: Overlay) -> str:

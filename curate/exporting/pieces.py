@@ -52,7 +52,7 @@ def png(pixels: Any) -> bytes:
 def _crops(job: Job, picture: Picture) -> list[Piece]:
     import numpy as np
 
-    from curate.imaging.crops import cut_out
+    from curate.imaging.crops import baselines_of, cut_out
 
     record = job.record
     wanted = _transcribed(record.regions or [], str(job.crops), job.lost)
@@ -60,9 +60,9 @@ def _crops(job: Job, picture: Picture) -> list[Piece]:
         job.lost[f"items with no transcribed {job.crops}"] += 1
         return []
     pixels = picture.gray() if picture.recipe else np.asarray(decode(picture.data, picture.page))
-    pieces = []
+    pieces, baselines = [], baselines_of(record.regions or [])
     for region, text in wanted:
-        crop = cut_out(pixels, region.polygon)
+        crop = cut_out(pixels, region.polygon, baselines[region.id])
         groups = {"document": record.id} | record.groups
         # A crop is an item of its own, which must never be merged into the one that it came from.
         cut = Record(record.id, fields={"text": text}, groups=groups, parent=record.parent, size=crop.shape[1::-1])

@@ -13,6 +13,10 @@ if TYPE_CHECKING:
     import numpy as np
 
 
+FLAT = 48
+"""A range of greys that is too narrow to hold clear writing."""
+
+
 @dataclass(frozen=True, slots=True)
 class Picture:
     """An original or a view, still encoded, so that it is cheap to send to a worker."""
@@ -34,6 +38,9 @@ class Picture:
         import numpy as np
 
         pixels = np.asarray(decode(self.data, self.page, gray=True))
+        if np.ptp(pixels[::3, ::3]) < FLAT and (colours := decode(self.data, self.page)).mode == "RGB":
+            # Ink may differ from its paper in hue alone, and then shows best in one channel.
+            pixels = max((pixels, *map(np.asarray, colours.split())), key=np.std)
         if not self.recipe:
             return pixels
         from curate.imaging.distortions.rendering import render

@@ -1,4 +1,4 @@
-"""Grey pixels at another size, or the right way round."""
+"""Grey pixels at another size, and their histogram."""
 
 import cv2
 import numpy as np
@@ -21,11 +21,21 @@ def reduced(pixels: np.ndarray, most_pixels: int) -> tuple[np.ndarray, int]:
     return scaled(pixels[:height, :width], 1 / factor), factor
 
 
-def dark_on_light(pixels: np.ndarray) -> tuple[np.ndarray, int, bool]:
-    """The pixels with ink darker than paper, the paper's grey, and whether that took inverting them."""
-    pixels = np.ascontiguousarray(pixels)
-    counts = cv2.calcHist([pixels], [0], None, [256], [0, 256]).ravel().astype(float).cumsum()
-    darkest, paper, lightest = np.searchsorted(counts, counts[-1] * np.array([0.002, 0.5, 0.998])).tolist()
-    if paper < 128 and lightest - paper > paper - darkest:
-        return ~pixels, 255 - paper, True
-    return pixels, paper, False
+def resized(pixels: np.ndarray, width: float, height: float) -> np.ndarray:
+    size = max(1, round(width)), max(1, round(height))
+    return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if size[1] < len(pixels) else cv2.INTER_CUBIC)
+
+
+def histogram(pixels: np.ndarray) -> np.ndarray:
+    return cv2.calcHist([pixels], [0], None, [256], [0, 256]).ravel().astype(float)
+
+
+def quantiles(counts: np.ndarray, *shares: float) -> list[int]:
+    """The grey levels of a histogram below which these shares of it lie."""
+    total = counts.cumsum()
+    return total.searchsorted(total[-1] * np.array(shares)).tolist()
+
+
+def sides_of(pixels: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The top and bottom rows, and the left and right columns."""
+    return pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]

@@ -15,7 +15,23 @@ RING_SIZE, RING_SHOWN, RING_INKED = 2.0, 0.35, 0.85
 MOST_RINGS, RING_TRIES = 6, 150
 
 
+def straight_rules(darkness: np.ndarray, length: float) -> np.ndarray:
+    """What runs level for so many pixels, give or take one up or down. `darkness` is a mask, or grey with paper 0."""
+    bar = np.ones((1, int(length) | 1), np.uint8)
+    return cv2.morphologyEx(grown(darkness, 1, 3), cv2.MORPH_OPEN, bar, borderValue=0)
+
+
+def without_rules(pixels: np.ndarray) -> np.ndarray:
+    """A line's crop, dark on white, without long thin level lines, but with the strokes that cross them."""
+    height, width = pixels.shape
+    if width < 2 * height or (rules := ~straight_rules(~pixels, max(height, 32))).min() >= 225:
+        return pixels
+    bridged = cv2.morphologyEx(pixels, cv2.MORPH_CLOSE, np.ones((max(3, height // 18) | 1, 1), np.uint8))
+    return np.where((rules < 225) & (cv2.subtract(rules, pixels) < 70), bridged, pixels)
+
+
 def rules_in(labels: np.ndarray, stats: np.ndarray, height: float) -> np.ndarray:
+    """Lines among an image's components, straight or wavy, beside writing of this height."""
     rules = np.zeros(labels.shape, np.uint8)
     wide = stats[:, WIDTH] >= RULE_LENGTH * height
     if not wide.any():
@@ -34,8 +50,7 @@ def rules_in(labels: np.ndarray, stats: np.ndarray, height: float) -> np.ndarray
     thin = long & (thickness <= np.median(thickness[long]) + 1)
     # A flowing hand passes that test too. A mark also runs clear of all letters for a stretch, or dead straight.
     clear = _longest_paths(np.where(thin, np.float32(1), -np.inf)) >= CLEAR_LENGTH * height
-    bar = np.ones((1, int(RULE_LENGTH * height)), np.uint8)
-    straight = cv2.erode(grown(ink, 1, 3), bar, borderValue=0) > 0
+    straight = straight_rules(ink, RULE_LENGTH * height) > 0
     pieces = labels[top:bottom, left:right]
     marks = np.bincount(pieces[thin & (clear | straight)], minlength=len(stats) + 1)[1:] > 0
     rules[top:bottom, left:right] = select(pieces, marks) & thin

@@ -75,7 +75,7 @@ def _thumbnail(store: Store, finding: Finding) -> str:
         return ""
     for region in record.regions or ():
         if region.id == finding.region and region.polygon:
-            pixels = cut_out(pixels, region.polygon)
+            pixels = cut_out(pixels, *region.outline)
     image = Image.fromarray(pixels)
     image.thumbnail(THUMBNAIL)
     return f'<img alt="" src="data:image/png;base64,{base64.b64encode(encode(image)).decode()}">'

@@ -8,11 +8,13 @@ from random import Random
 import cv2
 import numpy as np
 
+from curate.imaging.binarization import binarize
+from curate.imaging.components import pen_width
 from curate.imaging.distortions.effects import EFFECT_FUNCTIONS
 from curate.imaging.distortions.motion import Motion
 from curate.imaging.distortions.recipe import OPERATIONS, Recipe, Step, as_recipe, check_operation
 from curate.imaging.picture import Picture
-from curate.imaging.raster import dark_on_light
+from curate.imaging.polarity import paper_of
 
 # How often each operation is part of a view, in the order in which they apply.
 PROBABILITIES = {
@@ -35,20 +37,17 @@ FAINTEST_INK = 24
 FADED_SHARE = 0.02
 
 
-class Ink:
+class Original:
     """What must be known of an original to choose operations for it and to tell whether they lose ink."""
 
     def __init__(self, pixels: np.ndarray) -> None:
-        self.pixels, self.paper, _ = dark_on_light(pixels)
+        found = binarize(pixels)
+        self.pixels, self.paper, self.mask = found.pixels, paper_of(found.pixels), found.mask
         self.size = pixels.shape[1], pixels.shape[0]
-        threshold = cv2.threshold(self.pixels, 0, 255, cv2.THRESH_OTSU)[0]
-        mask = (self.pixels <= min(threshold, self.paper - FAINTEST_INK)).view(np.uint8)
-        outlines = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
+        outlines = cv2.findContours(self.mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
         self.hull = cv2.convexHull(np.vstack(outlines))[:, 0] + 0.5 if outlines else np.empty((0, 2))
-        self.depth = self.paper - cv2.mean(self.pixels, mask)[0] if outlines else 0.0
-        length = sum(cv2.arcLength(outline, True) for outline in outlines) / 2
-        self.stroke = float(np.clip(cv2.countNonZero(mask) / max(length, 1), 1, min(self.size) / 6 + 1))
-        self.mask = mask
+        self.depth = max(0.0, self.paper - cv2.mean(self.pixels, self.mask)[0]) if outlines else 0.0
+        self.stroke = min(pen_width(self.mask), min(self.size) / 6 + 1)
 
     def leaves_canvas(self, recipe: Recipe) -> bool:
         if recipe.grow:
@@ -76,8 +75,8 @@ class Ink:
 
 def loses_ink(pixels: np.ndarray, recipe: Recipe | str) -> bool:
     """Whether the view would push ink off its canvas, or thin, blur or pale some of it away."""
-    ink, recipe = Ink(pixels), as_recipe(recipe)
-    return ink.leaves_canvas(recipe) or ink.fades(recipe)
+    original, recipe = Original(pixels), as_recipe(recipe)
+    return original.leaves_canvas(recipe) or original.fades(recipe)
 
 
 def draw_recipes(
@@ -90,17 +89,17 @@ def draw_recipes(
     """
     for name in operations:
         check_operation(name)
-    ink = Ink(pixels)
+    original = Original(pixels)
     names = [name for name in PROBABILITIES if name in (operations or OPERATIONS)]
     recipes = []
     for number in range(count):
         random = Random(hashlib.sha256(repr((seed, number)).encode()).digest())
         for _ in range(ATTEMPTS):
             chosen = [name for name in names if random.random() < PROBABILITIES[name]] or [random.choice(names)]
-            recipe = Recipe(tuple(_step(name, ink, random) for name in chosen), random.getrandbits(32), grow)
-            if ink.leaves_canvas(recipe):
+            recipe = Recipe(tuple(_step(name, original, random) for name in chosen), random.getrandbits(32), grow)
+            if original.leaves_canvas(recipe):
                 recipe = replace(recipe, grow=True)
-            if not ink.fades(recipe):
+            if not original.fades(recipe):
                 recipes.append(recipe)
                 break
     return recipes
@@ -114,13 +113,13 @@ def random_views(
     return [replace(picture, recipe=str(recipe)) for recipe in recipes]
 
 
-def _step(name: str, ink: Ink, random: Random) -> Step:
+def _step(name: str, original: Original, random: Random) -> Step:
     def around(limit: float, centre: float = 0) -> float:
         return centre + random.uniform(-limit, limit)
 
-    width, height = ink.size
+    width, height = original.size
     # A lone character can turn further than a long line or a page before it looks unlike its kind.
-    lone = max(ink.size) < 20 * ink.stroke
+    lone = max(original.size) < 20 * original.stroke
     numbers: tuple[float, ...]
     match name:
         case "scale":
@@ -131,23 +130,23 @@ def _step(name: str, ink: Ink, random: Random) -> Step:
         case "rotate":
             numbers = (around(10 if lone else min(3, 8 * height / width)),)
         case "shift":
-            reach = max(1, round(0.07 * min(ink.size)))
+            reach = max(1, round(0.07 * min(original.size)))
             numbers = random.randint(-reach, reach), random.choice((-1, 1)) * random.randint(1, reach)
         case "elastic":
-            wavelength = ink.stroke * random.uniform(10, 20)
+            wavelength = original.stroke * random.uniform(10, 20)
             numbers = wavelength * random.uniform(0.03, 0.06), wavelength
         case "stroke":
-            numbers = (ink.stroke * random.choice((-0.8, 1)) * random.uniform(0.08, 0.22),)
+            numbers = (original.stroke * random.choice((-0.8, 1)) * random.uniform(0.08, 0.22),)
         case "blur":
-            numbers = (max(0.4, ink.stroke * random.uniform(0.12, 0.28)),)
+            numbers = (max(0.4, original.stroke * random.uniform(0.12, 0.28)),)
         case "contrast":
             numbers = (random.uniform(0.55, 1.3),)
         case "background":
-            numbers = (random.uniform(0.15, 0.4) * max(ink.depth, FAINTEST_INK) / 255,)
+            numbers = (random.uniform(0.15, 0.4) * max(original.depth, FAINTEST_INK) / 255,)
         case "postmark":
             numbers = (random.uniform(0.2, 0.45),)
         case "noise":
-            numbers = (max(2, round(ink.depth * random.uniform(0.03, 0.12))),)
+            numbers = (max(2, round(original.depth * random.uniform(0.03, 0.12))),)
         case _:
             numbers = (random.randint(35, 85),)
     return name, tuple(round(number, 3) for number in numbers)

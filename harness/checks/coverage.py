@@ -10,10 +10,10 @@ from curate.audit.contract import LISTED, AuditContext, Finding, NotApplicable
 from curate.cache import Arrays, pack_json, unpack_json
 from curate.core.geometry import as_polygon, bounds
 from curate.core.records import Polygon, Record, Region
+from curate.imaging.ink import Survey, survey
 from curate.parallel import batched
 from harness.checks.legibility import legible, per_image
 from harness.stages.neural import pretrained
-from harness.stages.neural.ink import Ink, survey
 
 PAGES_AT_ONCE = 500
 # In letter heights: how far writing may stick out of its region, and how much of it makes a word.
@@ -79,7 +79,7 @@ def _look(image: np.ndarray, outlines: str) -> Arrays:
     return {"lines": pack_json(lines)}
 
 
-def _loose_writing(ink: Ink, outlines: list[np.ndarray]) -> np.ndarray | None:
+def _loose_writing(ink: Survey, outlines: list[np.ndarray]) -> np.ndarray | None:
     """The image with nothing but the marks that no outline covers, or None if those could not make a word."""
     size = ink.letter_height
     covered = np.zeros_like(ink.small)

@@ -9,13 +9,13 @@ from curate.audit.contract import LISTED, AuditContext, Finding, NotApplicable
 from curate.cache import Arrays, recall, remember
 from curate.core.cache_keys import cache_key
 from curate.core.records import text_of
+from curate.imaging.ink import Survey, survey
 from curate.parallel import batched
 from curate.store import Store
 from harness.checks.legibility import is_latin, legible, per_image
 from harness.mail.routing.stored import evidence_in, mail_records
 from harness.models.training import kind_of
 from harness.stages.neural.feature_store import FeatureStore
-from harness.stages.neural.ink import Ink, survey
 
 # In letter heights, to either side of a window's middle.
 ACROSS, DOWN = 5.0, 1.2
@@ -113,7 +113,7 @@ def _sure_letters(probabilities: np.ndarray) -> float:
     return float((probabilities - GUESSED).clip(0).sum() / (1 - GUESSED))
 
 
-def _windows(ink: Ink) -> Iterator[np.ndarray]:
+def _windows(ink: Survey) -> Iterator[np.ndarray]:
     """Pieces of lines that do not overlap, those with the most letters in a row first."""
     size = ink.letter_height
     marks = ink.marks[ink.marks[:, 3] < 2 * DOWN * size]

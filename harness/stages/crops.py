@@ -17,7 +17,7 @@ def whole(image: np.ndarray) -> Region:
 
 
 def cut(image: np.ndarray, region: Region) -> Crop:
-    return Crop(region, cut_out(image, region.polygon))
+    return Crop(region, cut_out(image, *region.outline))
 
 
 def frames_of(polygons: Iterable[Polygon]) -> np.ndarray:

@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from curate.imaging.ink import analyse
-from harness.stages.address_lines import line_outlines
+from curate.imaging.ink import analyse, survey
+from curate.imaging.lines import line_outlines
 from harness.stages.crops import frames_of
 from harness.stages.neural import TextDetector
-from harness.stages.neural.ink import survey
 from harness.stages.order import LineOrder
 from harness.stages.protocols import InputKind
 

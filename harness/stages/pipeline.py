@@ -83,7 +83,7 @@ def _line_regions(name: str, line: Line) -> list[Region]:
     polygon = as_polygon(points if len(line) == 1 or not points else frame_of(as_polygon(points)))
     regions = [Region(name, "line", polygon, _text(line), confidence=prod(read.confidence for _, read in line))]
     for crop, read in line:
-        frame = frame_of(crop.region.polygon) if crop.region.polygon else None
+        frame = frame_of(*crop.region.outline) if crop.region.polygon else None
         spans = read.spans or [(at / len(read.text), (at + 1) / len(read.text)) for at in range(len(read.text))]
         words = list(re.finditer(r"\S+", read.text))
         for found in words:

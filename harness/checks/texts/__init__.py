@@ -58,12 +58,12 @@ def find(context: AuditContext) -> Iterator[Finding]:
         context.note("Some doubted texts hold brackets. If those are markup, declare it with `curate conventions`.")
     turned = _upside_down(context, written, found)
     foreign = 0
-    for finding, text, judgement in zip(found, texts, judged, strict=True):
+    for entry, finding, text, judgement in zip(written, found, texts, judged, strict=True):
         if not (
             is_latin(text) or judgement.confidence >= np.log(CONFIDENT) or scorer.reader_of(finding.id).has_learnt(text)
         ):
             foreign += 1
-        elif finding.id not in turned:
+        elif entry.has_baseline or finding.id not in turned:
             yield finding
     if foreign:
         context.note(f"Texts not judged, since there are too few in their script to learn it: {foreign:,}.")

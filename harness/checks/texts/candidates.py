@@ -9,7 +9,7 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein, Postfix, Prefix
 
 from curate.cache import Arrays, pack_json, unpack_json
-from curate.core.records import Polygon
+from curate.core.records import Outline, Polygon
 from curate.core.text import Normalization, differences
 from harness.checks.texts.entries import Writing
 from harness.checks.texts.error_model import ErrorKind, error_between, with_error
@@ -82,7 +82,7 @@ def judgement_arrays(reader: Reader, stored: str | None, writing: Writing) -> Ar
         confidence,
         float(worth.max() - scorer.likelihood[text] - language.score(text)),
         found[0].texts,
-        _places(text, found[0].texts[:3], frames, writing.polygon) if readings[0] != text else [],
+        _places(text, found[0].texts[:3], frames, writing.outline) if readings[0] != text else [],
     ]
     return {
         "said": pack_json(said),
@@ -196,11 +196,11 @@ def _differs_in_sight(text: str, candidate: str, hidden: list[int]) -> bool:
     return not beside or len(edits) - beside > len(text) / 2
 
 
-def _places(text: str, candidates: list[str], frames: Frames, polygon: Polygon) -> list[Polygon]:
-    if not polygon:
+def _places(text: str, candidates: list[str], frames: Frames, outline: Outline) -> list[Polygon]:
+    if not outline[0]:
         return []
     first, last = frames.extent
-    frame, places = frame_of(polygon), []
+    frame, places = frame_of(*outline), []
     for candidate in candidates:
         # The candidate is what the image shows. A text that is cut short would be stretched over the whole line.
         middles = np.array([0, *frames.align(candidate).mean(1) / len(frames.log_probs), 1])

@@ -13,7 +13,7 @@ import regex
 from curate.audit import pixels
 from curate.audit.contract import AuditContext
 from curate.core.geometry import bounds, box_polygon
-from curate.core.records import Polygon, Record, lines_of
+from curate.core.records import Outline, Polygon, Record, lines_of
 from curate.core.text import Normalization
 from harness.checks.legibility import is_latin
 from harness.checks.unlabelled import lacking
@@ -39,12 +39,14 @@ class Entry:
     outline: str
     """A digest: the outlines of a large store would not fit in memory."""
     text: str | None
+    has_baseline: bool = False
+    """If so it is read the right way up, however its image lies."""
 
 
 @dataclass(frozen=True)
 class Writing:
     lines: list[Features]
-    polygon: Polygon
+    outline: Outline
     """Empty where the lines were detected."""
 
 
@@ -58,24 +60,24 @@ def entries_of(context: AuditContext) -> list[Entry]:
         if not record.image or record.id in unfit:
             continue
         placed = _placed(record)
-        own: list[tuple[str, Polygon, str | None]] = [(name, polygon, text) for name, (polygon, text) in placed.items()]
+        own: list[tuple[str, Outline, str | None]] = [(name, *line) for name, line in placed.items()]
         empty = [
             r for r in record.regions or () if r.text is None and r.kind in ("line", "word") and r.id not in placed
         ]
-        own += [(r.id, r.polygon, None) for r in empty if r.polygon and (record.id, r.id) in wanted()]
+        own += [(r.id, r.outline, None) for r in empty if r.polygon and (record.id, r.id) in wanted()]
         left += len(lines_of(record.regions or ())) - len(placed)
         if len(record.fields.get("text", "")) > LONGEST and not placed:
             left += 1
         elif not placed and ("text" in record.fields or (not own and (record.id, "") in wanted())):
-            own.append(("", (), record.fields.get("text")))
-        for region, polygon, text in own:
+            own.append(("", ((), ()), record.fields.get("text")))
+        for region, (polygon, baseline), text in own:
             if polygon and not _holds_pixels(polygon, record.size):
                 continue
             if text and not is_latin(text) and _RIGHT_TO_LEFT.search(text):
                 leftward += 1
                 continue
-            outline = sha256(repr(polygon).encode()).hexdigest()[:16] if polygon else ""
-            entries.append(Entry(record.id, region, record.image, outline, text))
+            outline = sha256(repr((polygon, baseline)).encode()).hexdigest()[:16] if polygon else ""
+            entries.append(Entry(record.id, region, record.image, outline, text, bool(baseline)))
     if left:
         context.note(f"Texts not judged, since their lines are not outlined: {left:,}.")
     if leftward:
@@ -102,13 +104,13 @@ def writing_of(context: AuditContext, entries: Sequence[Entry], kind: InputKind)
     store = context.store
     records = store.records(ids=[group[0].item for group in groups], at=context.version, regions=context.has_regions)
     pictures = store.pictures(group[0].image for group in groups)
-    waiting: deque[tuple[list[Entry], dict[str, Polygon], bool]] = deque()
+    waiting: deque[tuple[list[Entry], dict[str, Outline], bool]] = deque()
 
     def jobs() -> Iterator[Job]:
         for group, record, picture in zip(groups, records, pictures, strict=True):
             outlines = _outlines(record, group)
             job = Job(picture, kind, tuple(outlines.values()), 0)
-            waiting.append((group, outlines or {"": box_polygon(0, 0, *(record.size or (1, 1)))}, job.detects))
+            waiting.append((group, outlines or {"": (box_polygon(0, 0, *(record.size or (1, 1))), ())}, job.detects))
             yield job
 
     for arrays in extracted(jobs(), kind):
@@ -119,7 +121,7 @@ def writing_of(context: AuditContext, entries: Sequence[Entry], kind: InputKind)
         ]
         by_region = dict(zip(outlines, lines, strict=False))
         for entry in group:
-            yield Writing(lines, ()) if detected else Writing([by_region[entry.region]], outlines[entry.region])
+            yield Writing(lines, ((), ())) if detected else Writing([by_region[entry.region]], outlines[entry.region])
 
 
 def _holds_pixels(polygon: Polygon, size: tuple[int, int] | None) -> bool:
@@ -128,14 +130,14 @@ def _holds_pixels(polygon: Polygon, size: tuple[int, int] | None) -> bool:
     return max(left, 0) < min(right, width) and max(top, 0) < min(bottom, height)
 
 
-def _outlines(record: Record, group: Collection[Entry]) -> dict[str, Polygon]:
+def _outlines(record: Record, group: Collection[Entry]) -> dict[str, Outline]:
     """A page's transcribed lines go together, whichever are wanted: training keeps their features so."""
     empty = {entry.region for entry in group if entry.text is None}
     if empty:
-        return {region.id: region.polygon for region in record.regions or () if region.id in empty}
-    return {name: polygon for name, (polygon, _) in _placed(record).items()}
+        return {region.id: region.outline for region in record.regions or () if region.id in empty}
+    return {name: outline for name, (outline, _) in _placed(record).items()}
 
 
-def _placed(record: Record) -> dict[str, tuple[Polygon, str]]:
+def _placed(record: Record) -> dict[str, tuple[Outline, str]]:
     found = lines_of(record.regions or ())
-    return {region.id: (region.polygon, text) for region, text in found if region.polygon and "\n" not in text.strip()}
+    return {region.id: (region.outline, text) for region, text in found if region.polygon and "\n" not in text.strip()}

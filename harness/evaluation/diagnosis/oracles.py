@@ -183,7 +183,7 @@ class Oracle:
         if not crop.region.polygon or crop.region.polygon in self.real.turned:
             return self.real.recognize(crop)
         (outline,) = as_shapes([crop.region.polygon])
-        origin, right, *_ = frame_of(crop.region.polygon)
+        origin, right, *_ = frame_of(*crop.region.outline)
         text, spans = "", list[tuple[float, float]]()
         for shape, letters, edges in self._letters:
             shared = shape.intersection(outline)
@@ -236,7 +236,7 @@ class Oracle:
         """Each true box, its graphemes, and the points between them, spread evenly along its middle."""
         found = []
         for patch, shape in zip(self._patches, as_shapes([p.region.polygon for p in self._patches]), strict=True):
-            letters, corners = graphemes(" ".join(patch.words)), frame_of(patch.region.polygon)
+            letters, corners = graphemes(" ".join(patch.words)), frame_of(*patch.region.outline)
             edges = np.linspace(corners[[0, 3]].mean(0), corners[[1, 2]].mean(0), len(letters) + 1)
             found.append((shape, letters, edges))
         return found

@@ -12,7 +12,7 @@ from curate.core.geometry import as_polygon, box_polygon
 from curate.core.records import Polygon
 from curate.imaging.components import AREA, HEIGHT, WIDTH, components, inked, select
 from curate.imaging.ink import analyse, weighted_median
-from harness.stages.address_lines import sharpest_slope
+from curate.imaging.skew import sharpest_slope
 
 # In letter heights: marks closer than this belong to one block.
 BLOCK_GAP = 1.7

@@ -167,7 +167,7 @@ def parse(image: np.ndarray, pipeline: Pipeline) -> Parse:
         if best.legibility > LEGIBLE and (best.sure or (placement.turns - best.placement.turns) % 2):
             continue
         other = _read(image, placement, pipeline)
-        if _sense(other) > _sense(best) + lead and other.support > best.support + 1:
+        if _sense(other) > _sense(best) + lead and other.support > best.support + 2:
             best, lead = other, 0.0
     if not best.sure:
         best.reread()

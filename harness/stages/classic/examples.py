@@ -40,6 +40,7 @@ class TrueLine:
     """Empty if the truth does not say where the line is."""
     text: str
     glyphs: tuple[Polygon, ...] = ()
+    baseline: Polygon = ()
 
 
 @dataclass(frozen=True)
@@ -70,13 +71,13 @@ def sheet_of(record: Record, picture: Picture, normalization: Normalization, uni
         """An upright box swells around a leaning line. The boxes of its words or characters do not."""
         parts = leaves(region)
         points = [point for part in parts for point in part.polygon]
-        return as_polygon(frame_of(as_polygon(points))) if len(parts) > 1 else region.polygon
+        return as_polygon(frame_of(as_polygon(points), region.baseline)) if len(parts) > 1 else region.polygon
 
     def true_line(region: Region, text: str) -> TrueLine:
         plain, parts = "" if normalization.has_markup(text) else normalization(text), leaves(region)
         # A text that was corrected may no longer be what its glyphs spell.
         spelt = [part.text for part in parts] == list(plain.replace(" ", ""))
-        return TrueLine(outline(region), plain, tuple(part.polygon for part in parts) if spelt else ())
+        return TrueLine(outline(region), plain, tuple(part.polygon for part in parts) if spelt else (), region.baseline)
 
     transcribed = [(region, text) for region, text in lines_of(record.regions or ()) if len(region.polygon) > 2]
     lines = [true_line(region, text) for region, text in transcribed if "\n" not in text.strip()]
@@ -107,7 +108,7 @@ def window_examples(search: Search, count: int, seed: int, sheet: Sheet) -> tupl
 def strip_arrays(detector: Detector, sheet: Sheet) -> Arrays:
     """Each line's strip, and its characters' columns where the truth has glyphs, under the line's number."""
     image = sheet.picture.gray()
-    regions = [Region("", "line", line.polygon) for line in sheet.lines]
+    regions = [Region("", "line", line.polygon, baseline=line.baseline) for line in sheet.lines]
     if not regions[0].polygon:
         # The detector says where the lines are, and is believed if it finds as many as the truth has.
         found = [whole(image)] if len(regions) == 1 else detector.detect(image)
@@ -119,7 +120,7 @@ def strip_arrays(detector: Detector, sheet: Sheet) -> Arrays:
         strip = straighten(pixels)
         arrays[f"ink{number}"] = strip.ink
         if line.glyphs:
-            origin, end = frame_of(line.polygon)[:2]
+            origin, end = frame_of(line.polygon, line.baseline)[:2]
             along = (end - origin) / max(1e-6, (end - origin) @ (end - origin))
             shares = [(np.array(glyph) - origin) @ along for glyph in line.glyphs]
             arrays[f"spans{number}"] = (np.array([(s.min(), s.max()) for s in shares]) - strip.start) / strip.pitch

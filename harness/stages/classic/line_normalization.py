@@ -7,28 +7,21 @@ from functools import cache, cached_property
 import cv2
 import numpy as np
 
-from curate.core.geometry import as_polygon
 from curate.core.records import Region
-from curate.imaging.components import components, grown, select
+from curate.imaging.clean_line import CleanLine
+from curate.imaging.crops import cut_out
 from curate.imaging.ink import analyse
-from harness.stages.address_lines import AddressLines
+from curate.imaging.lines import cut_clean
 from harness.stages.classifier.features import direction_planes
-from harness.stages.crops import cut
-from harness.stages.neural.line_normalization import shrunk
 
 HEIGHT = 48
 SPREAD = 5.0
 """The mean distance of the ink from the strip's middle."""
 MARGIN = 4
 MAX_WIDTH = 6000
-# A taller crop is shrunk first, since smoothing it costs its area times its height.
-TALLEST = 1000
 INK = 0.3
-RULE_LENGTH = 3
-"""In letter heights."""
 DIRECTIONS = 8
 BANDS = np.array([-19, -13, -8.5, -4.2, 0, 4.2, 8.5, 13, 19])
-SLANTS = np.array(sorted(np.arange(-0.5, 0.95, 0.1), key=abs))
 
 
 @dataclass(frozen=True)
@@ -57,62 +50,31 @@ class Strip:
 
 
 def clean_crops(image: np.ndarray, regions: Sequence[Region]) -> list[np.ndarray]:
-    """Each region's writing on white, without specks, rules or its neighbours' strokes."""
+    """Specks can be told from writing only on a bilevel image. In grey, erasing them would take fine strokes along."""
     if np.count_nonzero((image > 0) & (image < 255)) < 0.002 * image.size:
-        return [crop.pixels for crop in AddressLines().segment(image, regions)]
-    # In grey, a rule can be subtracted from the strokes that cross it. Erasing it would take fine ones along.
-    ink, crops = analyse(image), []
-    for region in regions:
-        polygon = as_polygon(np.reshape(region.polygon, (-1, 2)) * ink.scale)
-        dark = 255 - cut(ink.gray, Region(region.id, region.kind, polygon)).pixels
-        bar = np.ones((1, int(RULE_LENGTH * max(ink.height, min(dark.shape) / 2)) | 1), np.uint8)
-        rules = cv2.morphologyEx(cv2.dilate(dark, np.ones((3, 1), np.uint8)), cv2.MORPH_OPEN, bar, borderValue=0)
-        crops.append(_without_neighbours(255 - cv2.subtract(dark, rules), ink.height))
-    return crops
-
-
-def _without_neighbours(pixels: np.ndarray, letter_height: float) -> np.ndarray:
-    """Without what reaches in from above or below and stays clear of the line's body."""
-    labels, stats = components((pixels < 255 * (1 - INK)).view(np.uint8))
-    profile = np.count_nonzero(labels, axis=1).astype(np.float32)[None]
-    body = cv2.GaussianBlur(profile, (0, 1), len(pixels) / 8, borderType=cv2.BORDER_CONSTANT).argmax()
-    above, below = body - 0.6 * letter_height, body + 0.6 * letter_height
-    tops, bottoms = stats[:, 1], stats[:, 1] + stats[:, 3]
-    foreign = (tops == 0) & (bottoms < above) | (bottoms == len(pixels)) & (tops > below)
-    return np.where(grown(select(labels, foreign), 3, 3), np.uint8(255), pixels)
+        ink = analyse(image)
+        return [cut_clean(ink, *region.outline) for region in regions]
+    return [cut_out(image, *region.outline) for region in regions]
 
 
 def straighten(pixels: np.ndarray) -> Strip:
-    """From dark writing on white."""
-    pixels = shrunk(pixels, TALLEST)
-    width = pixels.shape[1]
-    ink = (255 - pixels).astype(np.float32)
-    ink *= ink > 0.2 * ink.max()
-    if np.ptp(pixels) < 32:
+    line = CleanLine(pixels)
+    if line.blank:
         return Strip(np.zeros((HEIGHT, 2 * MARGIN), np.uint8), 0, 1 / (2 * MARGIN))
+    width = line.pixels.shape[1]
+    ink = (255 - line.pixels).astype(np.float32)
+    ink *= ink > 0.2 * ink.max()
     ink = np.minimum(ink / np.percentile(ink[ink > 0], 80), 1).astype(np.float32)
     ys, xs = np.nonzero(ink)
-    weights = ink[ys, xs]
-
-    # The middle of the writing, as a slow curve that follows a drifting hand.
-    level = np.average(ys, weights=weights)
-    sigma = 8 * np.average(np.abs(ys - level), weights=weights) + 2
-    sums = np.array([np.bincount(xs, weights * (ys - level), width), np.bincount(xs, weights, width)])
-    coarse = cv2.resize(sums, (max(1, int(4 * width / sigma)), 2), interpolation=cv2.INTER_AREA)
-    moment, mass = cv2.resize(cv2.blur(cv2.blur(coarse, (9, 1)), (9, 1)), (width, 2))
-    middle = level + moment / (mass + 0.05 * mass.max())
-    heights = ys - middle[xs]
-    spread = max(np.average(np.abs(heights), weights=weights), 1.0, SPREAD * width / MAX_WIDTH)
-    slant = _slant(xs, heights, spread)
-
-    step = spread / SPREAD
+    heights, slant = ys + 0.5 - line.middle, line.slant()
+    step = max(np.average(np.abs(heights), weights=ink[ys, xs]), 1.0, SPREAD * width / MAX_WIDTH) / SPREAD
     if step > 1.3:
         ink = cv2.GaussianBlur(ink, (0, 0), step / 2.5)
     upright = xs + slant * heights
     columns = np.arange(upright.min() - MARGIN * step, upright.max() + MARGIN * step, step)
     rows = (np.arange(HEIGHT)[:, None] - (HEIGHT - 1) / 2) * step
-    across, down = columns - slant * rows, np.interp(columns, np.arange(width), middle) + rows
-    strip = cv2.remap(ink, across.astype(np.float32), down.astype(np.float32), cv2.INTER_LINEAR)
+    across, down = np.broadcast_arrays(columns - slant * rows, line.middle - 0.5 + rows)
+    strip = cv2.remap(ink, across.astype(np.float32), down.astype(np.float32, order="C"), cv2.INTER_LINEAR)
     return Strip((strip * 255).astype(np.uint8), (columns[0] + 0.5 - step / 2) / width, step / width)
 
 
@@ -130,16 +92,6 @@ def distort(strip: Strip, rng: np.random.Generator) -> tuple[Strip, float]:
     # Blurring and then moving the threshold gives a broader or a finer pen.
     pen = np.clip((np.arange(256) - rng.uniform(10, 60)) * rng.uniform(1.2, 2.6), 0, 255).astype(np.uint8)
     return Strip(cv2.LUT(cv2.GaussianBlur(ink, (3, 3), 0.6), pen)), stretch
-
-
-def _slant(xs: np.ndarray, heights: np.ndarray, spread: float) -> float:
-    """The shear under which the ink piles up in the fewest columns."""
-    thinned = slice(None, None, len(xs) // 6000 + 1)
-    # Without this dither, upright strokes would gain from lying on the pixel grid.
-    dithered = xs[thinned] + (np.arange(len(xs[thinned])) * 0.618) % 1
-    columns = (dithered + SLANTS[:, None] * heights[thinned]) / max(1.0, spread / 4)
-    piles = np.array([np.square(np.bincount(row)).sum() for row in (columns - columns.min()).astype(int)])
-    return float(np.average(SLANTS, weights=(piles / piles.max()) ** 60))
 
 
 @cache

@@ -10,6 +10,7 @@ import numpy as np
 from curate.cache import cached_map
 from curate.core.cache_keys import cache_key
 from curate.core.progress import track
+from curate.imaging.binarization import binarize
 from curate.imaging.decode import UnreadableImage
 from curate.imaging.picture import Picture
 from curate.imaging.raster import scaled
@@ -32,16 +33,7 @@ DISTORTIONS = np.array(
 
 def ink_of(pixels: np.ndarray) -> np.ndarray:
     """float32 from 0 for paper to 1 for ink, whether the ink is dark or light."""
-    pixels = scaled(pixels, min(1, LARGEST / max(pixels.shape)))
-    darkest, lightest = int(pixels.min()), int(pixels.max())
-    if darkest == lightest:
-        return np.zeros(pixels.shape, np.float32)
-    # Paper is what most of the image, and most of its border, look like.
-    light = pixels > (darkest + lightest) / 2
-    if np.concatenate([light[0], light[-1], light[:, 0], light[:, -1]]).mean() + light.mean() <= 1:
-        pixels, light, darkest = 255 - pixels, ~light, 255 - lightest
-    paper = np.median(pixels[light])
-    ink = ((paper - pixels) / (paper - darkest)).clip(0).astype(np.float32)
+    ink = ~binarize(scaled(pixels, min(1, LARGEST / max(pixels.shape))), tight=True).gray / np.float32(255)
     # Grain and shadows would outweigh the ink in the moments, so only what touches a stroke counts.
     return ink * cv2.dilate((ink > STROKE).view(np.uint8), np.ones((3, 3), np.uint8))
 

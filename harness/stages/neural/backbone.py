@@ -6,8 +6,9 @@ from functools import lru_cache
 
 import numpy as np
 
+from curate.imaging.clean_line import CleanLine
 from harness.stages.neural import graphs
-from harness.stages.neural.line_normalization import CleanLine, Framing, Strip
+from harness.stages.neural.line_normalization import Framing, Strip, strip_of
 
 # Written into model files. Raise it only if a head trained on the old features could not read the new.
 VERSION = 4
@@ -39,7 +40,7 @@ class Features:
 
 def features(pixels: np.ndarray, framing: Framing | None = None) -> Features:
     """The features of a level crop that holds one line. It need not be tight or clean."""
-    return strip_features(CleanLine(pixels).strip(framing or Framing()))
+    return strip_features(strip_of(CleanLine(pixels), framing or Framing()))
 
 
 def strip_features(strip: Strip) -> Features:

@@ -7,10 +7,10 @@ import numpy as np
 
 from curate.core.geometry import as_polygon
 from curate.core.records import Region
+from curate.imaging.ink import Survey, survey
+from curate.imaging.raster import resized
 from harness.stages.crops import frame_of
 from harness.stages.neural import graphs
-from harness.stages.neural.ink import Ink, survey
-from harness.stages.neural.line_normalization import resize
 
 STRIDE = 32
 MAX_PIXELS = 4_000_000
@@ -105,18 +105,18 @@ def _within(probabilities: np.ndarray, outline: np.ndarray) -> tuple[np.ndarray,
     return probabilities[y : y + down, x : x + across], inside
 
 
-def _inked(ink: Ink) -> tuple[int, ...]:
+def _inked(ink: Survey) -> tuple[int, ...]:
     margin = 2 * ink.letter_height
     first = np.maximum(ink.marks[:, :2].min(0) - margin, 0)
     last = np.minimum((ink.marks[:, :2] + ink.marks[:, 2:4]).max(0) + margin, ink.small.shape[::-1])
     return tuple(map(int, (*first, *last)))
 
 
-def _run(ink: Ink, box: tuple[int, ...], scale: float) -> tuple[np.ndarray, np.ndarray]:
+def _run(ink: Survey, box: tuple[int, ...], scale: float) -> tuple[np.ndarray, np.ndarray]:
     left, top, right, bottom = box
     window = ink.small[top:bottom, left:right]
     scale = min(scale, np.sqrt(MAX_PIXELS / window.size))
-    scaled = resize(window, window.shape[1] * scale, len(window) * scale)
+    scaled = resized(window, window.shape[1] * scale, len(window) * scale)
     spare = [-(side + 8) % STRIDE + 8 for side in scaled.shape]
     paper = int(np.median(scaled[::2, ::2]))
     padded = np.pad(scaled, [(room // 2, room - room // 2) for room in spare], constant_values=paper)

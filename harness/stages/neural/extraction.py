@@ -10,13 +10,14 @@ from rapidfuzz.distance import Levenshtein
 
 from curate.cache import Arrays
 from curate.core.geometry import bounds
-from curate.core.records import Polygon, Region
+from curate.core.records import Outline, Region
+from curate.imaging.clean_line import whitened
 from curate.imaging.distortions.rendering import render
 from curate.imaging.picture import Picture
 from curate.views.sampling import draw_recipes
 from harness.stages.crops import cut
 from harness.stages.neural import backbone
-from harness.stages.neural.line_normalization import Framing, shrunk, whiten
+from harness.stages.neural.line_normalization import Framing
 from harness.stages.pipeline import Pipeline
 from harness.stages.protocols import CROPS, Crop, InputKind
 
@@ -29,21 +30,21 @@ MIN_SIMILARITY = 0.5
 class Job:
     picture: Picture
     kind: InputKind
-    polygons: tuple[Polygon, ...]
+    outlines: tuple[Outline, ...]
     variant: int
 
     @property
     def detects(self) -> bool:
-        return not self.polygons and self.kind not in CROPS
+        return not self.outlines and self.kind not in CROPS
 
     @property
     def redetects(self) -> bool:
         """Truth is outlined more tidily than the detector will do it, so every other variant takes its crops."""
-        return bool(self.polygons) and self.kind not in CROPS and self.variant % 2 == 1
+        return bool(self.outlines) and self.kind not in CROPS and self.variant % 2 == 1
 
     def key(self, layout_key: str) -> tuple[str, str]:
         detector = layout_key if self.detects or self.redetects else ""
-        return self.picture.image, repr((self.picture.recipe, self.polygons, self.variant, detector))
+        return self.picture.image, repr((self.picture.recipe, self.outlines, self.variant, detector))
 
 
 def extract(pipeline: Pipeline, job: Job) -> Arrays:
@@ -51,7 +52,7 @@ def extract(pipeline: Pipeline, job: Job) -> Arrays:
     if job.detects:
         crops = _detected(image, pipeline)
     else:
-        crops = [cut(image, Region("", "line", polygon)) for polygon in job.polygons or [()]]
+        crops = [cut(image, Region("", "line", own, baseline=baseline)) for own, baseline in job.outlines or [((), ())]]
     if job.redetects:
         detected = _detected(image, pipeline)
         crops = [next((other for other in detected if _same_line(crop, other)), crop) for crop in crops]
@@ -94,13 +95,15 @@ def _detected(image: np.ndarray, pipeline: Pipeline) -> list[Crop]:
 
 
 def _same_line(true: Crop, detected: Crop) -> bool:
+    if (baseline := true.region.baseline) and baseline[-1][0] - baseline[0][0] < abs(baseline[-1][1] - baseline[0][1]):
+        return False  # The detector takes every line to be upright.
     offsets = np.subtract(bounds(true.region.polygon), bounds(detected.region.polygon)) / len(detected.pixels)
     return bool(abs(offsets[[0, 2]]).max() < 0.8 and abs(offsets[[1, 3]].mean()) < 0.3)
 
 
 def _distorted(pixels: np.ndarray, seed: int) -> tuple[np.ndarray, Framing]:
     random, usual = np.random.default_rng(seed), Framing()
-    pixels = whiten(shrunk(pixels))
+    pixels = whitened(pixels)
     for recipe in draw_recipes(pixels, 1, seed, operations=DISTORTIONS):
         pixels = render(pixels, recipe)
     reach = random.uniform(0.85, 1.2)

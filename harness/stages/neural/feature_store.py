@@ -44,7 +44,7 @@ class Line:
 
 
 class FeatureStore(AbstractContextManager["FeatureStore"]):
-    """The lines of any number of items. Features are cached by image and polygon, so corrections cost nothing.
+    """The lines of any number of items. Features are cached by image and outline, so corrections cost nothing.
 
     An item gives its transcribed regions. With none, an image of a `line` or `character` is one line; on an
     `address` or `page`, lines are detected, and the item's text is shared out among them.
@@ -93,7 +93,7 @@ class FeatureStore(AbstractContextManager["FeatureStore"]):
         if placed:
             if not (variant or picture.recipe):
                 self.skipped["regions with no outline or with several lines"] += len(found) - len(placed)
-            job = Job(picture, self.kind, tuple(region.polygon for region, _ in placed), variant)
+            job = Job(picture, self.kind, tuple(region.outline for region, _ in placed), variant)
             return job, [(region.id, text) for region, text in placed]
         text = record.fields.get("text", "\n".join(text for _, text in found) if found else None)
         return None if text is None else (Job(picture, self.kind, (), variant), [("", text)])

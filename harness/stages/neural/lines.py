@@ -8,8 +8,8 @@ import numpy as np
 
 from curate.core.geometry import as_polygon
 from curate.core.records import Region
+from curate.imaging.clean_line import INK, whitened
 from harness.stages.crops import cut, frame_of, whole
-from harness.stages.neural.line_normalization import INK, shrunk, whiten
 from harness.stages.order import LineOrder
 from harness.stages.protocols import Crop
 
@@ -48,7 +48,7 @@ class LineSegmenter:
 
 def _split(image: np.ndarray, region: Region) -> list[Region]:
     """A region's lines, where it holds several bands of ink of like height with next to none between them."""
-    pixels = whiten(shrunk(cut(image, region).pixels, 400)) < INK
+    pixels = whitened(cut(image, region).pixels, 400) < INK
     strokes = np.count_nonzero(pixels[:, 1:] > pixels[:, :-1], axis=1)
     bands = np.flatnonzero(np.diff(strokes > 0.15 * strokes.max(), prepend=False, append=False)).reshape(-1, 2)
     sizes = bands[:, 1] - bands[:, 0]

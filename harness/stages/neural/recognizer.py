@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from curate.core.errors import CurateError
+from curate.imaging.clean_line import CleanLine
 from harness.learning.calibration import log_softmax
 from harness.learning.ctc import Frames
 from harness.stages.neural import backbone
@@ -13,7 +14,7 @@ from harness.stages.neural.backbone import LATIN, TOP, UNSEEN, Features
 from harness.stages.neural.decoding import Decoder
 from harness.stages.neural.head import Head
 from harness.stages.neural.language import Language
-from harness.stages.neural.line_normalization import CleanLine, Framing
+from harness.stages.neural.line_normalization import Framing
 from harness.stages.protocols import Crop, Recognition
 
 # Test-time augmentation: a trained head reads again, at another size and slant, where its frames' mean

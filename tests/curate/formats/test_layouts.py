@@ -157,9 +157,7 @@ def test_any_edits_of_the_structure_come_back(load, module, source, data):
         for line in (line for line in lines if homes[line] == block):
             regions += [replace(old[line], parent=block), *(old[word] for word in words if line == "l1")]
     back = load(module.to_xml(replace(record, regions=regions))).regions
-    assert [(r.id, r.parent, r.polygon, r.baseline) for r in back] == [
-        (r.id, r.parent, r.polygon, r.baseline) for r in regions
-    ]
+    assert [(r.id, r.parent, *r.outline) for r in back] == [(r.id, r.parent, *r.outline) for r in regions]
     texts = {id: region.text for id, region in old.items()} | {
         "l1": old["l1"].text or " ".join(old[word].text for word in words)
     }

@@ -56,7 +56,7 @@ def test_edits_to_flat_boxes_reach_the_nested_regions(store, tmp_path):
     record = store.record("p")
     assert deleted == {"l2", "w"}
     block, first, _, _, third, _ = record.regions
-    assert (block, first.polygon, first.baseline) == (REGIONS[0], REGIONS[1].polygon, REGIONS[1].baseline)
+    assert (block, *first.outline) == (REGIONS[0], REGIONS[1].polygon, REGIONS[1].baseline)
     assert (third.id, third.polygon, text_of(record)) == ("l3", box_polygon(9, 60, 110, 84), "Cusco\nPeru\npar avion")
 
 

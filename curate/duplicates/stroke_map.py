@@ -6,12 +6,12 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from curate.imaging.components import pen_width
-from curate.imaging.raster import dark_on_light, reduced, scaled
+from curate.imaging.binarization import binarize
+from curate.imaging.components import grown, pen_width
+from curate.imaging.raster import reduced, scaled
 
 MAX_PIXELS = 1_500_000
 STROKE = 2.0
-FAINTEST = 16
 # The longer side of a lone character is never reduced below this.
 MIN_SIDE = 40
 FEATURE_PIXELS = 120_000
@@ -28,7 +28,7 @@ NO_FEATURES = np.empty((0, 4), np.float32), np.empty((0, 128), np.float32)
 
 
 @dataclass(frozen=True)
-class Ink:
+class StrokeMap:
     darkness: np.ndarray
     """uint8, from 0 for paper to 255 for the core of a typical stroke."""
     stroke: float
@@ -77,33 +77,15 @@ class Ink:
         return m["m10"] / mass, m["m01"] / mass, max(1.0, ((m["mu20"] + m["mu02"]) / mass) ** 0.5)
 
 
-def ink_of(pixels: np.ndarray) -> Ink | None:
+def stroke_map(pixels: np.ndarray) -> StrokeMap | None:
     """None if no ink stands out from the paper."""
-    pixels, paper, _ = dark_on_light(reduced(pixels, MAX_PIXELS)[0])
-    darkness = cv2.subtract(_paper(pixels, paper), pixels)
-    level = cv2.threshold(darkness, 0, 1, cv2.THRESH_OTSU)[0]
-    sample = np.sort(darkness[::5, ::5], axis=None, kind="stable")
-    grain = float(sample[len(sample) // 2])
-    mask = cv2.threshold(darkness, max(level, min(FAINTEST + 3 * grain, 128)), 1, cv2.THRESH_BINARY)[1]
-    if cv2.countNonZero(mask) < 3:
+    found = binarize(reduced(pixels, MAX_PIXELS)[0])
+    if cv2.countNonZero(found.mask) < 3:
         return None
-    stroke = pen_width(mask)
-    depth = cv2.mean(darkness, mask)[0]
-    scale = min(1, max(STROKE / stroke, MIN_SIDE / max(pixels.shape)))
-    gain = 255 / (depth - grain)
-    darkness = cv2.addWeighted(darkness, gain, darkness, 0, -gain * grain)
-    darkness = scaled(darkness, scale)
-    nearby = cv2.blur(cv2.dilate(darkness, np.ones((11, 11), np.uint8)), (5, 5))
-    floor = min(255, max(255 * PALEST, 1.5 * gain * (FAINTEST + 2 * grain)))
-    return Ink(cv2.divide(darkness, np.maximum(nearby, int(floor)), scale=255), stroke * scale)
-
-
-def _paper(pixels: np.ndarray, usual: int) -> np.ndarray:
-    """The paper's grey at each pixel, so that shadows and a scanner's black margins are not ink."""
-    if min(pixels.shape) < 100:
-        return np.full_like(pixels, usual)
-    # Whatever is dark across this many pixels is no stroke.
-    reach = max(max(pixels.shape) // 18, min(min(pixels.shape) // 3, 72))
-    coarse = pixels[:: reach // 9, :: reach // 9]
-    coarse = cv2.morphologyEx(coarse, cv2.MORPH_CLOSE, np.ones((9, 9), np.uint8))
-    return cv2.resize(coarse, pixels.shape[::-1], interpolation=cv2.INTER_LINEAR)
+    stroke, darkness = pen_width(found.mask), ~found.gray
+    scale = min(1, max(STROKE / stroke, MIN_SIDE / max(darkness.shape)))
+    gain = 255 / cv2.mean(darkness, found.mask)[0]
+    darkness = scaled(cv2.convertScaleAbs(darkness, alpha=gain), scale)
+    nearby = cv2.blur(grown(darkness, 11, 11), (5, 5))
+    floor = min(255, max(255 * PALEST, 1.5 * gain * found.noise))
+    return StrokeMap(cv2.divide(darkness, np.maximum(nearby, int(floor)), scale=255), stroke * scale)
