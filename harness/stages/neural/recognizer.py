@@ -14,7 +14,7 @@ from harness.stages.neural.backbone import LATIN, TOP, UNSEEN, Features
 from harness.stages.neural.decoding import Decoder
 from harness.stages.neural.head import Head
 from harness.stages.neural.language import Language
-from harness.stages.neural.line_normalization import Framing
+from harness.stages.neural.line_normalization import Framing, strip_of
 from harness.stages.protocols import Crop, Recognition
 
 # Test-time augmentation: a trained head reads again, at another size and slant, where its frames' mean
@@ -38,9 +38,9 @@ class NeuralRecognizer:
         if line.blank:
             # A head has seen no empty line, and would make up the likeliest text.
             return Decoder().decode(NOTHING)
-        framings = [self.frames(backbone.strip_features(line.strip(Framing())))]
+        framings = [self.frames(backbone.strip_features(strip_of(line, Framing())))]
         if self.head and 1 - np.exp(framings[0].log_probs.max(1)).mean() > UNCERTAINTY:
-            framings.append(self.frames(backbone.strip_features(line.strip(SECOND_FRAMING))))
+            framings.append(self.frames(backbone.strip_features(strip_of(line, SECOND_FRAMING))))
         return self.decoder.decode(*framings)
 
     def frames(self, features: Features) -> Frames:
