@@ -21,13 +21,13 @@ from harness.mail.routing.stored import evidence_in, mail_records
 # A weaker guess is offered as a candidate, but not as the value to take.
 SUGGESTED = 0.3
 CANDIDATES = 3
-# How often a doubtful spelling means none of the countries that it resembles.
+# How often a misspelling means none of the countries that it resembles.
 UNRELATED = 0.05
 # Characters: fewer beside or below a name are a blot or a full stop.
 OTHER_TEXT = 2
 LEGIBLE = 0.85
 NAMED_COUNTRIES = 8
-# From features alone, a country needs so many pieces in other folds before its labels are doubted.
+# From features alone, a country needs so many pieces in other folds before its labels are judged.
 FEWEST = 5
 
 
@@ -50,7 +50,7 @@ def find(context: AuditContext) -> Iterator[Finding]:
     pieces = Pieces.of(noted())
     labels = labels_of([record.fields.get("country") for record in records])
     folds = np.array([context.folds.fold[record.id] for record in records])
-    # A piece whose destination block is in doubt neither teaches nor is judged.
+    # A piece whose destination block is uncertain is neither learnt from nor judged.
     readable = np.logical_and(pieces.coded.any(1), placed)
     too_few = set()
 
@@ -64,7 +64,7 @@ def find(context: AuditContext) -> Iterator[Finding]:
             if label < 0:
                 yield from _unresolved(record, piece, probabilities, resolve(record.typed_country, context.aliases))
             elif piece.found or counts[label] >= FEWEST:
-                yield _weighed(record, piece, probabilities, label, learned)
+                yield _scored(record, piece, probabilities, label, learned)
             else:
                 too_few.add(codes()[label])
             yield from _notes(record.id, piece)
@@ -85,7 +85,7 @@ def spelling_fault(typed: str, spelling: Resolution, shown: str) -> tuple[str, s
     return "unknown", f"{typed} {'no longer exists' if spelling.status == 'former' else 'names no one country'}"
 
 
-def _weighed(record: Record, piece: Evidence, probabilities: np.ndarray, label: int, learned: Learned) -> Finding:
+def _scored(record: Record, piece: Evidence, probabilities: np.ndarray, label: int, learned: Learned) -> Finding:
     wrong = float(
         probability_wrong(*class_likelihoods(probabilities[label], learned.priors[label]), learned.noise_rate)
     )
@@ -93,7 +93,7 @@ def _weighed(record: Record, piece: Evidence, probabilities: np.ndarray, label: 
     others[label] = 0
     given = codes()[label]
     if probabilities[label] > 0.5:
-        # Doubts this faint only rank the rest of the list.
+        # Scores this low only rank the rest of the list.
         reason, polygon = reason_for(piece, given)
         evidence = {"polygon": polygon} if polygon else {}
         return Finding(record.id, "wrong", round(wrong, 5), reason, "country", given, evidence=evidence, listed=False)

@@ -29,7 +29,7 @@ def find(context: AuditContext) -> Iterator[Finding]:
     for batch in batched(pages, PAGES_AT_ONCE):
         outlined += len(batch)
         keys = [(image or "", json.dumps(outlines)) for _, image, outlines in batch]
-        found = per_image(context.store, _look, keys, batch=4)
+        found = per_image(context.store, _uncovered_lines, keys, batch=4)
         for (item, *_), arrays in zip(batch, found, strict=True):
             if arrays and (lines := unpack_json(arrays["lines"])):
                 yield _finding(item, lines)
@@ -55,15 +55,15 @@ def _outlines(record: Record) -> list[Polygon]:
 
 def _finding(item: str, lines: list[dict]) -> Finding:
     """One for a page, since a finding is known by its region, and these have none."""
-    surest = max(lines, key=lambda line: line["score"])
-    left, top, *_ = bounds(surest["polygon"])
+    best = max(lines, key=lambda line: line["score"])
+    left, top, *_ = bounds(best["polygon"])
     more = f", nor {len(lines) - 1} more" if len(lines) > 1 else ""
-    reason = f"no region covers “{surest['text']}” at ({left:.0f}, {top:.0f}){more}"
-    evidence = {"polygon": surest["polygon"], "lines": lines}
-    return Finding(item, "uncovered", surest["score"], reason, evidence=evidence, listed=surest["score"] >= LISTED)
+    reason = f"no region covers “{best['text']}” at ({left:.0f}, {top:.0f}){more}"
+    evidence = {"polygon": best["polygon"], "lines": lines}
+    return Finding(item, "uncovered", best["score"], reason, evidence=evidence, listed=best["score"] >= LISTED)
 
 
-def _look(image: np.ndarray, outlines: str) -> Arrays:
+def _uncovered_lines(image: np.ndarray, outlines: str) -> Arrays:
     ink = survey(image)
     loose = _loose_writing(ink, [np.array(outline) * ink.scale for outline in json.loads(outlines)])
     if loose is None:
@@ -72,7 +72,7 @@ def _look(image: np.ndarray, outlines: str) -> Arrays:
     for crop in pipeline.segmenter.segment(loose, pipeline.detector.detect(loose))[:MOST_LINES]:
         text, probabilities = legible(crop.pixels)
         if len(probabilities) >= FEWEST_LETTERS and probabilities.mean() > ILLEGIBLE:
-            # The more letters are read, and the more surely, the less likely it is a stamp, a logo or a stain.
+            # The more letters are read, and the more confidently, the less likely it is a stamp, a logo or a stain.
             score = 0.95 * float(probabilities.mean() ** 2 * (1 - 0.7 ** len(probabilities)))
             polygon = as_polygon((np.array(crop.region.polygon) / ink.scale).round(1))
             lines.append({"text": text, "polygon": polygon, "score": round(score, 3)})

@@ -1,4 +1,4 @@
-"""What the checks on images share: a cached look at each image, and how legible the pretrained reader finds a crop."""
+"""What the checks on images share: a cached measure of each image, and a crop's legibility."""
 
 from collections.abc import Callable, Iterator, Sequence
 
@@ -30,20 +30,20 @@ def legible(line: np.ndarray | backbone.Features) -> tuple[str, np.ndarray]:
 
 
 def per_image(
-    store: Store, look: Callable[[np.ndarray, str], Arrays], keys: Sequence[tuple[str, str]], batch: int
+    store: Store, measure: Callable[[np.ndarray, str], Arrays], keys: Sequence[tuple[str, str]], batch: int
 ) -> Iterator[Arrays]:
-    """`look(pixels, detail)` for each pair of an image key and a detail; nothing for an image that cannot be had.
+    """`measure(pixels, detail)` for each pair of an image key and a detail; nothing for an image that cannot be had.
 
     Pictures whose result is in the cache are not even fetched.
     """
 
     def work(job: tuple[Picture, str]) -> Arrays:
         try:
-            return look(job[0].gray(), job[1])
+            return measure(job[0].gray(), job[1])
         except UnreadableImage:
             return {}
 
-    what = cache_key(look)
+    what = cache_key(measure)
     known = list(recall(what, keys))
     wanted = [key for key, found in zip(keys, known, strict=True) if found is None]
     jobs = zip(store.pictures((image for image, _ in wanted), strict=False), (own for _, own in wanted), strict=True)

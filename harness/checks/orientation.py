@@ -26,10 +26,10 @@ NARROWEST = 36
 """Pixels. An image that is too narrow for so many legible letters is not even decoded."""
 # Upside-down writing is read too, but with probabilities of about a half.
 GUESSED, LEGIBLE = 0.7, 0.85
-# By how many surely read letters one way up must lead to settle it, and to be worth a person's time.
+# By how many confidently read letters one way up must lead to settle it, and to be worth a person's time.
 SETTLED, WORTHWHILE = 4.0, 1.5
 # In nats: writing that says this much about a country was the right way up.
-SURELY_READ = 8
+CONFIDENTLY_READ = 8
 ITEMS_AT_ONCE = 500
 
 
@@ -68,7 +68,7 @@ def _read_as_they_stand(context: AuditContext, images: dict[str, str]) -> set[st
 def _addresses(context: AuditContext, items: list[str]) -> Iterator[str]:
     records = mail_records(context.store.records(ids=items, at=context.version, regions=False))
     for record, piece in zip(records, evidence_in(context.store, records), strict=True):
-        if piece.found.get("turns") == 0 and piece.ratios.sum(0).max() > SURELY_READ:
+        if piece.found.get("turns") == 0 and piece.ratios.sum(0).max() > CONFIDENTLY_READ:
             yield record.id
 
 
@@ -80,26 +80,26 @@ def _texts(context: AuditContext, items: list[str], images: dict[str, str]) -> I
             records = store.records(ids=batch, at=context.version)
             for line in features.add(zip(records, store.pictures(map(images.__getitem__, batch)), strict=True)):
                 letters = legible(features.features(line))[1]
-                if _sure_letters(letters) >= SETTLED and letters.mean() >= GUESSED:
+                if _confident_letters(letters) >= SETTLED and letters.mean() >= GUESSED:
                     yield line.item
 
 
 def probabilities(store: Store, images: Sequence[str]) -> list[float]:
     """For each image key, the probability that the image is upside down."""
-    found = per_image(store, _look, [(image, "") for image in images], batch=32)
+    found = per_image(store, _lead_when_turned, [(image, "") for image in images], batch=32)
     return [float(0.99 / (1 + np.exp(1.5 * (WORTHWHILE - own["lead"][0])))) if own else 0.0 for own in found]
 
 
-def _look(image: np.ndarray, _: str) -> Arrays:
-    """How many more letters are surely read with the image turned."""
+def _lead_when_turned(image: np.ndarray, _: str) -> Arrays:
+    """How many more letters are confidently read with the image turned."""
     lead, is_legible = 0.0, False
     for window in _windows(survey(image)):
         upright = legible(window)[1]
-        if _sure_letters(upright) >= SETTLED and _is_legible(upright) and lead <= 0:
+        if _confident_letters(upright) >= SETTLED and _is_legible(upright) and lead <= 0:
             return {}
         turned = legible(window[::-1, ::-1])[1]
         is_legible |= _is_legible(turned)
-        lead += _sure_letters(turned) - _sure_letters(upright)
+        lead += _confident_letters(turned) - _confident_letters(upright)
         if abs(lead) > SETTLED:
             break
     return {"lead": np.array([lead])} if is_legible else {}
@@ -109,7 +109,7 @@ def _is_legible(probabilities: np.ndarray) -> bool:
     return len(probabilities) >= FEWEST_LETTERS and probabilities.mean() >= LEGIBLE
 
 
-def _sure_letters(probabilities: np.ndarray) -> float:
+def _confident_letters(probabilities: np.ndarray) -> float:
     return float((probabilities - GUESSED).clip(0).sum() / (1 - GUESSED))
 
 

@@ -1,7 +1,7 @@
 """Calibrating a model against labels of which an unknown share, the noise rate, is wrong.
 
 Each label has one likelihood if it is right and another if it is wrong. The rate is fitted together with the model's
-own numbers, so that wrong labels do not teach a model to doubt what it reads, and a weak model accuses few labels.
+own numbers, so that wrong labels do not lower a model's confidence, and a weak model accuses few labels.
 """
 
 from collections.abc import Callable

@@ -50,10 +50,10 @@ def find(context: AuditContext) -> Iterator[Finding]:
                 said.append(readings[region])
     note_unjudged(context, "text", silent)
     if found:
-        yield from _weighed(context, found, said)
+        yield from _scored(context, found, said)
 
 
-def _weighed(context: AuditContext, found: list[Finding], said: list[Said]) -> list[Finding]:
+def _scored(context: AuditContext, found: list[Finding], said: list[Said]) -> list[Finding]:
     conventions, capitals = conventions_of(context, [finding.given for finding in found])
     texts, readings = [conventions(own.given) for own in found], [conventions(reading) for reading, _ in said]
     stated = confidences([confidence for _, confidence in said])

@@ -42,7 +42,7 @@ def find(context: AuditContext) -> Iterator[Finding]:
 
     judged = scorer.judged(written)
     calibration = Calibration.fitted(judged)
-    found = [_weighed(*own, calibration, conventions, capitals) for own in zip(written, texts, judged, strict=True)]
+    found = [_scored(*own, calibration, conventions, capitals) for own in zip(written, texts, judged, strict=True)]
     readings = [" ".join(judgement.reading.split()) for judgement in judged]
 
     usual = [own.gap / len(text) for own, text, f in zip(judged, texts, found, strict=True) if text and not f.listed]
@@ -55,7 +55,7 @@ def find(context: AuditContext) -> Iterator[Finding]:
 
     link(found, texts, readings, fit)
     if sum(own.listed and bool(MARKS.intersection(own.given).difference(own.suggested)) for own in found) >= 3:
-        context.note("Some doubted texts hold brackets. If those are markup, declare it with `curate conventions`.")
+        context.note("Some suspected texts hold brackets. If those are markup, declare it with `curate conventions`.")
     turned = _upside_down(context, written, found)
     foreign = 0
     for entry, finding, text, judgement in zip(written, found, texts, judged, strict=True):
@@ -86,10 +86,10 @@ def _confidences(judged: list[Judgement]) -> np.ndarray:
     return log_odds(np.exp([[judgement.confidence] for judgement in judged]))
 
 
-def _weighed(
+def _scored(
     entry: Entry, text: str, judgement: Judgement, calibration: Calibration, conventions: Normalization, capitals: bool
 ) -> Finding:
-    probability, shares = calibration.weigh(judgement)
+    probability, shares = calibration.score(judgement)
     stored = entry.text or ""
     finding = Finding(
         entry.item, "wrong", probability, "it reads as given", "text", stored, "", entry.region, listed=False

@@ -77,7 +77,7 @@ class Calibration:
         weights, odds, rates = np.split(best, [len(EVIDENCE), -len(ErrorKind)])
         return cls(weights, odds + rates)
 
-    def weigh(self, judgement: Judgement) -> tuple[float, np.ndarray]:
+    def score(self, judgement: Judgement) -> tuple[float, np.ndarray]:
         """The probability that the text is wrong, and each candidate's share of that."""
         count = len(judgement.candidates)
         evidence, errors = judgement.evidence[0, :count], judgement.errors[0, :count]

@@ -22,7 +22,7 @@ CANDIDATES = 6
 READINGS, HINTING_READINGS, MOST_HINTS = 10, 4, 40
 # Below this log likelihood for each character, one text fits no worse than another.
 FLOOR = -20.0
-EVIDENCE = ("odds", "shortfall", "fit", "own fit", "best fit", "language", "slip", "longer", "length", "constant")
+EVIDENCE = ("odds", "shortfall", "fit", "own fit", "best fit", "language", "error", "longer", "length", "constant")
 """The columns of a candidate's evidence, which `_candidates` describes."""
 
 
@@ -55,12 +55,12 @@ class Judgement:
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "Judgement":
-        reading, confidence, gap, candidates, places = unpack_json(arrays["said"])
+        reading, confidence, gap, candidates, places = unpack_json(arrays["meta"])
         return cls(reading, confidence, gap, candidates, places, arrays["errors"], arrays["evidence"], arrays["mends"])
 
 
 def judgement_arrays(reader: Reader, stored: str | None, writing: Writing) -> Arrays:
-    """An `Judgement`, as the cache keeps it."""
+    """A `Judgement`, as the cache keeps it."""
     conventions, language = reader.conventions, reader.language
     text = conventions(stored or "")
     frames = reader.frames(writing.lines, text)
@@ -77,7 +77,7 @@ def judgement_arrays(reader: Reader, stored: str | None, writing: Writing) -> Ar
             copies.append(copy)
     hidden = _hidden_places(stored or "", conventions)
     found = [_candidates(copy, readings, scorer, hidden) for copy in copies] or [_candidates("", [""], scorer, [])]
-    said = [
+    meta = [
         _broken(readings[0], frames, writing),
         confidence,
         float(worth.max() - scorer.likelihood[text] - language.score(text)),
@@ -85,7 +85,7 @@ def judgement_arrays(reader: Reader, stored: str | None, writing: Writing) -> Ar
         _places(text, found[0].texts[:3], frames, writing.outline) if readings[0] != text else [],
     ]
     return {
-        "said": pack_json(said),
+        "meta": pack_json(meta),
         "errors": np.array([own.errors for own in found], np.int8),
         "evidence": np.array([own.evidence for own in found], np.float16),
         "mends": np.array(

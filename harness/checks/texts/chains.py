@@ -14,9 +14,9 @@ MOST_POOLED = 5000
 OFFERS = 3
 # A text is tried on an image only if it is this near to the reading, and nearer than the image's own text.
 FARTHEST = 0.5
-# A faint doubt is enough to try other rows' texts on an image.
+# A low score is enough to try other rows' texts on an image.
 SUSPECTED = 0.1
-SUREST = 0.9995
+CHAIN_CEILING = 0.9995
 Pair = tuple[int, int]
 
 
@@ -34,7 +34,7 @@ def link(
     offered = offers(texts, readings, sorted(astray, key=lambda row: (-found[row].score, row)))
     fits = dict(zip(sorted(offered), fit(sorted(offered)), strict=True))
     links = one_each([pair for pair in offered if fits[pair]])
-    # Neighbours' texts may be so alike that a shift raises no doubt, until another image claims the row's own text.
+    # Neighbours' texts may be so alike that a shift raises no score, until another image claims the row's own text.
     members = astray | (suspects & links.keys())
     for row in list(members):
         while (row := links.get(row, -1)) in links and row not in members:
@@ -46,8 +46,8 @@ def link(
         finding.reason = f"the image shows the text of {_name(owner)}"
         finding.evidence = {"candidates": list(dict.fromkeys([owner.given, *finding.evidence.get("candidates", ())]))}
     for chain in chains_of(links, members):
-        # Its links stand or fall together, so one sure member vouches for the rest.
-        score = SUREST * (1 - float(np.prod([1 - found[row].score for row in chain])))
+        # Its links stand or fall together, so one high score vouches for the rest.
+        score = CHAIN_CEILING * (1 - float(np.prod([1 - found[row].score for row in chain])))
         what = "swapped" if len(chain) == 2 and links.get(chain[1]) == chain[0] else "shifted"
         for finding in (found[row] for row in chain):
             finding.score, finding.listed, finding.chain = score, score >= LISTED, _name(found[min(chain)])
@@ -55,7 +55,7 @@ def link(
 
 
 def offers(texts: Sequence[str], readings: Sequence[str], astray: Sequence[int]) -> list[Pair]:
-    """Pairs of a row and another whose text its image may show, surest first.
+    """Pairs of a row and another whose text its image may show, likeliest first.
 
     Every row is offered its neighbours' texts. Those that are `astray` are offered each other's too.
     """

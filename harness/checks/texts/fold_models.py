@@ -33,16 +33,16 @@ FEWEST_PLANTS, MOST_PLANTS, MOST_PLANTS_EACH = 600, 4000, 10
 class FoldModels:
     readers: list[Reader]
     kind: InputKind
-    taught: dict[str, int]
+    trained_on: dict[str, int]
     """The fold of each item that the readers learnt from. That fold's reader has not seen it."""
     digests: np.ndarray
     """Of the texts that the store held then."""
 
     @cached_property
     def arrays(self) -> cache.Arrays:
-        said = {
+        meta = {
             "kind": self.kind,
-            "taught": self.taught,
+            "trained_on": self.trained_on,
             "readers": [[r.head and r.head.alphabet, r.texts, r.plants, r.word_list] for r in self.readers],
         }
         heads = {
@@ -50,15 +50,15 @@ class FoldModels:
             for fold, reader in enumerate(self.readers)
             for name, array in (reader.head.arrays() if reader.head else {}).items()
         }
-        return heads | {"said": cache.pack_json(said), "digests": self.digests}
+        return heads | {"meta": cache.pack_json(meta), "digests": self.digests}
 
     @classmethod
     def from_arrays(cls, arrays: cache.Arrays, conventions: Normalization) -> "FoldModels":
-        said, readers = cache.unpack_json(arrays["said"]), []
-        for fold, (alphabet, texts, *settings) in enumerate(said["readers"]):
+        meta, readers = cache.unpack_json(arrays["meta"]), []
+        for fold, (alphabet, texts, *settings) in enumerate(meta["readers"]):
             own = {name.partition("/")[2]: array for name, array in arrays.items() if name.startswith(f"{fold}/")}
             readers.append(Reader(Head.from_arrays(alphabet, own) if own else None, texts, conventions, *settings))
-        return cls(readers, said["kind"], said["taught"], arrays["digests"])
+        return cls(readers, meta["kind"], meta["trained_on"], arrays["digests"])
 
 
 def fold_models_for(
@@ -72,19 +72,19 @@ def fold_models_for(
     if kept := next(cache.recall(what, [key])):
         models = FoldModels.from_arrays(kept, conventions)
         is_fresh = np.isin(digests, models.digests, invert=True).sum() <= STALE_SHARE * len(digests)
-        if is_fresh and (judges := _judges(context, models)):
-            return models, judges, cache_key(what, models.arrays)
+        if is_fresh and (fold_of := _scoring_folds(context, models)):
+            return models, fold_of, cache_key(what, models.arrays)
     models = _fitted(context, entries, conventions, digests)
     cache.remember(what, {key: models.arrays})
     return models, folds.fold, cache_key(what, models.arrays)
 
 
-def _judges(context: AuditContext, models: FoldModels) -> dict[str, int] | None:
+def _scoring_folds(context: AuditContext, models: FoldModels) -> dict[str, int] | None:
     """By today's units. None if one has come to span two folds, so that every reader has seen some of it."""
     units = derive_units(context.store, context.folds.by, search=False)
     unit_of = dict(zip(units.ids, units.unit.tolist(), strict=True))
     unseen_by: dict[int, int] = {}
-    for item, fold in models.taught.items():
+    for item, fold in models.trained_on.items():
         if item not in unit_of or unseen_by.setdefault(unit_of[item], fold) != fold:
             return None
     return {
@@ -98,7 +98,7 @@ def _fitted(
     from harness.models.training import kind_of
 
     store, folds = context.store, context.folds
-    items = _teachers(entries, context.seed)
+    items = _training_items(entries, context.seed)
     kind = kind_of(store, items or [entry.item for entry in entries[:100]])
     plants = min(MOST_PLANTS_EACH, np.clip(len(digests), FEWEST_PLANTS, MOST_PLANTS) / max(1, len(digests)))
     image = {entry.item: entry.image for entry in entries}
@@ -111,7 +111,7 @@ def _fitted(
     return FoldModels(readers, kind, {item: folds.fold[item] for item in items}, digests)
 
 
-def _teachers(entries: Sequence[Entry], seed: int) -> list[str]:
+def _training_items(entries: Sequence[Entry], seed: int) -> list[str]:
     """The items to learn from: all, or a random sample of a large store. They keep their order."""
     sizes: dict[str, int] = defaultdict(int)
     for entry in entries:

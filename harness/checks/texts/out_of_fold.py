@@ -22,22 +22,22 @@ BATCH_CHARACTERS, UNKNOWN_LENGTH = 800, 100
 class OutOfFoldScorer:
     context: AuditContext
     models: FoldModels
-    judges: dict[str, int]
+    fold_of: dict[str, int]
     name: str
 
     def reader_of(self, item: str) -> Reader:
-        return self.models.readers[self.judges[item]]
+        return self.models.readers[self.fold_of[item]]
 
     def judged(self, entries: Sequence[Entry]) -> list[Judgement]:
         """Each is kept under its own image, so a correction costs one judgement, and a purge erases it."""
-        keys = [(entry.image, repr((self.judges[entry.item], entry.outline, entry.text))) for entry in entries]
+        keys = [(entry.image, repr((self.fold_of[entry.item], entry.outline, entry.text))) for entry in entries]
         what = cache_key(_judgement, self.name)
         unique = dict(zip(keys, entries, strict=True))
         kept = zip(unique, cache.recall(what, unique), strict=True)
         found = {key: Judgement.from_arrays(arrays) for key, arrays in kept if arrays}
-        with step("Weighing texts", len(unique) - len(found)) as advance:
+        with step("Scoring texts", len(unique) - len(found)) as advance:
             for fold, reader in enumerate(self.models.readers):
-                wanted = [key for key, entry in unique.items() if key not in found and self.judges[entry.item] == fold]
+                wanted = [key for key, entry in unique.items() if key not in found and self.fold_of[entry.item] == fold]
                 for batch in batched(wanted, LINES_AT_ONCE):
                     made = {}
                     for key, arrays in zip(batch, self._computed(reader, [unique[key] for key in batch]), strict=True):

@@ -39,7 +39,7 @@ def mended(stored: str, wanted: str, conventions: Normalization, capitals: bool 
 
 
 def reason_for(text: str, shown: str, opening: str = "the image reads") -> str:
-    """Why `text` is doubted, given what the image seems to show."""
+    """Why `text` is suspected, given what the image seems to show."""
     if not shown:
         return "nothing legible is written there"
     if not text or error_between(shown, text)[0] == ErrorKind.UNRELATED:

@@ -1,4 +1,4 @@
-"""Reading a cut line: the likeliest characters, and then the lexicon for each word that is still in doubt."""
+"""Reading a cut line: the likeliest characters, and then the lexicon for each word that is still uncertain."""
 
 import re
 from collections import Counter

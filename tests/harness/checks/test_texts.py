@@ -190,7 +190,7 @@ def test_a_single_text_is_judged_by_the_pretrained_reader(store):
 @pytest.fixture
 def fits(monkeypatch):
     """The items that each head was fitted on, and each panel."""
-    seen = {"heads": [], "panels": []}
+    seen = {"heads": [], "models": []}
     fit_head, fitted = rounds.fit_head, fold_models._fitted
 
     def fit_and_note(bank, lines, *arguments):
@@ -198,7 +198,7 @@ def fits(monkeypatch):
         return fit_head(bank, lines, *arguments)
 
     monkeypatch.setattr(rounds, "fit_head", fit_and_note)
-    monkeypatch.setattr(fold_models, "_fitted", lambda *a: seen["panels"].append(fitted(*a)) or seen["panels"][-1])
+    monkeypatch.setattr(fold_models, "_fitted", lambda *a: seen["models"].append(fitted(*a)) or seen["models"][-1])
     return seen
 
 
@@ -207,7 +207,7 @@ def test_no_reader_learns_from_the_writers_it_judges_nor_again_from_suspects(sto
     monkeypatch.setattr(rounds, "FEWEST_LINES", 10)
     crops(store, {30: NAMES[30].replace(" ", " xq")})
     assert "t30" in findings(store)
-    folds, readers = fits["panels"][0].taught, fits["panels"][0].readers
+    folds, readers = fits["models"][0].trained_on, fits["models"][0].readers
     assert len({(int(item[1:]) % 6, fold) for item, fold in folds.items()}) == 6
     for fold, reader in enumerate(readers):
         own = {item for item in folds if folds[item] == fold}
@@ -215,7 +215,7 @@ def test_no_reader_learns_from_the_writers_it_judges_nor_again_from_suspects(sto
         assert not {NAMES[int(item[1:])] for item in own} & set(reader.texts)
     assert any("t30" in items for items in fits["heads"][:5])
     assert not any("t30" in items for items in fits["heads"][5:])
-    assert "t30" in findings(store) and len(fits["panels"]) == 1
+    assert "t30" in findings(store) and len(fits["models"]) == 1
 
 
 def test_a_second_audit_weighs_only_what_changed(store, fits, monkeypatch):
@@ -227,19 +227,19 @@ def test_a_second_audit_weighs_only_what_changed(store, fits, monkeypatch):
         change.set("t30", "text", NAMES[30])
     import_records(store, [written("new", "Kings Cross", 1, fields={"text": "Bergen 5"})[0]])
     assert {name: own.suggested for name, own in findings(store).items()} == {"new": "Kings Cross"}
-    assert sorted(weighed) == ["Bergen 5", NAMES[30]] and len(fits["panels"]) == 1
+    assert sorted(weighed) == ["Bergen 5", NAMES[30]] and len(fits["models"]) == 1
 
 
 def test_readers_are_fitted_again_when_a_writer_comes_to_span_two_folds(store, fits):
     crops(store)
     findings(store)
-    folds = fits["panels"][0].taught
+    folds = fits["models"][0].trained_on
     other = next(at for at in range(6) if folds[f"t{at:02}"] != folds["t00"])
     with store.change() as change:
         change.set("t00", "writer", f"w{other}")
     context = AuditContext(store, store.version())
     judges = fold_models.fold_models_for(context, entries_of(context), Normalization())[1]
-    assert len(fits["panels"]) == 2 and judges["t00"] == judges[f"t{other:02}"]
+    assert len(fits["models"]) == 2 and judges["t00"] == judges[f"t{other:02}"]
 
 
 def test_a_purge_leaves_nothing_of_the_text_in_the_cache(store, tmp_path, monkeypatch):
@@ -265,7 +265,7 @@ def test_scores_are_calibrated_whatever_the_rate_of_faults(rate):
 
     judged = [evidence(is_wrong) for is_wrong in wrong]
     calibration = Calibration.fitted(judged)
-    scores = np.array([calibration.weigh(own)[0] for own in judged])
+    scores = np.array([calibration.score(own)[0] for own in judged])
     assert scores.sum() == pytest.approx(wrong.sum(), rel=0.2)
     assert scores[scores > 0.5].mean() == pytest.approx(wrong[scores > 0.5].mean(), abs=0.1)
 
