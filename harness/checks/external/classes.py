@@ -1,19 +1,23 @@
 """Weighing countries or labels against the user's own model: by its probabilities, else by its best guess."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
 from curate.audit.contract import LISTED, AuditContext, Finding
+from curate.splits.grouping import some
 from harness.checks.external import Prediction, confidences, note_unjudged
 from harness.evaluation.runs.predictions import NO_COUNTRY
 from harness.learning.calibration import Prior, log_odds, probability_of
 from harness.learning.label_noise import fit_label_noise, probability_wrong
-from harness.stages.classifier.suspects import label_noise
+from harness.stages.classifier.suspects import FEWEST, label_noise
 
 # How often a model that states no confidence is taken to be right, until its agreement with the labels says more.
 UNSTATED = 0.97
+CONFIDENT = 0.99
 LEAST = 1e-4
 # The curve that takes a stated confidence at its word.
 AS_STATED = Prior(mean=[1, 0], precision=[4, 1], low=[0, -8], high=[4, 8])
@@ -55,11 +59,27 @@ def assessments(context: AuditContext, field: str) -> list[Assessment]:
         *(_by_best(by_best, field) if by_best else ()),
     ]
     note_unjudged(context, field, sum(given is not None for _, given in rows) - sum(bool(own.given) for own in found))
-    return found
+    unlearnt = _unlearnt(by_probabilities, by_best, field, Counter(given for _, given in rows))
+    if unlearnt := unlearnt & {own.given for own in found}:
+        context.note(f"Too few to judge, and your model never predicts them: {field} {some(sorted(unlearnt))}.")
+    return [own for own in found if own.given not in unlearnt]
+
+
+def _unlearnt(by_probabilities: list[Answer], by_best: list[Answer], field: str, counts: Counter) -> set[str]:
+    """The rare classes that the model never predicts. Trained out of fold, it had few examples of them or none."""
+    best = [(given, max(own := said.probabilities[field], key=own.__getitem__)) for _, given, said in by_probabilities]
+    best += [(given, getattr(said.reading, field)) for _, given, said in by_best]
+    if any(counts[name] == (name == given) for given, name in best):
+        # It names a class that no other item has, so it learnt elsewhere.
+        return set()
+    # A bare answer does not show which classes the model knows, so a confident one is still taken.
+    stated = confidences([said.reading.confidence for *_, said in by_best])
+    suspects = [*by_probabilities, *compress(by_best, stated < CONFIDENT)]
+    return {given for _, given, _ in suspects if given and counts[given] <= FEWEST} - {name for _, name in best}
 
 
 def _by_probabilities(answered: Sequence[Answer], field: str) -> Iterator[Assessment]:
-    names = sorted({name for *_, prediction in answered for name in prediction.probabilities[field]})
+    names = sorted({name for *_, said in answered for name, own in said.probabilities[field].items() if own})
     column = {name: at for at, name in enumerate(names)}
     probabilities = np.array(
         [[prediction.probabilities[field].get(name, 0) for name in names] for *_, prediction in answered], np.float32

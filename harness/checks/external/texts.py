@@ -17,14 +17,16 @@ from harness.checks.texts.entries import conventions_of
 from harness.checks.texts.error_model import error_between
 from harness.checks.texts.wording import mended, reason_for
 from harness.checks.unlabelled import lacking
-from harness.learning.calibration import Prior
+from harness.learning.calibration import Prior, log_softmax
 from harness.learning.label_noise import fit_label_noise, probability_wrong
 from harness.stages.neural.extraction import share_out
 
-# Chosen, not fitted: the model's log errors for each character, their fall with confidence, and their log dispersion.
-PRIOR = Prior(mean=[-5, 0.5, 0], precision=[0.5, 2, 2], low=[-10, 0, -2], high=[0, 4, 3])
-# The share of wrong texts that have one error. The rest differ by any amount.
-ONE_ERROR = 0.5
+# Chosen, not fitted. The model's log errors for each character, their fall with confidence, and their log dispersion;
+# then the log odds that a wrong text has one error, and two, rather than any number.
+PRIOR = Prior([-5, 0.5, 0, 0, -2], precision=[0.5, 2, 2, 0.3, 0.3], low=[-12, 0, -2, -8, -8], high=[0, 4, 3, 8, 8])
+# A stated confidence is believed if the more confident half of the readings differ from their texts so many times as
+# often as it admits, and yet no more than this share of them do.
+UNEXPLAINED, MOST_DIFFERING = 2, 0.2
 # Shifted rows can make most of a file wrong.
 HIGHEST_RATE = 0.73
 Said = tuple[str, float | None]
@@ -64,10 +66,10 @@ def _scored(context: AuditContext, found: list[Finding], said: list[Said]) -> li
     def measured(pairs: list[Pair]) -> _Differences:
         edits = [Levenshtein.distance(readings[row], texts[other]) for row, other in pairs]
         lengths = [max(len(readings[row]), len(texts[other]), 1) for row, other in pairs]
-        return _Differences(np.array(edits), np.array(lengths), confidence[[row for row, _ in pairs]])
+        return _Differences(np.array(edits, int), np.array(lengths), confidence[[row for row, _ in pairs]])
 
-    fitted = fit_label_noise(measured([(row, row) for row in written]).likelihoods, PRIOR, HIGHEST_RATE)
-    every = measured([(row, row) for row in range(len(found))])
+    judged, every = (measured([(row, row) for row in rows]) for rows in (written, range(len(found))))
+    fitted = fit_label_noise(judged.likelihoods, _prior(stated[written], judged), HIGHEST_RATE)
     for finding, text, reading, (raw, _), wrong, right in zip(
         found, texts, readings, said, every.wrong(*fitted), every.misread(fitted[0], 0), strict=True
     ):
@@ -90,6 +92,18 @@ def _scored(context: AuditContext, found: list[Finding], said: list[Said]) -> li
     return found
 
 
+def _prior(stated: np.ndarray, found: "_Differences") -> Prior:
+    """A small error in the text looks just like one in the reading. Only a stated confidence tells them apart."""
+    mean, precision, low, high = PRIOR.columns()
+    confident = ~np.isnan(stated) & (found.confidence >= 0)
+    differing = np.count_nonzero(found.edits[confident])
+    if UNEXPLAINED * (1 - stated[confident]).sum() < differing <= MOST_DIFFERING * confident.sum():
+        mean[0] = np.log(np.nanmedian(-np.log(stated.clip(0.01, 0.9999)) / found.lengths))
+    else:
+        low[3:] = high[3:] = mean[3], low[4]
+    return Prior(mean, precision, low, high)
+
+
 @dataclass(frozen=True)
 class _Differences:
     """Edits between readings and texts. A model's own are negative binomial, and fall with its confidence."""
@@ -108,7 +122,9 @@ class _Differences:
         return np.exp(ways - shape * np.log1p(mean / shape) - edits * np.log1p(shape / mean))
 
     def likelihoods(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        if_wrong = ONE_ERROR * self.misread(parameters, np.maximum(self.edits - 1, 0)) + (1 - ONE_ERROR) / self.lengths
+        one, two, any_number = np.exp(log_softmax(np.append(parameters[3:], 0)))
+        after_one, after_two = (self.misread(parameters, np.maximum(self.edits - own, 0)) for own in (1, 2))
+        if_wrong = one * after_one + two * after_two * (self.edits > 1) + any_number / self.lengths
         return self.misread(parameters, self.edits), np.where(self.edits > 0, if_wrong, 0)
 
 

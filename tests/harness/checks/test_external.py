@@ -23,7 +23,7 @@ def fill(store, field, values, changed=()):
     import_records(store, [Record(f"i{at}", fields={field: own} if own else {}) for at, own in values.items()])
 
 
-def verdicts(store, path, **options):
+def listed(store, path, **options):
     result = audit(store, predictions=path, **options)
     assert not result.failed
     return {f"{own.id}#{own.region}".strip("#"): (own.kind, own.suggested) for own in result.findings}
@@ -32,13 +32,13 @@ def verdicts(store, path, **options):
 def test_a_sure_disagreement_is_listed_and_an_unsure_one_is_not(store, table):
     fill(store, "label", DIGITS, {1: "3", 2: "3", 3: ""})
     rows = [f"i{at},{own},{30 if at == 2 else 99.5}%" for at, own in enumerate(DIGITS)]
-    assert verdicts(store, table("id,label,confidence", *rows)) == {"i1": ("wrong", "1"), "i3": ("missing", "3")}
+    assert listed(store, table("id,label,confidence", *rows)) == {"i1": ("wrong", "1"), "i3": ("missing", "3")}
 
 
 def test_with_no_confidences_every_disagreement_is_listed(store, table):
     fill(store, "label", DIGITS, dict.fromkeys(range(0, 60, 4), "1"))
     rows = [f"i{at},{own}" for at, own in enumerate(DIGITS)]
-    assert len(verdicts(store, table("id,text", *rows))) == 15
+    assert len(listed(store, table("id,text", *rows))) == 15
 
 
 @pytest.mark.parametrize("heading", ["p_{}", "prob({})", "Probability {}", "{}"])
@@ -48,14 +48,14 @@ def test_probabilities_for_each_class_are_used(store, table, heading):
     probabilities[2] = [0, 0, 0.6, 0.4]
     header = ",".join(["id", *map(heading.format, "0123")])
     rows = [",".join([f"i{at}", *map(str, own)]) for at, own in enumerate(probabilities)]
-    assert verdicts(store, table(header, *rows)) == {"i1": ("wrong", "1")}
+    assert listed(store, table(header, *rows)) == {"i1": ("wrong", "1")}
 
 
 def test_countries_are_suggested_as_codes_however_they_are_spelt(store, table):
     true = ["Namibia", "France", "Nigeria"] * 20
     fill(store, "country", true, {0: "Japan", 1: "", 2: "Nigeira", 4: "Congo"})
     rows = [f"i{at},{own},0.995,{at == 9}" for at, own in enumerate([*true[:9], "Peru", *true[10:]])]
-    assert verdicts(store, table("id,country,confidence,rejected", *rows)) == {
+    assert listed(store, table("id,country,confidence,rejected", *rows)) == {
         "i0": ("wrong", "NA"),
         "i1": ("missing", "FR"),
         "i2": ("misspelt", "NG"),
@@ -72,7 +72,7 @@ def test_texts_are_weighed_mended_and_chained(store, table):
         {0: f">no< {WORDS[0]}", 1: f">no< {WORDS[1][:5]}", 2: WORDS[30], 30: WORDS[2], 3: "", 4: WORDS[4][1:]},
     )
     rows = [f"i{at},{own},{0.2 if at == 4 else 0.99}" for at, own in enumerate(WORDS)]
-    assert verdicts(store, table("id,text,confidence", *rows)) == {
+    assert listed(store, table("id,text,confidence", *rows)) == {
         "i1": ("wrong", f">no< {WORDS[1]}"),
         "i2": ("wrong", WORDS[2]),
         "i30": ("wrong", WORDS[30]),
@@ -93,7 +93,7 @@ def test_lines_are_matched_by_name_by_place_or_in_order(store, table, tmp_path, 
     else:
         whole = ['p,"' + "\n".join(WORDS) + '"']
         path = table("id,text", *(whole if form == "whole" else [f"p#{own.id},{own.text}" for own in lines]))
-    assert verdicts(store, path) == {"p#l7": ("wrong", WORDS[7])}
+    assert listed(store, path) == {"p#l7": ("wrong", WORDS[7])}
 
 
 def test_curates_own_check_is_skipped_and_its_findings_replaced(store, table, cli):
@@ -123,3 +123,39 @@ def test_predictions_that_cannot_judge_are_refused(store, table, lines, options,
     fill(store, "label", DIGITS)
     with pytest.raises(CurateError, match=message):
         audit(store, predictions=table(*lines), **options)
+
+
+@pytest.mark.parametrize(("field", "names"), [("label", "abc"), ("country", ["FR", "JP", "TV"])])
+@pytest.mark.parametrize("count", [1, 3])
+@pytest.mark.parametrize("rare", [0, 0.002, None])
+def test_a_class_too_rare_to_be_learnt_out_of_fold_is_not_judged(store, table, field, names, count, rare):
+    best = [0, 1] * 20 + [0] * count
+    fill(store, field, [names[own] for own in best[:40]] + [names[2]] * count, {0: names[1]})
+    if rare is None:
+        header, cells = f"id,{field},confidence", [f"{names[own]},0.985" for own in best]
+    else:
+        header = "id," + ",".join(f"p_{name}" for name in names)
+        cells = [f"{abs(0.995 - own)},{abs(0.005 - own)},{rare}" for own in best]
+    path = table(header, *(f"i{at},{own}" for at, own in enumerate(cells)))
+    assert listed(store, path) == {"i0": ("wrong", names[0])}
+    assert any("Too few to judge" in note or "Not judged" in note for note in audit(store, predictions=path).notes)
+
+
+def test_a_model_that_learnt_elsewhere_judges_rare_classes(store, table):
+    fill(store, "label", "abcdefghij", {0: "z"})
+    rows = [f"i{at},{own},0.985" for at, own in enumerate("abcdefghij")]
+    assert listed(store, table("id,label,confidence", *rows)) == {"i0": ("wrong", "a")}
+
+
+@pytest.mark.parametrize("length", [5, 20])
+@pytest.mark.parametrize(("errors", "confidence"), [(1, 0.999), (2, 0.999), (1, 0.95)])
+def test_small_differences_are_listed_unless_the_stated_confidence_explains_them(
+    store, table, errors, length, confidence
+):
+    read = ["".join(random.Random(at).choices("0123456789", k=length)) for at in range(1000)]
+    fill(store, "text", read, {at: "x" * errors + read[at][errors:] for at in range(0, 1000, 20)})
+    found = listed(store, table("id,text,confidence", *(f"i{at},{own},{confidence}" for at, own in enumerate(read))))
+    if confidence == 0.999:
+        assert found == {f"i{at}": ("wrong", read[at]) for at in range(0, 1000, 20)}
+    else:
+        assert not found
