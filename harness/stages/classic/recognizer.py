@@ -10,7 +10,7 @@ from math import log
 
 import numpy as np
 
-from harness.learning.calibration import Curve, log_odds, probability_of
+from harness.learning.calibration import Curve, log_odds, log_softmax, probability_of
 from harness.stages.classic.characters import lattice_of
 from harness.stages.classic.lattice import Lattice
 from harness.stages.classic.line_normalization import clean_crops, straighten
@@ -198,5 +198,4 @@ def _best(scores: dict[str, float]) -> list[tuple[str, float]]:
 
 
 def _shares(scores: list[float] | np.ndarray) -> np.ndarray:
-    weights = np.exp(np.subtract(scores, max(scores)))
-    return weights / weights.sum()
+    return np.exp(log_softmax(np.asarray(scores)))

@@ -90,24 +90,15 @@ def _prepare(path: Path) -> Arrays:
 
 def _cut(model: Any, outputs: Sequence[str]) -> np.ndarray:
     """The graph as far as `outputs`, taking one grey channel instead of three equal ones."""
-    from onnx import TensorProto, helper, numpy_helper
+    from onnx import TensorProto, helper, numpy_helper, utils
 
     graph = model.graph
-    needed = set(outputs)
-    for index in reversed(range(len(graph.node))):
-        if needed.intersection(graph.node[index].output):
-            needed.update(graph.node[index].input)
-        else:
-            del graph.node[index]
-    for index in reversed(range(len(graph.initializer))):
-        if graph.initializer[index].name not in needed:
-            del graph.initializer[index]
-
     first = next(tensor for tensor in graph.initializer if tensor.name == graph.node[0].input[1])
     first.CopyFrom(numpy_helper.from_array(numpy_helper.to_array(first).sum(1, keepdims=True), first.name))
     del graph.input[:], graph.output[:], graph.value_info[:]
     graph.input.append(helper.make_tensor_value_info("x", TensorProto.FLOAT, [1, 1, "height", "width"]))
     graph.output.extend(helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs)
+    graph.CopyFrom(utils.Extractor(model).extract_model(["x"], list(outputs)).graph)
     return np.frombuffer(model.SerializeToString(), np.uint8)
 
 
