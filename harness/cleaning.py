@@ -27,5 +27,6 @@ def clean(
     with tempfile.TemporaryDirectory() as folder, Store(Path(folder, "curate.db"), create=True) as store:
         import_truth(store, truth, images=images, columns=columns, encoding=encoding, sheet=sheet, link=True)
         result = audit(store)
+        result.notes.extend(f"{why[0].upper()}{why[1:]}: {cells}." for why, cells in table.table.notes.items())
         write_doubts(table, store, result.findings, Path(out))
     return result

@@ -1,5 +1,6 @@
 """The mended table: marked suggestions taken, and the added columns gone."""
 
+import json
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -7,11 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from curate.cleaning.sheet import ADDED, PICTURE, PREFIX, Sheet
+from curate.cleaning.sheet import ADDED, AS_WRITTEN, PICTURE, PREFIX, Sheet
 from curate.core.errors import BadRows, CurateError, Problem
 from curate.formats.cells import guarded
+from curate.formats.conversions import is_converted
 from curate.formats.rows import roles_of
-from curate.formats.table import WORKBOOKS
+from curate.formats.table import JSON_TABLES, WORKBOOKS
 
 YES = {"x", "y", "yes", "1", "true", "ok", "accept", "accepted", "✓", "✔", "✔️", "ja", "oui", "si", "sí", "wahr", "vrai"}
 NO = {"", "n", "no", "0", "false", "-", "keep", "reject", "rejected", "nein", "non", "falsch", "faux"}
@@ -41,21 +43,25 @@ def finish(edited: str | Path, out: str | Path | None = None, **reading: Any) ->
     )
     sheet.require_writable(out)
     added = _added_columns(sheet)
+    restored = _unconverted(sheet, added)
+    for (number, column), value in restored.items():
+        sheet.rows[number][column] = value
     mends, left = _mends(sheet, added)
     if sheet.is_workbook_like(out):
-        _write_workbook(sheet, mends, added, out)
+        _write_workbook(sheet, restored | mends, added, out)
     else:
+        rows = {number: list(cells) for number, cells in sheet.all_rows().items()}
+        for (number, column), value in restored.items():
+            rows[number][column] = value
+        runs_formulas = out.suffix.lower() not in (".xlsx", *JSON_TABLES)
         for (number, column), value in mends.items():
-            sheet.rows[number][column] = value
-        kept = [column for column in range(len(sheet.header)) if column not in added.values()]
-        rows = [[cells[column] for column in kept] for cells in sheet.rows.values()]
-        sheet.write(out, [sheet.header[column] for column in kept], rows, _guarded_if_harmful)
+            rows[number][column] = guarded(value) if runs_formulas and not _HARMLESS.fullmatch(value) else value
+
+        def own(cells: list[str]) -> list[str]:
+            return [cell for column, cell in enumerate(cells) if column not in added.values()]
+
+        sheet.write(out, own(sheet.header), {number: own(cells) for number, cells in rows.items()}, own=True)
     return Finished(out, len(mends), left)
-
-
-def _guarded_if_harmful(cell: str) -> str:
-    """The table goes back to the user's programs, to which -3, +49 30 1 and `- milk` must be what they were."""
-    return cell if _HARMLESS.fullmatch(cell) else guarded(cell)
 
 
 def _added_columns(sheet: Sheet) -> dict[str, int]:
@@ -65,7 +71,21 @@ def _added_columns(sheet: Sheet) -> dict[str, int]:
         raise CurateError(
             f"{sheet.table.path} has no `{lacking[0]}` column. Only a table that `clean` wrote can be finished."
         )
-    return {name: at[prefix + name] for name in (*ADDED, PICTURE) if prefix + name in at}
+    headings = {name: prefix + name for name in (*ADDED, PICTURE)} | {AS_WRITTEN: AS_WRITTEN}
+    return {name: at[heading] for name, heading in headings.items() if heading in at}
+
+
+def _unconverted(sheet: Sheet, added: dict[str, int]) -> dict[tuple[int, int], str]:
+    """The cells that a spreadsheet took for numbers or dates, as they were written."""
+    at, restored = {heading: column for column, heading in enumerate(sheet.table.header)}, {}
+    for number, cells in sheet.rows.items() if AS_WRITTEN in added else ():
+        try:
+            for heading, written in json.loads(cells[added[AS_WRITTEN]] or "{}").items():
+                if heading in at and is_converted(written, cells[at[heading]]):
+                    restored[number, at[heading]] = written
+        except (ValueError, AttributeError, TypeError, RecursionError):
+            raise CurateError(f"{sheet.table.where(number)}: its {AS_WRITTEN} cell was edited. Empty it.") from None
+    return restored
 
 
 def _mends(sheet: Sheet, added: dict[str, int]) -> tuple[dict[tuple[int, int], str], int]:

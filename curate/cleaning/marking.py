@@ -1,16 +1,19 @@
 """The user's table with a suggestion, score and reason beside each doubt; in a workbook, a thumbnail too."""
 
 import io
+import json
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from curate.cleaning.sheet import ADDED, PICTURE, PREFIX, Sheet
+from curate.cleaning.sheet import ADDED, AS_WRITTEN, PICTURE, PREFIX, Sheet
 from curate.core.progress import track
 from curate.formats.columns import IMAGE_PAGE
+from curate.formats.conversions import may_be_converted
 from curate.formats.locate import composed
 from curate.formats.rows import roles_of
+from curate.formats.table import JSON_TABLES
 from curate.imaging.decode import UnreadableImage, decode, encode
 from curate.store import Store
 from curate.store.findings import Finding
@@ -38,12 +41,22 @@ def write_doubts(sheet: Sheet, store: Store, findings: Iterable[Finding], out: P
     if out.suffix.lower() == ".xlsx":
         _write_workbook(sheet, store, doubts, headings, out)
     else:
-        rows = [
-            cells + (doubts[number][1] if number in doubts else [""] * len(ADDED))
-            for number, cells in sheet.rows.items()
-        ]
-        sheet.write(out, sheet.header + headings[:-1], rows)
+        added = {number: cells for number, (_, cells) in doubts.items()}
+        rows = {n: cells and cells + added.get(n, [""] * len(ADDED)) for n, cells in sheet.all_rows().items()}
+        header = sheet.header + headings[:-1]
+        if out.suffix.lower() not in JSON_TABLES:
+            written = {number: _convertible(sheet.table.header + headings, cells) for number, cells in rows.items()}
+            if any(written.values()):
+                header, rows = [*header, AS_WRITTEN], {n: cells and [*cells, written[n]] for n, cells in rows.items()}
+        sheet.write(out, header, rows)
     return len(doubts)
+
+
+def _convertible(header: list[str], cells: list[Any]) -> str:
+    found = {
+        name: cell for name, cell in zip(header, cells, strict=False) if type(cell) is str and may_be_converted(cell)
+    }
+    return json.dumps(found) if found else ""
 
 
 def _items(sheet: Sheet, store: Store) -> dict[int, list[str]]:
@@ -77,10 +90,10 @@ def _write_workbook(
         header_row, row_of = sheet.table.header_row, {number: number for number in sheet.rows}
     else:
         with tempfile.TemporaryDirectory() as folder:
-            sheet.write(plain := Path(folder, out.name), sheet.header, list(sheet.rows.values()))
+            sheet.write(plain := Path(folder, out.name), sheet.header, rows := sheet.all_rows())
             book = Workbook(plain)
         header_row = len(sheet.table.titles) + 1
-        row_of = {number: header_row + position for position, number in enumerate(sheet.rows, 1)}
+        row_of = {number: header_row + position for position, number in enumerate(rows, 1)}
         for column, values in enumerate(zip(sheet.header, *list(sheet.rows.values())[:200], strict=False), 1):
             book.sheet.column_dimensions[get_column_letter(column)].width = min(40, max(map(len, values)) + 3)
 

@@ -14,6 +14,7 @@ from openpyxl.worksheet.cell_range import CellRange
 from openpyxl.worksheet.table import TableColumn
 
 from curate.core.files import written_aside
+from curate.formats.number_formats import shown
 from curate.formats.table_writer import sheet_cell
 
 
@@ -62,7 +63,9 @@ class Workbook:
             self.sheet.unmerge_cells(merged.coord)
             for below in range(merged.min_row + 1, merged.max_row + 1):
                 self.put(below, merged.min_col - 1, shared)
-        is_number = type(self.sheet.cell(row, column + 1).value) is int and re.fullmatch(r"0|[1-9][0-9]{0,14}", value)
+        cell = self.sheet.cell(row, column + 1)
+        is_number = type(cell.value) is int and bool(re.fullmatch(r"[0-9]{1,15}", value))
+        is_number = is_number and shown(int(value), cell.number_format) == value
         self.put(row, column, int(value) if is_number else value)
 
     def filter_to(self, header_row: int, last_row: int, width: int) -> None:

@@ -106,3 +106,26 @@ MISSING = (
     "|blank|empty|no country|not known|not given|not available|not applicable|not specified|unspecified|undefined"
     "|illegible|unreadable|unlabelled|unlabeled|tbd|tbc|todo|x|xx|xxx|zz|0|unbekannt|inconnu|desconocido|onbekend"
 )
+
+# Territories with a code of their own, by the state that is often written beside them.
+TERRITORIES = {
+    "AU": "CC CX HM NF",
+    "CN": "HK MO TW",
+    "DK": "FO GL",
+    "FI": "AX",
+    "FR": "BL GF GP MF MQ NC PF PM RE TF WF YT",
+    "GB": "AI BM FK GG GI GS IM IO JE KY MS PN SH TC VG",
+    "NL": "AW BQ CW SX",
+    "NO": "BV SJ",
+    "NZ": "CK NU TK",
+    "US": "AS GU MP PR UM VI",
+}
+
+# As the lists of the Universal Postal Union and the World Bank shorten a state's form.
+FORMS_OF_STATE = {
+    "dem": ("Democratic",),
+    "fed": ("Federal", "Federated", "Federative"),
+    "rb": ("Bolivarian Republic",),
+    "rep": ("Republic",),
+    "sts": ("States",),
+}

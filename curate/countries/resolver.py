@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from itertools import product
 from typing import Literal
 
 from curate.countries import everyday
@@ -17,6 +18,7 @@ MOST_CANDIDATES = 5
 _ARTICLE = re.compile(r"^\W*(?:the|les?|la|el|los|las|il|gli|die|der|das|het|de|os?|l)\b\W*(?=\w{2})", re.IGNORECASE)
 _NOT_APPLICABLE = re.compile(r"\W*n\s*[/\\]\s*a\W*|n\.\s*a\.?", re.IGNORECASE)
 _PARTS = re.compile(r"[,/();\[\]:]|\s[-–]\s")
+_REGION = re.compile(r"special administrative region|\bS\.?A\.?R\b", re.IGNORECASE)
 _TITLES = ("the", "republicofthe", "republicof", "repof", "kingdomof", "stateof")
 
 
@@ -54,7 +56,9 @@ def _resolve(typed: str) -> Resolution:
         return Resolution(None, "unknown")
     if _NOT_APPLICABLE.fullmatch(typed):
         return Resolution(None, "missing")
-    return _whole(typed) or _by_parts(typed) or _near_miss(fold(typed))
+    return (
+        _whole(typed) or _official(typed) or _territory_and_state(typed) or _by_parts(typed) or _near_miss(fold(typed))
+    )
 
 
 def _whole(typed: str) -> Resolution | None:
@@ -75,6 +79,31 @@ def _listed(key: str) -> Resolution | None:
     if len(meant) == 1:
         return Resolution(meant[0], "known", meant)
     return Resolution(None, "ambiguous", meant) if meant else None
+
+
+def _official(typed: str) -> Resolution | None:
+    """`Korea, Dem. People's Rep.` and `Iran (Islamic Rep.)` are official names, shortened and turned round."""
+    *names, form = [part for part in _PARTS.split(typed) if fold(part)] or [""]
+    words = [everyday.FORMS_OF_STATE.get(fold(word), (word,)) for word in re.split(r"[\s.]+", form)[:8]]
+    for spelt in map(" ".join, product(*words)):
+        for name in (
+            (f"{spelt} {link} {names[0]}" for link in ("of", "of the")) if len(names) == 1 else [spelt] * (not names)
+        ):
+            if found := _listed(fold(name)):
+                return found
+    return None
+
+
+def _territory_and_state(typed: str) -> Resolution | None:
+    """`Hong Kong, China`, `Virgin Islands (UK)` and `Puerto Rico USA` mean the territory."""
+    words = [word for word in re.split(r"[\s,/();:–]+", _REGION.sub(" ", typed)) if fold(word)]
+    for cut in range(1, len(words)):
+        first, second = (_whole(" ".join(half)) for half in (words[:cut], words[cut:]))
+        for place, state in ((first, second), (second, first)) if first and second else ():
+            within = everyday.TERRITORIES.get(state.code or "", "").split()
+            if len(meant := tuple(code for code in place.candidates if code in within)) == 1:
+                return Resolution(meant[0], "known", meant)
+    return None
 
 
 def _by_parts(typed: str) -> Resolution | None:

@@ -122,18 +122,20 @@ def _fitted(source: Source, record: Record) -> Record:
 def _pixels(record: Record) -> Any:
     import numpy as np
 
-    from curate.imaging.decode import UnreadableImage, decode, read_bytes
+    from curate.imaging.decode import UnreadableImage, decode, nth_page, read_bytes
 
     try:
-        return np.asarray(decode(read_bytes(str(record.path)), record.page or 0, gray=True))
+        return np.asarray(decode(read_bytes(str(record.path)), nth_page(str(record.path), record.page or 0), gray=True))
     except UnreadableImage:
         return None
 
 
 def _header(path: str, page: int | None) -> tuple[tuple[int, int], int] | None:
-    from curate.imaging.decode import UnreadableImage, size_and_orientation
+    from curate.imaging.decode import UnreadableImage, nth_page, size_and_orientation
 
     try:
-        return size_and_orientation(path, page or 0)
+        return size_and_orientation(
+            path, nth_page(path, page or 0) if path.lower().endswith(("tif", "tiff")) else page or 0
+        )
     except UnreadableImage:
         return None  # The importer reports it, as it does for every format.

@@ -6,7 +6,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import takewhile
+from itertools import islice, takewhile
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -66,10 +66,12 @@ def by_kind(files: Iterable[str | Path]) -> list[str]:
     kinds: dict[str, list[str]] = {}
     for file in map(Path, files):
         kinds.setdefault(file.suffix.lower() or "with no extension", []).append(file.name)
-    return [
-        f"{len(names):,} {kind} ({', '.join(names[:NAMES_SHOWN] + ['…'] * (len(names) > NAMES_SHOWN))})"
-        for kind, names in sorted(kinds.items(), key=lambda counted: -len(counted[1]))
-    ]
+    commonest = sorted(kinds, key=lambda kind: -len(kinds[kind]))
+    return [counted(len(kinds[kind]), kinds[kind], f" {kind}") for kind in commonest]
+
+
+def counted(number: int, examples: Iterable[str], noun: str = "") -> str:
+    return f"{number:,}{noun} ({', '.join([*islice(examples, NAMES_SHOWN), *['…'] * (number > NAMES_SHOWN)])})"
 
 
 def unread_files(paths: Iterable[str | Path]) -> list[str]:

@@ -36,6 +36,7 @@ def read_file(source: Source, path: Path) -> Iterator[Record]:
     names_regions = "text" in roles and "file" not in roles and not stamped
     finder, prefix = source.finder(path), f"{path}, row "
     pages: dict[str, Record] = {}
+    seen: set[tuple[str, str]] = set()
 
     for number, exact in table.rows(source.problems, exact=True):
         cells = [*map(str.strip, exact), ""]
@@ -60,7 +61,7 @@ def read_file(source: Source, path: Path) -> Iterator[Record]:
             if rare:
                 _add_rare(record, {name: cells[roles[name]] for name in rare})
             if cells[region] or (names_regions and "#" in record.id):
-                _add_region(pages, record, cells[region])
+                _add_region(pages, seen, record, cells[region])
                 continue
             if cells[found_at] and source.find_images and not source.images:
                 original = path.parent / cells[found_at]
@@ -123,7 +124,7 @@ def _add_rare(record: Record, cells: dict[str, str]) -> None:
         record.page = int(page) - 1
 
 
-def _add_region(pages: dict[str, Record], row: Record, region: str) -> None:
+def _add_region(pages: dict[str, Record], seen: set[tuple[str, str]], row: Record, region: str) -> None:
     """Rows about one item's regions make one record, whose regions say nothing but their texts."""
     id = row.id.removesuffix(f"#{region}")
     if not region:
@@ -135,8 +136,9 @@ def _add_region(pages: dict[str, Record], row: Record, region: str) -> None:
     named = Region(region, "line", (), row.fields.get("text"), attributes={"partial": True})
     if re.fullmatch(r"[01](\.\d+)?", row.extra.get("confidence", "")):
         named.confidence = float(row.extra["confidence"])
-    if any(other.id == region for other in page.regions):
+    if (id, region) in seen:
         raise Malformed(f"{id}#{region} is in an earlier row too")
+    seen.add((id, region))
     page.regions.append(named)
 
 
@@ -151,7 +153,8 @@ def _describe(source: Source, table: Table, roles: dict[str, int]) -> None:
         and "not imported; an export with `regions=True` gives lines to edit",
         "kept columns": [table.header[at] for name, at in roles.items() if name.startswith(EXTRA_PREFIX)],
     }
-    source.notes.update({name: value for name, value in notes.items() if value})
+    source.notes |= {name: value for name, value in notes.items() if value} | table.notes
+    source.unread_cells, source.all_text = table.notes, table.all_text
 
 
 def _recognizes(head: Head) -> bool:

@@ -33,6 +33,9 @@ class Source:
     """Every image in the folder."""
     other_files: list[Path] = field(default_factory=list)
     """Every other file in it."""
+    all_text: bool = False
+    unread_cells: Mapping[str, str] = field(default_factory=dict)
+    """As the `all_text` and the `notes` of the table that is being read."""
     dialect: Any = None
     """What the format has found out about all its files together."""
     records: Iterator[Record] = field(default_factory=lambda: iter(()))

@@ -11,11 +11,11 @@ from typing import Any
 
 from curate.core.errors import BadRows, CurateError, Problem
 from curate.formats import columns as meanings
-from curate.formats import grids, inputs
+from curate.formats import grids, inputs, workbooks
 from curate.formats.cells import unguarded
 from curate.formats.grids import Row
 from curate.formats.inputs import Malformed
-from curate.formats.locate import is_image_name
+from curate.formats.locate import counted, is_image_name
 from curate.formats.table_writer import write_table
 
 __all__ = ["Table", "read_table", "write_table"]
@@ -25,6 +25,14 @@ JSON_TABLES = (".jsonl", ".ndjson", ".json")
 SUFFIXES = (".csv", ".tsv", ".tab", *WORKBOOKS, *JSON_TABLES)
 SEPARATORS = (",", ";", "\t", "|")
 HEADER_WITHIN = 50
+_OUR_HEADINGS = (
+    {meanings.STAMP},
+    {"field", "kind", "suggested"},
+    {"confidence", "rejected", "problem"},
+    {"doubt", "suggestion", "accept"},
+    {"curate_doubt", "curate_suggestion", "curate_accept"},
+)
+"""What tells an export, findings, readings and a table of doubts from a table that someone else wrote."""
 
 
 @dataclass
@@ -45,6 +53,13 @@ class Table:
     """As it would be written back: `utf-8-sig` only if it has a byte-order mark."""
     sheet: str = ""
     mapped: Mapping[str, str] = field(default_factory=dict)
+    all_text: bool = False
+    """Whether its cells have types, and all are text. Then no spreadsheet has converted what was typed."""
+    notes: dict[str, str] = field(default_factory=dict)
+    """The cells that could not be read, by the cause."""
+    dialect: Mapping[str, Any] = field(default_factory=dict)
+    guarded: bool = False
+    """Whether curate wrote it, and so put an apostrophe before what a spreadsheet would run."""
 
     def __iter__(self) -> Iterator[Row]:
         return self.rows()
@@ -70,11 +85,25 @@ class Table:
                         bad.append(Problem(self.where(number), cause + advice))
                         continue
                     cells = cells[:width] + [""] * (width - len(cells))
-                if self.separator and "'" in joined:
+                if self.guarded and "'" in joined:
                     cells = list(map(unguarded, cells))
                 yield number, cells if exact else list(map(str.strip, cells))
         if bad and problems is None:
             raise BadRows(bad)
+
+    def verbatim(self) -> dict[int, list[str]]:
+        """Of delimited text, each row below the header as it is written, empty ones too."""
+        dialect, width, rows = {**self.dialect, "skipinitialspace": False}, len(self.header), {}
+        read = dict(self._grid([]))
+        for number, cells in grids.delimited(self.path, self.encoding, dialect, []):
+            # After a space, a quote mark would be text.
+            same = list(map(str.strip, cells)) == list(map(str.strip, read.get(number, ())))
+            read[number] = cells if same else read.get(number, [])
+        for number, cells in read.items():
+            cells = (cells + [""] * width)[:width] if cells else []
+            if number > self.header_row:
+                rows[number] = list(map(unguarded, cells)) if self.guarded else cells
+        return rows
 
     def where(self, number: int) -> str:
         return f"{self.path}, row {number}"
@@ -123,6 +152,11 @@ def read_table(
     return table
 
 
+def is_ours(header: Iterable[str]) -> bool:
+    found = {heading.strip().lower() for heading in header}
+    return any(headings <= found for headings in _OUR_HEADINGS)
+
+
 def _find_header(top: Sequence[Row], wanted: set[str]) -> tuple[tuple[int, int], int]:
     """How good the likeliest header is (known names, cells), and its index. Data with image names ends the search."""
     scores = []
@@ -159,7 +193,7 @@ def _headed(
         start = max(used)
         used += [i for _, cells in grid([]) for i, cell in enumerate(cells[start:], start + 1) if cell.strip()]
     width = max(min(max(used), len(original)), 1)
-    header = [unguarded(cell).strip() or f"column {i + 1}" for i, cell in enumerate(original[:width])]
+    header = [cell.strip() or f"column {i + 1}" for i, cell in enumerate(original[:width])]
     return Table(path, original, header, grid, number, [cells for _, cells in top[:index]])
 
 
@@ -181,7 +215,9 @@ def _delimited(path: Path, encoding: str, wanted: set[str], numbered: bool) -> T
         if separator == "\t" and not _is_quoted(path, encoding, dialect):
             dialect["quoting"] = csv.QUOTE_NONE
     table = _headed(path, top(dialect), lambda bad: grids.delimited(path, encoding, dialect, bad), wanted, numbered)
-    table.separator, table.encoding = separator, encoding
+    table.separator, table.encoding, table.dialect = separator, encoding, dialect
+    table.guarded = is_ours(table.header)
+    table.header = list(map(unguarded, table.header)) if table.guarded else table.header
     return table
 
 
@@ -196,9 +232,9 @@ def _is_quoted(path: Path, encoding: str, dialect: dict[str, Any]) -> bool:
 
 
 def _workbook(path: Path, sheet: str | None, wanted: set[str], numbered: bool) -> Table:
-    sheets = grids.sheets(path)
+    sheets = workbooks.sheets(path)
     if sheet is None:
-        scores = {name: _find_header(rows[:HEADER_WITHIN], wanted)[0] for name, rows in sheets.items() if rows}
+        scores = {name: _find_header(own.rows[:HEADER_WITHIN], wanted)[0] for name, own in sheets.items() if own.rows}
         known = [name for name, (names, _) in scores.items() if names >= min(2, max(scores.values())[0])]
         if len(known) > 1:
             raise Malformed(f"the sheets {', '.join(map(repr, known))} each hold a table. Choose one with `sheet=`")
@@ -207,9 +243,11 @@ def _workbook(path: Path, sheet: str | None, wanted: set[str], numbered: bool) -
         sheet = known[0]
     if sheet not in sheets:
         raise CurateError(f"{path}: no sheet is called {sheet!r}. The sheets are: {', '.join(sheets)}.")
-    rows = sheets[sheet]
+    rows = sheets[sheet].rows
     table = _headed(path, rows[:HEADER_WITHIN], lambda _: rows, wanted, numbered)
-    table.sheet = sheet
+    table.sheet, table.all_text = sheet, sheets[sheet].all_text
+    for cause, places in sheets[sheet].unread.items():
+        table.notes[cause] = counted(len(places), map(workbooks.cell_name, places))
     return table
 
 
@@ -226,4 +264,5 @@ def _json(path: Path, encoding: str) -> Table:
         return ((number, [row.get(name, "") for name in names]) for number, row in grids.objects(path, encoding, bad))
 
     header = [name.strip() or f"column {i + 1}" for i, name in enumerate(names)]
-    return Table(path, names, header, grid, encoding=encoding)
+    all_text = not re.search(r'(?<!\\)"\s*:\s*[-\dtf]', inputs.head(path, 1 << 20))
+    return Table(path, names, header, grid, encoding=encoding, all_text=all_text)

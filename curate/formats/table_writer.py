@@ -1,9 +1,10 @@
 """Writing a table in the form that its extension names, so that no spreadsheet runs a cell."""
 
+import codecs
 import csv
 import json
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -25,13 +26,15 @@ def write_table(
     *,
     titles: Sequence[Sequence[str]] = (),
     separator: str = "",
-    encoding: str = "utf-8",
+    encoding: str | None = None,
+    dialect: Mapping[str, Any] | None = None,
     guard: Callable[[str], str] = guarded,
 ) -> int:
     """Write CSV, TSV, xlsx, JSON Lines or a JSON list, whole or not at all, and return the number of rows.
 
     Cells are text, numbers, booleans or None; NaN is empty. `titles` are rows above the header. `guard` is
-    what keeps a text cell of CSV or TSV from being a formula.
+    what keeps a text cell of CSV or TSV from being a formula. With no `encoding` they are UTF-8, with a byte-order
+    mark unless all is ASCII: without one, Excel garbles accents.
     """
     suffix, count = Path(path).suffix.lower(), 0
     if suffix in (".xls", ".xlsm", ".ods", ".parquet"):
@@ -43,22 +46,31 @@ def write_table(
             count += 1
             yield [cell if type(cell) is str else _plain(cell) for cell in row]
 
+    if suffix in (".jsonl", ".ndjson", ".json"):
+        write_objects(path, (dict(zip(header, row, strict=True)) for row in plain()))
+        return count
     with written_aside(path) as draft:
         if suffix == ".xlsx":
-            _write_workbook(draft, chain(titles, [header], plain()))
-        elif suffix in (".jsonl", ".ndjson", ".json"):
-            objects = (json.dumps(dict(zip(header, row, strict=True)), ensure_ascii=False) for row in plain())
-            with draft.open("w", encoding="utf-8", newline="") as file:
-                if suffix == ".json":
-                    file.write("[\n" + ",\n".join(objects) + "\n]\n")
-                else:
-                    file.writelines(line + "\n" for line in objects)
+            _write_workbook(draft, chain(titles, [header] if header else [], plain()))
         else:
-            with draft.open("w", encoding=encoding, newline="") as file:
-                writer = csv.writer(file, delimiter=separator or ("\t" if suffix in (".tsv", ".tab") else ","))
+            with draft.open("w", encoding=encoding or "utf-8", newline="") as file:
+                delimiter = separator or ("\t" if suffix in (".tsv", ".tab") else ",")
+                writer = csv.writer(file, delimiter=delimiter, **dialect or {})
                 every = chain(titles, [header] if header else [], plain())
                 writer.writerows(_delimited_row(row, guard) for row in every)
+            if not encoding and not (data := draft.read_bytes()).isascii():
+                draft.write_bytes(codecs.BOM_UTF8 + data)
     return count
+
+
+def write_objects(path: str | Path, objects: Iterable[Mapping[str, Any]]) -> None:
+    """As JSON Lines, or as a list if the name ends in .json."""
+    lines = (json.dumps(row, ensure_ascii=False) for row in objects)
+    with written_aside(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+        if Path(path).suffix.lower() == ".json":
+            file.write("[\n" + ",\n".join(lines) + "\n]\n")
+        else:
+            file.writelines(line + "\n" for line in lines)
 
 
 def _plain(cell: Any) -> Any:

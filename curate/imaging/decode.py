@@ -10,11 +10,12 @@ import stat
 import struct
 import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from PIL import ExifTags, Image, ImageOps
+from PIL import Image, ImageOps
+from PIL.ExifTags import Base as Tag
 
 from curate.core.errors import CurateError
 
@@ -29,8 +30,8 @@ MAX_PAGES = 5_000
 # Carrying this much along costs less than opening the file again.
 SMALL_FILE = 8000
 
-Inspection = tuple[str, list[tuple[int, int]], str, bytes | None]
-"""An image file's SHA-256, the size of each page, what is wrong with it, and its bytes if they are few."""
+Inspection = tuple[str, dict[int, tuple[int, int]], str, bytes | None]
+"""An image file's SHA-256, its `page_sizes`, what is wrong with it, and its bytes if they are few."""
 
 # Pillow only warns until twice its limit; `_select` refuses from the header.
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
@@ -78,25 +79,32 @@ def single_pages(data: bytes, pages: Iterable[int]) -> Iterator[bytes]:
     with _opened(data) as image:
         for page in pages:
             _select(image, page)
-            yield encode(image if image.mode == "1" else _upright(image.copy()), compress_level=1)
+            yield encode(image if image.mode == "1" else _upright(image, copy=True), compress_level=1)
 
 
-def page_sizes(data: bytes) -> list[tuple[int, int]]:
-    """The upright width and height of each page. Every page is decoded, since a sound header proves little."""
+def page_sizes(data: bytes) -> dict[int, tuple[int, int]]:
+    """The upright width and height of each page, by the number that `decode` takes, which counts thumbnails too.
+
+    Every page is decoded, since a sound header proves little.
+    """
     with _opened(data) as image:
-        # Further frames of other formats are thumbnails or animation.
-        pages = getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
-        if pages > MAX_PAGES:
-            raise UnreadableImage(f"{pages:,} pages, over the limit of {MAX_PAGES:,}")
-        sizes = []
-        for page in range(pages):
+        sizes, pages = {}, _pages(image)
+        for number, page in enumerate(pages, 1):
             try:
                 _select(image, page)
                 image.load()
             except OSError as error:
-                raise OSError(f"page {page + 1}: {error}" if pages > 1 else error) from error
-            sizes.append(_upright_size(image))
+                raise OSError(f"page {number}: {error}" if len(pages) > 1 else error) from error
+            sizes[page] = _upright_size(image)
         return sizes
+
+
+def nth_page(path: str | Path, number: int) -> int:
+    """What `decode` calls a file's nth page, from 0."""
+    with _opened(Path(path)) as image:
+        if not (found := _pages(image, number + 1)[number:]):
+            raise UnreadableImage(f"it has no page {number + 1}")
+        return found[0]
 
 
 def inspect(source: str | bytes) -> Inspection:
@@ -105,7 +113,7 @@ def inspect(source: str | bytes) -> Inspection:
         data = source if isinstance(source, bytes) else read_bytes(source)
         return hashlib.sha256(data).hexdigest(), page_sizes(data), "", data if len(data) < SMALL_FILE else None
     except UnreadableImage as error:
-        return "", [], str(error), None
+        return "", {}, str(error), None
 
 
 def orientation(data: bytes) -> int:
@@ -129,7 +137,8 @@ def suffix_of(data: bytes) -> tuple[str, bool]:
     with _opened(data) as image:
         suffix = {"JPEG": ".jpg", "MPO": ".jpg", "TIFF": ".tif"}.get(str(image.format), f".{image.format}".lower())
         plain = image.mode in ("1", "L", "P", "RGB") and not image.has_transparency_data and _orientation(image) == 1
-        return suffix, plain and not (image.format == "TIFF" and getattr(image, "is_animated", False))
+        several = image.format == "TIFF" and getattr(image, "is_animated", False)
+        return suffix, plain and not (several or _is_negative(image))
 
 
 def encode(pixels: np.ndarray | Image.Image, format: str = "PNG", **options: Any) -> bytes:
@@ -151,16 +160,52 @@ def _opened(data: bytes | Path) -> Iterator[Image.Image]:
         raise UnreadableImage(f"damaged image ({error})") from error
 
 
-def _upright(image: Image.Image, gray: bool = False) -> Image.Image:
+def _pages(image: Any, most: int = MAX_PAGES + 1) -> list[int]:
+    """A TIFF's frames but its thumbnails and masks. Further frames of other formats are thumbnails or animation."""
+    if image.format != "TIFF":
+        return [0]
+    pages: list[int] = []
+    with suppress(EOFError):
+        for frame in range(4 * MAX_PAGES):
+            try:
+                image.seek(frame)
+            except SyntaxError:
+                # Pillow has no mode for a mask, but has read its tags.
+                if not _is_extra(image):
+                    raise
+            pages += [frame] * (not _is_extra(image))
+            if len(pages) == most:
+                break
+    if len(pages) > MAX_PAGES:
+        raise UnreadableImage(f"its pages are over the limit of {MAX_PAGES:,}")
+    return pages or [0]
+
+
+def _is_extra(image: Any) -> bool:
+    return bool(image.tag_v2.get(Tag.NewSubfileType, 0) & 0b101) or image.tag_v2.get(Tag.SubfileType) == 2
+
+
+def _is_negative(image: Any) -> bool:
+    """Pillow heeds a TIFF's white-is-zero only up to eight bits, and assumes it of any grey TIFF that does not say."""
+    if image.format != "TIFF":
+        return False
+    zero, deep = image.tag_v2.get(Tag.PhotometricInterpretation), image.mode.startswith(("I", "F"))
+    return zero == 0 if deep else zero is None and image.mode == "L"
+
+
+def _upright(image: Image.Image, gray: bool = False, copy: bool = False) -> Image.Image:
+    negative = _is_negative(image)
     image.load()
+    image = image.copy() if copy else image
     ImageOps.exif_transpose(image, in_place=True)
-    return _eight_bits(image, "L" if gray or Image.getmodebase(image.mode) == "L" else "RGB")
+    image = _eight_bits(image, "L" if gray or Image.getmodebase(image.mode) == "L" else "RGB")
+    return ImageOps.invert(image) if negative else image
 
 
 def _orientation(image: Image.Image) -> int:
     # Asking a PNG for tags that it does not announce would decode it.
     tagged = image.format == "TIFF" or image.info.keys() & {"exif", "xmp", "Raw profile type exif"}
-    turn = image.getexif().get(ExifTags.Base.Orientation) if tagged else 1
+    turn = image.getexif().get(Tag.Orientation) if tagged else 1
     return turn if isinstance(turn, int) and 1 <= turn <= 8 else 1
 
 
@@ -183,6 +228,8 @@ def _eight_bits(image: Image.Image, mode: str) -> Image.Image:
         deep = np.asarray(image, dtype=np.float32)
         white = next((2**bits - 1 for bits in (1, 8, 10, 12, 14, 16) if deep.max() < 2**bits), deep.max())
         return Image.fromarray(np.rint(deep.clip(0) * (255 / white)).astype(np.uint8))
+    if image.mode == "LAB":
+        image = image.convert("RGB")
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     return image if image.mode == mode else image.convert(mode)

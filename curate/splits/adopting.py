@@ -119,12 +119,12 @@ class _Finder:
     """Items by id, by the name of an imported view, or by as much of a path as tells them apart."""
 
     def __init__(self, store: Store) -> None:
-        from curate.truth.importing.matching import padded_ids
+        from curate.truth.importing.matching import StoredIds
 
         self.store = store
         ids = dict(store.rows(["key", "id"], excluded=True))
-        self.named = padded_ids(store)
-        self.named.update((name, ids[parent]) for parent, _, name in imported_views(store) if parent in ids)
+        self._stored = StoredIds(store)
+        self.named = {name: ids[parent] for parent, _, name in imported_views(store) if parent in ids}
         self.named.update(zip(ids.values(), ids.values(), strict=True))
 
     def find(self, typed: str) -> list[str] | None:
@@ -134,7 +134,8 @@ class _Finder:
         for ending in _endings(typed):
             if files := self._files.get(ending):
                 return next(iter(files.values())) if len(files) == 1 else None
-        return [self.named[name] for name in _endings(typed) if name in self.named][:1]
+        found = [self.named[name] for name in _endings(typed) if name in self.named][:1] or self._stored.find(typed)
+        return found if len(found) < 2 else None
 
     @cached_property
     def _files(self) -> dict[str, dict[str, list[str]]]:

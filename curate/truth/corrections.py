@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from curate.core.errors import BadRows, CurateError, Problem
 from curate.core.records import TRUTH_FIELDS
@@ -12,6 +12,10 @@ from curate.store import ChangeSet, Store
 from curate.store.cells import Fact, several
 from curate.store.changes import country_fact, kept_name
 from curate.store.filters import known_field
+from curate.store.findings import Finding, open_findings
+
+if TYPE_CHECKING:
+    from curate.truth.importing.resaving import Resaving
 
 ITEMS_PER_LOAD = 500
 
@@ -22,6 +26,8 @@ class Corrected:
     """None if everything was as asked already."""
     values: int
     ignored_columns: list[str] = field(default_factory=list)
+    notes: dict[str, str] = field(default_factory=dict)
+    """The cells of a table that were not taken, by the cause."""
 
 
 class _Wanted(NamedTuple):
@@ -64,7 +70,8 @@ def apply(
 
     problems: list[Problem] = []
     ignored: dict[str, None] = {}
-    wanted = list(_wanted(store, path, columns, encoding, sheet, problems, ignored))
+    notes: dict[str, str] = {}
+    wanted = list(_wanted(store, path, columns, encoding, sheet, problems, ignored, notes))
     if ignored and not wanted and not problems:
         raise CurateError(f"{path} has no column that names a field of the store. It has: {', '.join(ignored)}.")
     base_version = store.stamp_reader()
@@ -83,13 +90,10 @@ def apply(
         if row.given is not None and old.source == "person" and row.given not in (old.shown.strip(), old.typed):
             raise CurateError(f"the {row.field} of {row.id} has since been corrected to {old.shown!r}. Delete the row")
         base = base_version(row.stamp)
-        outcome = (
-            "taken" if base is None else decide(row.field, change.history(row.id, row.field, row.region), new, base)
-        )
+        outcome = "taken" if base is None else decide(change.history(row.id, row.field, row.region), new, base)
         if outcome == "clash":
             raise CurateError(
-                f"the {row.field} of {row.id} is {old.shown!r} in the store: "
-                "it was corrected since the export, or a spreadsheet dropped its zeros. "
+                f"the {row.field} of {row.id} is {old.shown!r} in the store: it was corrected since the export. "
                 "`curate import` takes the other edits and lists such conflicts"
             )
         if outcome == "taken":
@@ -105,7 +109,7 @@ def apply(
                     problems.append(Problem(row.where, str(error)))
         if problems:
             raise BadRows(list(dict.fromkeys(problems)), "Nothing was changed.")
-    return Corrected(change.id, change.cells, list(ignored))
+    return Corrected(change.id, change.cells, list(ignored), notes)
 
 
 def exclude(store: Store, ids: Iterable[str], why: str, *, who: str | None = None) -> Corrected:
@@ -162,32 +166,30 @@ def _wanted(
     sheet: str | None,
     problems: list[Problem],
     ignored: dict[str, None],
+    notes: dict[str, str],
 ) -> Iterator[_Wanted]:
-    from curate.formats import read_truth
+    from curate.formats import Source, read_truth
     from curate.formats.table import read_table
-    from curate.truth.importing.matching import ByFile, padded_ids
+    from curate.truth.importing.matching import ByFile
+    from curate.truth.importing.resaving import Resaving
 
     table = read_table(path, encoding=encoding, sheet=sheet, columns=columns)
     at = {heading.lower(): column for column, heading in enumerate(table.header)}
     if {"id", "field", "suggested", "kind"} <= at.keys():
-        for number, cells in table:
-            row = {heading: cells[column] for heading, column in at.items()}
-            if row["suggested"] and row["field"]:
-                cell = row["id"], row.get("region", ""), row["field"]
-                yield _Wanted(table.where(number), *cell, row["suggested"], given=row.get("given"))
+        resaving = Resaving(store, Source(table.path, "table", [table.path], encoding=encoding))
+        rows = ((table.where(number), {name: cells[column] for name, column in at.items()}) for number, cells in table)
+        yield from _suggested(store, rows, resaving, not table.all_text)
+        notes |= table.notes
         return
 
     source = read_truth(path, columns=columns, encoding=encoding, sheet=sheet, find_images=False)
     settable = {name.casefold(): name for name in (*TRUTH_FIELDS, "writer", "source", *store.fields())}
-    by_file, padded = None, None
-    for record in source.records:
+    by_file, resaving = None, Resaving(store, source)
+    for record in resaving.records(source.records):
         item_id: str | None = record.id
         if not record.id or record.id == record.file:
             by_file = by_file or ByFile.of(store)
             item_id = by_file.one(record.file, record.page) or record.id
-        if record.stamp and record.id.isdecimal():
-            padded = padded_ids(store) if padded is None else padded
-            item_id = padded.get(record.id, record.id)
         if not item_id:
             problems.append(Problem(record.where, "the row has no id, and its file names no one item of the store"))
             continue
@@ -201,3 +203,22 @@ def _wanted(
             if line.text is not None:
                 yield _Wanted(record.where, item_id, line.id, "text", line.text, record.stamp)
     problems += source.problems
+    notes |= {**source.unread_cells, **resaving.notes}
+
+
+def _suggested(
+    store: Store, rows: Iterable[tuple[str, dict[str, str]]], resaving: "Resaving", converts: bool
+) -> Iterator[_Wanted]:
+    """The rows of a list of findings. The store knows what each said before a spreadsheet saved it."""
+    for batch in batched((pair for pair in rows if pair[1]["suggested"] and pair[1]["field"]), ITEMS_PER_LOAD):
+        ids = [resaving.item(row["id"]) for _, row in batch]
+        findings: dict[tuple[str, str, str], list[Finding]] = {}
+        with store.read() as connection:
+            for finding in open_findings(connection, ids):
+                findings.setdefault(finding.cell, []).append(finding)
+        for item_id, (where, row) in zip(ids, batch, strict=True):
+            cell, value, given = (item_id, row.get("region", ""), row["field"]), row["suggested"], row.get("given")
+            for finding in findings.get(cell, ()):
+                value = resaving.original(finding.suggested, value, converts)
+                given = given and resaving.original(finding.given, given, converts)
+            yield _Wanted(where, *cell, value, given=given)

@@ -94,14 +94,15 @@ def _pages(file: str) -> Iterator[tuple[int | None, Picture, str]]:
     """Each page's number and picture. A file that cannot be opened gives an empty picture, and the reason."""
     try:
         data = read_bytes(file)
-        count = len(page_sizes(data)) if data.startswith(TIFF_HEADERS) else 1
+        pages = list(page_sizes(data)) if data.startswith(TIFF_HEADERS) else [0]
     except UnreadableImage as error:
         yield None, Picture("nothing", b""), str(error)
         return
     # The keys are those of a store, so that `purge` finds what is cached.
     sha256 = hashlib.sha256(data).hexdigest()
-    for page, own in enumerate(single_pages(data, range(count)) if count > 1 else [data]):
-        yield page + 1 if count > 1 else None, Picture(image_key(sha256, page), own), ""
+    files = [data] if pages == [0] else single_pages(data, pages)
+    for number, (page, own) in enumerate(zip(pages, files, strict=True), 1):
+        yield number if len(pages) > 1 else None, Picture(image_key(sha256, page), own), ""
 
 
 def _required(found: Attempt) -> Reading:

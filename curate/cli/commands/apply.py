@@ -21,4 +21,6 @@ def command(file: Path, **chosen: Any) -> None:
     result = apply(options.open_store(), file, **chosen)
     if result.ignored_columns:
         note(f"Not fields of the store, so left alone: {', '.join(result.ignored_columns)}.")
+    for what, cells in result.notes.items():
+        note(f"{what[0].upper()}{what[1:]}: {cells}.")
     report_change(result.change, result.values, "value", "corrected")

@@ -43,6 +43,7 @@ def import_truth(
     expression; `groups_table` takes groups from a second table. `options` are those of `import_records`.
     """
     from curate.formats import read_truth
+    from curate.truth.importing.resaving import Resaving
 
     grouping = Grouping(constants or {}, patterns or {}, groups_table, encoding)
     source = read_truth(
@@ -55,8 +56,10 @@ def import_truth(
         grouped=bool(patterns),
     )
 
+    resaving = Resaving(store, source)
+
     def grouped() -> Iterator[Record]:
-        records = source.records
+        records = resaving.records(source.records) if store.version() else source.records
         if source.format != "table" and store.version():
             from curate.truth.importing.round_trip import round_trip_edits
 
@@ -71,7 +74,8 @@ def import_truth(
     if not (result.new or result.updated or result.unchanged or result.views or result.notes):
         raise BadRows(result.skipped, f"{path} holds nothing to import.")
     result.format = source.format
-    result.notes |= source.notes | {f"not matched by {what}": count for what, count in grouping.unmatched.items()}
+    result.notes |= source.notes | resaving.notes
+    result.notes |= {f"not matched by {what}": count for what, count in grouping.unmatched.items()}
     return result
 
 

@@ -6,6 +6,7 @@ import os
 import tempfile
 from collections.abc import Generator, Iterable, Iterator
 from dataclasses import replace
+from itertools import islice
 from numbers import Integral
 from typing import NamedTuple
 
@@ -43,6 +44,8 @@ class Entry(NamedTuple):
     annotation: bytes | None
     fault: str
     """Why the image cannot be used."""
+    page: int = 0
+    """As people count pages, from 0: without a TIFF's thumbnails, which `image` counts."""
 
     @property
     def file(self) -> str:
@@ -102,13 +105,15 @@ class EntryMaker:
             yield entries
 
     def _pages(
-        self, record: Record, sha256: str, sizes: list[tuple[int, int]], fault: str, data: bytes | None
+        self, record: Record, sha256: str, sizes: dict[int, tuple[int, int]], fault: str, data: bytes | None
     ) -> list[Entry]:
-        page = record.page or 0
-        if fault or not 0 <= page < len(sizes):
-            return [self._entry(record, fault=fault or f"it has no page {page + 1}")]
+        number = record.page or 0
+        # An export gives the page as the store has it, with thumbnails counted.
+        page = number if record.stamp and number in sizes else next(islice(sizes, max(number, 0), None), -1)
+        if fault or min(page, number) < 0:
+            return [self._entry(record, fault=fault or f"it has no page {number + 1}")]
         if len(sizes) == 1:
-            return [self._entry(record, (sha256, 0, *sizes[0]), data=data)]
+            return [self._entry(record, (sha256, page, *sizes[page]), data=data)]
         record = replace(record, groups={"document": record.file or sha256} | record.groups)
         if record.page is not None:
             return [self._entry(record, (sha256, page, *sizes[page]))]
@@ -117,8 +122,10 @@ class EntryMaker:
             self.problems.append(Problem(record.where, cause))
             return []
         return [
-            self._entry(replace(record, id=record.id and page_id(record.id, page)), (sha256, page, *size))
-            for page, size in enumerate(sizes)
+            self._entry(
+                replace(record, id=record.id and page_id(record.id, number), page=number), (sha256, page, *size)
+            )
+            for number, (page, size) in enumerate(sizes.items())
         ]
 
     def _entry(
@@ -162,6 +169,7 @@ class EntryMaker:
             record.picture or data,
             record.annotation,
             fault,
+            record.page or 0,
         )
 
 

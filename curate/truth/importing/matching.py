@@ -1,23 +1,39 @@
 """Finding the stored item that a row means, where it does not give that item's id as it is."""
 
-from collections import Counter
 from collections.abc import Iterable
 
-from curate.formats.locate import composed
+from curate.formats.conversions import is_converted, likeness, undamaged
+from curate.formats.locate import composed, page_id
 from curate.imaging.picture import image_key
 from curate.store import Store
 
 
-def unpadded(value: str) -> str:
-    """As a spreadsheet saves it, if it takes it for a number."""
-    return (value.lstrip("0") or "0") if value.isdecimal() else value
+class StoredIds:
+    """Ids by what a spreadsheet makes of them: `7` of `007`, `2-Jan` of `1-2`, `4.00638E+12` of a long number."""
 
+    def __init__(self, store: Store) -> None:
+        self._files = dict(store.rows(["id", "file"], excluded=True))
+        self._alike: dict[object, list[str]] = {}
 
-def padded_ids(store: Store) -> dict[str, str]:
-    """Ids with leading zeros, by what a spreadsheet makes of them, where that names no other item."""
-    ids = {item for (item,) in store.rows(["id"], excluded=True) if item.isdecimal()}
-    uses = Counter(map(unpadded, ids))
-    return {unpadded(item): item for item in ids if item.startswith("0") and uses[unpadded(item)] == 1}
+    def find(self, saved: str, file: str = "") -> list[str]:
+        """The items that it may be; two stand for many. The row's file tells them apart."""
+        if saved in self._files:
+            return [saved]
+        if not self._alike:
+            for item, own in self._files.items():
+                for key in (*likeness(item), ("file", own)):
+                    self._alike.setdefault(key, []).append(item)
+        for keys in ([("file", file)] * bool(file), likeness(saved)):
+            near = (item for key in keys for item in self._alike.get(key, ()))
+            found: dict[str, None] = {}
+            for item in near:
+                if undamaged(item, saved) == item or is_converted(item, saved):
+                    found[item] = None
+                    if len(found) > 1:
+                        break
+            if found:
+                return list(found)
+        return []
 
 
 def same_path(a: str, b: str) -> bool:
@@ -46,7 +62,8 @@ class ByFile:
         found = self._whole.get(path) or self._ends.get(path, [])
         if page is None:
             return [item for item, _ in found]
-        return [item for item, image in found if image and image == image_key(image.partition("-")[0], page)]
+        named = [item for item, _ in found if item.endswith(page_id("", page))]
+        return named or [item for item, image in found if image and image == image_key(image.partition("-")[0], page)]
 
     def one(self, file: str, page: int | None = None) -> str | None:
         found = self.all(file, page)

@@ -5,10 +5,9 @@ from collections.abc import Iterator, Mapping
 from typing import Literal, NamedTuple
 
 from curate.core.geometry import bounds, box_iou
-from curate.core.records import TRUTH_FIELDS, Region
+from curate.core.records import Region
 from curate.store.cells import NOTHING, WITHDRAWN, Cell, Fact, fact_at
 from curate.store.encoding import compact, region_cells, regions_from
-from curate.truth.importing.matching import unpadded
 
 History = Mapping[Cell, list[Fact]]
 Outcome = Literal["taken", "kept", "clash"]
@@ -41,7 +40,7 @@ def merge(incoming: dict[Cell, Fact], history: History, base: int | None) -> Ite
         old = fact_at(facts)
         if new.content == old.content:
             continue
-        outcome = decide(cell[1], facts, new, base)
+        outcome = decide(facts, new, base)
         region = cell[0]
         deleted = fact_at(history.get((region, "shape"))) if region else NOTHING
         if cell[1] == "text" and deleted.value is None and deleted.source != "file":
@@ -52,15 +51,12 @@ def merge(incoming: dict[Cell, Fact], history: History, base: int | None) -> Ite
         yield Decision(cell, outcome, old, new)
 
 
-def decide(field: str, facts: list[Fact], new: Fact, base: int | None) -> Outcome:
+def decide(facts: list[Fact], new: Fact, base: int | None) -> Outcome:
     """What to do with a value that differs from a cell's current one."""
     old = fact_at(facts)
     if base is not None:
         before = fact_at(facts, base)
         untouched = old.content == before.content
-        if before.value and before.value != new.value == unpadded(before.value):
-            # Saving in a spreadsheet turns writer 007 into 7. In a text or label, that could also be meant.
-            return "clash" if field in TRUTH_FIELDS else "kept"
     else:
         before = next((fact for fact in reversed(facts) if fact.source == "file"), NOTHING)
         untouched = old.source == "file"
@@ -89,29 +85,29 @@ def _align_regions(
         incoming = own | {cell: Fact(value) for cell, value in region_cells(fresh).items()}
 
     names = {region.id for region in fresh}
-    order = [region.id for region in fresh]
+    after: dict[str | None, list[str]] = {}
     dropped = []
     stored = regions_from(current) or []
     moved = [r for r in fresh if incoming[r.id, "shape"].value != current.get((r.id, "shape"), NOTHING).value]
-    position = 0
+    previous: str | None = None
     for region in stored:
         if region.id in names:
-            position = order.index(region.id) + 1
+            previous = region.id
             continue
         cells = [cell for cell in ((region.id, "shape"), (region.id, "text")) if cell in current]
         exported = base is None or fact_at(history[cells[0]], base).value is not None
         corrected = any(current[cell].source != "file" for cell in cells)
         successor = next((other for other in moved if _overlap(region, other)), None)
         if successor and exported and not corrected:
-            position = order.index(successor.id) + 1
+            previous = successor.id
             dropped += [
                 Decision(cell, "taken", current[cell], NOTHING) for cell in cells if current[cell].value is not None
             ]
             continue
-        order.insert(position, region.id)
-        position += 1
+        after.setdefault(previous, []).append(region.id)
         if exported and history[cells[0]][0].source == "file":
             dropped.append(Decision(cells[0], "clash", current[cells[0]], NOTHING))
+    order = [*after.get(None, ()), *(name for region in fresh for name in (region.id, *after.get(region.id, ())))]
     return incoming | {ORDER: Fact(compact(order))}, dropped
 
 

@@ -1,10 +1,11 @@
 """An export that comes back from a format which could not hold everything. Only its edits are news."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from curate.core.geometry import bounds, box_iou, box_polygon
-from curate.core.records import Polygon, Record, Region, lines_of, text_of
+from curate.core.records import Point, Polygon, Record, Region, lines_of, text_of
 from curate.formats import shapes
 from curate.parallel import batched
 from curate.store import Store
@@ -69,12 +70,29 @@ def _with_edits(base: list[Region], boxes: list[Region]) -> list[Region]:
     outlines = {id: _outlines(region.polygon) for id, region in exported.items()}
     matches: dict[str, Region] = {}
     added = []
-    turns = list(exported)
-    for index, box in enumerate(boxes):
-        if (id := _match(box, outlines, matches, turns[index : index + 1])) is None:
-            added.append(box)
+    # Most boxes are untouched, and are found by their first corner with no search.
+    by_corner: dict[tuple[int, int], list[str]] = {}
+    for id, own in outlines.items():
+        for corner in {_cell(outline[0]) for outline in own}:
+            by_corner.setdefault(corner, []).append(id)
+    changed = []
+    for box in boxes:
+        x, y = _cell(box.polygon[0] if box.polygon else (0, 0))
+        near = (id for u in (x, x - 1, x + 1) for v in (y, y - 1, y + 1) for id in by_corner.get((u, v), ()))
+        same = (id for id in near if id not in matches and any(_same(box.polygon, own) for own in outlines[id]))
+        if (untouched := next(same, None)) is None:
+            changed.append(box)
         else:
-            matches[id] = box
+            matches[untouched] = box
+    free = {id: bounds(own[0]) for id, own in outlines.items() if id not in matches}
+    for box in changed:
+        place = bounds(box.polygon or ((0, 0),))
+        best = max(free, key=lambda id: box_iou(place, free[id]), default="")
+        if best and box_iou(place, free[best]) >= MIN_OVERLAP:
+            matches[best] = box
+            del free[best]
+        else:
+            added.append(box)
     deleted = exported.keys() - matches.keys()
     regions = []
     for region in base:
@@ -99,15 +117,8 @@ def _with_edits(base: list[Region], boxes: list[Region]) -> list[Region]:
     return regions
 
 
-def _match(box: Region, outlines: dict[str, list[Polygon]], used: dict[str, Region], in_turn: list[str]) -> str | None:
-    """Most boxes are untouched and still in their turn, which spares the search."""
-    for id in in_turn:
-        if id not in used and any(_same(box.polygon, outline) for outline in outlines[id]):
-            return id
-    place = bounds(box.polygon or ((0, 0),))
-    overlaps = {id: box_iou(place, bounds(own[0])) for id, own in outlines.items() if id not in used}
-    best = max(overlaps, key=overlaps.__getitem__, default=None)
-    return best if best is not None and overlaps[best] >= MIN_OVERLAP else None
+def _cell(point: Point) -> tuple[int, int]:
+    return math.floor(point[0] / SAME_PLACE), math.floor(point[1] / SAME_PLACE)
 
 
 def _outlines(polygon: Polygon) -> list[Polygon]:

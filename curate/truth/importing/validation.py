@@ -14,7 +14,7 @@ from curate.store.changes import MAX_CHARACTERS
 from curate.store.files import linked_pictures
 from curate.store.views import imported_views
 from curate.truth.importing.entries import ENTRIES_PER_BATCH, Entry, Spool
-from curate.truth.importing.matching import ByFile, padded_ids, same_path
+from curate.truth.importing.matching import ByFile, same_path
 
 MAX_ID_CHARACTERS = 1000
 
@@ -43,6 +43,7 @@ class Validation:
         self._disputed: set[str] = set()
         self._unnamed: dict[tuple[str, int | None], str | None] = {}
         """The image key at each path and page that came with no id."""
+        self._numbers: dict[tuple[str, int | None], int] = {}
 
     def notice(self, entries: list[Entry]) -> list[Entry]:
         """The first pass: an id can only be chosen, or known to be unique, once all have been seen."""
@@ -54,6 +55,8 @@ class Validation:
                 if _place(entry) in self._unnamed:
                     self._repeated.add(entry.file)
                 self._unnamed[_place(entry)] = image_of(entry)
+                if _place(entry)[1] is not None:
+                    self._numbers[_place(entry)] = entry.page
             elif entry.id in self._ids:
                 self._repeated.add(entry.id)
             else:
@@ -84,10 +87,6 @@ class Validation:
         self._find_parents(names)
 
     @cached_property
-    def _padded_ids(self) -> dict[str, str]:
-        return padded_ids(self.store)
-
-    @cached_property
     def _stored(self) -> dict[str, tuple[str, str | None]]:
         """Each item's file and image key."""
         rows = self.store.rows(["id", "file", "image"], excluded=True)
@@ -109,10 +108,8 @@ class Validation:
         return bool(entry.stamp) and self.base_version(entry.stamp) is not None
 
     def _recognized(self, entry: Entry) -> Entry:
-        """The entry under its stored id, if a spreadsheet dropped its zeros or a folder's other files changed it."""
-        if self._is_ours(entry):
-            return entry._replace(id=self._padded_ids.get(entry.id, entry.id)) if entry.id.isdecimal() else entry
-        if self.ids_from_paths and stem(entry.file) in entry.id:
+        """The entry under its stored id, if a folder's other files changed that."""
+        if self.ids_from_paths and not self._is_ours(entry) and stem(entry.file) in entry.id:
             known = self._same_file(entry.file, image_of(entry), self.id_prefix + entry.id)
             if known and (name := known.removeprefix(self.id_prefix)) not in self._ids:
                 return entry._replace(id=name)
@@ -140,7 +137,7 @@ class Validation:
         for item, (file, _) in known.items():
             if item.startswith(self.id_prefix):
                 by_file.setdefault(file, []).append(item)
-        choices = {place: _choices(*place) for place in self._unnamed if place[0]}
+        choices = {place: _choices(place[0], self._numbers.get(place)) for place in self._unnamed if place[0]}
         wanted = Counter(choice for own in choices.values() for choice in set(own)) + Counter(self._ids)
 
         def fits(item: str, file: str, image: str | None) -> bool:

@@ -30,7 +30,7 @@ def mail(tmp_path):
 @pytest.mark.parametrize(("name", "marked"), [("t.csv", "d.csv"), ("t.xlsx", "d.xlsx"), ("t.csv", "d.xlsx")])
 def test_the_table_comes_back_in_order_with_only_what_was_accepted(cli, mail, tmp_path, name, marked):
     header, given, true = mail
-    write_table(tmp_path / name, header, given, titles=[["Week 42"]], separator=";")
+    write_table(tmp_path / name, header, given, titles=[["Week 42"]], separator=";", guard=str)
     cli("clean", name, "--out", marked)
     table = read_table(tmp_path / marked)
     rows = [cells for _, cells in table]
@@ -151,17 +151,36 @@ def test_a_table_from_excel_opens_in_excel_again(cli, tmp_path):
     assert (tmp_path / "d.csv").read_text("utf-8").startswith("\ufeffid;country;doubt")
 
 
-def test_signed_numbers_and_dashes_come_back_as_typed_and_formulas_as_text(cli, table, tmp_path):
-    plain, harmful = ["-3", "+49 (30) 1", "- milk", "-"], ["=1+1", "-SUM(A1)", "+cmd|x!A1", "@A1"]
-    cli("clean", table("id,country,note", *(f"m{n},FR,{c}" for n, c in enumerate(plain + harmful))), "--out", "d.csv")
-    notes = [line.split(",")[2] for line in curate.finish(tmp_path / "d.csv").out.read_text().splitlines()[1:]]
-    assert notes == plain + [f"'{cell}" for cell in harmful]
+@pytest.mark.parametrize(
+    ("name", "marked", "lines"),
+    [
+        ("t.csv", "d.csv", ["id,country,note", "a,FR,'-5", "", "b,FR,=1+1", ",,", "c,FR, 007", 'd,FR,"-3, @A1"']),
+        ("t.tsv", "d.tsv", ["id\tcountry\tnote", 'a\tFR\t"ROMA', 'b\tFR\tsay "hi"']),
+        ("t.jsonl", "d.jsonl", ['{"id": 1, "country": "FR", "n": null, "x": [1.5]}', '{"id": 2, "country": "FR"}']),
+    ],
+)
+def test_with_nothing_accepted_the_table_comes_back_byte_for_byte(cli, table, tmp_path, name, marked, lines):
+    truth = table(*lines, name=name)
+    cli("clean", name, "--out", marked)
+    assert finish(tmp_path / marked).out.read_bytes() == truth.read_bytes()
+
+
+def test_what_a_spreadsheet_converted_while_marking_is_put_back(store, table, tmp_path):
+    curate.import_truth(store, truth := table("id,text,note", "007,12.60,1/2", "008,5,1.50"))
+    write_doubts(
+        Sheet.read(truth), store, [Finding("007", "wrong", 0.8, "", "text", "12.60", "12.50")], tmp_path / "d.csv"
+    )
+    marked = read_table(tmp_path / "d.csv")
+    first, second = (cells for _, cells in marked)
+    first[:5], first[7], second[:3] = ["7", "12.6", "2-Jan", "wrong text", "12.5"], "x", ["8", "5", "edited"]
+    write_table(tmp_path / "d.csv", marked.header, [first, second])
+    assert finish(tmp_path / "d.csv").out.read_text().split() == ["id,text,note", "007,12.50,1/2", "008,5,edited"]
 
 
 @pytest.mark.parametrize("mark", [b"", b"\xef\xbb\xbf"])
 def test_the_mended_table_has_a_byte_order_mark_only_if_the_users_had(tmp_path, mark):
     (tmp_path / "d.csv").write_bytes(mark + b"id,label,doubt,suggestion,score,reason,accept\na,1,label,2,0.9,why,x\n")
-    assert finish(tmp_path / "d.csv").out.read_bytes() == mark + b"id,label\r\na,2\r\n"
+    assert finish(tmp_path / "d.csv").out.read_bytes() == mark + b"id,label\na,2\n"
 
 
 def test_a_formula_to_the_right_of_the_added_columns_keeps_its_result(tmp_path):

@@ -108,3 +108,27 @@ def test_places():
     assert "Wien" in cities_of("AT")[0].other_names
     assert ("New South Wales", "NSW") in states_of("AU")
     assert {continent_of(code) for code in codes()} == set(CONTINENTS)
+
+
+@pytest.mark.parametrize(
+    ("typed", "code"),
+    [
+        ("Hong Kong, China", "HK"),
+        ("HONG KONG P.R. CHINA", "HK"),
+        ("China, Macao Special Administrative Region", "MO"),
+        ("Puerto Rico USA", "PR"),
+        ("Réunion (France)", "RE"),
+        ("Virgin Islands (UK)", "VG"),
+        ("Korea, Dem. People's Rep.", "KP"),
+        ("Dem. Rep. of the Congo", "CD"),
+        ("China (People's Rep.)", "CN"),
+        ("China (Rep.)", "TW"),
+        ("Micronesia, Fed. Sts.", "FM"),
+        ("Venezuela, RB", "VE"),
+        ("Georgia, USA", None),
+        ("Guam, France", None),
+        ("Jersey, USA", None),
+    ],
+)
+def test_territories_and_shortened_official_names(typed, code):
+    assert resolve(typed).code == code

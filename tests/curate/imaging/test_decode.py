@@ -2,11 +2,12 @@ import io
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, TiffImagePlugin
 
 from curate.core.geometry import bounds, box_polygon
 from curate.formats.frames import Frame
 from curate.imaging.decode import FORMATS, UnreadableImage, decode, page_sizes, size_and_orientation, suffix_of
+from curate.store import Store
 
 DRAWING = np.full((20, 40), 255, np.uint8)
 DRAWING[:5, :10] = 0
@@ -30,22 +31,21 @@ def test_every_format_gives_the_drawing(format):
 
 
 @pytest.mark.parametrize("format", ["JPEG", "PNG", "TIFF", "WEBP"])
-@pytest.mark.parametrize("turn", [1, 3, 5, 6, 7, 8])
+@pytest.mark.parametrize("turn", range(1, 9))
 def test_pixels_sizes_and_boxes_agree_about_exif_rotation(tmp_path, format, turn):
     exif = Image.Exif()
     exif[274] = turn
     data = saved(Image.fromarray(DRAWING), format, exif=exif)
     (tmp_path / "scan").write_bytes(data)
     size = (20, 40) if turn >= 5 else (40, 20)
-    assert [decode(data).size] == page_sizes(data) == [size]
+    assert [decode(data).size] == list(page_sizes(data).values()) == [size]
     assert size_and_orientation(tmp_path / "scan") == (size, turn)
     assert suffix_of(data)[1] == (turn == 1)
-    if turn != 3:
-        rows, columns = np.nonzero(gray(data) < 128)
-        frame = Frame((40, 20), size, turn)
-        moved = frame.to_image(box_polygon(0, 0, 10, 5))
-        assert bounds(moved) == (columns.min(), rows.min(), columns.max() + 1, rows.max() + 1)
-        assert frame.to_file(moved) == box_polygon(0, 0, 10, 5)
+    rows, columns = np.nonzero(gray(data) < 128)
+    frame = Frame((40, 20), size, turn)
+    moved = frame.to_image(box_polygon(0, 0, 10, 5))
+    assert bounds(moved) == (columns.min(), rows.min(), columns.max() + 1, rows.max() + 1)
+    assert frame.to_file(moved) == box_polygon(0, 0, 10, 5)
 
 
 @pytest.mark.parametrize("photometric", [0, 1])
@@ -73,7 +73,7 @@ def test_transparent_black_is_paper(mode):
 def test_each_page_of_a_tiff_is_read():
     pages = [Image.new("L", (10 + number, 5), number) for number in range(3)]
     data = saved(pages[0], "TIFF", save_all=True, append_images=pages[1:])
-    assert page_sizes(data) == [(10, 5), (11, 5), (12, 5)]
+    assert page_sizes(data) == {0: (10, 5), 1: (11, 5), 2: (12, 5)}
     assert gray(data, 2).max() == 2
     assert suffix_of(data) == (".tif", False)
 
@@ -92,3 +92,35 @@ def test_damaged_foreign_and_huge_files_are_refused():
     ]:
         with pytest.raises(UnreadableImage, match=cause):
             page_sizes(data)
+
+
+@pytest.mark.parametrize("mode", ["I;16", "F", "LAB"])
+def test_deep_and_lab_tiffs_are_dark_on_light(mode):
+    if mode == "LAB":
+        data = saved(Image.fromarray(DRAWING).convert("RGB").convert("LAB"), "TIFF")
+    else:
+        data = saved(Image.fromarray((255 - DRAWING).astype(np.uint16) * 257).convert(mode), "TIFF")
+        black_is_zero = bytes.fromhex("0601 0300 01000000 0100")
+        data = data.replace(black_is_zero, black_is_zero[:-2] + bytes(2))
+    assert np.array_equal(gray(data) < 128, DRAWING < 128)
+    assert not suffix_of(data)[1]
+
+
+def test_thumbnails_are_not_pages(store, cli, table, tmp_path):
+    for name, frames in {"one.tif": "tP", "two.tif": "PtPt"}.items():
+        with TiffImagePlugin.AppendingTiffWriter(tmp_path / name, True) as file:
+            for number, frame in enumerate(frames):
+                size = (40 + number, 20) if frame == "P" else (4, 2)
+                Image.new("L", size, 255).save(file, "TIFF", tiffinfo={254: int(frame == "t")})
+                file.newFrame()
+    cli("import", table("file,text", "one.tif,PERU", "two.tif,"))
+    cli("apply", table("file,image_page,text", "two.tif,2,CHILE"))
+    cli("export", "out.csv")
+    cli("--db", "new.db", "import", "out.csv")
+    for path in (store.path, tmp_path / "new.db"):
+        with Store(path) as opened:
+            assert [(r.id, r.size, r.fields.get("text")) for r in opened.records()] == [
+                ("one", (41, 20), "PERU"),
+                ("two_p1", (40, 20), None),
+                ("two_p2", (42, 20), "CHILE"),
+            ]
