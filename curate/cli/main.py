@@ -5,6 +5,7 @@ import gc
 import io
 import pkgutil
 import sys
+from collections import Counter
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -33,6 +34,11 @@ class Commands(click.Group):
                 return import_module(f"{commands.__name__}.{module.name}").command
         return None
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if not ctx.resilient_parsing:
+            _refuse_repeats(ctx, args)
+        return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -58,6 +64,19 @@ class Commands(click.Group):
         ctx.close()
         note(message)
         raise click.exceptions.Exit(status)
+
+
+def _refuse_repeats(ctx: click.Context, args: list[str]) -> None:
+    """click would let an option's second value replace its first without a word."""
+    try:
+        _, rest, given = ctx.command.make_parser(ctx).parse_args(list(args))
+    except click.UsageError:
+        return  # The real parse reports it.
+    for option, times in Counter(given).items():
+        if times > 1 and isinstance(option, click.Option) and not (option.multiple or option.is_flag):
+            raise click.UsageError(f"{option.opts[0]} is given {times} times, and takes one value.", ctx)
+    if rest and isinstance(ctx.command, click.Group) and (command := ctx.command.get_command(ctx, rest[0])):
+        _refuse_repeats(click.Context(command, ctx, rest[0]), rest[1:])
 
 
 @click.group(cls=Commands, epilog=EPILOG, context_settings={"help_option_names": ["-h", "--help"]})

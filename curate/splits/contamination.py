@@ -10,7 +10,7 @@ from curate.splits.catalog import Split
 from curate.splits.grouping import DOCUMENT, Units, chosen_groups, derive_units
 from curate.splits.selection import Selection
 from curate.store import Store
-from curate.store.models import stored_footprint
+from curate.store.models import list_models, stored_footprint
 from curate.store.splits import users_of
 from curate.store.views import imported_views
 
@@ -28,11 +28,41 @@ def footprint(store: Store, selection: Selection) -> dict[str, list[str]]:
     return {kind: sorted(values) for kind, values in seen.items() if values}
 
 
+def in_this_store(store: Store, seen: Footprint, origin: str | None) -> Footprint:
+    """The footprint of a model that was trained in the store whose identity is `origin`.
+
+    Many scanners start at 0001, so another store's ids and file names count only if some item here has both an id and
+    a picture that the model saw, or if there are no pictures to go by.
+    """
+    ids, images = set(seen.get("id", ())), set(seen.get("image", ()))
+    if origin == store.setting("identity") or not images:
+        return seen
+    if any(item in ids and image in images for item, image in store.rows(["id", "image"], excluded=True)):
+        return seen
+    return {kind: values for kind, values in seen.items() if kind not in ("id", DOCUMENT)}
+
+
+def models_footprint(store: Store, name: str) -> Footprint:
+    """That of a model in the store, which may have been trained in another."""
+    origin = next((info.details.get("store") for info in list_models(store) if info.name == name), None)
+    return in_this_store(store, stored_footprint(store, [name]), origin or store.setting("identity"))
+
+
+def joined(footprints: Iterable[Footprint]) -> dict[str, list[str]]:
+    found: dict[str, set[str]] = {}
+    for kind, values in (pair for footprint in footprints for pair in footprint.items()):
+        found.setdefault(kind, set()).update(values)
+    return {kind: sorted(values) for kind, values in found.items() if values}
+
+
 def seen_units(units: Units, seen: Footprint) -> dict[int, tuple[str, str]]:
     """The units that hold something of a footprint, each with a kind and value that it holds."""
     found: dict[int, tuple[str, str]] = {}
     for kind in sorted(seen, key=lambda kind: (kind == "image", kind == "id")):
-        for value in seen[kind]:
+        values = seen[kind]
+        if names := units.names.get(kind):
+            values = [name for value in values for name in (value, *names.within(value))]
+        for value in values:
             if (unit := units.holding(kind, value)) is not None:
                 found.setdefault(unit, (kind, value))
     return found
@@ -59,7 +89,7 @@ def already_seen(store: Store, model: str | Footprint, ids: Iterable[str], *, se
     notices merged writers and rescans that were imported after training. They are joined by the groups that the
     footprint holds.
     """
-    given = stored_footprint(store, [model]) if isinstance(model, str) else model
+    given = models_footprint(store, model) if isinstance(model, str) else model
     seen = {kind: sorted(values) for kind, values in given.items()}
     if not any(seen.values()):
         return {}
@@ -85,13 +115,17 @@ def already_seen(store: Store, model: str | Footprint, ids: Iterable[str], *, se
 
 def require_unseen(store: Store, model: str | Footprint, ids: Iterable[str]) -> None:
     ids = list(ids)
-    if seen := already_seen(store, model, ids):
-        lines = [f"  {item}: {reason}" for item, reason in list(seen.items())[:3]]
+    refuse_seen(already_seen(store, model, ids), len(ids))
+
+
+def refuse_seen(seen: Mapping[str, str], total: int) -> None:
+    """`seen` gives the reason for each item."""
+    if seen:
         raise CheckFailed(
             "\n".join(
                 [
-                    f"{len(seen):,} of these {len(ids):,} items share a unit with the model's training data:",
-                    *lines,
+                    f"{len(seen):,} of these {total:,} items share a unit with the model's training data:",
+                    *(f"  {item}: {reason}" for item, reason in list(seen.items())[:3]),
                     "Score it on data that it has not seen. `curate split repair` moves such units into training.",
                 ]
             )

@@ -69,6 +69,14 @@ class Units:
             node = self.nodes.get(kind, {}).get((self.names[kind].usual(value) or "") if kind in self.names else value)
         return None if node is None else int(self.labels[node])
 
+    def holders(self, kind: str) -> tuple[np.ndarray, list[Any]]:
+        """Pairs of an item's place and a value of its group, as two columns. An item has each name that it lists."""
+        column, several = self.columns[kind], self.names[kind].several if kind in self.names else {}
+        if not several:
+            return np.arange(len(column)), list(column)
+        pairs = [(place, name) for place, value in enumerate(column) for name in several.get(value) or [value]]
+        return np.array([place for place, _ in pairs]), [name for _, name in pairs]
+
     def name(self, unit: int) -> str:
         """For messages: `writer 12`, `writer 3, 7` or `item m5`."""
         members = np.flatnonzero(self.unit == unit).tolist()
@@ -125,7 +133,7 @@ def derive_units(store: Store, by: Sequence[str], also: Sequence[str] = (), *, s
     count = len(rows)
     del rows
     ids = columns.pop("id")
-    names = {kind: Names(former_names(store, kind)) for kind in by if kind != DOCUMENT}
+    names = {kind: Names(former_names(store, kind), kind == "writer") for kind in by if kind != DOCUMENT}
     for kind in names:
         if changed := names[kind].learn(columns[kind]):
             columns[kind] = list(map(changed.get, columns[kind], columns[kind]))
@@ -141,6 +149,9 @@ def derive_units(store: Store, by: Sequence[str], also: Sequence[str] = (), *, s
         graph.link_items(DOCUMENT, _cropped_pages(ids, columns[DOCUMENT]))
     file = graph.components()[:count] if DOCUMENT in kinds else piece
     having = [graph.link_items(kind, columns[kind]) for kind in by]
+    for kind, own in names.items():
+        pairs = [name for value, members in own.several.items() for member in members for name in (value, member)]
+        graph.edges.append(graph.numbers(kind, pairs).reshape(-1, 2).T)
     grouped = np.isin(file, file[having[0]]) if by else np.ones(count, bool)
     labels = graph.components()
     return Units(tuple(by), ids, keys, excluded, labels[:count], piece, grouped, columns, names, graph.nodes, labels)

@@ -49,8 +49,12 @@ def codes_of(values: Sequence[Any]) -> tuple[np.ndarray, list[Any]]:
 
 
 def shared_values(split: Split, units: Units, part: np.ndarray, kind: str) -> list[Leak]:
-    codes, names = codes_of(units.columns[kind])
-    return [_leak(kind, names[codes[group[0]]], split, units, part, group) for group in _sides(codes, part)]
+    places, values = units.holders(kind)
+    codes, names = codes_of(values)
+    return [
+        _leak(kind, names[codes[group[0]]], split, units, part, places[group].tolist())
+        for group in _sides(codes, part[places])
+    ]
 
 
 def find_leaks(split: Split, units: Units, part: np.ndarray) -> list[Leak]:

@@ -28,6 +28,10 @@ _NOBODY = frozenset(
     )
 )
 _ALSO_GIVEN_NAMES = ("na", "nan", "nil")
+_BETWEEN_NAMES = re.compile(r"[;|\n\t、]")
+_BETWEEN_PEOPLE = re.compile(r"[;|\n\t、&+]|['\"]\s*,\s*['\"]| (?:and|und|et) ", re.IGNORECASE)
+# These may also stand within one name: `Meier, Anna`, `2019/3`.
+_PERHAPS_BETWEEN = re.compile(r"[,/，]")
 
 
 def plain(name: str) -> str | None:
@@ -46,13 +50,20 @@ class Names:
 
     renamed: dict[str, str]
     """What each former name has become. The next batch of truth may well use it still."""
+    people: bool = False
+    """Whether `&`, `+` and `and` join two names. A source may well be `Smith & Sons`."""
     spellings: dict[str, list[str]] = field(default_factory=dict)
     """Those in use, sorted, by their plain form."""
+    several: dict[str, list[str]] = field(default_factory=dict)
+    """The names within each value that lists several, such as `Anna; Bob`."""
+    _whole: set[str | None] = field(default_factory=set)
+    """The plain forms that are known to be a whole name."""
 
     def learn(self, names: Iterable[str | None]) -> dict[str, str | None]:
         """Returns the names that give way to another, or to none."""
         changed: dict[str, str | None] = {}
-        for name in sorted(filter(None, set(names))):
+        values = sorted(filter(None, set(names)))
+        for name in values:
             if (key := self._key(name)) is None:
                 changed[name] = None
             elif key in self.spellings:
@@ -60,12 +71,37 @@ class Names:
                 self.spellings[key].append(name)
             else:
                 self.spellings[key] = [name]
+        listed = {value: self._listed(value) for value in values}
+        doubtful = [_PERHAPS_BETWEEN.split(part) for parts in listed.values() for part in parts]
+        self._whole = {*self.spellings, *(self._key(part) for parts in listed.values() if parts[1:] for part in parts)}
+        firsts, lasts = ({self._key(parts[at]) for parts in doubtful if parts[1:]} for at in (0, -1))
+        self._whole = (self._whole | (firsts & lasts)) - {None}
+        for value in values:
+            if (parts := self.within(value))[1:] and (usual := self.usual(value)):
+                known = [self.spellings.setdefault(key, [part])[0] for part in parts if (key := self._key(part))]
+                self.several[usual] = list(dict.fromkeys([*self.several.get(usual, ()), *known]))
         return changed
+
+    def within(self, value: str) -> list[str]:
+        """The names that a value lists. A comma or slash parts two only where something shows that it is a list."""
+        found: list[str] = []
+        for part in self._listed(value):
+            pieces = [piece.strip() for piece in _PERHAPS_BETWEEN.split(part)]
+            is_list = pieces[1:] and plain(part) and not _NUMBER.fullmatch(part)
+            if is_list and not any(self._key(piece) in self._whole for piece in pieces):
+                alike = all(" " in piece for piece in pieces) or all(re.search(r"\d", piece) for piece in pieces)
+                is_list = self.people and "/" not in part and (alike or pieces[2:])
+            found += pieces if is_list else [part]
+        return found
 
     def usual(self, name: str) -> str | None:
         """The spelling that stands for this one, if any is in use."""
         spellings = self.spellings.get(self._key(name) or "")
         return spellings[0] if spellings else None
+
+    def _listed(self, value: str) -> list[str]:
+        separators = _BETWEEN_PEOPLE if self.people else _BETWEEN_NAMES
+        return [part.strip(" []'\"") for part in separators.split(self.renamed.get(value, value))]
 
     def _key(self, name: str) -> str | None:
         # The next batch's `unknown` is not the writer whom the last one's turned out to be.

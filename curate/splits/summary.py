@@ -82,8 +82,8 @@ def summarize(store: Store, split: Split, units: Units, part: np.ndarray) -> Sum
     targets = np.concatenate([np.array(list(split.shares.values())) * (1 - always.sum()), always])
     kinds = groups_in_use(store)
 
-    def distinct(codes: np.ndarray) -> list[int]:
-        return [int(np.count_nonzero(np.bincount(codes[(part == side) & (codes >= 0)]))) for side in range(width)]
+    def distinct(codes: np.ndarray, own: np.ndarray = part) -> list[int]:
+        return [int(np.count_nonzero(np.bincount(codes[(own == side) & (codes >= 0)]))) for side in range(width)]
 
     def untrained(table: np.ndarray) -> np.ndarray:
         if not split.folds:
@@ -93,7 +93,8 @@ def summarize(store: Store, split: Split, units: Units, part: np.ndarray) -> Sum
     def by_part(counts: np.ndarray) -> np.ndarray:
         return np.pad(counts, ((0, width - len(counts)), (0, 0))).astype(int)
 
-    groups = {kind: distinct(codes_of(units.columns[kind])[0]) for kind in kinds}
+    holding = zip(kinds, map(units.holders, kinds), strict=True)
+    groups = {kind: distinct(codes_of(values)[0], part[places]) for kind, (places, values) in holding}
     unit_counts = distinct(units.unit)
     held, classes = class_counts(units, split.stratify, items, units.unit[items])
     sides = np.zeros((width, len(classes)), int)

@@ -7,13 +7,15 @@ from typing import Any, NamedTuple
 from sqlalchemy import select
 
 from curate.parallel import batched
-from curate.store.cells import item_keys
+from curate.store.cells import among, item_keys
 from curate.store.connection import read_setting, write_setting
-from curate.store.schema import models, runs, splits
+from curate.store.schema import items, models, runs, splits
 from curate.store.store import Store
 
 FINAL_USES = "final_uses"
 """A setting, so that deleting a run does not make the test part look fresh again."""
+FOOTPRINT = "trained_on {}"
+"""A setting for each run whose model is not in the store. It names items by key, so that a purge leaves no id."""
 ABSENT = '{"absent":true}'
 """The details of an item that a run gave no reading of."""
 
@@ -54,12 +56,16 @@ def prediction_details(store: Store, number: int, oracle: str) -> Iterator[tuple
 
 
 def add_run(
-    store: Store, run: RunRow, ids: Iterable[str], predictions: Callable[[Mapping[str, int]], Iterable[tuple[Any, ...]]]
+    store: Store,
+    run: RunRow,
+    ids: Iterable[str],
+    predictions: Callable[[Mapping[str, int]], Iterable[tuple[Any, ...]]],
+    footprint: Mapping[str, Iterable[str]],
 ) -> str | None:
     """Save a run. An earlier one of its name is kept under another, which is returned.
 
     Given the items' keys, `predictions` yields the oracle, key, text, country, label, confidence, rejection and
-    details of each.
+    details of each. `footprint` is what the run's model was trained on, if the store does not hold that model.
     """
     with store.write() as connection:
         taken = set(connection.scalars(select(runs.c.name)))
@@ -72,6 +78,8 @@ def add_run(
         number = connection.execute(runs.insert().values(row).returning(runs.c.id)).scalar_one()
         for batch in batched(predictions(item_keys(connection, ids)), 1000):
             connection.exec_driver_sql(f"INSERT INTO predictions VALUES ({number:d}, ?, ?, ?, ?, ?, ?, ?, ?)", batch)
+        keys = item_keys(connection, footprint.get("id", ())).values()
+        write_setting(connection, FOOTPRINT.format(number), {**footprint, "id": list(keys)} if footprint else None)
         if run.details.get("final"):
             uses = read_setting(connection, FINAL_USES, {})
             write_setting(connection, FINAL_USES, uses | {run.split: uses.get(run.split, 0) + 1})
@@ -81,6 +89,16 @@ def add_run(
 def remove_run(store: Store, number: int) -> None:
     with store.write() as connection:
         connection.execute(runs.delete().where(runs.c.id == number))
+        write_setting(connection, FOOTPRINT.format(number), None)
+
+
+def run_footprint(store: Store, name: str) -> dict[str, list[str]]:
+    """What `add_run` was given."""
+    with store.read() as connection:
+        number = connection.scalar(select(runs.c.id).where(runs.c.name == name))
+        if seen := read_setting(connection, FOOTPRINT.format(number), {}):
+            seen["id"] = connection.scalars(select(items.c.id).where(among(items.c.key, seen["id"]))).all()
+    return seen
 
 
 def free_name(name: str, taken: set[str]) -> str:

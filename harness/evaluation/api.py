@@ -17,7 +17,7 @@ from harness.evaluation.metrics.scoring import Scoring, score_today
 from harness.evaluation.runs import catalog
 from harness.evaluation.runs.data import Archive, Run, RunInfo, Truth
 from harness.evaluation.runs.packs import Pack, freeze
-from harness.evaluation.runs.stored import archive_of
+from harness.evaluation.runs.stored import StoreArchive, archive_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -77,7 +77,7 @@ def compare(
 
 def write_pack(store: Store, base: str, out: str | Path, *, slices: Sequence[str] = (), redact: bool = False) -> Truth:
     """Freeze a run as the baseline, with today's truth of its items and the members of any filters among `slices`."""
-    archive = archive_of(store)
+    archive = StoreArchive(store)
     run = archive.run(base)
     filters = [name for name in slices if "=" in name or "~" in name]
     list(slices_of([name for name in slices if name not in filters], archive.truth(run.info, run.ids[:1]), archive))

@@ -16,6 +16,7 @@ from harness.evaluation.runs.data import Archive, Run, RunInfo, Truth, predicted
 from harness.evaluation.runs.packs import Pack
 from harness.evaluation.runs.spool import Readings, values_of
 from harness.evaluation.runs.stored import archive_of
+from harness.models.provenance import TRAINED_ON
 from harness.stages.protocols import InputKind, Reader, Reading
 
 if TYPE_CHECKING:
@@ -65,17 +66,20 @@ def evaluate(
     elif model is None:
         run, truth = _select(source, name, split, part, fold, final)
     else:
-        from curate.splits import require_unseen
+        from curate.splits.contamination import in_this_store, joined, require_unseen
         from harness.evaluation.reading import describe, model_for, read_items
 
         reader, trained = model_for(source, model, kind, stages or {})
         if reader.details.get("store") == source.setting("identity") and split in (None, reader.details["split"]):
             split, fold = reader.details["split"], fold or reader.details.get("fold")
         run, truth = _select(source, name, split, part, fold, final)
-        for one in trained:
-            require_unseen(source, one.trained_on, truth.ids)
+        footprints = [in_this_store(source, one.trained_on, one.details.get("store")) for one in trained]
+        for footprint in footprints:
+            require_unseen(source, footprint, truth.ids)
         run.info.source, details = describe(source, model, stages or {})
         run.info.details |= details
+        # The store holds the footprint of its own model, which comes first.
+        run.trained_on = joined(footprints[1:] if "model" in details else footprints)
         read_items(source, reader, truth, run, oracles=oracles)
     unknown = [] if predictions is None else _take(predictions, archive, truth, run, reading)
 
@@ -129,6 +133,8 @@ def _take(given: Any, archive: Archive, truth: Truth, run: Run, options: Mapping
     """Fill in the run's readings. Returns the names of predictions that match no item."""
     if isinstance(given, Mapping):
         run.info.source = "predictions"
+        if marks := {item: own for item, reading in given.items() if (own := reading.stages.get(TRAINED_ON))}:
+            archive.require_unseen(run, marks)
         run.readings = readings = Readings()
         for item in filter(given.__contains__, truth.ids):
             readings.keep(item, values_of(given[item]))
@@ -141,6 +147,8 @@ def _take(given: Any, archive: Archive, truth: Truth, run: Run, options: Mapping
     found = (read_predictions if on_disk else read_frame)(
         given, archive.candidates(), truth, archive.aliases, **options
     )
+    if found.marks:
+        archive.require_unseen(run, found.marks)
     run.readings = found.readings
     run.info.predicts = found.fields
     if found.empty:

@@ -31,7 +31,9 @@ def model_for(
         return plug_in(model, kind or "page"), trained
     found = find_model(model, lambda: store, kind=kind, stages=stages)
     assert isinstance(found, Model)
-    return found, trained
+    # The user's own object may be a model of ours.
+    plugged = found.trained_on and not set(names) <= {*own, "pretrained", "tesseract"}
+    return found, [*trained, found] if plugged else trained
 
 
 def describe(store: Store, model: str | Reader, stages: Mapping[str, str]) -> tuple[str, dict[str, Any]]:

@@ -47,8 +47,12 @@ def find_model(
         model = trained.for_kind(kind) if trained else plug_in(_other(name, kind), kind)
         if (stages or lexicon) and not model.reads_text:
             raise CurateError(f"{name} gives labels and reads no text, so it takes no `stages=` or `lexicon=`.")
-        others = {stage: _stage(stage, given, kind, open_store) for stage, given in (stages or {}).items()}
-        model = model.with_stages(**others)
+        for stage, given in (stages or {}).items():
+            source = _trained(given, open_store) or _other(given, kind)
+            model = model.with_stages(**{stage: _stage(stage, source, kind)})
+            if seen := getattr(source, "trained_on", None):
+                both = {key: [*model.trained_on.get(key, ()), *values] for key, values in seen.items()}
+                model = replace(model, trained_on=model.trained_on | both)
         if lexicon:
             model = model.with_stages(recognizer=FromLexicon(model.pipeline.recognizer, tuple(lexicon)))
         return replace(model, mail=model.mail.configured(**mail)) if mail and model.mail else model
@@ -111,8 +115,7 @@ def _other(name: str | None, kind: InputKind) -> Any:
         raise CurateError(f"Cannot load {name}: {type(error).__name__}: {error}") from error
 
 
-def _stage(stage: str, name: str, kind: InputKind, open_store: Callable[[], Store] | None) -> Any:
-    source = _trained(name, open_store) or _other(name, kind)
+def _stage(stage: str, source: Any, kind: InputKind) -> Any:
     if isinstance(source, Model):
         source = source.for_kind(kind).pipeline
     return getattr(source, stage, source) if isinstance(source, Pipeline) else source

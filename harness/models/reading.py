@@ -3,7 +3,7 @@
 import hashlib
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from curate.imaging.picture import Picture, image_key
 from curate.parallel import parallel_map
 from harness.models.model import AnyKind, Model
 from harness.models.prediction_cache import Attempt, attempt, attempts, batch_for
+from harness.models.provenance import PICTURE, TRAINED_ON, marks_for
 from harness.stages.protocols import Reader, Reading
 
 TIFF_HEADERS = (b"II", b"MM")
@@ -45,12 +46,14 @@ def read_files(model: Reader, paths: Sequence[str | Path], draw: str | Path | No
     """
     files = image_files(paths, draw)
     names = _drawing_names(files) if draw else {}
-    waiting: deque[tuple[str, int | None, str]] = deque()
+    waiting: deque[tuple[str, int | None, str, str]] = deque()
+    footprint = getattr(next(iter(model.models.values())) if isinstance(model, AnyKind) else model, "trained_on", {})
+    marks, seen = marks_for(footprint), set(footprint.get("image", ()))
 
     def pictures() -> Iterator[Picture]:
         for file in files:
             for page, picture, problem in _pages(file):
-                waiting.append((file, page, problem))
+                waiting.append((file, page, problem, picture.image))
                 yield picture
 
     results: Iterator[tuple[Attempt, bytes | None]]
@@ -60,15 +63,19 @@ def read_files(model: Reader, paths: Sequence[str | Path], draw: str | Path | No
         results = ((found, None) for found in attempts(model, pictures()))
     with progress.step("Reading", len(files)) as advance:
         for found, drawing in results:
-            file, page, problem = waiting.popleft()
+            file, page, problem, image = waiting.popleft()
             if draw and drawing:
                 with written_aside(Path(draw, f"{names[file]}{f'-page{page}' if page else ''}.read.png")) as draft:
                     draft.write_bytes(drawing)
             advance(page in (None, 1))
             if isinstance(found, str):
                 yield FileReading(file, page, Reading(rejected=True), problem or found)
-            else:
-                yield FileReading(file, page, found)
+                continue
+            if footprint:
+                found = replace(
+                    found, stages=found.stages | {TRAINED_ON: " ".join([PICTURE] * (image in seen) + next(marks))}
+                )
+            yield FileReading(file, page, found)
 
 
 def image_files(paths: Sequence[str | Path], draw: str | Path | None = None) -> list[str]:

@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from curate.cli import options, results
-from curate.cli.output import count, print_json, say, suggest
+from curate.cli.output import count, note, print_json, say, suggest
 
 
 @click.command(
@@ -23,9 +23,12 @@ def command(base: str, out: Path, slices: tuple[str, ...], config: Path | None, 
     [tool.curate]. A redacted pack holds no text, and gates countries, labels and detection.
     """
     from harness.evaluation import Gate, write_pack
+    from harness.evaluation.runs.catalog import load_run
 
     wanted = [*Gate.from_config(config).slices, *(name.strip() for name in slices)]
-    truth = write_pack(options.open_store(), base, out, slices=wanted, redact=redact)
+    truth = write_pack(store := options.open_store(), base, out, slices=wanted, redact=redact)
+    if gone := len(load_run(store, base, stages=False).ids) - len(truth.ids):
+        note(f"Left out, as excluded or joined to the model's training data since the run: {count(gone, 'item')}.")
     items, units, size = len(truth.ids), len(set(truth.units)), out.stat().st_size
     if as_json:
         print_json({"pack": out, "baseline": base, "items": items, "units": units, "bytes": size})

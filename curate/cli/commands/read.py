@@ -13,7 +13,19 @@ from curate.core.errors import BadRows, CurateError, Problem
 if TYPE_CHECKING:
     from harness.stages.protocols import InputKind
 
-COLUMNS = ("file", "text", "country", "label", "confidence", "rejected", "page", "kind", "sort", "problem")
+COLUMNS = (
+    "file",
+    "text",
+    "country",
+    "label",
+    "confidence",
+    "rejected",
+    "page",
+    "kind",
+    "sort",
+    "problem",
+    "trained_on",
+)
 
 
 @click.command(
@@ -96,7 +108,8 @@ def command(
                 problems.append(Problem(result.file, result.problem))
             found = read.text, read.country, read.label, read.confidence and round(read.confidence, 6), read.rejected
             taken_for = read.stages.get("kind", getattr(model, "kind", None))
-            yield result.file, *found, result.page, taken_for, read.stages.get("mail", {}).get("sort"), result.problem
+            more = read.stages.get("mail", {}).get("sort"), result.problem, read.stages.get("trained_on")
+            yield result.file, *found, result.page, taken_for, *more
 
     table = list(rows()) if as_json or not out else rows()
     if out:
@@ -107,7 +120,7 @@ def command(
     if as_json:
         print_json({"readings": [dict(zip(COLUMNS, row, strict=True)) for row in table]})
     elif not out:
-        shown = [place for place in range(len(COLUMNS)) if any(row[place] for row in table)]
+        shown = [place for place in range(len(COLUMNS) - 1) if any(row[place] for row in table)]
         shown.sort(key=lambda place: COLUMNS[place] == "text")
         print_table([COLUMNS[place] for place in shown], ([row[place] for place in shown] for row in table))
     if draw:

@@ -41,7 +41,7 @@ def keep_run(store: Store, run: Run) -> tuple[Run, str | None]:
     info, key = replace(run.info, at=now()), getattr(run.readings, "key", "") or uuid4().hex
     details = {"source": info.source, "predicts": info.predicts, "key": key, **info.details}
     row = RunRow(info.name, info.at, info.split, info.part, info.version, details)
-    return replace(run, info=info), add_run(store, row, run.ids, partial(_rows, run))
+    return replace(run, info=info), add_run(store, row, run.ids, partial(_rows, run), run.trained_on)
 
 
 def delete_run(store: Store, name: str) -> None:

@@ -103,6 +103,8 @@ class Run:
     readings: Mapping[str, Reading]
     oracles: Mapping[str, Mapping[str, Reading]] = field(default_factory=dict)
     """Readings with the truth in place of some stages, under their names joined by `+`."""
+    trained_on: Mapping[str, Iterable[str]] = field(default_factory=dict)
+    """For a new run, what its model saw, unless that model is in the store. It is kept with the run."""
 
 
 @dataclass
@@ -140,6 +142,9 @@ class Archive(Protocol):
 
     def unseen(self, runs: Sequence[RunInfo], ids: Sequence[str]) -> Sequence[str]:
         """The items that no later correction or rescan has joined to what these runs' models were trained on."""
+
+    def require_unseen(self, run: Run, marks: Mapping[str, str]) -> None:
+        """Refuse readings whose marks, by item, show that the model was trained on a unit of the run's items."""
 
     def keep(self, run: Run) -> tuple[Run, str | None]:
         """Save a run. An earlier one of its name is kept too, under the new name that is returned beside it."""

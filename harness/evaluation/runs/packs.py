@@ -15,10 +15,14 @@ from curate.core.files import written_aside
 from curate.core.records import Region
 from curate.core.text import Normalization
 from curate.formats.locate import stem
+from curate.splits.contamination import already_seen, refuse_seen
 from curate.store import now
+from curate.store.pairs import picture_links
 from curate.store.runs import free_name
-from harness.evaluation.runs.data import Archive, Candidate, Run, RunInfo, Truth, predicted_text
+from harness.evaluation.runs.data import Candidate, Run, RunInfo, Truth, predicted_text
 from harness.evaluation.runs.spool import Pages, Readings, encode_page, values_of
+from harness.evaluation.runs.stored import StoreArchive
+from harness.models.provenance import PICTURE, group_marks
 from harness.stages.protocols import Reading
 
 FORMAT = 1
@@ -58,6 +62,18 @@ class Pack:
 
     def unseen(self, runs: Sequence[RunInfo], ids: Sequence[str]) -> Sequence[str]:
         return ids
+
+    def require_unseen(self, run: Run, marks: Mapping[str, str]) -> None:
+        frozen, given = self._content["truth"], {mark for own in set(marks.values()) for mark in own.split()}
+        pictured = {item for item, own in marks.items() if PICTURE in own}.difference(self._content.get("blank", ()))
+        reasons = dict.fromkeys(pictured, "the model was trained on its picture")
+        for mark, items in self._content.get("seen", {}).items():
+            reasons |= dict.fromkeys(items if mark in given else (), "the model was trained on its unit")
+        for kind, column in frozen["groups"].items():
+            seen = {value for value, own in group_marks(kind, column).items() if own & given}
+            pairs = zip(frozen["ids"], column, strict=True)
+            reasons |= {item: f"the model was trained on its {kind}, {value}" for item, value in pairs if value in seen}
+        refuse_seen({item: reasons[item] for item in run.ids if item in reasons}, len(run.ids))
 
     def keep(self, run: Run) -> tuple[Run, str | None]:
         name, earlier = run.info.name, None
@@ -116,7 +132,7 @@ class Pack:
         return self.folder / f"{quote(name, safe='')}.json"
 
 
-def freeze(archive: Archive, baseline: Run, out: str | Path, filters: Sequence[str], redact: bool) -> Truth:
+def freeze(archive: StoreArchive, baseline: Run, out: str | Path, filters: Sequence[str], redact: bool) -> Truth:
     truth = archive.truth(baseline.info, archive.unseen([baseline.info], baseline.ids))
     if not (scored := set(truth.known()) & set(baseline.info.predicts)):
         raise CurateError(f"Today's truth has nothing to score {baseline.info.name} against, so a pack would be empty.")
@@ -138,6 +154,7 @@ def freeze(archive: Archive, baseline: Run, out: str | Path, filters: Sequence[s
     # Other parts' namesakes come too, so that a prediction for one of them is not taken for ours.
     candidates = archive.candidates()
     names = {stem(candidate.file or candidate.id) for candidate in candidates if candidate.id in truth.row}
+    apart = picture_links(archive.store)[1]
     content = {
         "redacted": redact,
         "truth": frozen,
@@ -146,6 +163,9 @@ def freeze(archive: Archive, baseline: Run, out: str | Path, filters: Sequence[s
         "slices": {
             _filter_key(text): [item for item in archive.matching(text) if item in truth.row] for text in filters
         },
+        "seen": {mark: list(already_seen(archive.store, footprint, truth.ids)) for mark, footprint in archive.models()},
+        # Holding a blank page or an empty form joins no items.
+        "blank": [item for item, image in archive.store.rows(["id", "image"], ids=truth.ids) if image in apart],
         "aliases": archive.aliases,
         "final_uses": archive.final_uses(baseline.info.split),
     }

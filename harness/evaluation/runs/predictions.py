@@ -4,7 +4,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -20,6 +20,7 @@ from curate.formats.recognize import Ambiguous
 from harness.evaluation.runs.data import Candidate, Truth, page_text, predicted_fields
 from harness.evaluation.runs.granularity import FlatBoxes
 from harness.evaluation.runs.spool import Readings, values_of
+from harness.models.provenance import TRAINED_ON
 from harness.stages.protocols import Reading
 
 if TYPE_CHECKING:
@@ -39,6 +40,8 @@ class Predictions:
     fields: list[str]
     empty: list[str]
     """The names of files with nothing in them, as a reader that crashed leaves them."""
+    marks: dict[str, str] = field(default_factory=dict)
+    """What one of our own models says that it was trained on, by item, whether or not that is to be scored."""
 
 
 def read_predictions(
@@ -66,7 +69,10 @@ def read_predictions(
     laid_out = False
     for record in track(source.records, "Reading predictions"):
         try:
-            if (item := names.item(record)) is None:
+            item = names.item(record)
+            if marks := record.extra.get(TRAINED_ON):
+                found.marks[item.id if item else f" {len(found.marks)}"] = marks
+            if item is None:
                 found.unknown.append(record.id or record.file)
             elif item.id in truth.row:
                 reading = _reading(record, item, truth, aliases)

@@ -9,17 +9,19 @@ from curate.core.progress import track
 from curate.core.records import TRUTH_FIELDS, Region, lines_of
 from curate.core.text import Normalization
 from curate.splits import already_seen, get_split, require_unseen
+from curate.splits.contamination import Footprint, joined, models_footprint, refuse_seen
 from curate.splits.grouping import chosen_groups, derive_units
 from curate.store import Store
 from curate.store.listing import audited_fields, open_doubts
-from curate.store.models import stored_footprint
+from curate.store.models import list_models
 from curate.store.pictures import picture_sizes
 from curate.store.provenance import corrected_since, last_writes, written_by_models
-from curate.store.runs import FINAL_USES
+from curate.store.runs import FINAL_USES, run_footprint
 from curate.store.splits import parts_by_id
 from harness.evaluation.runs import catalog
 from harness.evaluation.runs.data import Archive, Candidate, Column, Run, RunInfo, Training, Truth
 from harness.evaluation.runs.spool import Pages, Spool, in_one_granularity
+from harness.models.provenance import PICTURE, group_marks, model_mark
 
 
 @dataclass(frozen=True)
@@ -34,13 +36,28 @@ class StoreArchive:
         return catalog.load_run(self.store, name, stages=stages)
 
     def unseen(self, runs: Sequence[RunInfo], ids: Sequence[str]) -> Sequence[str]:
-        if not (models := {run.details["model"] for run in runs if "model" in run.details}):
-            return ids
-        footprint = stored_footprint(self.store, models)
-        seen = already_seen(self.store, footprint, ids, search=False)
+        store = self.store
+        models = [models_footprint(store, run.details["model"]) for run in runs if "model" in run.details]
+        footprint = joined([*models, *(run_footprint(store, run.name) for run in runs)])
+        seen = already_seen(store, footprint, ids)
         if len(seen) == len(ids):
-            require_unseen(self.store, footprint, ids)
+            refuse_seen(seen, len(ids))
         return [item for item in ids if item not in seen]
+
+    def require_unseen(self, run: Run, marks: Mapping[str, str]) -> None:
+        store, given = self.store, {mark for own in set(marks.values()) for mark in own.split()}
+        flagged = [item for item, own in marks.items() if PICTURE in own]
+        seen = {"image": [image for (image,) in store.rows(["image"], ids=flagged, excluded=True) if image]}
+        for kind in store.fields("group"):
+            seen[kind] = [value for value, own in group_marks(kind, store.tally(kind)).items() if own & given]
+        run.trained_on = joined([seen, *(footprint for mark, footprint in self.models() if mark in given)])
+        require_unseen(store, run.trained_on, run.ids)
+
+    def models(self) -> Iterator[tuple[str, Footprint]]:
+        """The mark and the footprint of each of the store's models."""
+        for info in list_models(self.store):
+            footprint = joined([models_footprint(self.store, info.name)])
+            yield model_mark(footprint), footprint
 
     def keep(self, run: Run) -> tuple[Run, str | None]:
         return catalog.keep_run(self.store, run)
@@ -70,7 +87,7 @@ class StoreArchive:
     def training(self, run: RunInfo, normalization: Normalization) -> Training | None:
         """The model's own training items; for predictions from elsewhere, the split's training part."""
         if model := run.details.get("model"):
-            ids = stored_footprint(self.store, [model]).get("id", [])
+            ids = list(models_footprint(self.store, model).get("id", []))
         elif run.split and not run.details.get("untrained"):
             split = get_split(self.store, run.split)
             if run.part == (part := split.parts[split.training]):

@@ -38,3 +38,17 @@ def test_ctrl_c_leaves_a_sound_store(letters, cli, table, monkeypatch):
     monkeypatch.setattr(ChangeSet, "finish", lambda _: signal.default_int_handler(signal.SIGINT, None))
     assert "Interrupted" in cli("import", table("id,country", "m9,FR"), status=130).stderr
     assert (letters.count(), curate.check(letters).faults) == (3, [])
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "eval run --predictions a.csv --predictions b.csv",
+        "split make main --seed 1 --seed=2",
+        "export out.csv --tag one --at two",
+        "ls --where country=FR --where writer=ann",
+        "--jobs 1 --jobs 2 status",
+    ],
+)
+def test_a_second_value_never_replaces_the_first(letters, cli, line):
+    assert "times, and takes one value" in cli(*line.split(), status=2).stderr

@@ -1,7 +1,7 @@
 import pytest
 
 from curate import CheckFailed, rename, undo
-from curate.splits import already_seen, extend_split, make_split, parts_of, select, units
+from curate.splits import adopt_split, already_seen, extend_split, make_split, parts_of, select, units
 from curate.splits.spellings import plain
 
 
@@ -92,3 +92,44 @@ def test_naming_the_unknown_writer_of_one_batch_says_nothing_of_the_next(hands, 
     rename(hands, "writer", ["unknown"], "Anna")
     add(hands, [("late", {"writer": "unknown"})])
     assert make_split(hands, "main").ungrouped == 1
+
+
+def by_unit(store, add, cells, kind="writer"):
+    add(store, [(f"m{n}", {kind: cell}) for n, cell in enumerate(cells)])
+    found = units(store, kind).of(f"m{n}" for n in range(len(cells))).tolist()
+    return sorted({tuple(n for n, own in enumerate(found) if own == unit) for unit in found})
+
+
+@pytest.mark.parametrize(
+    "both",
+    ["Anna; Bob", "bob,anna", "Anna / Bob", "Anna & Bob", "Anna and Bob", "Anna+Bob", "Anna|Bob", "['Anna', 'Bob']"],
+)
+def test_several_writers_in_one_cell_belong_with_each(store, add, both):
+    assert by_unit(store, add, ["Anna", "Bob", both, "Cleo"]) == [(0, 1, 2), (3,)]
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["Anna; Bob", "Cleo; Bob", "Dan; unknown", "Eve; unknown", "dan"], [(0, 1), (2, 4), (3,)]),
+        (["Anna, Bob", "Bob, Cleo", "3, 7", "7, 12", "5,0", "0"], [(0, 1), (2, 3), (4,), (5,)]),
+        (["Meier, Anna", "Huber, Anna", "Huber, Bob", "Meier, Anna; Roth, Eva"], [(0, 3), (1,), (2,)]),
+        (["site1/w1", "site1/w2", "N/A", "A"], [(0,), (1,), (2,), (3,)]),
+    ],
+)
+def test_a_comma_or_slash_parts_names_only_in_a_list(store, add, cells, expected):
+    assert by_unit(store, add, cells) == expected
+
+
+def test_sources_are_listed_with_semicolons_alone(store, add):
+    cells = ["Smith & Sons", "Miller & Sons", "Box 1; Miller & Sons"]
+    assert by_unit(store, add, cells, "source") == [(0,), (1, 2)]
+
+
+def test_a_writer_within_a_cell_is_named_as_a_leak_and_known_to_a_model(hands, add):
+    add(hands, [("joint", {"writer": "w1; Zoe"})])
+    summary = adopt_split(hands, "theirs", {"w1-0": "train", "joint": "test"})
+    assert [(leak.kind, leak.name) for leak in summary.leaks] == [("writer", "w1")]
+    assert [part.groups["writer"] for part in summary.parts] == [1, 2]
+    assert list(already_seen(hands, {"writer": ["Yves, w2"]}, ["w2-0", "w3-0"])) == ["w2-0"]
+    assert list(already_seen(hands, {"writer": ["zoe"]}, ["w1-0", "w3-0"])) == ["w1-0"]

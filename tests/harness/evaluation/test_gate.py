@@ -1,4 +1,6 @@
 import json
+import shutil
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -294,3 +296,16 @@ def test_redaction_keeps_text_out_of_everything(project, cli, tmp_path):
     shown += "".join(file.read_text() for file in files)
     assert len(files) == 6
     assert not any(word in shown for word in ("Secret", "Lane", "Hidden", "Road"))
+
+
+def test_a_pack_and_its_run_as_the_first_release_wrote_them_open_whole(cli, result, sheet, tmp_path):
+    shutil.copytree(Path(__file__).with_name("released"), tmp_path, dirs_exist_ok=True)
+    found = result("compare", "base", "new", "--pack", "gate.json", "--slice", "writer=w1,w2", status=1)
+    assert {check["metric"]: (check["base"], check["new"]) for check in found["checks"] if not check["slice"]} == {
+        "cer": (1 / 80, 9 / 80),
+        "wer": (1 / 16, 9 / 16),
+        "detection_f1": (1, 1),
+    }
+    assert {check["items"] for check in found["checks"] if check["slice"]} == {2}
+    read = sheet("read.csv", [{"id": "p1", "country": "PE", "trained_on": "this-picture model-0"}])
+    assert "its picture" in cli("eval", "own", "--pack", "gate.json", "--predictions", read, status=1).stderr
