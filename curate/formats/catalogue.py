@@ -16,6 +16,7 @@ from curate.formats.format import Format
 from curate.formats.frames import frame_by_ink, frames_for, inside
 from curate.formats.inputs import Malformed, blaming
 from curate.formats.locate import ImageFinder, composed, ids_for, page_id, stem
+from curate.formats.outputs import named_after
 from curate.formats.source import Source
 
 HELD_WHOLE = 2000
@@ -57,6 +58,8 @@ def _one_each(source: Source, format: Format) -> Iterator[Record]:
             for record in format.parse(source, path):
                 record.where = str(path)
                 record.id = stem(record.file or record.id or path.stem)
+                if source.predicted:
+                    record.id = named_after(record.id, source.predicted) or record.id
                 _place(source, record, finder, path)
                 if repeats[path.name] > 1 and path.parent != source.folder:
                     record.id = composed(f"{path.parent.relative_to(source.folder).as_posix()}/{record.id}")

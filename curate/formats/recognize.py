@@ -12,6 +12,7 @@ from curate.formats.catalogue import registry
 from curate.formats.folders import PART, class_folders, relative_names
 from curate.formats.format import Head, Sign
 from curate.formats.locate import by_kind, files_under, is_image_name, stem
+from curate.formats.outputs import named_after, without_truth
 from curate.formats.rows import roles_of
 from curate.formats.source import Source
 from curate.formats.table import SUFFIXES, read_table
@@ -50,7 +51,8 @@ def recognize(source: Source, grouped: bool = False) -> None:
     if source.format in ("images", "classes"):
         _some(source.image_files, path, "images", others)
     else:
-        source.format, source.files = _in_folder(source, others, grouped)
+        read = without_truth(others, source.predicted) if source.predicted else others
+        source.format, source.files = _in_folder(source, read, grouped)
     source.other_files = others
 
 
@@ -60,6 +62,9 @@ def _in_folder(source: Source, others: list[Path], grouped: bool) -> tuple[str, 
     stems = source.predicted or (set(map(stem, images)) if others else set())
     texts = [file for file in others if file.suffix.lower() == ".txt"]
     paired = [file for file in texts if stem(file.stem) in stems or not (stems or icdar.PREFIX.match(file.name))]
+    if source.predicted:
+        tagged = (file for file in texts if named_after(file.stem, stems) and not icdar.PREFIX.match(file.name))
+        paired = sorted({*paired, *tagged})
     if source.predicted and (2 * len(paired) >= len(texts) or not found):
         paired = [file for file in texts if stem(file.stem) in stems or not icdar.PREFIX.match(file.name)]
     if format is None and stems and len(paired) >= min(2, len(stems)):

@@ -144,9 +144,7 @@ def _take(given: Any, archive: Archive, truth: Truth, run: Run, options: Mapping
 
     on_disk = isinstance(given, str | Path)
     run.info.source = Path(given).absolute().name if on_disk else "predictions"
-    found = (read_predictions if on_disk else read_frame)(
-        given, archive.candidates(), truth, archive.aliases, **options
-    )
+    found = (read_predictions if on_disk else read_frame)(given, archive, truth, **options)
     if found.marks:
         archive.require_unseen(run, found.marks)
     run.readings = found.readings
@@ -155,6 +153,8 @@ def _take(given: Any, archive: Archive, truth: Truth, run: Run, options: Mapping
         named = ", ".join(found.empty[:MAX_NAMED]) + ", ..." * (len(found.empty) > MAX_NAMED)
         note = f"Empty files count as no prediction ({len(found.empty):,}): {named}"
         run.info.details.setdefault("notes", []).append(note)
+    if found.unused:
+        run.info.details.setdefault("notes", []).append(f"Files not used: {', '.join(found.unused)}.")
     return found.unknown
 
 

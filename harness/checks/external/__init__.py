@@ -41,7 +41,7 @@ def read_external(store: Store, path: str | Path) -> tuple[dict[str, Prediction]
         named = {region.id: region for region in record.regions or () if region.attributes.get("partial")}
         extras[item] = Prediction(Reading(), named, columns.probabilities(record.extra))
 
-    found = read_predictions(path, archive.candidates(), truth, archive.aliases, keep)
+    found = read_predictions(path, archive, truth, keep)
     given = {*found.fields, *columns.fields}
     # An OCR engine calls the digit that it read a text.
     text_is_label = "label" in held and "text" not in held and "text" in given and "label" not in given

@@ -152,6 +152,9 @@ class Archive(Protocol):
     def candidates(self) -> Sequence[Candidate]:
         """Every item that a prediction might be about."""
 
+    def orientations(self, ids: Sequence[str]) -> Mapping[str, int]:
+        """The EXIF orientation of those of these items' images that it turns."""
+
     def matching(self, where: str) -> Collection[str]: ...
 
     def training(self, run: RunInfo, normalization: Normalization) -> Training | None: ...

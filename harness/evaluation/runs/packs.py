@@ -114,6 +114,9 @@ class Pack:
     def candidates(self) -> list[Candidate]:
         return [Candidate(item, file, size and tuple(size)) for item, file, size in self._content["candidates"]]
 
+    def orientations(self, ids: Sequence[str]) -> Mapping[str, int]:
+        return self._content.get("orientations", {})
+
     def matching(self, where: str) -> Collection[str]:
         if _filter_key(where) not in self._content["slices"]:
             raise CurateError(
@@ -166,6 +169,7 @@ def freeze(archive: StoreArchive, baseline: Run, out: str | Path, filters: Seque
         "seen": {mark: list(already_seen(archive.store, footprint, truth.ids)) for mark, footprint in archive.models()},
         # Holding a blank page or an empty form joins no items.
         "blank": [item for item, image in archive.store.rows(["id", "image"], ids=truth.ids) if image in apart],
+        "orientations": archive.orientations(list(truth.regions)),
         "aliases": archive.aliases,
         "final_uses": archive.final_uses(baseline.info.split),
     }

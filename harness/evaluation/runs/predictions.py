@@ -2,22 +2,25 @@
 
 import math
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from curate.core.errors import BadRows, CurateError, Problem
+from curate.core.geometry import bounds, box_iou
 from curate.core.progress import track
 from curate.core.records import TRUTH_FIELDS, Record, Region, lines_of
 from curate.formats import Source, read_truth
-from curate.formats.frames import frame_of
+from curate.formats.columns import simplified
+from curate.formats.frames import Frame, Size, frames_for, inside
 from curate.formats.locate import page_id, stem
 from curate.formats.recognize import Ambiguous
-from harness.evaluation.runs.data import Candidate, Truth, page_text, predicted_fields
+from harness.evaluation.runs.data import Archive, Candidate, Truth, page_text, predicted_fields
 from harness.evaluation.runs.granularity import FlatBoxes
 from harness.evaluation.runs.spool import Readings, values_of
 from harness.models.provenance import TRAINED_ON
@@ -29,6 +32,10 @@ if TYPE_CHECKING:
 NO_COUNTRY = "?"
 """An answer that names no one country. The words themselves are kept with the stages."""
 CONFIDENCE = re.compile(r"0\.\d+|1\.0+")
+BOXES_TRIED = 50
+PREDICTED_COLUMN = re.compile(
+    r"(?:pred|predicted|predictions?|hyp|hypothesis|ocr|htr)(text|label|country)?|(text|label|country)pred(?:icted|iction)?"
+)
 YES, NO = {"true", "yes", "y", "1", "1.0", "x"}, {"false", "no", "n", "0", "0.0", ""}
 
 
@@ -40,15 +47,16 @@ class Predictions:
     fields: list[str]
     empty: list[str]
     """The names of files with nothing in them, as a reader that crashed leaves them."""
+    unused: list[str] = field(default_factory=list)
+    """A folder's other files, by kind."""
     marks: dict[str, str] = field(default_factory=dict)
     """What one of our own models says that it was trained on, by item, whether or not that is to be scored."""
 
 
 def read_predictions(
     path: str | Path,
-    candidates: Sequence[Candidate],
+    archive: Archive,
     truth: Truth,
-    aliases: Mapping[str, str],
     each: Callable[[str, Record], None] = lambda item, record: None,
     **options: Any,
 ) -> Predictions:
@@ -57,6 +65,8 @@ def read_predictions(
     `each` is shown every matched record with its item's id, for what a Reading has no place for.
     """
     _refuse_empty(Path(path))
+    candidates, aliases = archive.candidates(), archive.aliases
+    orientations = cache(lambda: archive.orientations(list(truth.regions)))
     known = {name for candidate in candidates for name in (candidate.id, stem(candidate.file or candidate.id))}
     try:
         source = read_truth(path, find_images=False, predicted=known, **options)
@@ -66,16 +76,20 @@ def read_predictions(
     names, found = _Names(candidates), Predictions(Readings(), [], [], _without_empty_files(source))
     flat = FlatBoxes()
     problems: list[Problem] = []
-    laid_out = False
+    laid_out, headings = False, set[str]()
     for record in track(source.records, "Reading predictions"):
         try:
             item = names.item(record)
+            headings.update(record.extra)
             if marks := record.extra.get(TRAINED_ON):
                 found.marks[item.id if item else f" {len(found.marks)}"] = marks
             if item is None:
                 found.unknown.append(record.id or record.file)
             elif item.id in truth.row:
                 reading = _reading(record, item, truth, aliases)
+                if reading.regions and item.size:
+                    orientation = orientations().get(item.id, 1)
+                    reading.regions = _fitted(record, item.size, orientation, truth.regions, item.id)
                 values = values_of(reading)
                 if item.id in found.readings and values_of(found.readings[item.id]) != values:
                     raise CurateError(f"a second, different prediction for {item.id}")
@@ -96,13 +110,16 @@ def read_predictions(
             f"{path} predicts none of the {len(truth.ids):,} items to be scored, by id or by image name. "
             f"{theirs}; wanted are such as {', '.join(truth.ids[:3])}."
         )
+    found.unused = source.notes.get("files not used", [])
     if laid_out:
         _settle_boxes(found.readings, source.format, flat)
     found.fields = predicted_fields(found.readings.values())
+    if not options.get("columns"):
+        _refuse_truth_columns(path, headings, found.fields)
     if not found.fields:
         # An engine that gave nothing at all has failed on every item, which is a result and not a mistake.
-        headings = source.notes.get("columns", ())
-        found.fields = [name for name in TRUTH_FIELDS if name in headings] or ["text", "regions"] * laid_out
+        roles = source.notes.get("columns", ())
+        found.fields = [name for name in TRUTH_FIELDS if name in roles] or ["text", "regions"] * laid_out
     return found
 
 
@@ -117,6 +134,17 @@ def _refuse_empty(path: Path) -> None:
     files = [file for file in path.glob("*") if file.exists() and not file.name.startswith(".")]
     if files and not any(file.suffix.lower() == ".txt" or file.is_dir() or file.stat().st_size for file in files):
         raise CurateError(f"Every file in {path} is empty, such as {min(files).name}. Did the engine run?")
+
+
+def _refuse_truth_columns(path: str | Path, others: Iterable[str], fields: Sequence[str]) -> None:
+    """In a table with `text` and `prediction`, the column that would be scored is most likely the truth."""
+    for heading in sorted(others):
+        named = PREDICTED_COLUMN.fullmatch(simplified(heading))
+        if named and fields and (name := named[1] or named[2] or fields[0]) in fields:
+            raise CurateError(
+                f"{path} has a column {heading!r} beside its {name}, which may be the truth. Keep only predictions, "
+                f"under the heading {name}, or say which they are, as in `columns={{{name!r}: {heading!r}}}`."
+            )
 
 
 def _without_empty_files(source: Source) -> list[str]:
@@ -201,6 +229,7 @@ def _longest_match(parts: tuple[str, ...], candidates: Iterable[Candidate]) -> l
 
 def _reading(record: Record, item: Candidate, truth: Truth, aliases: Mapping[str, str]) -> Reading:
     reading = Reading(record.fields.get("text"), label=record.fields.get("label"))
+    reading.label = reading.label and unicodedata.normalize("NFC", reading.label.strip())
     if typed := record.fields.get("country"):
         from curate.countries import resolve
 
@@ -217,9 +246,26 @@ def _reading(record: Record, item: Candidate, truth: Truth, aliases: Mapping[str
         reading.text = _text_of_named(record.regions, truth.regions.get(item.id, []))
     elif record.regions is not None:
         reading.regions = record.regions
-        if item.size and record.size and record.size != item.size:
-            reading.regions = frame_of(record.size, record.regions, item.size).fitted(record.regions)
     return reading
+
+
+def _fitted(record: Record, size: Size, orientation: int, truth: Mapping[str, list[Region]], item: str) -> list[Region]:
+    """In the upright image's pixels, as for the truth. Some engines obey a photo's EXIF turn, and some do not."""
+    regions = record.regions or []
+    frames = frames_for(record.size, regions, size, orientation)
+    if record.size not in (None, frames[0].size) and not inside(regions, size):
+        sizes = [f"{width} x {height}" for width, height in filter(None, (record.size, size))]
+        raise CurateError(f"its regions are drawn on an image of {sizes[0]}, and that of {item} is {sizes[1]}")
+    if len(frames) > 1:
+        # A pack has no pixels, so the true boxes stand for the ink.
+        true = [bounds(region.polygon) for region in truth.get(item, ()) if region.polygon][:BOXES_TRIED]
+
+        def overlap(frame: Frame) -> float:
+            boxes = [bounds(frame.to_image(region.polygon)) for region in regions if region.polygon]
+            return sum(max((box_iou(box, other) for other in boxes), default=0) for box in true)
+
+        frames = [max(frames, key=overlap)]
+    return regions if frames[0] == Frame(size, size) else frames[0].fitted(regions)
 
 
 def _confidence(cell: str) -> float | None:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from curate.core.progress import track
 from curate.core.records import TRUTH_FIELDS, Region, lines_of
 from curate.core.text import Normalization
+from curate.imaging.decode import orientation
 from curate.splits import already_seen, get_split, require_unseen
 from curate.splits.contamination import Footprint, joined, models_footprint, refuse_seen
 from curate.splits.grouping import chosen_groups, derive_units
@@ -80,6 +81,11 @@ class StoreArchive:
         sizes = picture_sizes(self.store) if self._has_regions() else {}
         rows = self.store.rows(["id", "file", "image" if sizes else "key"], excluded=True)
         return [Candidate(item, file, sizes.get(image)) for item, file, image in rows]
+
+    def orientations(self, ids: Sequence[str]) -> dict[str, int]:
+        images = {item: image for item, image in self.store.rows(["id", "image"], ids=ids) if image}
+        pictures = zip(images, self.store.pictures(images.values(), strict=False), strict=True)
+        return {item: turn for item, picture in pictures if picture.data and (turn := orientation(picture.data)) != 1}
 
     def matching(self, where: str) -> Collection[str]:
         return [item for (item,) in self.store.rows(["id"], where)]
