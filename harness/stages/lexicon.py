@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from curate.core.bidi import to_visual
 from curate.core.errors import CurateError
 from curate.core.text import Normalization
 from harness.stages.protocols import Crop, Recognition, Recognizer
@@ -33,7 +34,8 @@ class FromLexicon:
         shares = np.exp(scores - np.logaddexp.reduce(scores, initial=unlisted))
         ranks = np.argsort(-scores, kind="stable")[: 1 + ALTERNATIVES]
         (text, confidence), *others = ((self.entries[rank], float(shares[rank])) for rank in ranks)
-        spans = free.spans if len(text) == len(free.text) else []
+        fits = free.spans and to_visual(text).sources == to_visual(free.text).sources
+        spans = free.spans if fits else []
         return Recognition(text, confidence, spans=spans, alternatives=others, likelihood=free.likelihood)
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from curate.core.bidi import has_right_to_left, mostly_right_to_left, word_order
 from curate.core.records import Region
 from harness.stages.crops import frames_of
 
@@ -16,7 +17,10 @@ COLUMN_LINES, COLUMN_ASPECT = 6, 10
 
 @dataclass(frozen=True)
 class LineOrder:
-    """Lines from top to bottom, each from left to right. Columns of prose are read one after the other."""
+    """Lines from top to bottom, each in the direction of its texts. Columns of prose are read one after the other."""
+
+    right_to_left: bool = False
+    """Whether the page runs so, whatever the regions' texts say. Without texts, it runs from left to right."""
 
     def order(self, regions: Sequence[Region]) -> list[list[int]]:
         placed = np.array([index for index, region in enumerate(regions) if region.polygon], int)
@@ -24,9 +28,20 @@ class LineOrder:
         if not len(placed):
             return unplaced
         frames = _level(frames_of(regions[index].polygon for index in placed))
-        return [
-            placed[column[line]].tolist() for column in _columns(frames) for line in _lines(frames[column])
-        ] + unplaced
+        right_to_left = self.right_to_left or mostly_right_to_left(" ".join(region.text or "" for region in regions))
+        columns = _columns(frames[:, [1, 0, 3, 2]] * [-1, 1] if right_to_left else frames)
+        lines = [placed[column[line]].tolist() for column in columns for line in _lines(frames[column])]
+        return [[line[at] for at in _as_read([regions[i] for i in line], right_to_left)] for line in lines] + unplaced
+
+
+def _as_read(line: Sequence[Region], right_to_left: bool) -> Sequence[int]:
+    """The order of regions, which come from left to right. Words may run against their line; a row's cells do not."""
+    texts, order = [region.text or "" for region in line], range(len(line))
+    mixed = has_right_to_left("".join(texts))
+    right_to_left = right_to_left or mostly_right_to_left(" ".join(texts))
+    if any(texts) and all(region.kind in ("word", "glyph") for region in line):
+        return word_order(texts, right_to_left) if mixed else order
+    return order[::-1] if right_to_left else order
 
 
 def _level(frames: np.ndarray) -> np.ndarray:

@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import accumulate
 from math import prod
 
 import numpy as np
 
+from curate.core.bidi import even_spans
 from curate.core.geometry import as_polygon
 from curate.core.records import Region
+from curate.core.text import graphemes
 from harness.stages.crops import cut, frame_of, slice_of, whole
 from harness.stages.order import LineOrder
 from harness.stages.protocols import Crop, Detector, Orderer, Reading, Recognition, Recognizer, Segmenter
@@ -44,9 +47,10 @@ class Pipeline:
     def read(self, image: np.ndarray) -> Reading:
         detected = self.detector.detect(image)
         crops = self.segmenter.segment(image, detected)
-        order = self.orderer.order([crop.region for crop in crops])
-        lines = [[(crops[index], self.recognizer.recognize(crops[index])) for index in line] for line in order]
-        reading = assemble(lines)
+        found = [(crop, self.recognizer.recognize(crop)) for crop in crops]
+        # Only the texts can say which way the lines and columns run.
+        order = self.orderer.order([replace(crop.region, text=read.text) for crop, read in found])
+        reading = assemble([[found[index] for index in line] for line in order])
         reading.stages = {
             "detect": [region.polygon for region in detected],
             "segment": [crop.region.polygon for crop in crops],
@@ -58,7 +62,8 @@ def assemble(lines: Sequence[Line]) -> Reading:
     """The text, regions and confidence of recognized crops, given line by line in reading order.
 
     A crop of a line becomes a line region, whose words are placed by their characters' spans. Smaller crops
-    become the words of one line region. A word's `cuts` attribute holds the borders between its characters.
+    become the words of one line region. A word's `cuts` attribute holds the borders between its graphemes,
+    from the left.
     """
     lines = [kept for line in lines if (kept := [(crop, read) for crop, read in line if read.text.strip()])]
     regions: list[Region] = []
@@ -84,10 +89,10 @@ def _line_regions(name: str, line: Line) -> list[Region]:
     regions = [Region(name, "line", polygon, _text(line), confidence=prod(read.confidence for _, read in line))]
     for crop, read in line:
         frame = frame_of(*crop.region.outline) if crop.region.polygon else None
-        spans = read.spans or [(at / len(read.text), (at + 1) / len(read.text)) for at in range(len(read.text))]
+        spans = read.spans or even_spans(read.text)
         words = list(re.finditer(r"\S+", read.text))
         for found in words:
-            inside = spans[found.start() : found.end()]
+            inside = sorted(spans[at] for at in accumulate(map(len, graphemes(found[0])[:-1]), initial=found.start()))
             word = Region(f"{name}w{len(regions)}", "word", (), found[0], name, confidence=read.confidence)
             if read.confidences and len(words) > 1:
                 word.confidence = prod(read.confidences[found.start() : found.end()])

@@ -38,16 +38,20 @@ class Recognition:
     """What a recognizer makes of one crop."""
 
     text: str
+    """In logical order, as it would be typed."""
     confidence: float
     """The probability that the whole text is right."""
     confidences: list[float] = field(default_factory=list)
     """One for each character of `text`."""
     spans: list[tuple[float, float]] = field(default_factory=list)
-    """Where each character of `text` starts and ends, as shares of the crop's width."""
+    """Where each character of `text` starts and ends, as shares of the crop's width from its left."""
     alternatives: list[tuple[str, float]] = field(default_factory=list)
     likelihood: Likelihood | None = None
     frames: np.ndarray | None = None
-    """From a CTC recognizer, log probabilities: frames by classes. Class 0 is the blank; the rest are `alphabet`."""
+    """From a CTC recognizer, log probabilities: frames, from left to right, by classes.
+
+    Class 0 is the blank; the rest are `alphabet`.
+    """
     alphabet: str = ""
 
 
@@ -82,7 +86,7 @@ class Recognizer(Protocol):
 
 class Orderer(Protocol):
     def order(self, regions: Sequence[Region]) -> list[list[int]]:
-        """Indexes of the regions: lines from top to bottom, each from left to right."""
+        """Indexes of the regions: lines from top to bottom, each in reading order. A region has its text, if read."""
 
 
 @runtime_checkable

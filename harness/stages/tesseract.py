@@ -7,13 +7,13 @@ import subprocess
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from math import prod
 from pathlib import Path
 from uuid import uuid4
 
 import numpy as np
 
+from curate.core.bidi import even_spans
 from curate.core.errors import CurateError
 from curate.core.geometry import bounds
 from curate.core.records import Region
@@ -112,16 +112,16 @@ def _joined(words: Sequence[Region], left: float, right: float) -> Recognition:
     """A word's confidence and its width, as a share of that from `left` to `right`, are spread over its characters."""
     confidences: list[float] = []
     spans: list[tuple[float, float]] = []
+    before = 0.0, 0.0
     for word in words:
         length = len(word.text or "")
-        edges = (
-            ((np.linspace(*bounds(word.polygon)[::2], length + 1) - left) / max(1, right - left)).clip(0, 1).tolist()
-        )
+        start, end = (np.subtract(bounds(word.polygon)[::2], left) / max(1, right - left)).clip(0, 1).tolist()
         if spans:
             confidences.append(1.0)
-            spans.append((spans[-1][1], edges[0]))
+            spans.append((min(before[1], end), max(before[0], start)))
         confidences += [(word.confidence or 0.0) ** (1 / length)] * length
-        spans += pairwise(edges)
+        spans += [(start + a * (end - start), start + b * (end - start)) for a, b in even_spans(word.text or "")]
+        before = start, end
     return Recognition(
         " ".join(word.text or "" for word in words), prod(confidences) if words else 0.0, confidences, spans
     )

@@ -9,6 +9,7 @@ from rapidfuzz.distance import Levenshtein
 from scipy.special import gammaln, logit
 
 from curate.audit.contract import LISTED, AuditContext, Finding
+from curate.core.bidi import word_order
 from curate.core.records import Record, Region, lines_of, text_of
 from harness.checks.external import Prediction, confidences, note_unjudged
 from harness.checks.texts.calibration import CEILING
@@ -165,5 +166,8 @@ def _by_place(regions: list[Region], pieces: list[tuple[Region, str]]) -> dict[s
         lefts, rights, texts, stated = zip(*sorted(parts, key=lambda part: part[0]), strict=True)
         left, top, right, bottom = shapes[at].bounds
         if max(abs(lefts[0] - left), abs(max(rights) - right)) < bottom - top:
-            found[regions[at].id] = " ".join(texts), None if None in stated else min(stated)
+            found[regions[at].id] = (
+                " ".join(texts[part] for part in word_order(texts)),
+                None if None in stated else min(stated),
+            )
     return found

@@ -9,6 +9,7 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein, Postfix, Prefix
 
 from curate.cache import Arrays, pack_json, unpack_json
+from curate.core.bidi import has_right_to_left, to_logical, to_visual
 from curate.core.records import Outline, Polygon
 from curate.core.text import Normalization, differences
 from harness.checks.texts.entries import Writing
@@ -17,6 +18,8 @@ from harness.checks.texts.reading import CHARACTER_BONUS, LANGUAGE_WEIGHT, Reade
 from harness.learning.calibration import log_softmax
 from harness.learning.ctc import Frames
 from harness.stages.crops import frame_of, slice_of
+from harness.stages.neural.backbone import Features
+from harness.stages.scripts import LogicalLikelihood, layouts_of
 
 CANDIDATES = 6
 READINGS, HINTING_READINGS, MOST_HINTS = 10, 4, 40
@@ -63,26 +66,31 @@ def judgement_arrays(reader: Reader, stored: str | None, writing: Writing) -> Ar
     """A `Judgement`, as the cache keeps it."""
     conventions, language = reader.conventions, reader.language
     text = conventions(stored or "")
-    frames = reader.frames(writing.lines, text)
-    scorer = _Scorer(reader, frames)
-    readings = scorer.readings()
-    worth = np.array([scorer.likelihood[own] + language.score(own) for own in readings])
+    right_to_left = reader.right_to_left(text)
+    # Laid end to end, the lines make one long line of their own direction.
+    lines = writing.lines[::-1] if right_to_left else writing.lines
+    frames = reader.frames(lines, "".join(layouts_of(text)))
+    scorer = _Scorer(reader, frames, right_to_left)
+    readings = scorer.readings(text)
+    worth = np.array([scorer.likelihood[own] + language.score(scorer.visual(own)) for own in readings])
     readings = [readings[rank] for rank in np.argsort(-worth, kind="stable")]
     confidence = float(log_softmax(worth).max() + scorer.likelihood[readings[0]] / 2)
 
     copies = [] if stored is None else [text]
     draw = random.Random(f"{text} {readings[0]}")
     for _ in range(int(reader.plants + draw.random()) if text else 0):
-        if (copy := with_error(text, draw.choice(reader.texts or [text[::-1]]), draw)) != text:
+        other = to_logical(draw.choice(reader.texts or [text[::-1]])).text
+        if (copy := with_error(text, other, draw)) != text:
             copies.append(copy)
     hidden = _hidden_places(stored or "", conventions)
     found = [_candidates(copy, readings, scorer, hidden) for copy in copies] or [_candidates("", [""], scorer, [])]
+    shown, *others = map(scorer.visual, [text, *found[0].texts[:3]])
     meta = [
-        _broken(readings[0], frames, writing),
+        _broken(readings[0], frames, lines, right_to_left),
         confidence,
-        float(worth.max() - scorer.likelihood[text] - language.score(text)),
+        float(worth.max() - scorer.likelihood[text] - language.score(shown)),
         found[0].texts,
-        _places(text, found[0].texts[:3], frames, writing.outline) if readings[0] != text else [],
+        _places(shown, others, frames, writing.outline) if readings[0] != text else [],
     ]
     return {
         "meta": pack_json(meta),
@@ -95,16 +103,25 @@ def judgement_arrays(reader: Reader, stored: str | None, writing: Writing) -> Ar
 
 
 class _Scorer:
-    """Log probabilities of texts under one line's frames and under the language model, each worked out once."""
+    """Log probabilities of texts under one line's frames and under the language model, each worked out once.
 
-    def __init__(self, reader: Reader, frames: Frames) -> None:
-        self._reader, self._frames = reader, frames
+    Texts are in logical order here, since that is how they were typed, and so how they go wrong.
+    """
+
+    def __init__(self, reader: Reader, frames: Frames, right_to_left: bool) -> None:
+        self._reader, self._frames, self._right_to_left = reader, frames, right_to_left
+        self._likelihoods = LogicalLikelihood(frames) if has_right_to_left(frames.alphabet) else frames
         self.likelihood: dict[str, float] = {}
         self.language: dict[str, float] = {}
         self._ligatures: dict[str, str] = {}
 
-    def readings(self) -> list[str]:
-        written = self._reader.language.search(self._frames)[:READINGS]
+    def visual(self, text: str) -> str:
+        return to_visual(text, self._right_to_left).text
+
+    def readings(self, text: str) -> list[str]:
+        """Where `text` is one of several that look alike on the paper, it stands for them."""
+        layouts, seen = layouts_of(text), self._reader.language.search(self._frames)[:READINGS]
+        written = [text if own in layouts else to_logical(own, self._right_to_left).text for own in seen]
         conventions = self._reader.conventions
         usual = [conventions(own) for own in written]
         # Where œ counts as oe, an image that shows the one is no evidence against the other.
@@ -116,12 +133,12 @@ class _Scorer:
 
     def add(self, texts: Sequence[str]) -> None:
         if new := [text for text in dict.fromkeys(texts) if text not in self.likelihood]:
-            likelihoods = self._frames(new)
+            likelihoods = self._likelihoods(new)
             for same, one in self._ligatures.items():
-                likelihoods = np.maximum(likelihoods, self._frames([text.replace(same, one) for text in new]))
+                likelihoods = np.maximum(likelihoods, self._likelihoods([text.replace(same, one) for text in new]))
             for text, likelihood in zip(new, likelihoods.tolist(), strict=True):
                 self.likelihood[text] = max(likelihood, FLOOR * (len(text) + len(self._frames.log_probs) / 2))
-                self.language[text] = self._reader.language.log_probability(text)
+                self.language[text] = self._reader.language.log_probability(self.visual(text))
 
 
 def _candidates(text: str, readings: list[str], scorer: _Scorer, hidden: list[int]) -> Candidates:
@@ -197,6 +214,7 @@ def _differs_in_sight(text: str, candidate: str, hidden: list[int]) -> bool:
 
 
 def _places(text: str, candidates: list[str], frames: Frames, outline: Outline) -> list[Polygon]:
+    """The texts are in visual order."""
     if not outline[0]:
         return []
     first, last = frames.extent
@@ -212,10 +230,11 @@ def _places(text: str, candidates: list[str], frames: Frames, outline: Outline) 
     return places
 
 
-def _broken(reading: str, frames: Frames, writing: Writing) -> str:
+def _broken(reading: str, frames: Frames, lines: Sequence[Features], right_to_left: bool) -> str:
     """With a line break for each space that stands between two lines."""
-    if len(writing.lines) < 2:
+    if len(lines) < 2:
         return reading
-    seams = np.cumsum([len(line.values) + 2 for line in writing.lines]) - 2
-    runs = zip(reading, frames.align(reading), strict=True)
+    seams = np.cumsum([len(line.values) + 2 for line in lines]) - 2
+    visual = to_visual(reading, right_to_left)
+    runs = zip(reading, frames.align(visual.text)[visual.restored()], strict=True)
     return "".join("\n" if one == " " and ((a <= seams) & (seams < b)).any() else one for one, (a, b) in runs)

@@ -8,14 +8,13 @@ from hashlib import sha256
 from itertools import groupby
 
 import numpy as np
-import regex
 
 from curate.audit import pixels
 from curate.audit.contract import AuditContext
+from curate.core.bidi import mostly_right_to_left
 from curate.core.geometry import bounds, box_polygon
 from curate.core.records import Outline, Polygon, Record, lines_of
 from curate.core.text import Normalization
-from harness.checks.legibility import is_latin
 from harness.checks.unlabelled import lacking
 from harness.stages.neural.backbone import Features
 from harness.stages.neural.extraction import Job
@@ -26,7 +25,6 @@ from harness.stages.protocols import InputKind
 OTHER_CASE, ENOUGH_LETTERS = 0.002, 200
 LONGEST = 2000
 """Characters. A longer text needs its lines outlined."""
-_RIGHT_TO_LEFT = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +53,7 @@ def entries_of(context: AuditContext) -> list[Entry]:
     unfit = {finding.id for finding in pixels.find(context) if finding.kind in ("blank", "unreadable")}
     # Finding those takes a pass over every region, which most stores can be spared.
     wanted = cache(lambda: lacking(context, "text"))
-    entries, left, leftward = [], 0, 0
+    entries, left = [], 0
     for record in context.records(regions=context.has_regions):
         if not record.image or record.id in unfit:
             continue
@@ -73,15 +71,10 @@ def entries_of(context: AuditContext) -> list[Entry]:
         for region, (polygon, baseline), text in own:
             if polygon and not _holds_pixels(polygon, record.size):
                 continue
-            if text and not is_latin(text) and _RIGHT_TO_LEFT.search(text):
-                leftward += 1
-                continue
             outline = sha256(repr((polygon, baseline)).encode()).hexdigest()[:16] if polygon else ""
             entries.append(Entry(record.id, region, record.image, outline, text, bool(baseline)))
     if left:
         context.note(f"Texts not judged, since their lines are not outlined: {left:,}.")
-    if leftward:
-        context.note(f"Texts not judged, since they run from right to left: {leftward:,}.")
     return entries
 
 
@@ -109,7 +102,7 @@ def writing_of(context: AuditContext, entries: Sequence[Entry], kind: InputKind)
     def jobs() -> Iterator[Job]:
         for group, record, picture in zip(groups, records, pictures, strict=True):
             outlines = _outlines(record, group)
-            job = Job(picture, kind, tuple(outlines.values()), 0)
+            job = Job(picture, kind, tuple(outlines.values()), 0, mostly_right_to_left(group[0].text or ""))
             waiting.append((group, outlines or {"": (box_polygon(0, 0, *(record.size or (1, 1))), ())}, job.detects))
             yield job
 

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from curate.core.bidi import has_right_to_left, is_right_to_left, mostly_right_to_left
 from curate.core.text import Normalization
 from harness.learning.ctc import Frames
 from harness.stages.neural import NeuralRecognizer, graphs
@@ -26,7 +27,7 @@ class Reader:
     head: Head | None
     """None for the pretrained output layer."""
     texts: list[str]
-    """What it learnt from."""
+    """What it learnt from, in visual order."""
     conventions: Normalization
     plants: float = 0.0
     """How many errors to plant in each text that it judges, on average."""
@@ -37,6 +38,10 @@ class Reader:
     def language(self) -> Language:
         listed = FROM_WORD_LIST if self.word_list else 0.0
         return Language(Language.of(self.texts).counts, LANGUAGE_WEIGHT, CHARACTER_BONUS, self.word_list, listed)
+
+    def right_to_left(self, text: str) -> bool:
+        """Which way the writing runs, going by its text, or else by the texts that the reader has learnt from."""
+        return is_right_to_left(text) or (self._right_to_left and (has_right_to_left(text) or not text))
 
     def frames(self, lines: Sequence[Features], text: str = "") -> Frames:
         """The lines end to end, with a space between them, over an alphabet that can spell `text`."""
@@ -55,6 +60,10 @@ class Reader:
     def has_learnt(self, text: str) -> bool:
         """Whether its head was taught most of these characters."""
         return self.head is not None and 2 * sum(one in self.head.alphabet for one in text) >= len(text)
+
+    @cached_property
+    def _right_to_left(self) -> bool:
+        return mostly_right_to_left(" ".join(self.texts))
 
     @cached_property
     def _alphabet(self) -> str:

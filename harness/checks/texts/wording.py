@@ -4,6 +4,7 @@ import unicodedata
 
 from rapidfuzz.distance import Levenshtein
 
+from curate.core.bidi import is_right_to_left, isolated
 from curate.core.text import Normalization, differences, marked
 from harness.checks.texts.error_model import ErrorKind, error_between
 
@@ -43,14 +44,18 @@ def reason_for(text: str, shown: str, opening: str = "the image reads") -> str:
     if not shown:
         return "nothing legible is written there"
     if not text or error_between(shown, text)[0] == ErrorKind.UNRELATED:
-        return f"{opening} “{_brief(shown)}”"
+        return f"{opening} “{isolated(_brief(shown))}”"
     pieces = differences(text, shown)
     changed = [at for at, piece in enumerate(pieces) if not piece.same]
     before = "".join(piece.first for piece in pieces[: changed[0]])
     after = "".join(piece.first for piece in pieces[changed[-1] + 1 :])
     middle = marked(text[len(before) : len(text) - len(after)], shown[len(before) : len(shown) - len(after)])
     before = before if len(before) <= 2 * CONTEXT else f"…{before[-CONTEXT:]}"
-    return f"{opening} {before}{middle}{after if len(after) <= 2 * CONTEXT else after[:CONTEXT] + '…'}"
+    after = after if len(after) <= 2 * CONTEXT else f"{after[:CONTEXT]}…"
+    if is_right_to_left(before + middle + after):
+        # Unlike a bracket, an arrow does not turn with its text.
+        middle = middle.replace("→", "←")
+    return f"{opening} {isolated(before + middle + after)}"
 
 
 def _brief(text: str) -> str:

@@ -4,13 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from itertools import groupby
+from itertools import accumulate, groupby
 from typing import Any
 
 import numpy as np
 import shapely
 
 from curate.cache import Arrays, cached_map, pack_json, unpack_json
+from curate.core.bidi import even_spans
 from curate.core.cache_keys import cache_key
 from curate.core.geometry import as_polygon
 from curate.core.records import Polygon, Region, lines_of
@@ -185,12 +186,12 @@ class Oracle:
         (outline,) = as_shapes([crop.region.polygon])
         origin, right, *_ = frame_of(*crop.region.outline)
         text, spans = "", list[tuple[float, float]]()
-        for shape, letters, edges in self._letters:
+        for shape, letters, places, edges in self._letters:
             shared = shape.intersection(outline)
             if not shared.area:
                 continue
             reach = _along(shapely.get_coordinates(shared), edges[0], edges[-1])
-            middles = (np.arange(len(letters)) + 0.5) / len(letters)
+            middles = (places + 0.5) / len(letters)
             inside = (reach.min() <= middles) & (middles <= reach.max())
             if inside.mean() <= A_FEW or shared.area < MIN_HEIGHT * shape.area * np.ptp(reach):
                 continue
@@ -200,7 +201,7 @@ class Oracle:
                 text, spans = text + " ", [*spans, (spans[-1][1], spans[-1][1])]
             for at in np.flatnonzero(inside):
                 text += letters[at]
-                spans += [(shares[at], shares[at + 1])] * len(letters[at])
+                spans += [(shares[places[at]], shares[places[at] + 1])] * len(letters[at])
         return Recognition(text, 1.0, [1.0] * len(text), spans)
 
     def order(self, regions: Sequence[Region]) -> list[list[int]]:
@@ -232,13 +233,15 @@ class Oracle:
         return [patch for patch in patches(self.regions, self.normalize, is_truth=True) or () if patch.words]
 
     @cached_property
-    def _letters(self) -> list[tuple[shapely.Geometry, list[str], np.ndarray]]:
-        """Each true box, its graphemes, and the points between them, spread evenly along its middle."""
+    def _letters(self) -> list[tuple[shapely.Geometry, list[str], np.ndarray, np.ndarray]]:
+        """Each true box, its graphemes, their places from the left, and the evenly spread points between those."""
         found = []
         for patch, shape in zip(self._patches, as_shapes([p.region.polygon for p in self._patches]), strict=True):
             letters, corners = graphemes(" ".join(patch.words)), frame_of(*patch.region.outline)
             edges = np.linspace(corners[[0, 3]].mean(0), corners[[1, 2]].mean(0), len(letters) + 1)
-            found.append((shape, letters, edges))
+            lefts = [start for start, _ in even_spans("".join(letters))]
+            places = np.argsort([lefts[at] for at in accumulate(map(len, letters[:-1]), initial=0)]).argsort()
+            found.append((shape, letters, places, edges))
         return found
 
 

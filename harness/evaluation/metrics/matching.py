@@ -161,11 +161,10 @@ class _Matcher:
 
     def _judge_lines(self, rows: list[int], columns: list[int]) -> None:
         # Words are lined up by where they are. Their place in the file matters only for `misordered`.
-        places: dict[int, tuple[int, float]] = {}
+        places: dict[int, tuple[int, int, float]] = {}
         for row in reversed(rows):
             patch = self.true[row]
-            sign = -1 if patch.right_to_left else 1
-            places |= {c: (row, sign * sum(self.predicted[c].span(patch.axis))) for c in self.partners[row]}
+            places |= {c: (row, *patch.position(self.predicted[c].span(patch.axis))) for c in self.partners[row]}
         ours, theirs = _words(self.true, rows), _words(self.predicted, sorted(columns, key=places.__getitem__))
         stacked = self._stacked(rows)
         coarse_partners = {row: [c for c in self.partners[row] if self.predicted[c].coarse] for row in rows}

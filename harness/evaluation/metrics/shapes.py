@@ -1,6 +1,5 @@
 """Overlaps between polygons, and the boxed stretches of text that truth and predictions are matched by."""
 
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,6 +8,7 @@ from itertools import accumulate, chain, pairwise
 import numpy as np
 import shapely
 
+from curate.core.bidi import even_spans, has_right_to_left
 from curate.core.geometry import bounds
 from curate.core.records import Box, Polygon, Region, lines_of
 from curate.core.text import Normalization
@@ -78,18 +78,24 @@ class Patch:
         return int(bottom - top > 2 * (right - left) and len("".join(self.words)) > 3)
 
     @cached_property
-    def right_to_left(self) -> bool:
-        directions = (unicodedata.bidirectional(letter) for word in self.words for letter in word)
-        return next((direction != "L" for direction in directions if direction in ("L", "R", "AL")), False)
+    def has_right_to_left(self) -> bool:
+        return has_right_to_left("".join(self.words))
 
     @cached_property
     def word_spans(self) -> list[tuple[float, float]]:
         """Where each word lies along the axis, if all letters are as wide."""
-        start, end = self.span(self.axis)[:: -1 if self.right_to_left else 1]
+        (start, end), letters = self.span(self.axis), even_spans(" ".join(self.words))
         stops = [0, *accumulate(len(word) + 1 for word in self.words)]
-        letter = (end - start) / (stops[-1] - 1)
-        edges = ((start + first * letter, start + (last - 1) * letter) for first, last in pairwise(stops))
-        return [(min(pair), max(pair)) for pair in edges]
+        words = (letters[first : last - 1] for first, last in pairwise(stops))
+        return [(start + min(word)[0] * (end - start), start + max(word)[1] * (end - start)) for word in words]
+
+    def position(self, span: tuple[float, float]) -> tuple[int, float]:
+        """A key that sorts stretches along the axis in the order in which this patch's text is read."""
+        middle = sum(span) / 2
+        if not self.has_right_to_left:
+            return 0, middle
+        word = int(np.argmin([max(start - middle, middle - end) for start, end in self.word_spans]))
+        return word, -middle if has_right_to_left(self.words[word]) else middle
 
     def span(self, axis: int) -> tuple[float, float]:
         return self.box[axis], self.box[axis + 2]

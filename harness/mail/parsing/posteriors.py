@@ -8,6 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from curate.core.bidi import even_spans, to_visual
 from curate.core.geometry import as_polygon
 from curate.core.records import Polygon
 from curate.countries import fold
@@ -112,11 +113,13 @@ def _from_frames(read: Recognition) -> tuple[np.ndarray, np.ndarray]:
 def _from_text(read: Recognition) -> tuple[np.ndarray, np.ndarray]:
     count = len(read.text)
     sure = np.array(read.confidences or [read.confidence ** (1 / max(1, count))] * count).clip(0.2, 1)[:, None]
+    text, order = to_visual(read.text)
+    sure = sure[list(order)]
     table = np.zeros((2 * count, len(SYMBOLS) + 1))
-    table[::2] = sure * _folding(read.text)[1:]
+    table[::2] = sure * _folding(text)[1:]
     table[::2, :-1] += (1 - sure) / len(SYMBOLS)
     table[1::2, 0] = 1
-    spans = np.reshape(read.spans or [(at / count, (at + 1) / count) for at in range(count)], (count, 2))
+    spans = np.reshape(read.spans or even_spans(read.text), (count, 2))[list(order)]
     return table, np.column_stack([spans.mean(1), spans[:, 1]]).ravel()
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from curate.cache import Arrays
+from curate.core.bidi import mostly_right_to_left, to_visual
 from curate.core.geometry import as_polygon
 from curate.core.records import Polygon, Record, Region, lines_of, text_of
 from curate.core.text import Normalization
@@ -39,6 +40,7 @@ class TrueLine:
     polygon: Polygon
     """Empty if the truth does not say where the line is."""
     text: str
+    """In visual order, as are the glyphs."""
     glyphs: tuple[Polygon, ...] = ()
     baseline: Polygon = ()
 
@@ -77,7 +79,10 @@ def sheet_of(record: Record, picture: Picture, normalization: Normalization, uni
         plain, parts = "" if normalization.has_markup(text) else normalization(text), leaves(region)
         # A text that was corrected may no longer be what its glyphs spell.
         spelt = [part.text for part in parts] == list(plain.replace(" ", ""))
-        return TrueLine(outline(region), plain, tuple(part.polygon for part in parts) if spelt else (), region.baseline)
+        visual = to_visual(plain)
+        boxes = dict(zip((at for at, one in enumerate(plain) if one != " "), parts, strict=False)) if spelt else {}
+        glyphs = tuple(boxes[at].polygon for at in visual.sources if at in boxes)
+        return TrueLine(outline(region), visual.text, glyphs, region.baseline)
 
     transcribed = [(region, text) for region, text in lines_of(record.regions or ()) if len(region.polygon) > 2]
     lines = [true_line(region, text) for region, text in transcribed if "\n" not in text.strip()]
@@ -114,7 +119,8 @@ def strip_arrays(detector: Detector, sheet: Sheet) -> Arrays:
         found = [whole(image)] if len(regions) == 1 else detector.detect(image)
         if len(found) != len(regions):
             return {}
-        regions = [found[at] for row in LineOrder().order(found) for at in row]
+        right_to_left = mostly_right_to_left(" ".join(line.text for line in sheet.lines))
+        regions = [found[at] for row in LineOrder(right_to_left).order(found) for at in row]
     arrays = {}
     for number, (line, pixels) in enumerate(zip(sheet.lines, clean_crops(image, regions), strict=True)):
         strip = straighten(pixels)

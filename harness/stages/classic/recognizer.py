@@ -10,6 +10,7 @@ from math import log
 
 import numpy as np
 
+from curate.core.bidi import has_right_to_left
 from harness.learning.calibration import Curve, log_odds, log_softmax, probability_of
 from harness.stages.classic.characters import lattice_of
 from harness.stages.classic.lattice import Lattice
@@ -19,6 +20,7 @@ from harness.stages.classifier.learners import Learner
 from harness.stages.crops import whole
 from harness.stages.neural.language import EDGE, ORDER, Language
 from harness.stages.protocols import Crop, Recognition
+from harness.stages.scripts import in_logical_order, runs_right_to_left
 
 LANGUAGE_WEIGHT, LANGUAGE_BONUS = 0.75, 2.0
 BEAM = 10
@@ -90,10 +92,15 @@ class LatticeRecognizer:
             pieces = self.splitter.split(straighten(clean_crops(crop.pixels, [whole(crop.pixels)])[0]))
         lattice = lattice_of(pieces, self.classifier, self.alphabet)
         text, evidence, others, runs = self.decide(lattice)
-        return self._described(text, float(probability_of(evidence, self.curve)), others, runs, lattice, pieces)
+        read = self._described(text, float(probability_of(evidence, self.curve)), others, runs, lattice, pieces)
+        return in_logical_order(read, self._right_to_left)
+
+    @cached_property
+    def _right_to_left(self) -> bool:
+        return has_right_to_left(self.alphabet) and runs_right_to_left(self.language.counts)
 
     def decide(self, lattice: Lattice) -> tuple[str, np.ndarray, list[tuple[str, float]], np.ndarray]:
-        """The text, the evidence for it, its candidates with their shares, and each character's pieces.
+        """The text in visual order, the evidence for it, its candidates with their shares, and each character's pieces.
 
         The evidence is two log odds: the text's share among the readings tried, and its probability by ink alone.
         """

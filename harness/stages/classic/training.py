@@ -30,6 +30,7 @@ from harness.stages.classifier.network import fit_network
 from harness.stages.crops import frames_of
 from harness.stages.pipeline import WholeImage
 from harness.stages.protocols import CROPS, Detector, InputKind, Samples
+from harness.stages.scripts import is_latin_alphabet
 from harness.synth.addresses import destinations, make_address
 
 WINDOW_SIDES = (8, 256)
@@ -84,6 +85,9 @@ def train_classic(
     synthetic = [*chain.from_iterable(track(written, "Writing lines in fonts", len(jobs)))]
     synthetic += [line for sheet in made for line in examples.lines_from(sheet, examples.strip_arrays(detector, sheet))]
     placed, unplaced = place_characters(real, synthetic, budget, seed)
+    if placed and not is_latin_alphabet(characters := set().union(*texts)):
+        # The fonts served to find the characters, but their letters must not be read into another script.
+        synthetic = [line for line in synthetic if characters.issuperset(line.text)]
     reader = LatticeRecognizer.of(*fit_reader(placed, synthetic, learner, budget, seed), texts)
     curve = confidence_curve(real, placed, synthetic, texts, learner, budget, seed)
     left_out = {

@@ -2,22 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
+from curate.core.bidi import has_right_to_left
 from harness.learning.calibration import Curve, log_odds, log_softmax, probability_of
 from harness.learning.ctc import Frames, encode
 from harness.learning.label_noise import MAX_WRONG_TEXTS, fit_curve
 from harness.stages.neural.language import Language
 from harness.stages.protocols import Recognition
+from harness.stages.scripts import in_logical_order, runs_right_to_left
 
 ALTERNATIVES = 5
 
 
 @dataclass(frozen=True)
 class Hypotheses:
-    """The likeliest texts of a line, best first."""
+    """The likeliest texts of a line, best first, in visual order."""
 
     texts: list[str]
     shares: np.ndarray
@@ -47,7 +50,7 @@ class Decoder:
         most = confidences.prod() if self.compounds else confidences.min(initial=1)
         confidence = float(min(probability_of(found.line_evidence, self.line_curve), most))
         others = found.shares[1:] * min(confidence / found.shares[0], (1 - confidence) / (1 - found.shares[0] + 1e-9))
-        return Recognition(
+        read = Recognition(
             found.texts[0],
             confidence,
             confidences.tolist(),
@@ -57,6 +60,11 @@ class Decoder:
             frames=frames.log_probs,
             alphabet=frames.alphabet,
         )
+        return in_logical_order(read, has_right_to_left(frames.alphabet) and self._right_to_left)
+
+    @cached_property
+    def _right_to_left(self) -> bool:
+        return runs_right_to_left(self.language.counts)
 
     def hypotheses(self, frames: Frames, *other_framings: Frames) -> Hypotheses:
         framings = frames, *other_framings

@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 
 import numpy as np
@@ -18,6 +18,7 @@ from curate.views.sampling import draw_recipes
 from harness.stages.crops import cut
 from harness.stages.neural import backbone
 from harness.stages.neural.line_normalization import Framing
+from harness.stages.order import LineOrder
 from harness.stages.pipeline import Pipeline
 from harness.stages.protocols import CROPS, Crop, InputKind
 
@@ -32,6 +33,8 @@ class Job:
     kind: InputKind
     outlines: tuple[Outline, ...]
     variant: int
+    right_to_left: bool = False
+    """Whether detected lines are put in that order."""
 
     @property
     def detects(self) -> bool:
@@ -44,13 +47,14 @@ class Job:
 
     def key(self, layout_key: str) -> tuple[str, str]:
         detector = layout_key if self.detects or self.redetects else ""
-        return self.picture.image, repr((self.picture.recipe, self.outlines, self.variant, detector))
+        turned = self.detects and self.right_to_left
+        return self.picture.image, repr((self.picture.recipe, self.outlines, self.variant, detector, turned))
 
 
 def extract(pipeline: Pipeline, job: Job) -> Arrays:
     image = job.picture.gray()
     if job.detects:
-        crops = _detected(image, pipeline)
+        crops = _detected(image, replace(pipeline, orderer=LineOrder(True)) if job.right_to_left else pipeline)
     else:
         crops = [cut(image, Region("", "line", own, baseline=baseline)) for own, baseline in job.outlines or [((), ())]]
     if job.redetects:

@@ -13,6 +13,7 @@ import numpy as np
 
 from curate.cache import Arrays, cache_folder, cached_map
 from curate.core import progress
+from curate.core.bidi import mostly_right_to_left, to_visual
 from curate.core.cache_keys import cache_key
 from curate.core.records import Record, lines_of
 from curate.core.text import Normalization
@@ -30,7 +31,7 @@ class Line:
     region: str
     """Empty where the text is the item's own."""
     text: str
-    """Normalized."""
+    """Normalized, and in visual order."""
     is_view: bool
     frames: int
     offset: int
@@ -96,7 +97,9 @@ class FeatureStore(AbstractContextManager["FeatureStore"]):
             job = Job(picture, self.kind, tuple(region.outline for region, _ in placed), variant)
             return job, [(region.id, text) for region, text in placed]
         text = record.fields.get("text", "\n".join(text for _, text in found) if found else None)
-        return None if text is None else (Job(picture, self.kind, (), variant), [("", text)])
+        if text is None:
+            return None
+        return Job(picture, self.kind, (), variant, mostly_right_to_left(text)), [("", text)]
 
     def _keep(self, record: Record, job: Job, texts: list[tuple[str, str]], arrays: Arrays) -> None:
         is_view = bool(job.variant or job.picture.recipe or record.image not in (None, job.picture.image))
@@ -110,9 +113,8 @@ class FeatureStore(AbstractContextManager["FeatureStore"]):
             if text or not job.detects:
                 offset = self._file.seek(0, 2)
                 self._file.write(line.tobytes())
-                self.lines.append(
-                    Line(record.id, region, self._normalize(text), is_view, len(line), offset, (start, end))
-                )
+                visual = to_visual(self._normalize(text)).text
+                self.lines.append(Line(record.id, region, visual, is_view, len(line), offset, (start, end)))
 
 
 def extracted(jobs: Iterable[Job], kind: InputKind) -> Iterator[Arrays]:

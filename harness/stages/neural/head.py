@@ -10,6 +10,7 @@ from harness.learning.backpropagation import Tape, Weights
 from harness.learning.calibration import log_softmax
 from harness.stages.neural import backbone
 from harness.stages.neural.backbone import LATIN, TOP, WIDTH
+from harness.stages.scripts import is_latin_alphabet
 
 DILATIONS = (1, 2, 1)
 # The pretrained output counts for this much, and rules nothing out, so that new characters can be learnt.
@@ -37,8 +38,9 @@ class Head:
 
     @cached_property
     def full_alphabet(self) -> str:
-        """What it can read: the training texts' characters, then others that only the pretrained layer knows."""
-        return self.alphabet + "".join(sorted(set(LATIN).difference(self.alphabet)))
+        """What it can read: the training texts' characters and the space, then the rest of LATIN if they are Latin."""
+        more = LATIN if is_latin_alphabet(self.alphabet) else " "
+        return self.alphabet + "".join(sorted(set(more).difference(self.alphabet)))
 
     def log_probs(self, features: np.ndarray) -> np.ndarray:
         """For one line's frames, over the blank and `full_alphabet`."""

@@ -9,6 +9,7 @@ from functools import cache, lru_cache
 import numpy as np
 
 from curate.cache import Arrays, pack_json, recall, remember, unpack_json
+from curate.core.bidi import to_logical, to_visual
 from curate.core.cache_keys import cache_key
 from curate.core.errors import CurateError
 
@@ -20,7 +21,7 @@ WORDS_TRIED, UNLISTED = 2000, 1e-8
 
 
 class Vocabulary:
-    """Words are case-folded, and hold only letters."""
+    """Words are case-folded, hold only letters, and are in visual order."""
 
     def __init__(self, arrays: Arrays) -> None:
         self._words = unpack_json(arrays["words"]).split()
@@ -44,7 +45,8 @@ def vocabulary(language: str) -> Vocabulary:
 
         if not (path := available_languages().get(language)):
             raise CurateError(f"The model uses a word list, {language!r}, that the wordfreq package lacks.")
-        found = sorted([entry for entry in _listed(path) if entry[0].isalpha()][:MAX_WORDS])
+        found = [entry for entry in _listed(path) if entry[0].isalpha()][:MAX_WORDS]
+        found = sorted((to_visual(word).text, frequency) for word, frequency in found)
         arrays = {
             "words": pack_json(" ".join(word for word, _ in found)),
             "totals": np.cumsum([0.0, *(frequency**FLATTENING for _, frequency in found)]),
@@ -54,11 +56,14 @@ def vocabulary(language: str) -> Vocabulary:
 
 
 def language_of(texts: Iterable[str]) -> str:
-    """The code of the language whose list fits the texts best; empty if none holds any of their words."""
+    """The code of the language whose list fits the texts best; empty if none holds any of their words.
+
+    The texts are in visual order.
+    """
     from wordfreq import available_languages
 
     words = Counter(word for text in texts for word in re.findall(r"[^\W\d_]{2,}", text.casefold()))
-    tried = dict(words.most_common(WORDS_TRIED))
+    tried = {to_logical(word).text: count for word, count in words.most_common(WORDS_TRIED)}
     fits = {"": 0.0}
     for language, path in sorted(available_languages("small").items()):
         fits[language] = sum(tried[word] * np.log(often / UNLISTED) for word, often in _listed(path) if word in tried)

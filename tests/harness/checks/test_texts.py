@@ -100,14 +100,14 @@ def test_capitals_may_spell_a_sharp_s_as_two(store):
     assert len(findings(store)) <= 1
 
 
-@pytest.mark.parametrize(("text", "cause"), [("ישראל", "from right to left"), ("ประเทศไทย", "too few in their script")])
-def test_a_script_that_cannot_be_read_is_neither_wrong_nor_upside_down(store, text, cause):
+@pytest.mark.parametrize("text", ["ישראל", "ประเทศไทย"])
+def test_a_script_that_cannot_be_read_is_neither_wrong_nor_upside_down(store, text):
     scribble = np.random.default_rng(0).choice(np.uint8([0, 255, 255]), (8, 40)).repeat(5, 0).repeat(5, 1)
     crops(store, {0: text}, NAMES[:6], turned=[0])
     import_records(store, [Record("x", fields={"text": text}, picture=encode(scribble))])
     result = audit(store, checks=["texts", "orientation"])
     assert not [own for own in result.findings if own.id == "x" or own.kind == "upside_down"]
-    assert cause in " ".join(result.notes)
+    assert "too few in their script" in " ".join(result.notes)
 
 
 def test_shifted_and_swapped_rows_are_chains_with_one_score(store):

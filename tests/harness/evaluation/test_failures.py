@@ -100,6 +100,12 @@ def test_words_written_from_right_to_left():
     }
 
 
+def test_words_of_both_directions_in_one_line():
+    true = [box("שלום new york העולם", 0, 190, kind="line")]
+    read = [box("שלום", 150, 190), box("new", 60, 90), box("yolk", 100, 140), box("העולם", 0, 50)]
+    assert counts(true, read) == {"correct": 3, "misread": 1}
+
+
 def test_stage_outputs_show_where_a_word_was_dropped():
     line = [box_polygon(0, 0, 180, 20)]
     assert counts([NEW, ZEALAND], [ZEALAND], detect=line, segment=line)["misread"] == 1
