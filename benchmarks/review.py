@@ -49,12 +49,12 @@ ONLY_LOOPBACK = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 
 # Each view's place, and an element that is there once it has its contents.
 VIEWS = {
-    "Queue": ("queue", ".card[data-item]"),
+    "Queue": ("queue", ".task[data-item]"),
     "Grid": ("grid", ".tile"),
     "Grid of one writer": ("grid?where=writer%3Dw1999", ".tile"),
     "Item": ("item?id=M099990", ".item[data-item]"),
-    "Pairs": ("pairs?deck=pairs", ".pair[data-item]"),
-    "Chains": ("pairs?deck=chains", ".chain[data-item]"),
+    "Pairs": ("pairs?queue=pairs", ".pair[data-item]"),
+    "Chains": ("pairs?queue=chains", ".chain[data-item]"),
     "Overview": ("overview", ".figures"),
     "Grid of a run's failures": ("grid?run=base&failure=classifier_wrong&field=country", ".tile"),
 }
@@ -211,8 +211,8 @@ def _keystrokes(browser: Browser, address: str) -> tuple[list[float], list[float
     with _tab(browser) as page:
         page.goto(f"{address}#queue")
         for key in islice(cycle(["Enter", "Enter", "Space"]), KEYSTROKES):
-            item = page.locator(".card[data-item]").get_attribute("data-item")
-            times.append(_press(page, key, f'.card[data-item]:not([data-item="{item}"])', "#saving[data-state=saved]"))
+            item = page.locator(".task[data-item]").get_attribute("data-item")
+            times.append(_press(page, key, f'.task[data-item]:not([data-item="{item}"])', "#saving[data-state=saved]"))
     return [own[0] for own in times], [own[1] for own in times]
 
 

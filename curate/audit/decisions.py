@@ -48,16 +48,10 @@ def mend(store: Store, numbers: Sequence[int], value: str | None = None, *, who:
     Raises Conflict if one was decided, or its value changed, in the meantime.
     """
     with store.change("review: accept" if value is None else "review: edit", who=who) as change:
-        for finding in _open(change, numbers):
-            if "shape" in finding.evidence and value is None:
-                change.put(finding.id, (finding.region, "shape"), Fact(finding.evidence["shape"]), seen=finding.version)
-            elif finding.field and (finding.suggested or value is not None):
-                wanted = finding.suggested if value is None else value
-                change.set(finding.id, finding.field, wanted, finding.region, seen=finding.version, confirm=True)
-            else:
-                raise CurateError(f"The {finding.kind} finding on {finding.id} suggests no value.")
-    if change.id is None:
-        dismiss(store, numbers, who=who)
+        found = _open(change, numbers)
+        take_suggestions(change, found, value)
+        if not change.has_writes:
+            keep_values(change, found)
     return change.id
 
 
@@ -68,14 +62,29 @@ def dismiss(store: Store, numbers: Sequence[int], *, who: str | None = None) -> 
     number, or None where there was no value to confirm; `reopen` takes such a decision back.
     """
     with store.change("review: keep", who=who) as change:
-        for finding in _open(change, numbers):
-            current = change.current(finding.id, finding.field, finding.region)
-            if finding.field and current.change > finding.version:
-                raise Conflict(f"The {finding.field} of {finding.id} has since become {current.shown!r}.")
-            if finding.field:
-                change.put(finding.id, (finding.region, finding.field), current, confirm=True)
-        mark_dismissed(change, numbers)
+        keep_values(change, _open(change, numbers))
     return change.id
+
+
+def take_suggestions(change: ChangeSet, found: Sequence[Finding], value: str | None = None) -> None:
+    for finding in found:
+        if "shape" in finding.evidence and value is None:
+            change.put(finding.id, (finding.region, "shape"), Fact(finding.evidence["shape"]), seen=finding.version)
+        elif finding.field and (finding.suggested or value is not None):
+            wanted = finding.suggested if value is None else value
+            change.set(finding.id, finding.field, wanted, finding.region, seen=finding.version, confirm=True)
+        else:
+            raise CurateError(f"The {finding.kind} finding on {finding.id} suggests no value.")
+
+
+def keep_values(change: ChangeSet, found: Sequence[Finding]) -> None:
+    for finding in found:
+        current = change.current(finding.id, finding.field, finding.region)
+        if finding.field and current.change > finding.version:
+            raise Conflict(f"The {finding.field} of {finding.id} has since become {current.shown!r}.")
+        if finding.field:
+            change.put(finding.id, (finding.region, finding.field), current, confirm=True)
+    mark_dismissed(change, [finding.number for finding in found])
 
 
 def _open(change: ChangeSet, numbers: Sequence[int]) -> list[Finding]:

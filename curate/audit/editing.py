@@ -1,94 +1,120 @@
-"""Edits by someone who is looking at the items. One that rests on an outdated view is refused."""
+"""Edits by someone who is looking at the items. Each names the value that it replaces, which must still be there."""
 
-import math
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from typing import NamedTuple, get_args
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
-from curate.core.errors import CurateError
-from curate.core.records import Region, RegionKind
-from curate.store import Store
-from curate.store.changes import MAX_CHARACTERS
+from curate.audit import region_edits
+from curate.core.records import Region
+from curate.store import ChangeSet, Store
+from curate.store.cells import EXCLUDED
 from curate.store.decisions import mark_mended
 from curate.store.findings import open_findings
-from curate.truth.corrections import Corrected, loaded
+from curate.store.requests import note_request
+from curate.truth.corrections import loaded
 
-MAX_COORDINATE = 1e6
+LAYOUT = ("shape", "order")
 
 
 class Edit(NamedTuple):
+    """A value is a text or None, except for these fields.
+
+    `state` is `excluded` or None. A region's `shape` is an `Outline`, or None where there is no such region.
+    An item's `order` is its regions' ids.
+    """
+
     id: str
     field: str
-    value: str | None
-    seen: int
-    """The version in which the editor last saw this value."""
+    old: Any
+    value: Any
     region: str = ""
 
 
-def set_values(store: Store, edits: Sequence[Edit], *, why: str = "", who: str | None = None) -> Corrected:
-    """One change set. Giving the value that a cell has confirms it. Raises Conflict, and then nothing is written."""
-    by_item: dict[str, list[Edit]] = {}
-    for edit in edits:
-        by_item.setdefault(edit.id, []).append(edit)
-    names = ", ".join(dict.fromkeys(edit.field for edit in edits))
-    with store.change(why or f"review: set {names}", who=who) as change:
-        for item_id in loaded(change, by_item):
-            for edit in by_item[item_id]:
-                change.set(item_id, edit.field, edit.value, edit.region, seen=edit.seen, confirm=True)
-    return Corrected(change.id, change.cells)
+@dataclass(frozen=True)
+class Edited:
+    change: int | None
+    conflicts: list[int]
+    """The places of the edits that were refused."""
 
 
-def set_excluded(store: Store, seen: Mapping[str, int], excluded: bool, *, who: str | None = None) -> Corrected:
-    """Exclude or restore items, each given with the version in which the editor last saw it."""
-    with store.change(f"review: {'exclude' if excluded else 'restore'}", who=who) as change:
-        for item_id in loaded(change, seen):
-            if excluded:
-                change.exclude(item_id, "in review", seen=seen[item_id])
-            else:
-                change.restore(item_id, seen=seen[item_id])
-    return Corrected(change.id, change.cells)
+def apply_edits(store: Store, edits: Sequence[Edit], *, who: str | None = None, request: str = "") -> Edited:
+    """Write, as one change set, the edits whose values nobody else has changed. Giving the same value confirms it.
 
-
-def redraw(store: Store, item_id: str, regions: Sequence[Region], seen: int, *, who: str | None = None) -> Corrected:
-    """Make these an item's regions, in this order, as edited from the version `seen`.
-
-    A region that existed keeps its confidence and every attribute but `ignore`. A corrected line's text reaches
-    its words, and a word's its line. Findings on a deleted region, or on an outline that is redrawn, are mended.
+    Where an item's boxes or their order are edited, all of that item's edits stand or fall together.
     """
-    from curate.formats.levels import agreeing
-
-    before = {region.id: region for region in store.record(item_id, at=seen).regions or ()}
-    earlier: set[str | None] = {None}
-    wanted = []
-    for region in regions:
-        old = before.get(region.id)
-        _check(region, old, earlier)
-        earlier.add(region.id)
-        if old:
-            attributes = old.attributes
-            if bool(attributes.get("ignore")) != bool(region.attributes.get("ignore")):
-                attributes = {name: value for name, value in attributes.items() if name != "ignore"} | region.attributes
-            region = replace(region, confidence=old.confidence, attributes=attributes)
-        wanted.append(region)
-    with store.change("review: regions", who=who) as change:
-        change.set_regions(item_id, agreeing(before, wanted), seen=seen)
-        outlines = {region.id: region.polygon for region in wanted}
-        redrawn = {name for name, old in before.items() if outlines.get(name) != old.polygon}
-        if redrawn and change.has_writes:
-            doubts = (f for f in open_findings(change.connection, [item_id]) if f.region in redrawn)
-            mark_mended(change, (f.number for f in doubts if not f.field or f.region not in outlines))
-    return Corrected(change.id, change.cells)
+    by_item: dict[str, dict[int, Edit]] = {}
+    for place, edit in enumerate(edits):
+        by_item.setdefault(edit.id, {})[place] = edit
+    conflicts: list[int] = []
+    with store.change(_why(edits), who=who) as change:
+        for item_id in loaded(change, by_item):
+            own = by_item[item_id]
+            regions = change.regions(item_id) if any(e.region or e.field in LAYOUT for e in own.values()) else []
+            outdated = [place for place, edit in own.items() if not _still_holds(change, regions, edit)]
+            if outdated and any(edit.field in LAYOUT for edit in own.values()):
+                outdated = list(own)
+            conflicts += outdated
+            _write(change, item_id, regions, [edit for place, edit in own.items() if place not in outdated])
+        note_request(change, request, conflicts)
+    return Edited(change.id, conflicts)
 
 
-def _check(region: Region, old: Region | None, earlier: set[str | None]) -> None:
-    """What a file once brought in is let through, so that one odd region does not lock its page."""
-    if region.kind not in get_args(RegionKind):
-        raise CurateError(f"A region is a {', '.join(get_args(RegionKind))}; not a {region.kind!r}.")
-    if region.parent not in earlier and not (old and old.parent == region.parent):
-        raise CurateError(f"The region {region.id} must come after its parent, {region.parent}.")
-    if len(region.polygon) < 3 and not (old and len(old.polygon) == len(region.polygon)):
-        raise CurateError(f"The region {region.id} needs at least three corners.")
-    if not all(math.isfinite(v) and abs(v) < MAX_COORDINATE for p in (*region.polygon, *region.baseline) for v in p):
-        raise CurateError(f"The region {region.id} lies far outside any image.")
-    if len(region.text or "") > MAX_CHARACTERS:
-        raise CurateError(f"A value may have at most {MAX_CHARACTERS:,} characters.")
+def _why(edits: Sequence[Edit]) -> str:
+    fields = list(dict.fromkeys(edit.field for edit in edits))
+    if any(field in LAYOUT for field in fields):
+        return "review: regions"
+    if fields == ["state"]:
+        return "review: exclude" if edits[0].value else "review: restore"
+    return f"review: {'confirm' if all(edit.old == edit.value for edit in edits) else 'set'} {', '.join(fields)}"
+
+
+def _still_holds(change: ChangeSet, regions: list[Region], edit: Edit) -> bool:
+    """Whether the store has the value that was shown, or already has the new one."""
+    if edit.field == "order":
+        return region_edits.merged_order(edit.old, edit.value, [region.id for region in regions]) is not None
+    if edit.region:
+        region = next((region for region in regions if region.id == edit.region), None)
+        if edit.field == "shape":
+            return (region and region_edits.outline_of(region)) in (edit.old, edit.value)
+        if region is None:
+            return edit.old is None
+        return not {region.text, region_edits.text_within(regions, region)}.isdisjoint([edit.old, edit.value])
+    stored = change.current(edit.id, edit.field).value
+    return stored in (edit.old, edit.value) or stored in (as_stored(change.aliases, edit.field, v) for v in edit[2:4])
+
+
+def as_stored(aliases: dict[str, str], field: str, value: Any) -> Any:
+    """A country's code for its spelling. Any other value as it is."""
+    if field != "country" or value is None:
+        return value
+    from curate.countries import resolve
+
+    found = resolve(value, aliases)
+    return found.code or (None if found.status == "missing" else value)
+
+
+def _write(change: ChangeSet, item_id: str, before: list[Region], edits: list[Edit]) -> None:
+    redrawn = any(edit.field in LAYOUT for edit in edits)
+    if redrawn or any(edit.region for edit in edits):
+        after = region_edits.edited(before, [(e.region, e.field, e.old, e.value) for e in edits])
+        if redrawn:
+            change.set_regions(item_id, after)
+            _mend_findings(change, item_id, before, after)
+        if (text := change.current(item_id, "text").value) is not None:
+            change.set(item_id, "text", region_edits.with_lines(text, before, after))
+    for edit in edits:
+        if edit.field == "state" and edit.value == EXCLUDED:
+            change.exclude(item_id, "in review")
+        elif edit.field == "state":
+            change.restore(item_id)
+        elif not (redrawn and (edit.region or edit.field == "order")):
+            change.set(item_id, edit.field, edit.value, edit.region, confirm=True)
+
+
+def _mend_findings(change: ChangeSet, item_id: str, before: list[Region], after: list[Region]) -> None:
+    """Those on a deleted region, and those on an outline that was redrawn."""
+    outlines = {region.id: region.polygon for region in after}
+    redrawn = {region.id for region in before if outlines.get(region.id) != region.polygon}
+    if redrawn and change.has_writes:
+        doubts = (found for found in open_findings(change.connection, [item_id]) if found.region in redrawn)
+        mark_mended(change, (found.number for found in doubts if not found.field or found.region not in outlines))

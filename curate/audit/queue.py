@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from curate.store import Store
 from curate.store.decisions import standings
 from curate.store.findings import Finding
-from curate.store.queue import Queue, Scope, chain_members, if_open, likeliest
+from curate.store.queue import Queue, Scope, chain_members, likeliest, still_open
 
-Card = list[Finding]
+Task = list[Finding]
 """What is decided at once: one finding, or all of a chain's, each followed by the one whose label it shows."""
 
 LEASE_SECONDS = 300
@@ -18,9 +18,11 @@ LEASE_SECONDS = 300
 
 @dataclass(frozen=True)
 class Assignment:
-    cards: list[Card]
+    tasks: list[Task]
     lost: list[int]
     """Findings that the reviewer held, and that have since been decided or assigned to someone else."""
+    skipped: list[int]
+    """Those of the skipped findings that are still open and in the scope."""
     others: list[str]
     """Who else holds findings."""
 
@@ -43,7 +45,7 @@ class Assignments:
         skipped: Collection[int] = (),
         first: int | None = None,
     ) -> Assignment:
-        """Up to `count` more cards, likeliest first, and no two about one item.
+        """Up to `count` more tasks, likeliest first, and no two about one item.
 
         `holding` are the findings that the reviewer still has; all others of theirs are let go. The finding `first`
         leads if it is free, which is how a reviewer returns to their place.
@@ -56,27 +58,27 @@ class Assignments:
             held = [row.finding for row in standings(connection, holding)]
             free = {finding.number for finding in held if finding.state == "open" and finding.id not in taken}
             mine = {finding.id for finding in held} - taken
-            cards: list[Card] = []
+            tasks: list[Task] = []
             passed: set[str] = set()
-            leading = if_open(connection, scope, first) if first else []
-            while len(cards) < count:
+            leading = still_open(connection, scope, [first]) if first else []
+            while len(tasks) < count:
                 if not (batch := leading or likeliest(connection, scope, count, skipped, taken | mine | passed)):
                     break
                 leading = []
                 for finding in batch:
-                    card = _in_order(chain_members(connection, finding.chain)) if scope.deck == "chains" else [finding]
-                    own = {member.id for member in card}
-                    if len(cards) < count and not own & (taken | mine):
-                        cards.append(card)
+                    task = _in_order(chain_members(connection, finding.chain)) if scope.queue == "chains" else [finding]
+                    own = {member.id for member in task}
+                    if len(tasks) < count and not own & (taken | mine):
+                        tasks.append(task)
                         mine |= own
                     passed |= own
-            self._assigned[who, scope.deck] = now + LEASE_SECONDS, mine
-        return Assignment(
-            cards, [number for number in holding if number not in free], sorted({name for name, _ in others})
-        )
+            self._assigned[who, scope.queue] = now + LEASE_SECONDS, mine
+            left = [finding.number for finding in still_open(connection, scope, skipped)] if skipped else []
+        lost = [number for number in holding if number not in free]
+        return Assignment(tasks, lost, left, sorted({name for name, _ in others}))
 
 
-def _in_order(left: list[Finding]) -> Card:
+def _in_order(left: list[Finding]) -> Task:
     named, by_item = {finding.related for finding in left}, {finding.id: finding for finding in left}
     ordered: dict[int, Finding] = {}
     for start in sorted(left, key=lambda finding: finding.id in named):

@@ -88,10 +88,23 @@ def agreeing(before: Mapping[str, Region], regions: Sequence[Region]) -> list[Re
     for region in known:
         old = texts(earlier, region.id)
         if region.text != before[region.id].text and any(old) and old == texts(children, region.id):
-            pieces = spread(old, region.text or "", JOINERS[region.kind])
+            pieces = _pieces(old, before[region.id].text or "", region.text or "", JOINERS[region.kind])
             for inner, piece in zip(children[region.id], pieces, strict=True):
-                inner.text = piece.strip()
+                inner.text = piece
     return regions
+
+
+def _pieces(parts: list[str], old: str, new: str, joiner: str) -> list[str | None]:
+    """Each part's share of a corrected text. Where only some words have boxes, the others' text goes to none."""
+    spans, rest, position = [], "", 0
+    for part in parts:
+        if (start := old.find(part, position)) < 0:
+            break
+        spans.append((start, start + len(part)))
+        rest, position = rest + old[position:start], start + len(part)
+    if len(spans) < len(parts) or not re.search(r"\w", rest + old[position:]):
+        return [piece.strip() for piece in spread(parts, new, joiner)]
+    return [moved and new[slice(*moved)].strip() for moved in (moved_span(old, new, *span) for span in spans)]
 
 
 def _respelt(text: str, old: list[str], new: list[str], joiner: str) -> str:
@@ -103,7 +116,10 @@ def _respelt(text: str, old: list[str], new: list[str], joiner: str) -> str:
     for was, now in zip(old, new, strict=True):
         start = text.find(was, position)
         if start < 0 or (now and not was):
-            return joiner.join(new) if all(new) else text
+            # Fewer boxes than the text has words, or characters, stand for only a part of it.
+            whole = joiner.join(new)
+            covers = len(whole.split()) >= len(text.split()) if joiner else len(whole) >= len(text)
+            return whole if all(new) and covers else text
         pieces += [text[position:start], now or was]
         position = start + len(was)
     return "".join(pieces) + text[position:]

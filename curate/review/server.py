@@ -12,13 +12,15 @@ from typing import Any, Self
 from waitress import create_server, wasyncore
 
 from curate.core.errors import CurateError
+from curate.review.api.state import store_key
 from curate.review.app import create_app
 from curate.review.guards import Guard
 from curate.store import Store
 
 HOST = "127.0.0.1"
 USUAL_PORT = 8642
-"""A browser remembers the reviewer's name by port, so the same one is tried first."""
+OTHER_PORTS = range(20_000, 30_000)
+"""A browser keeps the reviewer's name, place and unsaved work by port, so a store has one of these as its own."""
 THREADS = 8
 POLL_SECONDS = 0.1
 BUSY_SECONDS = 3
@@ -32,7 +34,7 @@ class ReviewServer:
     def __init__(self, path: str | Path, port: int | None = None, *, busy_seconds: float = BUSY_SECONDS) -> None:
         self.store = Store(path, busy_seconds=busy_seconds)
         try:
-            listener = _listen(port)
+            listener = _listen(port, int(store_key(self.store), 16))
         except CurateError:
             self.store.close()
             raise
@@ -79,10 +81,11 @@ class ReviewServer:
         self._thread.join()
 
 
-def _listen(port: int | None) -> socket.socket:
-    if port is None:
+def _listen(port: int | None, key: int) -> socket.socket:
+    own = OTHER_PORTS[key % len(OTHER_PORTS)]
+    for preferred in {None: [USUAL_PORT, own], 0: [own]}.get(port, []):
         with suppress(OSError):
-            return socket.create_server((HOST, USUAL_PORT))
+            return socket.create_server((HOST, preferred))
     try:
         return socket.create_server((HOST, port or 0))
     except OSError as error:

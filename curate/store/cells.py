@@ -38,14 +38,16 @@ class Fact(NamedTuple):
 NOTHING = Fact()
 Cell = tuple[str, str]
 """Region and field. The region is empty for the item's own fields."""
+AsOf = int | ColumnElement[int] | None
+"""A version, or an expression that gives one for each row. None is the latest."""
 
 
-def latest(field: str, at: int | None = None, column: str = "value") -> ColumnElement[Any]:
+def latest(field: str, at: AsOf = None, column: str = "value") -> ColumnElement[Any]:
     """An item's field as an expression on `items`."""
     query = select(facts.c[column]).where(facts.c.item == items.c.key, facts.c.region == "", facts.c.field == field)
     if at is not None:
         query = query.where(facts.c.change <= at)
-    return query.order_by(facts.c.change.desc()).limit(1).correlate(items).scalar_subquery()
+    return query.order_by(facts.c.change.desc()).limit(1).correlate_except(facts).scalar_subquery()
 
 
 def listed(values: Iterable[Any]) -> Any:

@@ -137,6 +137,10 @@ class ChangeSet:
     def current(self, item_id: str, field: str, region: str = "") -> Fact:
         return fact_at(self.history(item_id, field, region))
 
+    def regions(self, item_id: str) -> list[Region]:
+        """The item's regions before this change set."""
+        return regions_from({cell: facts[-1] for cell, facts in self._item(item_id)[1].items()}) or []
+
     def set(
         self,
         item_id: str,

@@ -11,10 +11,10 @@ from sqlalchemy import ColumnElement, Connection, and_, exists, func, or_, selec
 from curate.core.errors import CurateError
 from curate.core.records import TRUTH_FIELDS
 from curate.store import schema
-from curate.store.cells import field_kinds, latest, listed
+from curate.store.cells import AsOf, field_kinds, latest, latest_version, listed
 from curate.store.connection import read_setting
 from curate.store.findings import PLAUSIBLE
-from curate.store.schema import facts, findings, items, placements
+from curate.store.schema import facts, findings, items, placements, tallies
 
 TERM = re.compile(r"(.+?)(!?)([=~])(.*)", re.DOTALL)
 MAX_TERMS = 200
@@ -42,21 +42,26 @@ def parse(where: str) -> list[tuple[str, bool, str, str]]:
 
 def from_words(words: Iterable[str]) -> str:
     """One filter from a shell's words, each of which may be a whole filter or one term with spaces in its value."""
-
-    def is_filter(word: str) -> bool:
-        try:
-            return bool(parse(word))
-        except CurateError:
-            return False
-
     return " ".join(word if is_filter(word) else shlex.quote(word) for word in words)
 
 
-def condition(connection: Connection, where: str, at: int | None) -> Condition:
-    """The filter as a condition on `items`."""
+def is_filter(text: str) -> bool:
+    try:
+        return bool(parse(text))
+    except CurateError:
+        return False
+
+
+def before_decision(connection: Connection, where: str) -> Condition:
+    """For a query on decided findings: whether each one's item passed the filter just before the decision."""
+    return condition(connection, where, func.coalesce(findings.c.change - 1, latest_version(connection)), decided=True)
+
+
+def condition(connection: Connection, where: str, at: AsOf, *, decided: bool = False) -> Condition:
+    """The filter as a condition on `items`. With `decided`, `finding=` takes in findings that are no longer open."""
     conditions = []
     for name, negated, operator, value in parse(where):
-        holds = _term(connection, name, operator, value, at)
+        holds = _term(connection, name, operator, value, at, decided)
         conditions.append(~holds if negated else holds)
     return and_(true(), *conditions)
 
@@ -74,14 +79,14 @@ def known_field(connection: Connection, name: str, also: tuple[str, ...] = ()) -
     raise CurateError(f"There is no field {name!r}. This store has: {', '.join(names)}.")
 
 
-def _term(connection: Connection, name: str, operator: str, value: str, at: int | None) -> Condition:
+def _term(connection: Connection, name: str, operator: str, value: str, at: AsOf, decided: bool) -> Condition:
     name = known_field(connection, name, also=("id", "state", "finding", "part", "by"))
     values = [value] if name == "text" else [value, *(part.strip() for part in value.split(","))]
     if name in ("finding", "part", "by"):
         if operator == "~":
             raise CurateError(f"`{name}` takes = or !=, not ~.")
         if name == "finding":
-            return _has_finding(values[1:])
+            return _has_finding(values[1:], decided)
         if name == "part":
             return or_(*(_in_part(connection, part) for part in values[1:]))
         return _written_by(values[1:], at)
@@ -93,6 +98,9 @@ def _term(connection: Connection, name: str, operator: str, value: str, at: int 
 
     if name == "country" and operator == "=":
         values = _country_codes(connection, values)
+    elif "," in value and connection.scalar(select(exists().where(tallies.c.field == name, tallies.c.value == value))):
+        # `Lee, Ann` is one writer where the store has one of that name.
+        values = [value]
     own = matches(items.c.id if name == "id" else latest(name, at))
     if name == "country" and operator == "~":
         return own | matches(latest(name, at, "typed"))
@@ -102,26 +110,26 @@ def _term(connection: Connection, name: str, operator: str, value: str, at: int 
     return own | in_region.where(matches(facts.c.value)) if value else own & ~in_region.where(facts.c.value != "")
 
 
-def is_current(at: int | None = None) -> Condition:
+def is_current(at: AsOf = None) -> Condition:
     """Whether a row of `facts` is the latest of its cell."""
     later = facts.alias()
     same_cell = [later.c[column] == facts.c[column] for column in ("item", "region", "field")]
     newest = select(func.max(later.c.change)).where(*same_cell, true() if at is None else later.c.change <= at)
-    return facts.c.change == newest.scalar_subquery()
+    return facts.c.change == newest.correlate_except(later).scalar_subquery()
 
 
-def _current_fact(at: int | None) -> Any:
-    return exists().where(facts.c.item == items.c.key, is_current(at)).correlate(items)
+def _current_fact(at: AsOf) -> Any:
+    return exists().where(facts.c.item == items.c.key, is_current(at)).correlate_except(facts)
 
 
-def _written_by(sources: list[str], at: int | None) -> Condition:
+def _written_by(sources: list[str], at: AsOf) -> Condition:
     if not set(sources) <= {"file", "person", "model"}:
         raise CurateError("`by` takes file, person or model: who last wrote a country, label or text.")
     return _current_fact(at).where(facts.c.field.in_(TRUTH_FIELDS), facts.c.source.in_(sources))
 
 
-def _has_finding(kinds: list[str]) -> Condition:
-    doubted = select(findings.c.item).where(findings.c.state == "open")
+def _has_finding(kinds: list[str], decided: bool) -> Condition:
+    doubted = select(findings.c.item).where(true() if decided else findings.c.state == "open").correlate(None)
     if kinds == [""]:
         return items.c.key.not_in(doubted.where(findings.c.listed))
     return items.c.key.in_(doubted.where(findings.c.kind.in_([kind.lower() for kind in kinds]), PLAUSIBLE))

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, select
 
 from curate.core.errors import CurateError
 from curate.store import schema
@@ -143,17 +142,18 @@ def change_sets(connection: Connection, numbers: Iterable[int] | None = None) ->
     return found
 
 
-class Write(NamedTuple):
-    id: str
-    field: str
-    value: str | None
+def items_written(store: Store, numbers: Iterable[int]) -> dict[int, list[str]]:
+    """The ids that each of these change sets wrote to."""
+    query = select(facts.c.change, items.c.id).join_from(facts, items).where(among(facts.c.change, numbers)).distinct()
+    found: dict[int, list[str]] = {}
+    for number, item_id in store.fetch(query):
+        found.setdefault(number, []).append(item_id)
+    return found
 
 
-def first_writes(store: Store, numbers: Iterable[int]) -> dict[int, Write]:
-    """One of the values that each of these change sets wrote, to know it by."""
-    query = select(items.c.id, facts.c.field, func.coalesce(facts.c.value, facts.c.typed)).join_from(facts, items)
+def undone_by(store: Store, number: int) -> Change | None:
+    """The undo that holds a change set undone, if one does."""
     with store.read() as connection:
-        rows = {
-            number: connection.execute(query.where(facts.c.change == number).limit(1)).first() for number in numbers
-        }
-    return {number: Write(*row) for number, row in rows.items() if row}
+        later = connection.scalars(select(schema.changes.c.id).where(schema.changes.c.id > number))
+        changes = change_sets(connection, later).values()
+    return next((change for change in changes if change.undoes == number and not change.undone), None)

@@ -7,8 +7,9 @@ from sqlalchemy import func, select
 from curate.core.records import Record
 from curate.store import schema
 from curate.store.cells import EXCLUDED, WITHDRAWN, item_keys, latest
+from curate.store.filters import is_current
 from curate.store.findings import Finding, open_findings
-from curate.store.schema import findings, items, placements, splits, tallies
+from curate.store.schema import facts, findings, items, placements, splits, tallies
 from curate.store.store import Store, chosen
 
 
@@ -102,11 +103,10 @@ def neighbours(store: Store, item_id: str, where: str = "") -> tuple[str | None,
         )
 
 
-def part_sizes(store: Store) -> dict[str, dict[str, int]]:
-    """How many items each split has placed in each part, the largest part first. Excluded ones are counted."""
-    sizes = select(placements.c.part, func.count()).group_by(placements.c.part).order_by(func.count().desc())
-    known = store.fetch(select(splits.c.id, splits.c.name).order_by(splits.c.id))
-    return {name: dict(store.fetch(sizes.where(placements.c.split == key))) for key, name in known}
+def checked_regions(store: Store, item_id: str) -> list[str]:
+    """The regions whose text a person wrote or confirmed."""
+    query = select(facts.c.region).join_from(facts, items).where(items.c.id == item_id, facts.c.field == "text")
+    return store.column(query.where(facts.c.region > "", facts.c.source == "person", is_current()))
 
 
 def all_texts(store: Store) -> dict[int, list[str]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 from sqlalchemy import select
 
@@ -38,3 +39,13 @@ def predicted_by(store: Store, run: str, field: str, ids: Iterable[str]) -> dict
     query = select(items.c.id, predictions.c[field]).select_from(predictions.join(runs).join(items))
     query = query.where(runs.c.name == run, predictions.c.oracle == "", among(items.c.id, ids))
     return dict(store.fetch(query))
+
+
+def predicted_pages(store: Store, item_id: str) -> list[tuple[str, str, list[Any]]]:
+    """The name, the text and the regions as JSON values, of each run that read an item's text. The latest first."""
+    query = select(runs.c.name, predictions.c.text, predictions.c.details).select_from(
+        predictions.join(runs).join(items)
+    )
+    query = query.where(items.c.id == item_id, predictions.c.oracle == "", predictions.c.text.is_not(None))
+    rows = store.fetch(query.order_by(runs.c.id.desc()))
+    return [(run, text, (details or {}).get("regions", [])) for run, text, details in rows]

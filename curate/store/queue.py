@@ -1,15 +1,17 @@
 """The queue of findings for review: which are in a reviewer's scope, likeliest first, and how many are left."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
 from sqlalchemy import ColumnElement, Connection, and_, func, select
 
-from curate.store.cells import among
+from curate.store import filters
+from curate.store.cells import among, latest
 from curate.store.findings import PLAUSIBLE, Finding, fetch_findings, finding_query
 from curate.store.schema import changes, findings, items
-from curate.store.store import Store, passing
+from curate.store.store import Store, chosen, passing
 
 Queue = Literal["findings", "pairs", "chains"]
 FAINT = "faint"
@@ -19,7 +21,7 @@ RECENT = 50
 
 @dataclass(frozen=True)
 class Scope:
-    deck: Queue = "findings"
+    queue: Queue = "findings"
     kind: str = ""
     where: str = ""
 
@@ -37,11 +39,13 @@ class Progress:
 
 @dataclass(frozen=True)
 class Waiting:
-    """Open findings on items that are not excluded."""
+    """How many tasks each scope has open."""
 
+    findings: int
     kinds: dict[str, int]
-    notes: dict[str, int]
-    """Unlisted ones, by kind."""
+    """Notes and faint doubts too, which `findings` leaves out."""
+    listed: list[str]
+    """The kinds that `findings` takes in."""
     pairs: int
     chains: int
 
@@ -56,8 +60,9 @@ def likeliest(
     return fetch_findings(connection, query.order_by(findings.c.score.desc(), findings.c.id).limit(count))
 
 
-def if_open(connection: Connection, scope: Scope, number: int) -> list[Finding]:
-    return fetch_findings(connection, finding_query().where(_is_open(connection, scope), findings.c.id == number))
+def still_open(connection: Connection, scope: Scope, numbers: Iterable[int]) -> list[Finding]:
+    query = finding_query().where(_is_open(connection, scope, indexed=False), among(findings.c.id, numbers))
+    return fetch_findings(connection, query)
 
 
 def chain_members(connection: Connection, name: str) -> list[Finding]:
@@ -67,49 +72,75 @@ def chain_members(connection: Connection, name: str) -> list[Finding]:
 
 def progress(store: Store, scope: Scope) -> Progress:
     """Chains are counted whole, except in `recent`."""
-    cards = func.count(findings.c.chain.distinct()) if scope.deck == "chains" else func.count()
+    tasks = func.count(findings.c.chain.distinct()) if scope.queue == "chains" else func.count()
     with store.read() as connection:
-        waiting = select(cards, func.total(findings.c.score)).join_from(findings, items)
+        waiting = select(tasks, func.total(findings.c.score)).join_from(findings, items)
         left, expected = connection.execute(waiting.where(_is_open(connection, scope))).one()
         decided = (
             select(findings.c.state == "mended")
             .join_from(findings, items)
             .outerjoin(changes, changes.c.id == findings.c.change)
-            .where(findings.c.state.in_(["mended", "dismissed"]), _in_scope(connection, scope, excluded=True))
+            .where(findings.c.state.in_(["mended", "dismissed"]), _was_in_scope(connection, scope))
             .where(func.coalesce(changes.c.source, "person") == "person")
         )
         latest = decided.order_by(findings.c.decided_at.desc(), findings.c.change.desc()).limit(RECENT)
-        done = connection.scalar(decided.with_only_columns(cards)) or 0
+        done = connection.scalar(decided.with_only_columns(tasks)) or 0
         return Progress(left, done, expected, list(connection.scalars(latest))[::-1])
 
 
-def waiting(store: Store) -> Waiting:
+def waiting(store: Store, where: str = "") -> Waiting:
     with store.read() as connection:
-        query = select(func.count()).join_from(findings, items).where(findings.c.state == "open", passing(connection))
-        by_kind = query.add_columns(findings.c.kind, findings.c.listed).group_by(findings.c.kind, findings.c.listed)
-        rows = connection.execute(by_kind.order_by(func.count().desc())).all()
-        chained = query.with_only_columns(func.count(findings.c.chain.distinct()))
-        chains = connection.scalar(chained.where(findings.c.chain > "", findings.c.listed)) or 0
-    kinds = {kind: count for count, kind, shown in rows if shown}
-    notes = {FAINT if kind == "wrong" else kind: count for count, kind, shown in rows if not shown}
-    pairs = kinds.pop("duplicate", 0)
-    return Waiting(kinds, notes, pairs, chains)
+        counted = select(func.count()).join_from(findings, items)
+        by_kind = counted.add_columns(findings.c.kind, findings.c.listed).group_by(findings.c.kind, findings.c.listed)
+        own = by_kind.where(findings.c.state == "open", findings.c.kind != "duplicate", passing(connection, where))
+        rows = connection.execute(own.order_by(findings.c.listed.desc(), func.count().desc())).all()
+        pairs = connection.scalar(counted.where(_is_open(connection, Scope("pairs", where=where))))
+        chained = counted.with_only_columns(func.count(findings.c.chain.distinct()))
+        chains = connection.scalar(chained.where(_is_open(connection, Scope("chains", where=where))))
+    kinds: Counter[str] = Counter()
+    for count, kind, listed in rows:
+        kinds[FAINT if kind == "wrong" and not listed else kind] += count
+    shown = {kind: count for count, kind, listed in rows if listed}
+    return Waiting(sum(shown.values()), dict(kinds.items()), list(shown), pairs or 0, chains or 0)
 
 
-def _is_open(connection: Connection, scope: Scope) -> ColumnElement[bool]:
-    return and_(findings.c.state == "open", _in_scope(connection, scope, excluded=False))
+def open_by(store: Store, field: str) -> list[tuple[str | None, int]]:
+    """How many findings the queue has for each value of a class or group, most first."""
+    query = select(latest(field).label("value"), func.count()).join_from(findings, items).group_by("value")
+    with store.read() as connection:
+        rows = connection.execute(query.where(_is_open(connection, Scope())).order_by(func.count().desc()))
+        return [(value, count) for value, count in rows]
 
 
-def _in_scope(connection: Connection, scope: Scope, excluded: bool) -> ColumnElement[bool]:
+def _is_open(connection: Connection, scope: Scope, indexed: bool = True) -> ColumnElement[bool]:
+    passes = passing(connection, scope.where)
+    if scope.queue == "pairs" and scope.where:
+        passes |= passing(connection) & _other_passes(connection, scope)
+    # Concatenating keeps SQLite off the index of states.
+    state = findings.c.state if indexed else findings.c.state + ""
+    return and_(state == "open", _of_kind(scope), passes)
+
+
+def _was_in_scope(connection: Connection, scope: Scope) -> ColumnElement[bool]:
+    """A decision often takes its item out of the filter that it was found with."""
+    passes = filters.before_decision(connection, scope.where)
+    if scope.queue == "pairs" and scope.where:
+        passes |= _other_passes(connection, scope)
+    return and_(_of_kind(scope), passes)
+
+
+def _other_passes(connection: Connection, scope: Scope) -> ColumnElement[bool]:
+    return findings.c.related.in_(chosen(connection, [items.c.id], scope.where, None, False).correlate(None))
+
+
+def _of_kind(scope: Scope) -> ColumnElement[bool]:
     kind, shown = findings.c.kind, findings.c.listed
-    if scope.deck == "pairs":
-        wanted = and_(kind == "duplicate", shown)
-    elif scope.deck == "chains":
-        wanted = and_(findings.c.chain > "", shown)
-    elif scope.kind == FAINT:
-        wanted = and_(kind == "wrong", ~shown)
-    elif scope.kind:
-        wanted = and_(kind == scope.kind, kind != "duplicate", PLAUSIBLE)
-    else:
-        wanted = and_(kind != "duplicate", shown)
-    return and_(wanted, passing(connection, scope.where, excluded))
+    if scope.queue == "pairs":
+        return and_(kind == "duplicate", shown)
+    if scope.queue == "chains":
+        return and_(findings.c.chain > "", shown)
+    if scope.kind == FAINT:
+        return and_(kind == "wrong", ~shown)
+    if scope.kind:
+        return and_(kind == scope.kind, kind != "duplicate", PLAUSIBLE)
+    return and_(kind != "duplicate", shown)

@@ -37,14 +37,21 @@ class Sheet:
 
 
 def sheet(
-    store: Store, field: str, where: str = "", *, ids: Sequence[str] | None = None, crops: str = "", offset: int = 0
+    store: Store,
+    field: str,
+    where: str = "",
+    *,
+    ids: Sequence[str] | None = None,
+    crops: str = "",
+    offset: int = 0,
+    step: int = TILES,
 ) -> Sheet:
-    """About `TILES` tiles with their value of a field, from the item at `offset` on.
+    """The tiles of `step` items with their value of a field, from the item at `offset` on.
 
     `crops` is a kind of region, whose texts are then the values, or EVIDENCE. The filter's terms on `text` pick
-    among an item's regions too.
+    among an item's regions too, and the sheet takes as many items as give about `TILES` tiles.
     """
-    version, step = store.version(), TILES
+    version = store.version()
     by_region = crops not in ("", EVIDENCE)
 
     wanted = item_filter(where, crops)
@@ -79,7 +86,9 @@ def item_filter(where: str, crops: str) -> str:
 def _whole(record: Record, field: str) -> Tile:
     if field != "text":
         return Tile(record, (record.extra | record.groups | record.fields).get(field))
-    return Tile(record, text_of(record), in_regions=bool(record.regions) and "text" not in record.fields)
+    return Tile(
+        record, text_of(record), in_regions=bool(lines_of(record.regions or ())) and "text" not in record.fields
+    )
 
 
 def _crops(record: Record, kind: str, where: str) -> Iterator[Tile]:

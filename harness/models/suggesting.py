@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
 from curate.core.errors import CurateError
-from curate.core.records import TRUTH_FIELDS, Record
+from curate.core.geometry import as_polygon
+from curate.core.records import TRUTH_FIELDS, Record, Region
 from curate.imaging.decode import UnreadableImage
 from curate.store import Store
 from curate.store.models import list_models
@@ -15,6 +17,8 @@ from harness.models.model import KINDS, AnyKind, Model, pretrained_model
 from harness.stages.crops import cut
 from harness.stages.protocols import Reader, Reading
 
+UNSURE = 0.8
+
 
 @dataclass(frozen=True)
 class Guess:
@@ -22,6 +26,13 @@ class Guess:
     """Empty where nothing could be read."""
     confidence: float | None
     model: str
+
+
+@dataclass(frozen=True)
+class Proposal:
+    region: Region
+    unsure: list[int]
+    """The places in its text of the characters that the reader doubts."""
 
 
 class Guesser:
@@ -50,6 +61,24 @@ class Guesser:
             confidence = None if reading.confidence is None else float(reading.confidence)
             guesses.append(Guess(getattr(reading, field) or "", confidence, name))
         return guesses
+
+    def propose(self, item_id: str) -> tuple[str, list[Proposal]]:
+        """The model's name, and the lines that it finds on a page, in reading order with their texts."""
+        image = self._pixels(self.store.record(item_id))
+        if image is None:
+            raise CurateError(f"{item_id} has no image that can be read.")
+        name, model = self._model_for("text")
+        pipeline = (model.for_kind("page") if model else pretrained_model("page")).pipeline
+        crops = pipeline.segmenter.segment(image, pipeline.detector.detect(image))
+        proposals = []
+        for index in chain.from_iterable(pipeline.orderer.order([crop.region for crop in crops])):
+            found, read = crops[index].region, pipeline.recognizer.recognize(crops[index])
+            if text := read.text.strip():
+                confidences = read.confidences[read.text.index(text) :][: len(text)]
+                polygon = as_polygon(np.clip(np.round(found.polygon), 0, image.shape[::-1]))
+                region = Region(f"l{index}", found.kind, polygon, text, baseline=found.baseline)
+                proposals.append(Proposal(region, [at for at, own in enumerate(confidences) if own < UNSURE]))
+        return name, proposals
 
     def _model_for(self, field: str) -> tuple[str, Model | None]:
         for info in reversed(list_models(self.store)):

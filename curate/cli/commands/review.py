@@ -5,7 +5,7 @@ from curate.cli.output import note, say, suggest
 
 
 @click.command("review", epilog=options.example("curate review", "curate review --port 8642 --no-browser"))
-@click.option("--port", type=click.IntRange(0, 65535), help="Default: 8642, or any free one if that is taken.")
+@click.option("--port", type=click.IntRange(0, 65535), help="Default: 8642, or another if that is taken.")
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
 def command(port: int | None, no_browser: bool) -> None:
     """Confirm or mend findings, label items and edit regions on a local web page."""

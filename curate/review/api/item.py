@@ -1,18 +1,16 @@
-"""One item: all that is known of it, and edits to its regions."""
+"""One item: all that is known of it, and the reader's proposal for its lines."""
 
 from dataclasses import asdict
-from typing import Any, cast
 
 from flask import Blueprint
 
-from curate.audit import editing
 from curate.core.errors import CurateError
-from curate.core.records import Region
-from curate.review.api import shapes
+from curate.review.api import runs, shapes
+from curate.review.api.history import history_of
 from curate.review.api.parameters import Parameters
 from curate.review.api.shapes import Json
 from curate.review.api.state import app_state
-from curate.store.overview import describe, neighbours
+from curate.store.overview import checked_regions, describe, neighbours
 from curate.store.predictions import predictions_of
 
 routes = Blueprint("item", __name__)
@@ -29,22 +27,21 @@ def item() -> Json:
     if item_id is None:
         nothing = "The store has no items yet. `curate import` brings some in."
         raise CurateError(f"No item passes the filter {where!r}." if where else nothing)
-    # The version comes first: if someone writes in between, an edit is refused, not built on what was never seen.
+    # The version comes first: the page lays its own later edits over the answer.
     version = store.version()
     details = describe(store, item_id)
-    record, truth = details.record, shapes.truth_of(details.record)
+    record = details.record
+    lines = runs.lines_by_run(record)
     return shapes.item_of(record) | {
         "version": version,
         "regions": [shapes.region_of(region) for region in record.regions or ()],
+        "checked": checked_regions(store, item_id),
         "sources": details.sources,
         "parts": details.parts,
         "views": details.views,
         "findings": [shapes.finding_of(finding, record) | {"listed": finding.listed} for finding in details.findings],
-        "history": shapes.history_of(store, item_id),
-        "predictions": [
-            asdict(said) | {"pieces": shapes.marked("text", truth.get("text", ""), said.values.get("text", ""))}
-            for said in predictions_of(store, item_id)
-        ],
+        "history": history_of(store, item_id),
+        "predictions": [asdict(said) | {"lines": lines.get(said.run, {})} for said in predictions_of(store, item_id)],
         "neighbours": neighbours(store, item_id, where),
     }
 
@@ -70,25 +67,9 @@ def duplicates() -> Json:
     }
 
 
-@routes.post("/regions")
-def regions() -> Json:
-    """Answers with the regions as saved, since a line's new text reaches its words."""
-    parameters, store = Parameters.now(), app_state().store
-    item_id, seen = parameters.text("id"), parameters.number("seen")
-    change = editing.redraw(
-        store, item_id, list(map(_region, parameters.objects("regions"))), seen, who=parameters.who()
-    ).change
-    saved = store.record(item_id, at=change or seen).regions or ()
-    return {"change": change, "version": change or seen, "regions": [shapes.region_of(region) for region in saved]}
-
-
-def _region(parameters: Parameters) -> Region:
-    return Region(
-        parameters.text("id"),
-        cast(Any, parameters.text("kind")),
-        parameters.points("polygon"),
-        parameters.optional_text("text"),
-        parameters.optional_text("parent"),
-        parameters.points("baseline"),
-        attributes={"ignore": True} if parameters.flag("ignore") else {},
-    )
+@routes.post("/propose")
+def propose() -> Json:
+    """Writes nothing. The page saves each line as the reviewer confirms it."""
+    with app_state().computing:
+        model, lines = app_state().guesser.propose(Parameters.now().text("id"))
+    return {"model": model, "lines": [shapes.region_of(line.region) | {"unsure": line.unsure} for line in lines]}

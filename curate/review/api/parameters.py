@@ -1,11 +1,13 @@
 """Reading a request's arguments, each of the type that it must have."""
 
+import json
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
 from flask import request
 
 from curate.core.errors import CurateError
+from curate.core.geometry import as_polygon
 from curate.core.records import Polygon
 
 T = TypeVar("T", bound=str)
@@ -51,13 +53,24 @@ class Parameters:
     def numbers(self, name: str) -> list[int]:
         return [_whole(name, value) for value in self._list(name)]
 
+    def texts(self, name: str) -> list[str]:
+        if not all(isinstance(value, str) for value in self._list(name)):
+            raise CurateError(f"`{name}` must be a list of texts.")
+        return self._list(name)
+
+    def optional_object(self, name: str) -> "Parameters | None":
+        value = self._values.get(name)
+        return None if value is None else Parameters(value)
+
     def objects(self, name: str) -> list["Parameters"]:
         return [Parameters(value) for value in self._list(name)]
 
     def points(self, name: str) -> Polygon:
         try:
-            return tuple((float(x), float(y)) for x, y in self._list(name))
-        except (TypeError, ValueError, OverflowError) as error:
+            # A query string gives them as JSON.
+            given = self._values.get(name)
+            return as_polygon(json.loads(given) if isinstance(given, str) else self._list(name))
+        except (RecursionError, TypeError, ValueError, OverflowError) as error:
             raise CurateError(f"`{name}` must be pairs of numbers.") from error
 
     def who(self) -> str:

@@ -1,11 +1,12 @@
-"""Images by item id, in a form that browsers show: whole, cut to a box, or small."""
+"""Images by item id, in a form that browsers show: whole, small, or cut to a box or a line."""
 
 import threading
 from functools import lru_cache
 
-from flask import Blueprint, Response
+from flask import Blueprint, Response, jsonify
 from PIL import Image
 
+from curate.core.errors import CurateError
 from curate.imaging.decode import UnreadableImage, decode, encode, suffix_of
 from curate.review.api.parameters import Parameters
 from curate.review.api.state import app_state
@@ -16,6 +17,7 @@ routes = Blueprint("pictures", __name__)
 
 AS_THEY_ARE = {".png": "image/png", ".jpg": "image/jpeg", ".webp": "image/webp"}
 LONGEST_SIDE = 6000
+LINE_SIDE = 3000
 THUMBNAIL_SIDE = 1600
 """Up to this size a picture that was made smaller or cut out is remembered."""
 PNG_PIXELS = 2_000_000
@@ -46,6 +48,25 @@ def image() -> Response:
         whole = not box and max(width, height) <= min(2 * fit, LONGEST_SIDE)
         render = _remembered if fit <= THUMBNAIL_SIDE and not whole else _rendered
         data, kind = render(store, key, box, fit, whole)
+    # An `img` cannot tell why it failed, so the page asks again with `probe` for the error alone.
+    return jsonify({}) if parameters.flag("probe") else Response(data, mimetype=kind)
+
+
+@routes.get("/line")
+def line() -> Response:
+    """What is inside `polygon`, straightened along `baseline` if there is one."""
+    import numpy as np
+
+    from curate.imaging.crops import cut_out
+
+    parameters, store = Parameters.now(), app_state().store
+    polygon, baseline = parameters.points("polygon"), parameters.points("baseline")
+    if len(polygon) < 3 or not np.isfinite([*polygon, *baseline]).all():
+        raise CurateError("A line needs at least three corners, each a pair of numbers.")
+    with _cutting:
+        pixels = np.asarray(_decoded(store, picture_of(store, parameters.text("id"))[0]))
+        cut = cut_out(pixels, polygon, baseline)
+    data, kind = _encoded(Image.fromarray(cut), LINE_SIDE)
     return Response(data, mimetype=kind)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import threading
 from collections.abc import Callable, Hashable
 from functools import cached_property
@@ -23,7 +24,7 @@ class AppState:
         self.store = store
         self.assignments = Assignments(store)
         self.deciding = threading.Lock()
-        """Makes checking a finding and deciding it one step, as far as this server's reviewers go."""
+        """Writes take turns, so that a request that is sent again finds the first one done."""
         self.computing = threading.Lock()
         """Slow work takes turns, which leaves threads and a core for keystrokes."""
         self._remembered: dict[Hashable, tuple[Hashable, Any]] = {}
@@ -47,3 +48,10 @@ class AppState:
 
 def app_state() -> AppState:
     return current_app.extensions["state"]
+
+
+def store_key(store: Store) -> str:
+    """The same each time that this file is served, and not for a copy. The browser keeps unsaved work under it."""
+    return hashlib.sha256(f"{store.setting('identity')} {store.path.resolve()}".encode(errors="replace")).hexdigest()[
+        :16
+    ]

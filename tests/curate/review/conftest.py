@@ -2,15 +2,22 @@ import http.client
 import json
 import os
 import shutil
+from contextlib import ExitStack
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import numpy as np
 import pytest
 
-from curate.core.records import Record
+from curate.core.geometry import box_polygon
+from curate.core.records import Record, Region
+from curate.imaging.decode import encode
 from curate.review import ReviewServer
 from curate.store.findings import Finding, note_findings
 from curate.truth.importing import import_records
+
+WIDE = {"width": 1366, "height": 768}
+TIMEOUT = 60_000
 
 
 # By module, since Playwright keeps an event loop running on this thread, which other tests must not meet.
@@ -37,9 +44,25 @@ def busy_seconds():
 
 
 @pytest.fixture
-def server(store, busy_seconds):
-    with ReviewServer(store.path, 0, busy_seconds=busy_seconds) as running:
+def serving():
+    with ExitStack() as running:
         yield running
+
+
+@pytest.fixture
+def server(store, busy_seconds, serving):
+    return serving.enter_context(ReviewServer(store.path, 0, busy_seconds=busy_seconds))
+
+
+@pytest.fixture
+def start_again(store, server, serving):
+    """Stops the server if it runs, and gives another on the same port."""
+
+    def start():
+        serving.close()
+        return serving.enter_context(ReviewServer(store.path, server.port))
+
+    return start
 
 
 @pytest.fixture
@@ -47,21 +70,23 @@ def visit(browser, server):
     """Opens the page as a reviewer, in a browser of their own. A script error or a request elsewhere fails the test."""
     contexts, errors = [], []
 
-    def open_page(place="", who="ann", **options):
-        context = browser.new_context(viewport={"width": 1366, "height": 768}, **options)
-        contexts.append(context)
-        context.set_default_timeout(20_000)
-        if who:
+    def open_page(place="", who="ann", beside=None, at=server, **options):
+        """`beside` is a page in whose browser this is another tab. `at` is the server."""
+        context = beside.context if beside else browser.new_context(**{"viewport": WIDE} | options)
+        if not beside:
+            contexts.append(context)
+            context.set_default_timeout(TIMEOUT)
+        if who and not beside:
             context.add_init_script(f"localStorage.setItem('reviewer', {json.dumps(who)})")
         page = context.new_page()
         page.on("pageerror", lambda error: errors.append(error))
-        page.on("request", lambda request: request.url.startswith(server.address) or errors.append(request.url))
-        page.goto(server.address + place)
+        page.on("request", lambda request: urlsplit(request.url).port == server.port or errors.append(request.url))
+        page.goto(at.address + place)
         return page
 
     from playwright.sync_api import expect
 
-    expect.set_options(timeout=20_000)
+    expect.set_options(timeout=TIMEOUT)
     yield open_page
     for context in contexts:
         context.close()
@@ -97,7 +122,7 @@ def add(store, scan):
             fields = dict(given)
             own = {key: fields.pop(key) for key in ("regions", "file") if key in fields}
             picture = fields.pop("picture", None) or scan(f"{number}.png", seed=[*name.encode()]).read_bytes()
-            groups = {"writer": fields.pop("writer", "w1")}
+            groups = {kind: fields.pop(kind) for kind in ("writer", "source") if kind in fields} or {"writer": "w1"}
             records.append(Record(name, fields=fields, groups=groups, picture=picture, **{"file": f"{name}.png"} | own))
         import_records(store, records, who="importer")
 
@@ -128,3 +153,17 @@ def mail(store, add, doubt):
         )
     )
     return store
+
+
+@pytest.fixture
+def letter(store, add):
+    """A page of three lines, of which the first has words. Calling it gives its regions by id."""
+    regions = [
+        Region("l1", "line", box_polygon(20, 20, 220, 60), "Dear Sir", baseline=((20, 55), (220, 55))),
+        Region("w1", "word", box_polygon(20, 20, 110, 60), "Dear", "l1", attributes={"slant": 1.0}),
+        Region("w2", "word", box_polygon(130, 20, 220, 60), "Sir", "l1"),
+        Region("l2", "line", box_polygon(20, 80, 220, 120), "Thank you"),
+        Region("l3", "line", box_polygon(20, 140, 220, 180), "Yours"),
+    ]
+    add(page={"regions": regions, "picture": encode(np.full((300, 400), 255, np.uint8))})
+    return lambda: {region.id: region for region in store.record("page").regions}

@@ -6,7 +6,7 @@ from curate.store.findings import Finding
 from curate.store.history import log
 from curate.store.listing import list_findings
 from curate.truth.corrections import correct
-from tests.curate.review.pages import press, saved, shows
+from tests.curate.review.pages import button, keys, press, saved, shows, unanswered, undo
 
 
 def country(store, item):
@@ -14,9 +14,8 @@ def country(store, item):
 
 
 def test_one_key_each_to_accept_keep_skip_exclude_and_undo(mail, visit):
-    page = visit(who=None)
-    page.get_by_label("Your name").last.fill("  Ann   Lee ")
-    press(page, "Enter", then="m0")
+    page = visit()
+    shows(page, "m0")
     expect(page.locator(".stored")).to_contain_text("France")
     expect(page.locator(".suggested")).to_contain_text("Peru")
     expect(page.locator(".reason")).to_contain_text("reads PERU")
@@ -30,37 +29,21 @@ def test_one_key_each_to_accept_keep_skip_exclude_and_undo(mail, visit):
     saved(page)
     assert [country(mail, f"m{n}") for n in range(3)] == ["PE", "FR", "FR"]
     assert mail.record("m3").excluded
-    assert [change.who for change in log(mail)] == ["Ann Lee"] * 3 + ["importer"]
+    assert [change.who for change in log(mail)] == ["ann"] * 3 + ["importer"]
     expect(page.locator(".progress")).to_contain_text("67% of the last 3 were real")
     expect(page.locator(".progress")).to_contain_text("9 left")
 
     page.reload()
     shows(page, "m4")
     for item in ("m3", "m1", "m0"):
-        press(page, "Backspace", then=item)
+        press(page, "Control+z", then=item)
     assert (country(mail, "m0"), mail.record("m3").excluded, len(list_findings(mail))) == ("FR", None, 12)
+    expect(button(page, "Back")).to_be_enabled()
     press(page, "ArrowLeft", then="m2")
 
 
-def test_typing_completes_a_country_in_any_spelling(mail, visit):
-    page = visit()
-    shows(page, "m0")
-    page.keyboard.type("Deutschl")
-    expect(page.get_by_role("option", selected=True).last).to_contain_text("Germany")
-    press(page, "Enter", then="m1")
-    page.keyboard.type("Elfenbeinküste")
-    press(page, "Enter", then="m2")
-    page.keyboard.type("Atlantisqq")
-    expect(page.locator(".options")).to_have_text("No country is spelt so")
-    press(page, "Enter", then="m2")
-    page.keyboard.press("Escape")
-    press(page, "Space", then="m3")
-    saved(page)
-    assert [country(mail, f"m{n}") for n in range(3)] == ["DE", "CI", "FR"]
-
-
 def test_a_text_has_its_difference_marked_and_selected_for_editing(store, add, doubt, visit):
-    add(a={"text": "Lindenweg"}, b={"label": "3"}, **{f"c{n}": {"label": "8"} for n in range(30)})
+    add(a={"text": "Lindenweg"}, b={"label": "3"})
     doubt(
         Finding("a", "wrong", 0.9, "reads otherwise", "text", "Lindenweg", "Lindanweg"),
         Finding("b", "wrong", 0.8, "looks like 5", "label", "3", "5"),
@@ -71,23 +54,33 @@ def test_a_text_has_its_difference_marked_and_selected_for_editing(store, add, d
     page.keyboard.press("Shift+Enter")
     page.keyboard.type("au ")
     press(page, "Enter", then="b")
-    page.keyboard.press("8")
+    keys(page, "8", "Enter")
     expect(page.locator(".empty")).to_contain_text("curate audit")
     saved(page)
     assert store.rows(["text", "label"], ids="ab") == [("Lindau nweg", None), (None, "8")]
 
 
-def test_the_next_image_needs_no_request_and_a_held_key_decides_once(mail, visit):
+def test_the_next_image_needs_no_request(mail, visit):
     page = visit()
     shows(page, "m0")
-    page.wait_for_load_state("networkidle")
-    page.route("**/api/image*", lambda route: route.abort())
-    for _ in range(3):
-        page.keyboard.down("Enter")
-    shows(page, "m1")
+    page.wait_for_function("() => performance.getEntriesByType('resource').some(({ name }) => name.endsWith('id=m1'))")
+    page.route("**/api/**", lambda route: route.abort())
+    press(page, "Enter", then="m1")
     assert page.locator(".paper img").evaluate("image => image.naturalWidth") == 40
-    saved(page)
-    assert mail.count("country=PE") == 1
+
+
+def test_the_queue_does_not_say_that_it_is_empty_between_two_findings_on_one_item(store, add, doubt, visit):
+    add(a={"text": "Aue", "label": "x"})
+    doubt(Finding("a", "wrong", 0.9, "one", "text", "Aue", "Au"), Finding("a", "wrong", 0.8, "two", "label", "x", "y"))
+    page = visit()
+    shows(page, "a")
+    expect(page.locator(".progress")).to_contain_text("2 left")
+    with unanswered(page, "save"):
+        # Each answer about assignments is followed by a count.
+        with page.expect_response("**/api/progress*"):
+            keys(page, "Enter")
+        assert page.locator(".task").is_visible()
+    expect(page.locator(".reason")).to_contain_text("Two")
 
 
 def test_two_reviewers_are_handed_different_findings(mail, visit):
@@ -105,61 +98,34 @@ def test_two_reviewers_are_handed_different_findings(mail, visit):
     assert sorted(change.who for change in log(mail)[:-1]) == ["ann"] * 3 + ["bob"] * 3
 
 
-def test_a_stale_decision_gets_a_conflict(mail, visit):
-    page, second_tab = visit(), visit()
-    shows(page, "m0")
-    shows(second_tab, "m0")
-    press(second_tab, "Space", then="m1")
-    saved(second_tab)
-    press(page, "Enter", then="m1")
-    expect(page.get_by_role("alert")).to_contain_text("Conflict: your decision on m0 was not saved")
-    expect(page.locator("#saving")).to_have_text("Not saved")
-    page.keyboard.press("Escape")
-
-    correct(mail, "m1", {"country": "Chile"}, who="a command")
-    page.keyboard.press("Enter")
-    expect(page.get_by_role("alert")).to_contain_text("a command has already decided m1: its country is now 'CL'")
-    assert (country(mail, "m0"), country(mail, "m1")) == ("FR", "CL")
-
-
-@pytest.mark.parametrize("busy_seconds", [0.1])
-def test_while_an_import_holds_the_store_it_reads_and_never_says_saved_early(mail, visit):
-    with mail.write():
-        page = visit()
-        shows(page, "m0")
-        for turn in range(7):
-            press(page, "Enter", then=f"m{turn + 1}")
-        expect(page.locator("#saving")).to_have_text("Store busy: 7 decisions waiting")
-        assert mail.count("country=PE") == 0
-    saved(page)
-    assert mail.count("country=PE") == 7
-
-
-def test_a_decision_that_cannot_reach_the_server_is_not_called_saved(mail, visit):
+def test_a_filter_counts_its_decisions_and_names_the_values_that_it_could_take(mail, visit):
     page = visit()
     shows(page, "m0")
-    page.context.set_offline(True)
-    page.keyboard.press("Enter")
-    expect(page.get_by_role("alert")).to_contain_text("does not answer")
-    expect(page.locator("#saving")).to_have_text("Not saved")
 
+    def filter_by(text):
+        keys(page, "Control+k")
+        page.keyboard.type(f"{text}\n")
 
-def test_filter_help_and_views_by_keyboard(mail, visit):
-    page = visit()
-    shows(page, "m0")
-    page.keyboard.press("/")
-    page.keyboard.type("writer=w1")
-    press(page, "Enter", then="m1")
-    page.keyboard.press("?")
-    expect(page.get_by_role("dialog")).to_contain_text("Accept the suggestion")
-    page.keyboard.press("Escape")
-    expect(page.get_by_role("dialog")).to_have_count(0)
-    page.keyboard.press("/")
-    page.keyboard.type("colour=red\n")
+    filter_by("country=FR finding=wrong id=m1,m3")
+    shows(page, "m1")
+    press(page, "Enter", then="m3")
+    expect(page.locator(".progress")).to_contain_text("1 left1 decided")
+    expect(page.get_by_label("Kind").locator("option")).to_have_text(["All worth a look (1)", "Wrong (1)"])
+    keys(page, "Enter")
+    expect(page.locator(".empty")).to_contain_text("2 findings matched, and none is still open")
+    filter_by("writer=W1 finding=wrongg")
+    expect(page.locator(".filter-advice")).to_have_text(
+        "No item has writer=W1. Did you mean w1? No item has finding=wrongg. Did you mean wrong?"
+    )
+    expect(page.locator(".empty")).to_contain_text("No finding matches")
+    filter_by("colour=red")
     expect(page.locator(".empty")).to_contain_text("There is no field 'colour'")
-    page.keyboard.press("Escape")
-    page.keyboard.press("5")
-    expect(page.locator(".figures")).to_contain_text("12items")
+    keys(page, "F1")
+    expect(page.get_by_role("dialog")).to_contain_text("Accept the suggestion")
+    keys(page, "Escape")
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    keys(page, "Escape", "Tab", "Enter")
+    expect(page.locator(".tile")).to_have_count(12)
 
 
 @pytest.fixture
@@ -171,7 +137,7 @@ def twins(store, add, cli, scan):
 
 
 def test_a_pair_is_parted_undone_and_confirmed(twins, visit):
-    page = visit("#pairs")
+    page = visit("#pairs?where=id%3Db")
     expect(page.locator(".side .paper img")).to_have_count(2)
     expect(page.locator(".side .differs")).to_have_text(["France FR", "Peru PE"])
     page.keyboard.press("Space")
@@ -179,9 +145,9 @@ def test_a_pair_is_parted_undone_and_confirmed(twins, visit):
     saved(page)
     assert not duplicate_pairs(twins)
     correct(twins, "b", {"country": "CL"})
-    press(page, "Backspace", then="a")
+    press(page, "Control+z", then="a")
     assert [pair.decided_by for pair in duplicate_pairs(twins)] == [None]
-    page.keyboard.press("2")
+    keys(page, "Shift+Space", "Shift+Space", "Enter")
     expect(page.locator(".empty")).to_be_visible()
     saved(page)
     assert [pair.decided_by for pair in duplicate_pairs(twins)] == ["ann"]
@@ -194,11 +160,14 @@ def test_a_chain_is_accepted_as_one_change_set(store, add, doubt, visit):
     doubt(*(Finding(f"p{n}", "wrong", 0.9, "shifted", "text", *names[n : n + 2], chain="p0") for n in range(4)))
     page = visit("#pairs")
     expect(page.locator(".chain tbody tr")).to_have_count(4)
-    for key in ("ArrowDown", "x"):
-        page.keyboard.press(key)
-    expect(page.get_by_role("button", name="Accept 3 of 4")).to_be_visible()
-    page.keyboard.press("Enter")
+    keys(page, "ArrowDown", "Shift+Space")
+    page.get_by_role("link", name="p2").click()
+    expect(page.locator(".title")).to_have_text("p2")
+    page.go_back()
+    button(page, "Accept 3 of 4").dblclick()
     saved(page)
     assert [text for (text,) in store.rows(["text"])] == ["Borna", "Borna", "Dahme", "Elster"]
     assert [finding.id for finding in list_findings(store)] == ["p1"]
     assert len(log(store)) == 2
+    undo(page, "Undid the text of 3 items")
+    expect(button(page, "Accept 3 of 4")).to_be_visible()

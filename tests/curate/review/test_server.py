@@ -5,7 +5,7 @@ import json
 import signal
 import subprocess
 import sys
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 from urllib.request import ProxyHandler, build_opener
 
 import numpy as np
@@ -13,9 +13,11 @@ import pytest
 from PIL import Image
 
 from curate.imaging.decode import encode
+from curate.review import ReviewServer
 from curate.review.app import create_app
+from curate.truth.corrections import correct
 
-EDIT = {"who": "ann", "edits": [{"id": "m0", "field": "country", "value": "PE", "seen": 1}]}
+EDIT = {"who": "ann", "kind": "edit", "edits": [{"id": "m0", "field": "country", "old": "FR", "value": "PE"}]}
 
 
 @pytest.mark.parametrize("path", ["", "static/js/main.js", "api/store", "api/image?id=m0"])
@@ -35,11 +37,11 @@ def test_everything_needs_the_token_and_a_loopback_host(mail, server, ask, path)
 
 def test_only_the_page_itself_can_write(mail, server, ask):
     for origin in ("http://pages.invalid", "null", f"http://127.0.0.1:{server.port + 1}"):
-        assert ask("api/set", EDIT, Origin=origin).status == 403
-    assert ask("/api/set", EDIT).status == 403
-    assert ask("api/set", EDIT, **{"Content-Type": "text/plain"}).status == 415
+        assert ask("api/save", EDIT, Origin=origin).status == 403
+    assert ask("/api/save", EDIT).status == 403
+    assert ask("api/save", EDIT, **{"Content-Type": "text/plain"}).status == 415
     assert mail.version() == 1
-    assert ask("api/set", EDIT, Origin=f"http://127.0.0.1:{server.port}").status == 200
+    assert ask("api/save", EDIT, Origin=f"http://127.0.0.1:{server.port}").status == 200
     assert mail.record("m0").fields == {"country": "PE"}
 
 
@@ -52,7 +54,7 @@ def test_the_guards_hold_in_a_browser(mail, server, browser):
         page.route("**/other", lambda route: route.fulfill(body="<p>", content_type="text/html"))
         page.goto(f"http://localhost:{server.port}/other")
         attempt = """([address, edit]) => Promise.allSettled([
-            fetch(address + "api/set", {method: "POST", headers: {"Content-Type": "application/json"}, body: edit}),
+            fetch(address + "api/save", {method: "POST", headers: {"Content-Type": "application/json"}, body: edit}),
             Object.assign(new Image(), {src: address + "api/image?id=m0"}).decode(),
         ]).then(all => all.map(one => one.status))"""
         assert page.evaluate(attempt, [server.address, json.dumps(EDIT)]) == ["rejected", "rejected"]
@@ -69,7 +71,7 @@ def test_no_get_writes(mail, ask):
     before = mail.path.read_bytes()
     for rule in create_app(mail).url_map.iter_rules():
         if rule.rule.startswith("/api"):
-            status = ask(f"{rule.rule[1:]}?id=m0&who=ann&deck=findings&field=country&change=1&name=none").status
+            status = ask(f"{rule.rule[1:]}?id=m0&who=ann&queue=findings&field=country&change=1&name=none").status
             assert status in ((200, 400) if "GET" in rule.methods else (405,)), rule
     assert mail.path.read_bytes() == before
 
@@ -77,12 +79,19 @@ def test_no_get_writes(mail, ask):
 @pytest.mark.parametrize(
     ("path", "body", "cause"),
     [
-        ("api/set", [], "JSON object"),
-        ("api/set", EDIT | {"who": " "}, "reviewer's name"),
-        ("api/set", EDIT | {"who": "\ud800"}, "Unicode"),
-        ("api/set", {"who": "ann", "edits": [{"id": "m0", "field": "image", "value": "x"}]}, "no field 'image'"),
-        ("api/decide", {"who": "ann", "action": "keep", "shown": [{"number": 1e30}]}, "whole number"),
-        ("api/regions", {"who": "ann", "id": "m0", "seen": 1, "regions": [{"id": "r", "kind": "line"}]}, "corners"),
+        ("api/save", [], "JSON object"),
+        ("api/save", EDIT | {"who": " "}, "reviewer's name"),
+        ("api/save", EDIT | {"who": "\ud800"}, "Unicode"),
+        ("api/save", EDIT | {"edits": [{"id": "m0", "field": "shape_of", "value": "x"}]}, "no field 'shape_of'"),
+        ("api/save", EDIT | {"kind": "decide", "action": "keep", "shown": [{"number": 1e30}]}, "whole number"),
+        (
+            "api/save",
+            EDIT | {"edits": [{"id": "m0", "region": "r", "field": "shape", "value": {"kind": "line"}}]},
+            "corners",
+        ),
+        ("api/save", EDIT | {"edits": [{"id": "m0", "field": "order", "value": [1]}]}, "list of texts"),
+        ("api/line?id=m0&polygon=[[0,0],[9,0],[NaN,9]]", None, "three corners"),
+        ("api/line?id=m0&polygon=[", None, "pairs of numbers"),
         ("api/sheet?where=country", None, "not a filter term"),
         ("api/image?id=truth.csv", None, "no image of"),
     ],
@@ -118,11 +127,54 @@ def test_tiff_16_bit_and_turned_scans_come_upright_as_browsers_show_them(add, as
     assert dark("fax&fit=10").shape == (5, 10)
 
 
-def test_completion_prefers_what_the_store_holds_to_a_code_in_small_letters(add, ask):
-    add(a={"country": "NL"})
-    for typed, taken in {"ne": "NL", "NE": "NE", "Niger": "NE", "Congo": None, "Austrlia": None}.items():
+def test_an_exact_spelling_beats_any_completion(add, ask):
+    add(a={"country": "DE"}, b={"country": "GB"}, c={"country": "NZ"}, d={"country": "CH"}, e={"country": "NL"})
+    exact = {"fr": "FR", "us": "US", "es": "ES", "no": "NO", "ne": "NE", "Niger": "NE", "n/a": None}
+    for typed, taken in (exact | {"gre": "GR", "neth": "NL", "Congo": "none", "Austrlia": "none"}).items():
         answer = json.loads(ask(f"api/complete?field=country&typed={typed}").data)
-        assert dict(enumerate(answer["options"])).get(answer["chosen"]) == taken
+        assert (dict(enumerate(answer["options"])).get(answer["chosen"], "none"), answer["exact"]) == (
+            taken,
+            typed in exact,
+        )
+
+
+def test_a_request_that_is_sent_again_is_applied_once_even_by_another_server(mail):
+    stale = {"id": "m1", "field": "country", "old": "CL", "value": "PE"}
+    request = EDIT | {"request": "r1", "edits": [*EDIT["edits"], stale]}
+
+    def send(body):
+        return create_app(mail).test_client().post("/api/save", json=body).json
+
+    first = send(request)
+    assert (first["change"], first["conflicts"]) == (2, {"1": {"theirs": "FR", "by": "importer", "gone": False}})
+    correct(mail, "m0", {"country": "FR"}, who="bob")
+    assert send(request) == first | {"version": 3}
+    undoing = {"who": "bob", "kind": "undo", "change": 3}
+    assert [send(undoing)["change"] for _ in range(2)] == [4, 4]
+    assert (mail.version(), mail.record("m0").fields) == (4, {"country": "PE"})
+
+
+def test_the_filter_box_takes_the_ids_and_file_names_that_the_page_shows(add, letter, cli, ask):
+    add(**{"a=b ~c": {"file": "scans/my scan.png", "writer": "021"}})
+    cli("split", "make", "main", "--parts", "train=50,val=50")
+
+    def found(text):
+        return json.loads(ask(f"api/filter?text={quote(text)}").data)
+
+    assert {found(text)["id"] for text in ("a=b ~c", "scans/my scan.png", "my scan.png")} == {"a=b ~c"}
+    assert found("page#l2") == {"id": "page", "region": "l2", "advice": []}
+    assert found("writer=21 part=validation,train")["advice"] == [
+        "No item has writer=21. Did you mean 021?",
+        "No item has part=validation. Did you mean val?",
+    ]
+
+
+def test_a_restart_keeps_the_port_and_so_what_the_browser_has_kept(store):
+    ports = set()
+    for _ in range(2):
+        with ReviewServer(store.path, 0) as running:
+            ports.add(running.port)
+    assert len(ports) == 1
 
 
 def test_the_command_prints_its_address_at_once_and_stops_cleanly(store):

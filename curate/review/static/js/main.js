@@ -1,22 +1,26 @@
-// Starts the page, opens the view that the address names, and hands it the keys.
+// Starts the page, and opens the view that the address names.
 //
-// A view is `open(root, place)`, which returns `{ bindings, ready?, type?, escape?, close? }`.
-// Keys wait for `ready`, as `holdKeys` describes.
+// A view is `open(root, place, signal)`, where the signal aborts as it closes. It returns its `commands`, and may return
+// `ready`, a promise; `escape()`, which says whether it had anything to let go of; and `revisit(place)`, which returns
+// a promise if it can show that place without being opened again.
 
-import { dismissAlerts, warn } from "./core/alerts.js";
-import { get } from "./core/api.js";
+import { get, shareAddress } from "./core/api.js";
 import { askName, showHelp } from "./core/dialogs.js";
-import { fill, focusView, h } from "./core/dom.js";
-import { comboOf, isTyping } from "./core/keys.js";
-import { arrive, follow, go, here, href, lastPlace, mark } from "./core/route.js";
-import { settled } from "./core/saving.js";
+import { fill, h } from "./core/dom.js";
+import { dismissNotices, tell, warn } from "./core/notices.js";
+import { arrive, follow, here, href, lastPlace, mark, onMove } from "./core/route.js";
 import { project, reviewer } from "./core/session.js";
-import { heldBack, holdKeys } from "./core/typeahead.js";
 import { openGrid } from "./grid/view.js";
+import { commandButton, dispatch } from "./input/commands.js";
+import { focusView } from "./input/focus.js";
+import { newScene } from "./input/pointer.js";
 import { openItem } from "./item/view.js";
 import { openOverview } from "./overview/view.js";
 import { openPairs } from "./queue/pairs.js";
 import { openQueue } from "./queue/view.js";
+import { resume } from "./saving/outbox.js";
+import { redo, undo } from "./saving/undo.js";
+import { foldUnsaved } from "./saving/unsaved.js";
 
 const VIEWS = {
   queue: { title: "Queue", open: openQueue },
@@ -26,81 +30,71 @@ const VIEWS = {
   overview: { title: "Overview", open: openOverview },
 };
 
-const FIELDS = "input:not([type=checkbox]), textarea, select";
-const CONTROLS = `${FIELDS}, a, button, summary, input`;
-
 const byId = (id) => document.getElementById(id);
-let active = { bindings: [] };
+let active = { commands: [] };
+
+const help = {
+  keys: ["F1", "Ctrl+/", "Ctrl+Shift+/"],
+  shown: ["F1", "Ctrl+/"],
+  does: "Show the keys",
+  whileTyping: true,
+  run: () => showHelp(VIEWS[active.name].title, active.commands, EVERYWHERE),
+};
+
+const EVERYWHERE = [
+  undo,
+  redo,
+  {
+    keys: ["Ctrl+k"],
+    does: "Filter, as in country=FR writer!=7 text~stra finding=wrong part=val, or go to an id",
+    run: () => document.querySelector(".filter input")?.select(),
+  },
+  {
+    keys: ["Escape"],
+    does: "Cancel typing, put notices away, drop the selection; then go to the views, where Tab and Enter open one",
+    run: () => dismissNotices() || foldUnsaved() || active.escape?.() || switchToTabs(),
+  },
+  help,
+];
 
 function route() {
+  if (!Object.hasOwn(VIEWS, here().view)) history.replaceState(null, "", lastPlace());
   const { view, place } = here();
-  if (!Object.hasOwn(VIEWS, view)) return location.replace(href("queue"));
-  active.close?.();
+  const revisited = active.name === view && active.revisit?.(place);
+  if (!revisited) active.closing?.abort();
   arrive();
   mark(view, place);
+  newScene();
+  tell();
+  if (revisited) return revisited;
   document.title = `${VIEWS[view].title} · ${project.name} · curate`;
   for (const tab of byId("tabs").children) tab.ariaCurrent = tab.dataset.view === view ? "page" : null;
-  const root = h(`.view.${view}`);
+  const [root, closing] = [h(`.view.${view}`), new AbortController()];
   fill(byId("view"), root);
+  active = { ...VIEWS[view].open(root, place, closing.signal), name: view, closing };
   focusView();
-  active = VIEWS[view].open(root, place);
-  holdKeys(active.ready ?? true);
+  return active.ready;
 }
 
-function makeTab([view, { title }], index) {
+function makeTab([view, { title }]) {
   const onclick = (event) => {
     if (event.ctrlKey || event.metaKey) return;
     event.preventDefault();
     if (here().view === view) focusView();
     else follow(lastPlace(view));
   };
-  return h(
-    "a",
-    { href: href(view), "data-view": view, onclick },
-    title,
-    h("kbd", { "aria-hidden": "true" }, `${index + 1}`),
-  );
+  return h("a", { href: href(view), "data-view": view, onclick }, title);
+}
+
+function switchToTabs() {
+  if (document.activeElement.closest("#tabs")) focusView();
+  else byId("tabs").querySelector("[aria-current]").focus();
 }
 
 function onKey(event) {
-  if (event.defaultPrevented || !event.key || document.querySelector("dialog[open]")) return;
-  const combo = comboOf(event);
-  const run = actionFor(combo, event);
-  const types = isTyping(event) && !event.target.closest(`${FIELDS}, #tabs`);
-  if ((run || types || combo === "Space") && !event.target.matches(CONTROLS) && heldBack(event)) return;
-  if (run) {
-    event.preventDefault();
-    run(event);
-  } else if (types) active.type?.(event);
+  const outside = byId("view").inert || event.target.closest("#tabs, #unsaved");
+  dispatch(event, outside ? EVERYWHERE : [...active.commands, ...EVERYWHERE]);
 }
-
-/** After a click on the image, Enter must still save what is being typed, and not accept the suggestion. */
-function keepTyping({ target }) {
-  if (!target.matches(CONTROLS)) document.querySelector(".editor:not([hidden]) textarea")?.focus();
-}
-
-function actionFor(combo, { target, repeat }) {
-  // A key that is held down must not decide a run of findings that nobody saw, nor press a button twice.
-  const ignored = repeat && (() => {});
-  if (target.matches(FIELDS)) return combo === "Escape" && focusView;
-  if (combo === "?") return help;
-  if (target.closest("#tabs")) return combo === "Escape" ? focusView : tabKey(combo, target);
-  if (target.matches(CONTROLS) && ["Enter", "Space"].includes(combo)) return ignored;
-  if (combo === "Escape") return () => dismissAlerts() || active.escape?.() || focusTabs();
-  if (combo === "/") return () => document.querySelector(".filter input")?.select();
-  const binding = active.bindings.find(({ keys }) => keys.includes(combo));
-  return binding && ((!binding.repeats && ignored) || binding.run);
-}
-
-function tabKey(combo, tab) {
-  const beside = { ArrowLeft: tab.previousElementSibling, ArrowRight: tab.nextElementSibling }[combo];
-  const numbered = /^\d$/.test(combo) && byId("tabs").children[combo - 1];
-  return numbered ? () => numbered.click() : beside && (() => beside.focus());
-}
-
-const focusTabs = () => byId("tabs").querySelector("[aria-current]").focus();
-
-const help = () => showHelp(VIEWS[here().view].title, active.bindings);
 
 function switchTheme() {
   const root = document.documentElement;
@@ -110,11 +104,11 @@ function switchTheme() {
 }
 
 async function changeName() {
-  active.close?.();
-  await settled();
+  active.closing.abort();
+  active = { commands: [] };
   await askName();
   byId("reviewer").textContent = reviewer.name;
-  go(here().view, here().place);
+  route();
 }
 
 async function start() {
@@ -122,14 +116,16 @@ async function start() {
   fill(byId("tabs"), Object.entries(VIEWS).map(makeTab));
   Object.assign(project, await get("store"));
   byId("store").textContent = project.name;
+  shareAddress();
   if (!reviewer.name) await askName();
+  await resume();
   byId("reviewer").textContent = reviewer.name;
   byId("reviewer").onclick = changeName;
   byId("theme").onclick = switchTheme;
-  byId("help").onclick = help;
+  byId("help").onclick = help.run;
+  byId("saving").after(...[undo, redo].map((command) => commandButton(command, "quiet")));
   addEventListener("keydown", onKey);
-  addEventListener("focusin", keepTyping);
-  addEventListener("hashchange", route);
+  onMove(route);
   route();
 }
 

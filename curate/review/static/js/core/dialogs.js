@@ -1,14 +1,9 @@
 // The page's two dialogs: the reviewer's name, and the keys.
 
-import { focusView, h } from "./dom.js";
-import { keycap } from "./keys.js";
+import { keycap } from "../input/commands.js";
+import { focusView } from "../input/focus.js";
+import { h } from "./dom.js";
 import { reviewer } from "./session.js";
-
-const EVERYWHERE = [
-  { keys: ["Escape"], does: "Leave a field, dismiss alerts, or go to the views; there 1 to 5 open one" },
-  { keys: ["/"], does: "Filter, as in country=FR writer!=7 text~stra finding=wrong part=val" },
-  { keys: ["?"], does: "Show or hide the keys" },
-];
 
 export function askName() {
   const input = h("input", { id: "name", required: true, pattern: ".*\\S.*", maxlength: 80, autocomplete: "name" });
@@ -26,7 +21,7 @@ export function askName() {
       h("h1", "Who is reviewing?"),
       h(
         "p",
-        "Each decision goes into the history under this name. Reviewers with different names are handed different findings.",
+        "Each decision goes into the history under this name. Reviewers with different names are given different findings.",
       ),
       h(
         "form",
@@ -40,7 +35,7 @@ export function askName() {
   });
 }
 
-export function showHelp(title, bindings) {
+export function showHelp(title, commands, everywhere) {
   const list = (heading, own) =>
     own.length > 0 &&
     h(
@@ -56,13 +51,10 @@ export function showHelp(title, bindings) {
     "help",
     () => {},
     h("header", h("h1", "Keys"), close),
-    list(title, bindings),
-    list("Everywhere", EVERYWHERE),
+    list(title, commands),
+    list("Everywhere", everywhere),
   );
-  dialog.addEventListener("keydown", (event) => {
-    event.stopPropagation();
-    if (event.key === "?") dialog.close();
-  });
+  dialog.addEventListener("keydown", (event) => event.stopPropagation());
 }
 
 function open(style, closed, ...children) {

@@ -31,8 +31,3 @@ function furnish(element, classes, rest) {
   }
   return fill(element, rest);
 }
-
-/** Give the keys back to the view. */
-export function focusView() {
-  document.getElementById("view").focus({ preventScroll: true });
-}

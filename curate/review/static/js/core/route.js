@@ -14,10 +14,18 @@ export function here() {
 
 export const go = (view, place) => follow(href(view, place));
 
+let open = null;
+
+/** `opener()` shows the place that the address names, and resolves once it has. */
+export function onMove(opener) {
+  open = opener;
+  addEventListener("hashchange", opener);
+}
+
 /** At once, which setting the hash is not: the very next key belongs to the new place. */
 export function follow(hash) {
   if (hash !== location.hash) history.pushState(null, "", hash);
-  dispatchEvent(new Event("hashchange"));
+  return open();
 }
 
 let waiting = null;
@@ -25,7 +33,8 @@ let known = location.hash;
 
 /** Note a move within a view. Browsers limit how often the address may change, so a burst is noted at its end. */
 export function mark(view, place) {
-  keep(`place ${view}`, href(view, place));
+  for (const storage of [sessionStorage, localStorage]) keep(`place ${view}`, href(view, place), storage);
+  keep("view", view, localStorage);
   const write = () => {
     // Another address is a move that the page has yet to hear of, and must not be overwritten.
     if (location.hash !== known || here().view !== view) return;
@@ -47,4 +56,6 @@ export function arrive() {
   waiting = null;
 }
 
-export const lastPlace = (view) => recall(`place ${view}`, href(view));
+/** This tab's last place in a view, else any tab's. That is how a new tab goes on where the last one stopped. */
+export const lastPlace = (view = recall("view", "queue", localStorage)) =>
+  recall(`place ${view}`) ?? recall(`place ${view}`, href(view), localStorage);

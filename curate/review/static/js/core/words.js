@@ -27,6 +27,10 @@ export const kindName = (kind) => KINDS[kind] ?? capital(kind.replaceAll("_", " 
 /** Never rounded up to certainty. */
 export const percent = (share) => (share > 0.99 && share < 1 ? ">99%" : `${Math.round(100 * share)}%`);
 
+export const plural = (field) => (field === "country" ? "countries" : `${field}s`);
+
+export const dated = (time) => new Date(time).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
+
 export function ago(time) {
   const minutes = Math.floor((Date.now() - new Date(time)) / 60_000);
   if (minutes < 1) return "just now";

@@ -1,55 +1,64 @@
-// Which tiles are chosen, and which one the keys are on.
+// Which tiles are selected, and which one the keys are on. The selection outlasts the sheet: it is still there on
+// another page of the same list, and after a look at an item.
 
+import { keep, recall } from "../core/session.js";
 import { clamp } from "../parts/geometry.js";
 
 export class Selection {
   tiles = [];
   at = 0;
   #anchor = 0;
+  /** By key, what `Tile.shown` gave when each was last on screen. */
+  #chosen;
 
-  constructor(sheet, changed) {
-    Object.assign(this, { sheet, changed });
+  /** `list` names the list that the sheet is a page of. */
+  constructor(sheet, list, changed) {
+    Object.assign(this, { sheet, list, changed });
+    const kept = recall("selection");
+    this.#chosen = new Map(kept?.list === list ? kept.chosen : []);
   }
 
   get current() {
     return this.tiles[this.at];
   }
 
-  get selected() {
-    return this.tiles.filter((tile) => tile.selected);
+  get size() {
+    return this.#chosen.size;
   }
 
-  /** What an action applies to: the selection, or else the tile that the keys are on. */
+  get elsewhere() {
+    return this.size - this.tiles.filter(({ key }) => this.#chosen.has(key)).length;
+  }
+
+  get keys() {
+    return [...this.#chosen];
+  }
+
+  /** What a command applies to, as it is shown: the selection, or else the tile that the keys are on. */
   get targets() {
-    return this.selected.length ? this.selected : this.tiles.slice(this.at, this.at + 1);
+    return this.size ? [...this.#chosen.values()] : this.tiles.slice(this.at, this.at + 1).map((tile) => tile.shown);
   }
 
-  /** Take fresh tiles, of which some may have left the filter. Returns whether the targets are still the same items. */
-  replace(tiles, name = this.current?.name) {
-    const names = (own) => own.map((tile) => tile.name);
-    const [targets, selected] = [names(this.targets), names(this.selected)];
-    const onward = [name, ...names(this.tiles.slice(this.at))];
-    const index = onward.map((own) => names(tiles).indexOf(own)).find((found) => found >= 0);
+  /** Take fresh tiles, of which some may have left the filter, and stay on `key` or the next that is left. */
+  replace(tiles, key = this.current?.key) {
+    const keys = tiles.map((tile) => tile.key);
+    const onward = [key, ...this.tiles.slice(this.at).map((tile) => tile.key)];
     this.tiles = tiles;
-    for (const tile of tiles) tile.select(selected.includes(tile.name));
-    this.point(index ?? 0);
-    return names(this.targets).join("\n") === targets.join("\n");
+    this.point(onward.map((own) => keys.indexOf(own)).find((found) => found >= 0) ?? 0);
   }
 
   /** With `extend`, everything from where the move began is selected. */
   point(index, extend = false) {
-    if (!this.tiles.length) return;
     this.current?.element.classList.remove("here");
-    const [before, now] = [this.at, clamp(index, 0, this.tiles.length - 1)];
+    const [before, now] = [this.at, clamp(index, 0, Math.max(0, this.tiles.length - 1))];
     const within = (own, end) => own >= Math.min(this.#anchor, end) && own <= Math.max(this.#anchor, end);
     if (extend)
-      this.tiles.forEach((tile, own) => (within(own, before) || within(own, now)) && tile.select(within(own, now)));
+      this.tiles.forEach((tile, own) => (within(own, before) || within(own, now)) && this.#set(tile, within(own, now)));
     else this.#anchor = now;
     this.at = now;
-    this.current.element.classList.add("here");
-    this.current.element.scrollIntoView({ block: "nearest" });
-    this.sheet.setAttribute("aria-activedescendant", this.current.element.id);
-    this.changed();
+    this.current?.element.classList.add("here");
+    this.current?.element.scrollIntoView({ block: "nearest" });
+    this.refresh();
   }
 
   step([x, y], extend) {
@@ -58,12 +67,35 @@ export class Selection {
   }
 
   toggle() {
-    this.current?.select(!this.current.selected);
+    this.#set(this.current, !this.#chosen.has(this.current.key));
+    this.refresh();
+  }
+
+  /** Select this page whole, or let it go if it is. */
+  toggleAll() {
+    const all = this.size - this.elsewhere === this.tiles.length;
+    for (const tile of this.tiles) this.#set(tile, !all);
+    this.refresh();
+  }
+
+  /** `keys` is what the property of that name gave. */
+  reset(keys = []) {
+    this.#chosen = new Map(keys);
+    this.refresh();
+  }
+
+  /** After a tile has changed. */
+  refresh() {
+    for (const tile of this.tiles) {
+      tile.element.ariaSelected = `${this.#chosen.has(tile.key)}`;
+      if (this.#chosen.has(tile.key)) this.#set(tile, true);
+    }
+    keep("selection", { list: this.list, chosen: this.keys });
     this.changed();
   }
 
-  setAll(selected) {
-    for (const tile of this.tiles) tile.select(selected);
-    this.changed();
+  #set(tile, selected) {
+    if (selected) this.#chosen.set(tile.key, tile.shown);
+    else this.#chosen.delete(tile.key);
   }
 }

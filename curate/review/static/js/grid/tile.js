@@ -3,9 +3,11 @@
 import { fill, h } from "../core/dom.js";
 import { kindName, percent } from "../core/words.js";
 import { cropBox, thumbnail } from "../parts/pictures.js";
-import { markedSide, valueOf } from "../parts/values.js";
+import { bothValues, valueOf } from "../parts/values.js";
+import { TRUTH } from "./toolbar.js";
 
 const UNSURE = 0.8;
+const WORDS_SHOWN = 3;
 
 /** The least width and the height of a tile's picture, to suit what the sheet mostly holds. */
 export function tileShape(tiles) {
@@ -22,74 +24,107 @@ export function tileShape(tiles) {
 }
 
 export class Tile {
-  constructor(data, index, field, [width, height], version) {
-    Object.assign(this, data, { field, seen: version, stateSeen: version, selected: false, guess: null });
-    this.name = data.region ? `${data.id}#${data.region}` : data.id;
+  guess = null;
+  #edits = {};
+
+  constructor(data, index, field, [width, height]) {
+    Object.assign(this, { data, field, key: data.region ? `${data.id}#${data.region}` : data.id });
     this.caption = h("figcaption");
-    const picture = h(
-      ".picture",
-      thumbnail(data, Math.round(1.25 * Math.max(width, height)), { polygon: data.polygon }),
-    );
+    const picture = thumbnail(data, Math.round(1.25 * Math.max(width, height)), { polygon: data.polygon });
     this.element = h(
       "figure.tile",
-      { role: "option", id: `tile-${index}`, "data-index": index, "data-item": data.id },
-      picture,
+      { role: "option", "data-index": index, "data-item": data.id, "data-region": data.region },
+      h(".picture", picture),
+      h("span.tick", { title: "Select" }),
       this.caption,
     );
     this.render();
   }
 
+  get value() {
+    return this.#edits.value ? this.#edits.value.value : this.data.value;
+  }
+
   /** What Enter would write: a run's prediction, the audit's suggestion, or the reader's guess. */
   get offer() {
-    const offer = this.predicted || this.finding?.suggested || (this.value === null && this.guess?.value);
-    return offer && offer !== this.value && !this.in_regions ? offer : null;
+    const { predicted, failed, finding, in_regions: inRegions } = this.data;
+    const offer = failed ? predicted : finding?.suggested || (this.value === null && this.guess?.value);
+    return offer && offer !== this.value && !inRegions && !this.#edits.value ? offer : null;
+  }
+
+  /** All that a command needs to know of it. */
+  get shown() {
+    const { id, region, name, in_regions: inRegions, excluded } = this.data;
+    const { key, value, offer } = this;
+    const state = this.#edits.state;
+    return { key, id, region, name, inRegions, value, offer, excluded: state ? state.value !== null : excluded };
   }
 
   get wantsGuess() {
-    return this.value === null && this.size && !this.offer && !this.in_regions;
+    return this.value === null && this.data.size && !this.offer && !this.data.in_regions && !this.data.failed;
+  }
+
+  /** Show the reviewer's own latest edits of its `value` and `state`, if any. Returns whether that changed anything. */
+  overlay(edits) {
+    if (JSON.stringify(edits) === JSON.stringify(this.#edits)) return false;
+    this.#edits = edits;
+    this.render();
+    return true;
   }
 
   render() {
-    const { field, name, offer, value } = this;
-    const pieces = offer && this.pieces;
-    const prefilled = offer && value === null && !this.typed_country;
-    const source = this.predicted
-      ? "The run's prediction"
-      : this.finding?.suggested
-        ? this.finding.reason
-        : this.guess && `Read by ${this.guess.model}`;
-    const confidence = !this.finding?.suggested && !this.predicted ? this.guess?.confidence : null;
-    const offered =
-      offer &&
-      h(
-        "p.offer",
-        { title: source },
-        pieces ? markedSide(pieces, 1) : valueOf(field, offer),
-        confidence != null && h(confidence < UNSURE ? "small.unsure" : "small", percent(confidence)),
-      );
-    const words =
-      !offer &&
-      this.failures
-        ?.slice(0, 3)
-        .map((failure) =>
-          h("p.failure", valueOf(field, failure.true || null), " → ", valueOf(field, failure.predicted || null)),
-        );
-    const flag = this.excluded ? "Excluded" : this.finding && kindName(this.finding.kind);
+    const { data, key, shown } = this;
+    const own = Object.values(this.#edits).filter(Boolean);
+    const flag = shown.excluded ? "Excluded" : !this.#edits.value && data.finding && kindName(data.finding.kind);
     fill(
       this.caption,
-      !prefilled &&
-        !(words && this.in_regions) &&
-        h("p.own", { title: value }, pieces ? markedSide(pieces, 0) : valueOf(field, value, this.typed_country)),
-      offered,
-      words,
-      h("p.name", h("span", { title: name }, name), flag && h("b", flag)),
+      data.failed && !this.#edits.value ? this.#comparison() : this.#values(),
+      h("p.name", h("span", { title: key }, data.id, data.name && ` · ${data.name}`), flag && h("b", flag)),
     );
-    this.element.classList.toggle("excluded", this.excluded);
-    this.element.ariaSelected = `${this.selected}`;
+    this.element.classList.toggle("excluded", shown.excluded);
+    this.element.classList.toggle(
+      "unsaved",
+      own.some(({ waiting }) => waiting),
+    );
+    this.element.classList.toggle("written", own.length > 0 && !own.some(({ waiting }) => waiting));
   }
 
-  select(selected) {
-    this.selected = selected;
-    this.element.ariaSelected = `${selected}`;
+  #values() {
+    const { data, field, offer, value, guess } = this;
+    const typed = !this.#edits.value && data.typed_country;
+    const [stored, offered] =
+      offer && value ? bothValues(field, value, offer) : [valueOf(field, value, typed), valueOf(field, offer)];
+    const guessed = !data.finding?.suggested && guess;
+    const confidence = guessed?.confidence != null && guessed.confidence;
+    return [
+      (!offer || value !== null || typed) && h("p.own", { title: value }, stored),
+      offer &&
+        h(
+          "p.offer",
+          { title: guessed ? `Read by ${guessed.model}` : data.finding.reason },
+          offered,
+          confidence !== false && h(confidence < UNSURE ? "small.unsure" : "small", percent(confidence)),
+        ),
+    ];
+  }
+
+  /** The truth and a run's prediction, each named, and the words that failed if a text has more. */
+  #comparison() {
+    const { field, value, data } = this;
+    const row = (style, label, shown) => h(`p.compared.compared-value.${style}`, h("span.dim", label), shown);
+    const word = (own) => h("span.word", own.true || "∅", " → ", own.predicted || "∅");
+    const { words } = data;
+    const listed =
+      words.length > 0 &&
+      words[0].true !== value &&
+      h(
+        "p.failure",
+        words.slice(0, WORDS_SHOWN).map(word),
+        words.length > WORDS_SHOWN && `+${words.length - WORDS_SHOWN}`,
+      );
+    if (data.in_regions) return listed || this.#values();
+    if (data.predicted === null && !TRUTH.includes(field)) return this.#values();
+    const [stored, predicted] = bothValues(field, value, data.predicted);
+    return [row("own", "Truth", stored), row("offer", "Run", predicted), listed];
   }
 }

@@ -4,7 +4,7 @@ import { get } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { go, href } from "../core/route.js";
 import { project } from "../core/session.js";
-import { capital, kindName, number, term } from "../core/words.js";
+import { capital, count, kindName, number, term } from "../core/words.js";
 import { filterBox, menu } from "../parts/controls.js";
 
 export const TRUTH = ["country", "label", "text"];
@@ -39,7 +39,7 @@ export function toolbar(place, field) {
       ? h(
           "a.chip",
           { href: href("grid", { field, where: place.where }), title: "Show all items again" },
-          `${place.run}: ${kindName(place.failure ?? "")} ×`,
+          `${place.run}: ${place.failure ? kindName(place.failure) : "All failures"} ×`,
         )
       : !place.where &&
           h(
@@ -63,12 +63,14 @@ export function toolbar(place, field) {
       link("‹", "Previous page", Math.max(0, offset - step), offset > 0),
       link("›", "Next page", offset + step, more),
     ];
-    const shown = cutsRegions(place.crops) ? step : tiles.length;
+    const shown = more ? step : new Set(tiles.map(({ id }) => id)).size;
     const range = (last) => `${number(offset + 1)}–${number(last)}`;
-    const text = h("span.dim", shown > 0 && more && range(offset + shown));
+    const text = h("span.dim", more && range(offset + shown));
     pager.replaceChildren(text, ...links);
-    const describe = ({ items }) =>
-      (text.textContent = items > offset ? `${range(Math.min(offset + shown, items))} of ${number(items)} items` : "");
+    const describe = ({ items }) => {
+      text.textContent = items > offset ? `${range(Math.min(offset + step, items))} of ${count(items, "item")}` : "";
+      text.dataset.count = items;
+    };
     if (more || cutsRegions(place.crops)) get("count", { ...place, field }).then(describe, () => {});
     else describe({ items: offset + shown });
     return links;

@@ -1,258 +1,277 @@
 // The grid: many items at once. Select some, and give them a value as one change set.
 
-import { warn } from "../core/alerts.js";
 import { get, post } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
-import { ARROWS, arrows, keyButton, UNDO } from "../core/keys.js";
+import { warn } from "../core/notices.js";
 import { follow, go, href, mark } from "../core/route.js";
-import { settled, Undos } from "../core/saving.js";
 import { project } from "../core/session.js";
-import { holdKeys } from "../core/typeahead.js";
 import { count } from "../core/words.js";
+import { ARROWS, arrows, commandButton, EDIT, EXCLUDE, refreshButtons } from "../input/commands.js";
+import { Editor } from "../input/editor.js";
 import { emptyState } from "../parts/controls.js";
-import { Editor } from "../parts/editor.js";
 import { named } from "../parts/values.js";
+import { cellOf, editsSince, outbox, save, settled } from "../saving/outbox.js";
 import { Selection } from "./selection.js";
 import { Tile, tileShape } from "./tile.js";
 import { cutsRegions, toolbar, TRUTH } from "./toolbar.js";
 
 const GUESSES_AT_ONCE = 4;
 
-export function openGrid(root, place) {
+export function openGrid(root, place, signal) {
   const field = cutsRegions(place.crops) ? "text" : (place.field ?? project.truth[0] ?? "text");
   const bar = toolbar(place, field);
-  const sheet = h(".sheet", { role: "listbox", tabindex: 0, "aria-multiselectable": "true", "aria-label": "Items" });
-  const [summary, buttons, scroller] = [h("span.summary"), h("span.buttons"), h(".scroller", sheet)];
-  const editor = new Editor({
-    onSave: ({ value, shown }) =>
-      write(
-        selection.targets.map((tile) => [tile, shown]),
-        value,
-      ),
-    onClose: () => (buttons.hidden = false),
-  });
+  const sheet = h(".sheet", { role: "listbox", "aria-multiselectable": "true", "aria-label": "Items" });
+  const [summary, buttons, scroller] = [
+    h("span.summary", { role: "status" }),
+    h("span.buttons"),
+    h(".scroller", sheet),
+  ];
+  const editor = new Editor(signal, { onChange: describe });
   const footer = h(".actions", { hidden: true }, summary, editor.element, buttons);
-  const selection = new Selection(sheet, describeSelection);
-  const undos = new Undos("grid");
-  let pages = [];
-  let writes = 0;
+  const selection = new Selection(sheet, href("grid", { ...place, field, at: null, offset: null }), aim);
+  let [pages, version, turn, hasWritten, isLeaving] = [[], 0, 0, false, false];
 
-  /** `at` names the tile to start on. */
+  /** `at` is the key of the tile to start on. */
   async function load(at) {
-    const before = writes;
+    const own = ++turn;
     await settled();
     const answer = await get("sheet", { ...place, field });
-    if (!root.isConnected) return;
-    if (writes !== before) return load(at);
+    if (signal.aborted || own !== turn) return;
     const shape = tileShape(answer.tiles);
     sheet.style.setProperty("--width", `${shape[0]}px`);
     sheet.style.setProperty("--height", `${shape[1]}px`);
-    const tiles = answer.tiles.map((data, index) => new Tile(data, index, field, shape, answer.version));
-    pages = bar.paginate(answer);
-    footer.hidden = !tiles.length;
-    fill(
-      sheet,
-      tiles.map(({ element }) => element),
-    );
+    const tiles = answer.tiles.map((data, index) => new Tile(data, index, field, shape));
+    [pages, version] = [bar.paginate(answer), answer.version];
+    footer.hidden = !tiles.length && !editor.isOpen;
+    sheet.replaceChildren(...tiles.map(({ element }) => element));
     fill(scroller, tiles.length ? sheet : nothingHere(place, answer.more));
-    if (!selection.replace(tiles, at)) editor.close();
+    overlay(tiles);
+    selection.replace(tiles, at);
     prefill(tiles).catch((error) => warn("The reader could not fill these in.", error.message));
+  }
+
+  /** Returns whether any tile changed. */
+  function overlay(tiles) {
+    const edits = new Map(editsSince(version).map((edit) => [cellOf(edit), edit]));
+    const changed = tiles.filter((tile) => {
+      const { id, region } = tile.data;
+      const [value, state] = [cellOf({ id, region, field }), cellOf({ id, field: "state" })].map((cell) =>
+        edits.get(cell),
+      );
+      return tile.overlay({ value, state });
+    });
+    return changed.length > 0;
   }
 
   async function prefill(tiles) {
     const wanting = TRUTH.includes(field) ? tiles.filter((tile) => tile.wantsGuess) : [];
     for (const tile of wanting) tile.element.classList.add("reading");
-    while (wanting.length && root.isConnected && selection.tiles === tiles) {
-      const batch = wanting.splice(0, wanting[0].region ? 3 * GUESSES_AT_ONCE : GUESSES_AT_ONCE);
-      const { guesses } = await post("guess", { field, tiles: batch.map(({ id, region }) => ({ id, region })) });
+    while (wanting.length && !signal.aborted && selection.tiles === tiles) {
+      const batch = wanting.splice(0, wanting[0].data.region ? 3 * GUESSES_AT_ONCE : GUESSES_AT_ONCE);
+      const { guesses } = await post("guess", {
+        field,
+        tiles: batch.map(({ data: { id, region } }) => ({ id, region })),
+      });
       batch.forEach((tile, index) => {
         tile.guess = guesses[index];
         tile.element.classList.remove("reading");
         tile.render();
       });
-      describeSelection();
+      if (!signal.aborted) selection.refresh();
     }
   }
 
-  function describeSelection() {
-    const { selected, targets, current } = selection;
-    if (!current || !root.isConnected) return;
-    mark("grid", { ...place, at: current.name });
-    fill(summary, selected.length ? h("b", `${selected.length} selected`) : h("span", current.id));
-    const offers = targets.filter((tile) => tile.offer).length;
-    acceptButton.firstChild.textContent = offers
-      ? `Accept ${offers > 1 ? count(offers, "suggestion") : "suggestion"}`
-      : "Confirm";
-    acceptButton.disabled = !accepted().length;
-    excludeButton.firstChild.textContent = targets.every((tile) => tile.excluded) ? "Restore" : "Exclude";
+  /** Typing is for the tiles that are selected when it begins. */
+  function aim() {
+    const { targets, current } = selection;
+    if (current) mark("grid", { ...place, at: current.key });
+    const target = {
+      field,
+      targets,
+      text: targets[0]?.value ?? "",
+      write: (value) => writeOf(targets, () => value),
+      after: () => moveOn(targets),
+    };
+    editor.aim(canEdit() ? target : null);
+    describe();
   }
+
+  function describe() {
+    const editing = editor.isOpen ? editor.target.targets : [];
+    for (const { element, key } of selection.tiles)
+      element.classList.toggle(
+        "editing",
+        editing.some((own) => own.key === key),
+      );
+    const { size, elsewhere, current } = selection;
+    if (editing.length) fill(summary, h("b", editing.length > 1 ? count(editing.length, "tile") : editing[0].id));
+    else if (size)
+      fill(summary, h("b", `${size} selected`), elsewhere > 0 && h("small", `${elsewhere} on other pages`));
+    else fill(summary, current?.data.id);
+    refreshButtons(buttons);
+  }
+
+  const from = (targets) => href("grid", { ...place, at: targets[0].key });
+
+  function writeOf(targets, valueFor) {
+    const edits = targets.map((own) => ({
+      id: own.id,
+      region: own.region,
+      name: own.name,
+      field,
+      old: own.value,
+      value: valueFor(own),
+    }));
+    return { kind: "edit", edits, place: from(targets) };
+  }
+
+  /** On to the tile after those that were written, unless the reviewer has gone elsewhere meanwhile. */
+  function moveOn(targets) {
+    hasWritten = true;
+    const isTarget = (key) => targets.some((own) => own.key === key);
+    const wasSelection = selection.targets.every(({ key }) => isTarget(key));
+    selection.reset(selection.keys.filter(([key]) => !isTarget(key)));
+    const last = selection.tiles.findLastIndex(({ key }) => isTarget(key));
+    if (wasSelection && last >= 0) selection.point(last + 1);
+  }
+
+  const hasTargets = () => !isLeaving && Boolean(selection.current);
+  const canEdit = () => hasTargets() && !selection.targets.some(({ inRegions }) => inRegions);
+  const offered = () => selection.targets.filter(({ offer }) => offer);
 
   /** Only suggestions are taken where there are any; otherwise the values are confirmed as they stand. */
-  function accepted() {
-    const offered = selection.targets.filter((tile) => tile.offer).map((tile) => [tile, tile.offer]);
-    return offered.length
-      ? offered
-      : selection.targets.filter((tile) => tile.value !== null && !tile.in_regions).map((tile) => [tile, tile.value]);
-  }
+  const accepted = () =>
+    offered().length ? offered() : selection.targets.filter(({ value, inRegions }) => value !== null && !inRegions);
 
-  /** `edits` are [tile, value]. Where that value is still being completed, `completed` is what it comes to. */
-  function write(edits, completed) {
-    if (!edits.length) return;
-    const stored = (value) => (field === "text" ? value : value || null);
-    const send = async () => {
-      const chosen = await completed;
-      const { change } = await post("set", {
-        edits: edits.map(([{ id, region, seen }, value]) => ({ id, region, field, value: chosen ?? value, seen })),
-      });
-      for (const [tile, value] of edits) {
-        tile.seen = change ?? tile.seen;
-        if (chosen && tile.value === value) Object.assign(tile, { value: chosen }).render();
-      }
-      return { change };
-    };
-    const answered = { typed_country: "", finding: null, predicted: null, failures: null };
-    const updates = edits.map(([tile, value]) => [tile, { ...answered, value: stored(value) }]);
-    commit(updates, send, `the ${field}`);
+  function accept() {
+    const { targets } = selection;
+    save(writeOf(accepted(), ({ offer, value }) => offer ?? value));
+    moveOn(targets);
   }
 
   function exclude() {
-    const ids = new Set(selection.targets.map(({ id }) => id));
-    if (!ids.size) return;
-    const restore = selection.targets.every((tile) => tile.excluded);
-    const tiles = selection.tiles.filter(({ id }) => ids.has(id));
-    const send = async () => {
-      const { change } = await post("exclude", {
-        items: tiles.map(({ id, stateSeen }) => ({ id, seen: stateSeen })),
-        restore,
-      });
-      for (const tile of tiles) tile.stateSeen = change ?? tile.stateSeen;
-      return { change };
-    };
-    commit(
-      tiles.map((tile) => [tile, { excluded: !restore }]),
-      send,
-      "the exclusion",
-    );
-  }
-
-  /** Show the tiles as they will be, move on, and load them afresh if the store refuses. */
-  async function commit(updates, send, what) {
-    for (const [tile, now] of updates) {
-      Object.assign(tile, now).render();
-      tile.element.classList.add("unsaved");
-    }
-    writes++;
-    const from = { ...place, at: selection.current.name };
-    if (selection.selected.length) selection.setAll(false);
-    else selection.point(selection.at + 1);
-    const subject = updates.length > 1 ? count(updates.length, "item") : updates[0][0].id;
-    if (await undos.save(from, send, `${what} of ${subject}`))
-      for (const [tile] of updates) tile.element.classList.replace("unsaved", "written");
-    else if (root.isConnected) load().catch(() => {});
-  }
-
-  async function undo() {
-    const step = await undos.undo();
-    if (step && root.isConnected) go("grid", step.place);
-  }
-
-  function edit(text) {
-    if (!selection.current) return;
-    if (selection.targets.some((tile) => tile.in_regions)) {
-      return warn("This text is in regions.", "Edit it line by line.", {
-        text: "Show lines",
-        href: href("grid", { ...place, crops: "line", offset: 0, at: null }),
-      });
-    }
-    buttons.hidden = true;
-    editor.open(field, { text, selection: field === "text" ? [text.length, text.length] : undefined });
-  }
-
-  function type(event) {
-    if (field !== "label" || !project.one_key_labels.includes(event.key)) return edit("");
-    event.preventDefault();
-    if (!event.repeat) write(selection.targets.map((tile) => [tile, event.key]));
+    const { targets } = selection;
+    const value = targets.every(({ excluded }) => excluded) ? null : "excluded";
+    const items = new Map(targets.map(({ id, excluded }) => [id, excluded ? "excluded" : null]));
+    save({
+      kind: "edit",
+      edits: [...items].map(([id, old]) => ({ id, field: "state", old, value })),
+      place: from(targets),
+    });
+    moveOn(targets);
   }
 
   /** Items that were written may have left the filter, and those after them moved up. */
   async function nextPage() {
-    await settled();
-    const [known, offset] = [new Set(selection.tiles.map(({ id }) => id)), Number(place.offset) || 0];
-    const { tiles } = await get("sheet", { ...place, field });
-    const stayed = new Set(tiles.map(({ id }) => id).filter((id) => known.has(id))).size;
-    if (root.isConnected) go("grid", { ...place, at: null, offset: offset + stayed });
+    if (!hasWritten) return follow(pages[1].hash);
+    isLeaving = true;
+    aim();
+    try {
+      await settled();
+      const [known, offset] = [new Set(selection.tiles.map(({ data }) => data.id)), Number(place.offset) || 0];
+      const { tiles } = await get("sheet", { ...place, field });
+      const stayed = new Set(tiles.map(({ id }) => id).filter((id) => known.has(id))).size;
+      if (!signal.aborted) go("grid", { ...place, at: null, offset: offset + stayed });
+    } finally {
+      isLeaving = false;
+      if (!signal.aborted) aim();
+    }
   }
 
   function turnPage({ key }) {
     if (key === "PageUp" && pages[0]?.hash) follow(pages[0].hash);
-    else if (key === "PageDown" && pages[1]?.hash) writes ? holdKeys(nextPage()) : follow(pages[1].hash);
+    else if (key === "PageDown" && pages[1]?.hash) nextPage();
   }
 
-  const open = (tile) =>
-    tile && go("item", { id: tile.id, region: tile.region || tile.failures?.[0].region, where: place.where });
-  const indexOf = (event) => Number(event.target.closest(".tile")?.dataset.index ?? NaN);
+  const open = ({ data }) =>
+    go("item", { id: data.id, region: data.region || data.words?.[0]?.region, where: place.where });
+  let beforeClick = [];
   sheet.addEventListener("click", (event) => {
-    if (Number.isNaN(indexOf(event))) return;
-    selection.point(indexOf(event), event.shiftKey);
-    if (!event.shiftKey) selection.toggle();
+    const tile = event.target.closest(".tile");
+    if (!tile) return;
+    const ticks = event.ctrlKey || event.metaKey || event.target.matches(".tick");
+    if (event.detail === 2 && !ticks && !event.shiftKey) {
+      // The first click of a double click must not cost the selection.
+      selection.reset(beforeClick);
+      return open(selection.current);
+    }
+    beforeClick = selection.keys;
+    if (!ticks && !event.shiftKey) selection.reset();
+    selection.point(Number(tile.dataset.index), event.shiftKey);
+    if (ticks) selection.toggle();
   });
-  sheet.addEventListener("dblclick", (event) => open(selection.tiles[indexOf(event)]));
   bar.element.addEventListener("click", (event) => {
-    if (!writes || event.target !== pages[1]) return;
+    if (event.target !== pages[1]) return;
     event.preventDefault();
     nextPage();
   });
+  outbox.addEventListener("change", () => overlay(selection.tiles) && selection.refresh(), { signal });
+  outbox.addEventListener("answer", ({ detail }) => detail.answer.failed && load().catch(() => {}), { signal });
 
-  const keys = {
+  const commands = {
     accept: {
       keys: ["Enter"],
-      label: "Accept",
+      label: () =>
+        !offered().length
+          ? "Confirm"
+          : place.run
+            ? "Take the run's"
+            : `Accept ${count(offered().length, "suggestion")}`,
       does: "Accept what is suggested or pre-filled; else confirm the value",
-      run: () => write(accepted()),
+      enabled: () => hasTargets() && accepted().length > 0,
+      run: accept,
     },
     edit: {
-      keys: ["Shift+Enter"],
+      keys: EDIT,
       label: `Set ${field}`,
-      does: "Edit the value, starting from what is shown",
-      run: () => edit(named(field, selection.targets[0]?.offer ?? selection.targets[0]?.value ?? "")),
+      does: "Edit the value, starting from what is shown. A page's text is edited line by line, in its item",
+      enabled: hasTargets,
+      run() {
+        const [{ offer, value }] = selection.targets;
+        if (canEdit()) editor.begin(named(field, offer ?? value ?? ""));
+        else open(selection.current);
+      },
     },
-    toggle: { keys: ["Space"], label: "Select", does: "Select this one, or let it go", run: () => selection.toggle() },
-    all: {
-      keys: ["Ctrl+a"],
-      label: "All",
-      does: "Select the whole page",
-      run: () => selection.setAll(selection.selected.length < selection.tiles.length),
+    toggle: {
+      keys: ["Space", "Shift+Space"],
+      label: "Select",
+      does: "Select this one, or let it go",
+      enabled: hasTargets,
+      run: () => selection.toggle(),
     },
-    open: { keys: ["Ctrl+Enter"], label: "Open", does: "Open the item", run: () => open(selection.current) },
-    exclude: { keys: ["Delete"], label: "Exclude", does: "Exclude, or restore", run: exclude },
-    undo: { keys: UNDO, label: "Undo", does: "Undo your last change in the grid", run: () => holdKeys(undo()) },
+    all: { keys: ["Ctrl+a"], label: "All", does: "Select the whole page", run: () => selection.toggleAll() },
+    open: {
+      keys: ["Ctrl+Enter"],
+      label: "Open",
+      does: "Open the item",
+      enabled: hasTargets,
+      run: () => open(selection.current),
+    },
+    exclude: {
+      keys: EXCLUDE,
+      label: () => (hasTargets() && selection.targets.every(({ excluded }) => excluded) ? "Restore" : "Exclude"),
+      does: "Exclude, or restore",
+      enabled: hasTargets,
+      run: exclude,
+    },
   };
-  const [acceptButton, excludeButton] = [keyButton(keys.accept, "primary"), keyButton(keys.exclude, "quiet")];
-  const quiet = (...own) => own.map((key) => keyButton(key, "quiet"));
   fill(
     buttons,
-    acceptButton,
-    keyButton(keys.edit),
+    commandButton(commands.accept, "primary.wide"),
+    commandButton(commands.edit),
     h("span.gap"),
-    quiet(keys.toggle, keys.all, keys.open),
-    excludeButton,
-    quiet(keys.undo),
+    [commands.toggle, commands.all, commands.open, commands.exclude].map((command) => commandButton(command, "quiet")),
   );
   fill(root, bar.element, scroller, footer);
-  const ready = load(place.at).then(
-    () => !place.at || selection.current?.name === place.at,
-    (error) => void fill(scroller, emptyState("Nothing can be shown", error.message)),
-  );
 
   return {
-    ready,
-    type,
+    ready: load(place.at).catch((error) => fill(scroller, emptyState("Nothing can be shown", error.message))),
     escape() {
-      const any = selection.selected.length > 0;
-      selection.setAll(false);
+      const any = selection.size > 0;
+      selection.reset();
       return any;
     },
-    bindings: [
+    commands: [
       {
         keys: [...arrows(), ...arrows("Shift+")],
         shown: ["arrows"],
@@ -261,7 +280,7 @@ export function openGrid(root, place) {
         run: ({ key, shiftKey }) => selection.step(ARROWS[key], shiftKey),
       },
       { keys: [], shown: ["A…Z"], does: `Type a ${field} for the selection; Enter saves it as one change set` },
-      ...Object.values(keys),
+      ...Object.values(commands),
       { keys: ["PageUp", "PageDown"], does: "The page before, and after", run: turnPage },
     ],
   };

@@ -1,8 +1,7 @@
 // Regions on the image: selecting, drawing, moving and resizing with the pointer.
 
-import { fill, focusView, h, svg } from "../core/dom.js";
+import { fill, svg } from "../core/dom.js";
 import { area, bounds, centre, clamp, corners, isBox } from "../parts/geometry.js";
-import { valueOf } from "../parts/values.js";
 import { changed, moved, resized } from "./regions.js";
 
 const HANDLE_PIXELS = 8;
@@ -11,26 +10,22 @@ const CORNER_SPACING = 12;
 const HANDLES = { nw: [0, 1], n: [1], ne: [2, 1], e: [2], se: [2, 3], s: [3], sw: [0, 3], w: [0] };
 
 export class Canvas {
-  /** `editor` has `regions`, `level`, `selected`, `drawing`, `select(id)`, `apply(edit)` and `add(box)`. */
+  /** `editor` has `regions`, `level`, `selected`, `drawing`, `select(id)`, `apply(edit, verb)` and `add(box)`. */
   constructor(stage, editor) {
     Object.assign(this, { stage, editor, shapes: svg("g"), handles: svg("g"), preview: null });
     stage.onPress = (event) => this.#press(event);
     stage.onZoom = () => this.#drawHandles();
-    this.caption = h("p.caption", { "aria-hidden": "true" });
-    stage.element.append(this.caption);
-  }
-
-  /** Show what is being typed just under its ink, where the eye already is. Null puts it away. */
-  echo(text) {
-    this.stage.element.classList.toggle("transcribing", text !== null && Boolean(this.#chosen));
-    fill(this.caption, text && valueOf("text", text));
   }
 
   draw() {
     const { stage, editor } = this;
     const drawn = this.#regions.filter(({ polygon }) => polygon.length);
     const shape = (region) => {
-      const style = [region.id === editor.selected && "selected", region.ignore && "ignored"].filter(Boolean);
+      const style = [
+        region.id === editor.selected && "selected",
+        region.ignore && "ignored",
+        region.proposed && "proposed",
+      ].filter(Boolean);
       return svg(["polygon.region", ...style].join("."), {
         points: region.polygon.join(" "),
         "data-region": region.id,
@@ -58,10 +53,9 @@ export class Canvas {
 
   #drawHandles() {
     const region = this.#chosen;
-    if (!region || !this.stage.size) return fill(this.handles);
+    // A new box often starts at the last one's corner, where a handle would take the drag.
+    if (!region || !this.stage.size || this.editor.drawing) return fill(this.handles);
     const [box, side] = [bounds(region.polygon), HANDLE_PIXELS / this.stage.scale];
-    const [left, top] = this.stage.toStage([box[0], box[3]]);
-    Object.assign(this.caption.style, { left: `${Math.max(left, 8)}px`, top: `${top + 6}px` });
     const squares = Object.entries(HANDLES).map(([name, sides]) => {
       const [x, y] = centre(box).map((middle, axis) => box[sides.find((own) => own % 2 === axis)] ?? middle);
       return svg(`rect.handle.${name}`, {
@@ -86,13 +80,13 @@ export class Canvas {
     const { handle, corner, region } = event.target.dataset;
     const start = stage.pointOf(event);
     const inside = (point) => point.map((value, axis) => Math.round(clamp(value, 0, stage.size[axis])));
-    // Leaving a text field saves it before the drag begins.
-    focusView();
-    event.preventDefault();
+    // What was being typed is saved before the drag begins.
+    editor.proofreader.editor.leave();
     const id = editor.selected;
+    if (editor.drawing || event.shiftKey) return this.#rubberBand(inside(start), inside, region);
     if (handle) {
       const before = bounds(this.#chosen.polygon);
-      return this.#drag((point) => {
+      return this.#drag("resizing", (point) => {
         const box = [...before];
         for (const side of HANDLES[handle]) {
           const wanted = inside(point)[side % 2];
@@ -104,25 +98,19 @@ export class Canvas {
     if (corner) {
       const { polygon } = this.#chosen;
       return this.#drag(
+        "reshaping",
         (point) => (regions) => changed(regions, id, { polygon: polygon.with(Number(corner), inside(point)) }),
       );
     }
-    if (editor.drawing || event.shiftKey) return this.#rubberBand(inside(start), inside);
     if (region && region === id) {
-      return this.#drag(
-        (point) => (regions) =>
-          moved(
-            regions,
-            id,
-            point.map((value, axis) => Math.round(value - start[axis])),
-          ),
-      );
+      const shift = (point) => point.map((value, axis) => Math.round(value - start[axis]));
+      return this.#drag("moving", (point) => (regions) => moved(regions, id, shift(point), stage.size));
     }
     return { end: (dragged) => dragged || editor.select(region ?? null) };
   }
 
   /** `editAt(point)` gives the edit that letting go there would make. */
-  #drag(editAt) {
+  #drag(verb, editAt) {
     return {
       move: (point) => {
         this.preview = editAt(point);
@@ -131,13 +119,14 @@ export class Canvas {
       end: (dragged) => {
         const edit = this.preview;
         this.preview = null;
-        if (dragged) this.editor.apply(edit);
+        if (dragged) this.editor.apply(edit, verb);
         else this.draw();
       },
     };
   }
 
-  #rubberBand(start, inside) {
+  /** A click that draws nothing selects the `region` under it. */
+  #rubberBand(start, inside, region) {
     const band = svg("polygon.region.selected");
     let box = null;
     return {
@@ -149,6 +138,7 @@ export class Canvas {
       end: (dragged) => {
         band.remove();
         if (dragged && area(box) > 0) this.editor.add(box);
+        else if (region && !dragged) this.editor.select(region);
       },
     };
   }

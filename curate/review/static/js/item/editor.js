@@ -1,40 +1,62 @@
-// The region editor: which level and region are chosen, and the keys. The canvas and the list both show it.
+// The region editor: which level and region are selected, and the commands. The canvas, the list and the
+// proofreader all show it.
 
-import { fill, focusView, h } from "../core/dom.js";
-import { ARROWS, arrows, keyButton } from "../core/keys.js";
+import { fill, h } from "../core/dom.js";
+import { ARROWS, arrows, commandButton, EDIT, refreshButtons } from "../input/commands.js";
+import { focusView } from "../input/focus.js";
 import { bounds, clipped } from "../parts/geometry.js";
 import { Canvas } from "./canvas.js";
 import { RegionList } from "./list.js";
+import { Proofreader } from "./proofreader.js";
+import { readerPanel } from "./reader.js";
 import { added, changed, freshId, moved, placed, removed, resized } from "./regions.js";
 
 const LEVELS = { block: "Blocks", line: "Lines", word: "Words", glyph: "Characters", object: "Objects" };
 const NUDGE_PIXELS = 2;
 
 export class RegionEditor {
-  draft = null;
+  page = null;
   level = "line";
   selected = null;
   drawing = false;
 
   /** `onSelect(id)` follows each change of the selection. */
-  constructor(stage, onSelect) {
+  constructor(stage, signal, onSelect) {
     Object.assign(this, { stage, onSelect, canvas: new Canvas(stage, this), list: new RegionList(this) });
-    this.levels = h(".segments", { role: "group", "aria-label": "Level" });
+    this.proofreader = new Proofreader(this, signal);
+    this.reader = readerPanel(this, signal);
+    this.tabs = Object.entries(LEVELS).map(([kind, title]) =>
+      h("button", { "data-level": kind, onclick: () => this.#setLevel(kind) }, title, h("small")),
+    );
     this.advice = h("p.advice");
-    this.bindings = this.#bindings();
-    const [draw, remove] = ["d", "Delete"].map((key) => this.bindings.find(({ keys }) => keys[0] === key));
-    this.buttons = [keyButton(draw), keyButton(remove, "quiet")];
+    this.tally = h("p.dim.checked-count");
+    const { draw, earlier, later, ignore, remove, ...others } = this.#commands();
+    this.commands = [
+      ...Object.values(others),
+      this.proofreader.take,
+      this.reader.command,
+      draw,
+      earlier,
+      later,
+      ignore,
+      remove,
+    ];
+    this.drawButton = commandButton(draw);
     this.element = h(
       "aside.regions",
-      h("header", this.levels),
+      h("header", h(".segments", { role: "group", "aria-label": "Level" }, this.tabs), this.reader.element, this.tally),
       this.advice,
       this.list.element,
-      h(".actions", this.buttons),
+      h(
+        ".actions",
+        this.drawButton,
+        [earlier, later, ignore, remove].map((command) => commandButton(command, "quiet")),
+      ),
     );
   }
 
   get regions() {
-    return this.draft?.regions ?? [];
+    return this.page?.regions ?? [];
   }
 
   get shown() {
@@ -45,97 +67,100 @@ export class RegionEditor {
     return this.regions.find(({ id }) => id === this.selected);
   }
 
-  open(draft, selected) {
-    const first = !this.draft;
-    Object.assign(this, { draft, selected });
+  /** On a piece of mail with no regions, a block is what is worth drawing: it marks the destination address. */
+  open(page, selected, isMail) {
+    Object.assign(this, { page, isMail });
     const kinds = new Set(this.regions.map(({ kind }) => kind));
-    if (this.chosen) this.level = this.chosen.kind;
-    else if (first) this.level = ["line", "word", "object", "block", "glyph"].find((kind) => kinds.has(kind)) ?? "line";
+    this.level =
+      ["line", "word", "object", "block", "glyph"].find((kind) => kinds.has(kind)) ?? (isMail ? "block" : "line");
     this.draw();
-    this.list.reveal(selected);
+    this.select(selected ?? (isMail ? null : this.shown[0]?.id) ?? null);
   }
 
   draw() {
-    if (!this.chosen) this.selected = null;
-    const tab = ([kind, title]) => {
-      const { length } = this.regions.filter((region) => region.kind === kind);
-      const pressed = `${kind === this.level}`;
-      return (
-        (length || kind !== "object") &&
-        h(
-          "button",
-          { "aria-pressed": pressed, onclick: () => this.#setLevel(kind) },
-          title,
-          length > 0 && h("small", `${length}`),
-        )
-      );
-    };
-    fill(this.levels, Object.entries(LEVELS).map(tab));
-    this.advice.textContent = this.shown.length
-      ? ""
-      : `No ${LEVELS[this.level].toLowerCase()} yet. Press D and drag on the image to draw one, or N to place one with the keys.`;
-    this.buttons[0].ariaPressed = `${this.drawing}`;
-    this.buttons[1].disabled = !this.selected;
+    const { shown, level, page } = this;
+    if (this.selected && !this.chosen) return this.select(null);
+    for (const tab of this.tabs) {
+      const { length } = this.regions.filter(({ kind }) => kind === tab.dataset.level);
+      tab.hidden = !length && tab.dataset.level === "object";
+      tab.ariaPressed = `${tab.dataset.level === level}`;
+      tab.lastChild.textContent = length || "";
+    }
+    const purpose =
+      this.isMail && level === "block" ? " A block around the destination address tells curate where to read." : "";
+    fill(
+      this.advice,
+      !shown.length && `No ${LEVELS[level].toLowerCase()} yet. Press Draw, and drag on the image.${purpose}`,
+    );
+    const checked = shown.filter(({ id }) => page.checked.has(id)).length;
+    fill(this.tally, shown.length > 0 && level !== "block" && `${checked} of ${shown.length} checked`);
+    this.drawButton.ariaPressed = `${this.drawing}`;
     this.canvas.draw();
     this.list.draw();
+    this.reader.draw();
+    this.proofreader.draw();
+    refreshButtons(this.element);
   }
 
   select(id) {
-    if (id === this.selected) return;
-    this.selected = id;
-    const polygon = this.chosen?.polygon;
-    this.stage.subject = polygon?.length ? bounds(polygon) : null;
-    if (this.stage.subject) this.stage.reveal(this.stage.subject);
+    const region = this.regions.find((own) => own.id === id);
+    this.selected = region?.id ?? null;
+    this.level = region?.kind ?? this.level;
+    this.stage.subject = region?.polygon.length ? bounds(region.polygon) : null;
+    // While regions are being drawn, the page must keep still.
+    if (this.stage.subject && !this.drawing) this.stage.reveal(this.stage.subject);
+    this.onSelect(this.selected);
     this.draw();
     this.list.reveal(id);
-    this.onSelect(id);
   }
 
-  beginTranscribing(id, text) {
+  transcribe(id) {
     this.select(id);
-    // While regions are being drawn, the page must keep still.
-    if (this.chosen.polygon.length && !this.drawing) this.stage.makeLegible(bounds(this.chosen.polygon));
-    this.canvas.echo(text);
+    if (this.stage.subject && !this.drawing) this.stage.makeLegible(this.stage.subject);
+    this.proofreader.begin();
   }
 
-  neighbour(step) {
-    const { shown } = this;
-    return this.selected
-      ? shown[shown.findIndex(({ id }) => id === this.selected) + step]
-      : shown.at(step > 0 ? 0 : -1);
+  /** Select the region before or after one; with `typing`, go on typing there. */
+  step(by, from = this.chosen, typing = false) {
+    const next = this.#neighbour(by, from);
+    if (next && typing && !this.drawing) this.transcribe(next.id);
+    else if (next && !typing) this.select(next.id);
   }
 
-  apply(edit, options) {
-    this.draft.apply(edit, options);
+  /** As `Page.change`, for the region with this id. */
+  apply(edit, verb, id = this.selected, merge = false) {
+    const region = [...this.regions, ...edit(this.regions)].find((own) => own.id === id);
+    if (region) this.page.change(edit, verb, region, merge);
   }
 
-  add(box, transcribe = true) {
+  add(box) {
     const [id, kind] = [freshId(this.level), this.level];
-    this.apply((regions) => added(regions, id, kind, box));
+    this.apply((regions) => added(regions, id, kind, box), "drawing", id);
     this.select(id);
-    if (transcribe && kind !== "block") this.list.transcribe(id);
   }
 
   /** Whether there was anything to leave. */
   escape() {
     const [drawing, selected] = [this.drawing, this.selected];
     this.drawing = false;
-    if (!drawing) this.select(null);
-    this.draw();
+    this.select(drawing ? selected : null);
     return drawing || selected !== null;
   }
 
-  #setLevel(kind) {
-    focusView();
-    this.level = kind;
-    this.select(null);
-    this.draw();
+  #neighbour(by, from = this.chosen) {
+    const { shown } = this;
+    return from ? shown[shown.findIndex(({ id }) => id === from.id) + by] : shown.at(by > 0 ? 0 : -1);
   }
 
-  /** A new region just after the chosen one and of its size, or else in the middle. */
+  #setLevel(kind) {
+    this.level = kind;
+    this.select(null);
+    focusView();
+  }
+
+  /** A new region just after the selected one and of its size, or else in the middle. */
   #addByKey() {
     const { size } = this.stage;
-    if (!size) return;
     let box = [0.25, 0.42, 0.75, 0.58].map((share, side) => share * size[side % 2]);
     if (this.chosen?.polygon.length) {
       const own = bounds(this.chosen.polygon);
@@ -143,85 +168,116 @@ export class RegionEditor {
       const shift = Math.min(own[axis + 2] - own[axis], size[axis] - own[axis + 2]);
       box = own.map((value, side) => value + (side % 2 === axis ? shift : 0));
     }
-    this.add(clipped(box, size).map(Math.round), false);
+    this.add(clipped(box, size).map(Math.round));
   }
 
   #nudge({ key, altKey }) {
-    const { chosen, selected: id } = this;
-    if (!chosen?.polygon.length) return;
-    const [x, y] = ARROWS[key].map((step) => step * Math.max(1, Math.round(NUDGE_PIXELS / this.stage.scale)));
+    const { chosen, selected: id, stage } = this;
+    const [x, y] = ARROWS[key].map((step) => step * Math.max(1, Math.round(NUDGE_PIXELS / stage.scale)));
     const [left, top, right, bottom] = bounds(chosen.polygon);
-    const box = [left, top, Math.max(left + 1, right + x), Math.max(top + 1, bottom + y)];
-    this.apply((regions) => (altKey ? resized(regions, id, box) : moved(regions, id, [x, y])), { wait: true });
+    const [width, height] = stage.size;
+    const box = [
+      left,
+      top,
+      Math.max(left + 1, Math.min(right + x, width)),
+      Math.max(top + 1, Math.min(bottom + y, height)),
+    ];
+    if (altKey) this.apply((regions) => resized(regions, id, box), "resizing", id, true);
+    else this.apply((regions) => moved(regions, id, [x, y], stage.size), "moving", id, true);
   }
 
-  #reorder(step) {
-    const [own, other] = [this.chosen, this.neighbour(step)];
-    if (!own || !other) return;
+  #reorder(by) {
+    const [own, other] = [this.chosen, this.#neighbour(by)];
     // At the edge of its block or line, a region first crosses into the next.
-    const after = step > 0 === (other.parent === own.parent);
-    this.apply((regions) => placed(regions, own.id, other.id, after), { wait: true });
+    const after = by > 0 === (other.parent === own.parent);
+    this.apply((regions) => placed(regions, own.id, other.id, after), "reordering", own.id, true);
     this.list.reveal(own.id);
   }
 
   #remove() {
-    const [id, next] = [this.selected, this.neighbour(1) ?? this.neighbour(-1)];
-    if (!id) return;
-    this.apply((regions) => removed(regions, id));
+    const [id, next] = [this.selected, this.#neighbour(1) ?? this.#neighbour(-1)];
+    this.apply((regions) => removed(regions, id), "deleting");
     this.select(next?.id ?? null);
   }
 
-  #bindings() {
-    const step = ({ key }) => this.select(this.neighbour(ARROWS[key][1])?.id ?? this.selected);
-    const level = ({ key }) => {
-      const kinds = Object.keys(LEVELS).slice(0, this.levels.childElementCount);
-      this.#setLevel(kinds[kinds.indexOf(this.level) + ARROWS[key][0]] ?? this.level);
-    };
-    const toggleDrawing = () => {
-      this.drawing = !this.drawing;
-      this.draw();
-    };
-    const toggleIgnored = () => {
-      const { id, ignore } = this.chosen ?? {};
-      if (id) this.apply((regions) => changed(regions, id, { ignore: !ignore }));
-    };
-    return [
-      { keys: ["ArrowUp", "ArrowDown"], does: "Select the region before, or after", repeats: true, run: step },
-      { keys: ["ArrowLeft", "ArrowRight"], does: "Work on blocks, lines, words or characters", run: level },
-      {
-        keys: ["Enter"],
-        does: "Transcribe; Enter again saves and goes to the next",
-        run: () => this.list.transcribe(this.selected ?? this.shown[0]?.id),
+  #commands() {
+    const hasImage = () => Boolean(this.stage.size);
+    const isChosen = () => Boolean(this.chosen);
+    const nudge = (prefix, does) => ({
+      keys: arrows(prefix),
+      shown: [`${prefix}arrows`],
+      does,
+      repeats: true,
+      enabled: () => hasImage() && this.chosen?.polygon.length > 0,
+      run: (event) => this.#nudge(event),
+    });
+    const reorder = (by, key, label) => ({
+      keys: [`Alt+${key}`],
+      label,
+      does: `Read it ${label.toLowerCase()}`,
+      repeats: true,
+      enabled: () => isChosen() && Boolean(this.#neighbour(by)),
+      run: () => this.#reorder(by),
+    });
+    return {
+      type: { keys: [], shown: ["A…Z"], does: "Type on from the end of the selected region's text" },
+      transcribe: {
+        keys: ["Enter", ...EDIT.filter((key) => key !== "Backspace")],
+        does: "Edit its text. There Enter saves it as checked and goes on; ↑ and ↓ go on without checking",
+        enabled: () => this.shown.length > 0,
+        run: () => this.transcribe(this.selected ?? this.shown[0].id),
       },
-      {
-        keys: ["d"],
+      step: {
+        keys: ["ArrowUp", "ArrowDown"],
+        does: "Select the region before, or after",
+        repeats: true,
+        run: ({ key }) => this.step(ARROWS[key][1]),
+      },
+      level: {
+        keys: ["Ctrl+ArrowLeft", "Ctrl+ArrowRight"],
+        does: "Work on blocks, lines, words or characters",
+        run: ({ key }) => {
+          const kinds = this.tabs.filter(({ hidden }) => !hidden).map(({ dataset }) => dataset.level);
+          this.#setLevel(kinds[kinds.indexOf(this.level) + ARROWS[key][0]] ?? this.level);
+        },
+      },
+      add: {
+        keys: ["Ctrl+b", "Insert"],
+        does: "Add a box after this one",
+        enabled: hasImage,
+        run: () => this.#addByKey(),
+      },
+      move: nudge("Shift+", "Move it"),
+      resize: nudge("Alt+Shift+", "Resize it"),
+      draw: {
+        keys: ["Ctrl+d"],
         label: "Draw",
         does: "Draw by dragging; so does Shift with a drag",
-        run: toggleDrawing,
+        enabled: hasImage,
+        run: () => {
+          this.drawing = !this.drawing;
+          this.draw();
+        },
       },
-      { keys: ["n"], does: "Add a region after this one", run: () => this.#addByKey() },
-      {
-        keys: arrows("Shift+"),
-        shown: ["Shift+arrows"],
-        does: "Move it",
-        repeats: true,
-        run: (event) => this.#nudge(event),
+      earlier: reorder(-1, "ArrowUp", "Earlier"),
+      later: reorder(1, "ArrowDown", "Later"),
+      ignore: {
+        keys: ["Ctrl+i"],
+        label: () => (this.chosen?.ignore ? "Score" : "Ignore"),
+        does: "Leave it out of scoring, or take it in",
+        enabled: isChosen,
+        run: () => {
+          const { id, ignore } = this.chosen;
+          this.apply((regions) => changed(regions, id, { ignore: !ignore }), ignore ? "scoring" : "ignoring");
+        },
       },
-      {
-        keys: arrows("Alt+Shift+"),
-        shown: ["Alt+Shift+arrows"],
-        does: "Resize it",
-        repeats: true,
-        run: (event) => this.#nudge(event),
+      remove: {
+        keys: ["Delete"],
+        label: "Delete",
+        does: "Delete it, with what is inside",
+        enabled: isChosen,
+        run: () => this.#remove(),
       },
-      {
-        keys: ["Alt+ArrowUp", "Alt+ArrowDown"],
-        does: "Read it earlier, or later",
-        repeats: true,
-        run: ({ key }) => this.#reorder(ARROWS[key][1]),
-      },
-      { keys: ["i"], does: "Leave it out of scoring, or take it in", run: toggleIgnored },
-      { keys: ["Delete"], label: "Delete", does: "Delete it, with what is inside", run: () => this.#remove() },
-    ];
+    };
   }
 }

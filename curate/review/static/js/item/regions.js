@@ -1,7 +1,7 @@
 // Edits to a list of regions, which is in reading order with each parent before its children.
 // Each takes a list and returns a new one.
 
-import { area, bounds, centre, corners, stretched } from "../parts/geometry.js";
+import { area, bounds, centre, clamp, corners, stretched } from "../parts/geometry.js";
 
 const COARSER = { block: [], line: ["block"], word: ["line", "block"], glyph: ["word", "line"], object: [] };
 
@@ -20,8 +20,10 @@ export function removed(regions, id) {
   return regions.filter((region) => !gone.has(region.id));
 }
 
-/** What is inside a region moves with it. */
-export function moved(regions, id, [x, y]) {
+/** What is inside a region moves with it. It stops at the edge of an image of this `size`. */
+export function moved(regions, id, shift, size) {
+  const box = bounds(regions.find((region) => region.id === id)?.polygon ?? []);
+  const [x, y] = shift.map((by, axis) => clamp(by, Math.min(0, -box[axis]), Math.max(0, size[axis] - box[axis + 2])));
   const moving = family(regions, id);
   return regions.map((region) =>
     moving.has(region.id) ? reshaped(region, [0, 0, 1, 1], [x, y, x + 1, y + 1]) : region,
@@ -71,11 +73,36 @@ export function added(regions, id, kind, box) {
 /** Random, since an id that a deleted region once had would bring that one's history and findings along. */
 export const freshId = (kind) => `${kind}_${crypto.getRandomValues(new Uint32Array(1))[0].toString(36)}`;
 
-/** A region's own text, else that of what is inside it. */
-export function textWithin(regions, region) {
-  if (region.text !== null) return region.text;
-  const inner = regions.filter(({ parent }) => parent === region.id).map((child) => textWithin(regions, child));
-  return inner.filter(Boolean).join(region.kind === "word" ? "" : " ");
+/** As people count them: "line 3". */
+export function nameOf(regions, { id, kind }) {
+  const place = regions.filter((region) => region.kind === kind).findIndex((region) => region.id === id);
+  return `${kind === "glyph" ? "character" : kind} ${place + 1}`;
+}
+
+/** The ids of `base`, with those that only `other` has, each after the one that it follows there. */
+export function woven(base, other) {
+  const [known, following] = [new Set(base), new Map()];
+  let previous = null;
+  for (const id of other) {
+    if (known.has(id)) previous = id;
+    else following.set(previous, [...(following.get(previous) ?? []), id]);
+  }
+  return [null, ...base].flatMap((id) => [id, ...(following.get(id) ?? [])]).slice(1);
+}
+
+/** A block's own text counts only while nothing inside it is transcribed. */
+export const hasOwnText = (regions, region) => region.kind !== "block" || innerText(regions, region) === "";
+
+/** A region's text as it is exported: its own, else that of what is inside it. */
+export const textWithin = (regions, region) =>
+  region.text !== null && hasOwnText(regions, region) ? region.text : innerText(regions, region);
+
+/** The text of all the regions, or null if none has any. */
+export const pageText = (regions) => innerText(regions, { id: null, kind: "block" }) || null;
+
+function innerText(regions, { id, kind }) {
+  const inner = regions.filter(({ parent, ignore }) => parent === id && !ignore).map((own) => textWithin(regions, own));
+  return inner.filter(Boolean).join({ word: "", block: "\n" }[kind] ?? " ");
 }
 
 function endOf(regions, id) {

@@ -1,64 +1,38 @@
-// The item view: one image with its regions to edit, and everything that is known of it.
+// The item view: one image with its regions to proofread and edit, and everything that is known of it.
 
-import { get, post } from "../core/api.js";
+import { get } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
-import { keyButton, UNDO } from "../core/keys.js";
 import { follow, go, href, mark } from "../core/route.js";
-import { settled, Undos } from "../core/saving.js";
-import { holdKeys } from "../core/typeahead.js";
+import { project } from "../core/session.js";
+import { commandButton, refreshButtons } from "../input/commands.js";
 import { emptyState, filterBox } from "../parts/controls.js";
 import { loadPicture } from "../parts/pictures.js";
-import { Stage } from "../parts/stage.js";
-import { Details } from "./details.js";
-import { Draft } from "./draft.js";
+import { Stage, zoomCommand } from "../parts/stage.js";
+import { inState, outbox, save } from "../saving/outbox.js";
+import { details } from "./details.js";
 import { RegionEditor } from "./editor.js";
+import { Fields } from "./fields.js";
+import { Page } from "./page.js";
 
-export function openItem(root, place) {
+export function openItem(root, place, signal) {
   const stage = new Stage();
-  const details = new Details(setValue);
-  const editor = new RegionEditor(
-    stage,
-    (region) => root.isConnected && mark("item", { ...place, id: item.id, region }),
-  );
+  const editor = new RegionEditor(stage, signal, (region) => {
+    mark("item", { where: place.where, id: page.id, region });
+    fields.draw(!region);
+  });
   const [title, pager, buttons] = [h("h1.title"), h(".pager"), h("span.buttons")];
-  let item = null;
-  let undos = null;
-  let asked = 0;
-  // A field's edit is checked against the version in which that value was first shown, or last written here.
-  let seen = {};
+  let [page, fields, about] = [null, null, null];
+  let turn = 0;
 
-  async function load({ regionsToo }) {
-    const turn = ++asked;
-    await settled();
-    const fresh = await get("item", { id: item?.id ?? place.id, where: place.where });
-    const picture = item ? null : loadPicture(fresh);
-    await picture?.ready;
-    if (!root.isConnected || (turn !== asked && !regionsToo)) return;
-    item = fresh;
-    if (!details.editor.isOpen) seen = { since: item.version };
-    describe();
-    if (picture) start(picture);
-    if (regionsToo) {
-      const draft = new Draft(item, {
-        change: () => editor.draw(),
-        saved: wrote,
-        refused: () => load({ regionsToo: true }),
-      });
-      editor.open(draft, picture ? (place.region ?? null) : editor.selected);
-    }
-  }
-
-  function describe() {
-    const excluded = item.excluded !== null && h("span.kind", { title: item.excluded }, "Excluded");
-    fill(title, h("bdi", { title: item.id }, item.id), excluded);
-    excludeButton.firstChild.textContent = excluded ? "Restore" : "Exclude";
-    details.show(item);
-  }
-
-  function start(picture) {
-    undos = new Undos(`item ${item.id}`);
+  async function start() {
+    const item = await get("item", place);
+    const picture = loadPicture(item);
+    await picture.ready;
+    if (signal.aborted) return;
+    page = new Page(item, place.where, draw);
+    fields = new Fields(page, signal);
+    about = details(page, (id) => editor.select(id));
     root.dataset.item = item.id;
-    mark("item", { ...place, id: item.id });
     const link = (text, label, id) =>
       h(
         "a.button.quiet.icon",
@@ -66,45 +40,49 @@ export function openItem(root, place) {
         text,
       );
     fill(pager, link("‹", "Previous item", item.neighbours[0]), link("›", "Next item", item.neighbours[1]));
-    root.append(details.element, stage.element, editor.element);
-    buttons.hidden = false;
+    root.append(
+      h("aside.details", fields.element, about.elements),
+      stage.element,
+      editor.element,
+      editor.proofreader.element,
+    );
+    editor.proofreader.element.hidden = !page.regions.length;
     stage.show(picture, item.regions.find(({ id }) => id === place.region)?.polygon);
+    editor.open(page, place.region, project.truth.includes("country"));
+    about.draw();
+    draw();
+    outbox.addEventListener("change", overlay, { signal });
+    outbox.addEventListener("answer", () => inState("waiting").length || reload().catch(() => {}), { signal });
   }
 
-  function wrote(change) {
-    if (change) undos.push({ change });
-    load({ regionsToo: false });
+  /** After a save: for the history, for what a line's text did to its words, and for other people's work. */
+  async function reload() {
+    const own = ++turn;
+    const item = await get("item", { id: page.id, where: place.where });
+    if (signal.aborted || item.version < page.stored.version) return;
+    page.refresh(item);
+    if (own === turn) about.draw();
+    draw();
   }
 
-  /** Show the item as it will be, and then as the store has it. `send(seen)` writes the field. */
-  async function write(field, send, what) {
-    asked++;
-    describe();
-    const noting = async () => {
-      const { change } = await send(seen[field] ?? seen.since);
-      if (change) seen[field] = change;
-      return { change };
-    };
-    await undos.save(null, noting, `${what} of ${item.id}`);
-    await load({ regionsToo: false });
+  let waiting = "";
+
+  /** Most changes of the outbox are keys in an editor, which leave the page as it is. */
+  function overlay() {
+    const now = JSON.stringify(inState("waiting").map(({ request, due }) => [request, due]));
+    if (now === waiting) return;
+    waiting = now;
+    page.refresh();
+    draw();
   }
 
-  function setValue({ field, value, shown }) {
-    item.fields[field] = shown;
-    const send = async (seen) => post("set", { edits: [{ id: item.id, field, value: await value, seen }] });
-    write(field, send, `the ${field}`);
-  }
-
-  function toggleExcluded() {
-    const restore = item.excluded !== null;
-    item.excluded = restore ? null : "";
-    write("state", (seen) => post("exclude", { items: [{ id: item.id, seen }], restore }), "the exclusion");
-  }
-
-  async function takeBack() {
-    const step = await undos.undo();
-    if (step) await load({ regionsToo: true });
-    return Boolean(step);
+  function draw() {
+    if (signal.aborted) return;
+    const excluded = page.values.state && h("span.kind", { title: page.stored.excluded }, "Excluded");
+    fill(title, h("bdi", { title: page.id }, page.id), excluded);
+    refreshButtons(buttons);
+    editor.draw();
+    fields.draw(!editor.selected);
   }
 
   function turnPage({ key }) {
@@ -112,48 +90,45 @@ export function openItem(root, place) {
     if (hash) follow(hash);
   }
 
-  const zoom = ({ key }) => (key === "0" ? stage.fit() : stage.zoom(key === "-" ? -1 : 1));
   const exclude = {
-    keys: ["x"],
-    label: "Exclude",
+    keys: ["Ctrl+Delete"],
+    label: () => (page?.values.state ? "Restore" : "Exclude"),
     does: "Exclude the item, or restore it",
-    run: toggleExcluded,
+    enabled: () => page !== null,
+    run: () => save(page.valueWrite("state", page.values.state, page.values.state ? null : "excluded")),
   };
-  const undo = {
-    keys: UNDO,
-    label: "Undo",
-    does: "Undo your last change to this item",
-    run: () => holdKeys(takeBack()),
-  };
-  const excludeButton = keyButton(exclude, "quiet");
-  fill(buttons, excludeButton, keyButton(undo, "quiet")).hidden = true;
-
-  // What has an operator in it is a filter; anything else is an id.
-  const find = (text) => go("item", /[=~]/.test(text) ? { where: text } : { id: text });
-  fill(root, h(".toolbar", title, pager, filterBox(place.where, find, "Go to an id, or filter"), buttons));
-  const browse = h("a.button", { href: href("grid") }, "Browse the grid");
-  const ready = load({ regionsToo: true }).then(
-    () => true,
-    (error) => root.append(emptyState("No item to show", error.message, browse)),
+  fill(buttons, commandButton(exclude, "quiet"));
+  fill(
+    root,
+    h(
+      ".toolbar",
+      title,
+      pager,
+      filterBox(place.where, (where) => go("item", { where })),
+      buttons,
+    ),
   );
 
-  const bindings = [
-    ...editor.bindings,
-    {
-      keys: ["e"],
-      does: "Edit the item's own value; Tab reaches the others",
-      run: () => details.editFirst(),
-    },
-    { keys: ["+", "=", "-", "0"], shown: ["+", "-", "0"], does: "Zoom in, out, and to fit", repeats: true, run: zoom },
-    { keys: ["PageUp", "PageDown"], does: "The item before, and after", run: turnPage },
+  const commands = [
+    ...editor.commands,
+    { keys: ["Ctrl+e"], does: "Edit the item's own value; Tab reaches the others", run: () => fields.editFirst() },
+    zoomCommand([stage]),
+    { keys: ["PageUp", "PageDown"], does: "The item before, and after", whileTyping: true, run: turnPage },
     exclude,
-    undo,
   ];
+  const browse = h("a.button", { href: href("grid") }, "Browse the grid");
   return {
-    ready,
-    bindings: bindings.map((binding) => ({ ...binding, run: (event) => item && binding.run(event) })),
-    escape: () => item && editor.escape(),
-    // Leaving a text field saves it, and a field that is merely removed is not left.
-    close: () => root.contains(document.activeElement) && document.activeElement.blur(),
+    ready: start().catch((error) => root.append(emptyState("No item to show", error.message, browse))),
+    commands: commands.map((command) => ({
+      ...command,
+      enabled: () => page !== null && command.enabled?.() !== false,
+    })),
+    escape: () => page && editor.escape(),
+    // An undo returns here, and the image should stay as it was zoomed.
+    revisit({ id, region, where }) {
+      if (!page || id !== page.id || where !== place.where) return null;
+      editor.proofreader.editor.leave();
+      return reload().then(() => editor.select(region));
+    },
   };
 }

@@ -1,16 +1,17 @@
 // Every change set, newest first, each with its undo.
 
-import { get, post } from "../core/api.js";
+import { get } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
-import { save } from "../core/saving.js";
+import { tell } from "../core/notices.js";
+import { go, href } from "../core/route.js";
 import { capital, count } from "../core/words.js";
-import { byline, itemLink } from "../parts/facts.js";
-import { named } from "../parts/values.js";
+import { itemLink } from "../parts/facts.js";
+import { byline, eventList } from "../parts/history.js";
+import { drained, save } from "../saving/outbox.js";
 
 const FEW = 100;
 
-/** `undone()` follows an undo. */
-export function historyPanel(undone) {
+export function historyPanel(signal) {
   const [list, more] = [h("ol.changes"), h("div")];
 
   async function load(before) {
@@ -24,25 +25,38 @@ export function historyPanel(undone) {
     );
   }
 
+  /** Taking back an undo does the change again, and taking back that redo undoes it again. */
+  async function takeBack({ number, origin, why, takes_back: isUndo }) {
+    const subject = `change ${origin} (${why})`;
+    const what = `${isUndo ? "redoing" : "undoing"} ${subject}`;
+    const entry = save({ kind: "undo", change: number, edits: [], what, place: href("overview") });
+    await drained();
+    if (entry.answer.failed || signal.aborted) return;
+    await go("overview");
+    tell(`${isUndo ? "Redid" : "Undid"} ${subject}`);
+  }
+
   function row(change) {
-    const verb = change.undoes ? "Redo" : "Undo";
+    const verb = change.takes_back ? "Redo" : "Undo";
     // Taking back more than a correction or two, such as a whole import, is worth a second press.
-    const onclick = async ({ detail: clicks }) => {
-      if (clicks > 1) return;
-      if (change.cells > FEW && !button.classList.contains("danger")) {
-        button.classList.add("danger");
-        return fill(button, `${verb} ${count(change.cells, "value")}?`);
-      }
-      if (await save(() => post("undo", { change: change.number }), `the undo of change ${change.number}`)) undone();
+    const onclick = () => {
+      if (change.cells <= FEW || button.classList.contains("danger")) return takeBack(change);
+      button.classList.add("danger");
+      fill(button, `${verb} ${count(change.cells, "value")}?`);
     };
-    const button = h("button.quiet", { onclick, "aria-label": `${verb} change ${change.number}` }, verb);
+    const button = h("button.quiet", { onclick, "aria-label": `${verb} change ${change.origin}` }, verb);
+    const reversal = change.undoes && `${change.takes_back ? "Undo" : "Redo"} of ${change.origin}: `;
+    const title = reversal ? reversal + change.why : capital(change.why);
     return h(
       change.undone ? "li.undone" : "li",
       h("span.number", `${change.number}`),
       h(
         "div",
-        h("p.why", { title: change.why }, capital(change.why)),
-        change.first && change.cells <= FEW && firstWrite(change),
+        h("p.why", { title }, title),
+        change.id && [
+          h("p.first-write", itemLink(change.id), change.other_items > 0 && ` and ${change.other_items} more`),
+          eventList(change.events),
+        ],
         h(
           "p.dim",
           byline(change),
@@ -57,10 +71,4 @@ export function historyPanel(undone) {
 
   load();
   return h("aside", h("section.block", h("h2", "History"), list, more));
-}
-
-function firstWrite({ first: [id, field, value], cells }) {
-  const own = { state: value ?? "restored", shape: "regions", order: "regions", file: "", image: "" };
-  const shown = Object.hasOwn(own, field) ? own[field] : (named(field, value) ?? `no ${field}`);
-  return h("p.first-write", itemLink(id), " ", h("bdi", shown), cells > 1 && " …");
 }

@@ -1,17 +1,17 @@
-// Runs, scored against today's truth. Each failure category leads to its items.
+// Runs, the latest first, scored against today's truth. Their failures lead to the items, by cause or by group.
 
 import { get } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { href } from "../core/route.js";
-import { count } from "../core/words.js";
-import { bars, meter } from "./plots.js";
+import { count, dated } from "../core/words.js";
+import { bars, breakdown, meter } from "./plots.js";
 
 const OPEN_AT_FIRST = 2;
 
 /** Scoring is slow on a large run, so the older ones wait until they are opened. */
-export function runList(names) {
-  return names.toReversed().map((name, index) => {
-    const [note, body] = [h("span.dim"), h(".run-body", h("p.dim", "Scoring against today's truth…"))];
+export function runList(runs) {
+  return runs.map(({ name, at }, index) => {
+    const [note, body] = [h("span.dim", dated(at)), h(".run-body", h("p.dim", "Scoring against today's truth…"))];
     const element = h("details.run", { open: index < OPEN_AT_FIRST }, h("summary", h("b", name), note), body);
     const score = () =>
       get("run", { name }).then(
@@ -23,22 +23,28 @@ export function runList(names) {
   });
 }
 
-function show(name, { source, split, part, items, rates, failures }, note, body) {
-  note.textContent = [source, split && `${part} of ${split}`, count(items, "item")].filter(Boolean).join(" · ");
+function show(name, { source, split, part, items, rates, failures, by }, note, body) {
+  note.append(
+    ["", source, split && `${part} of ${split}`, count(items, "item")].filter((own) => own !== null).join(" · "),
+  );
   const several = new Set(failures.map(({ field }) => field)).size > 1;
-  const row = ({ category, title, field, items: value }) => ({
-    label: several ? `${title} (${field})` : title,
+  const row = ({ category, title, field, items: value, words }) => ({
+    label: title + (words ? `: ${count(words, "word")}` : several ? ` (${field})` : ""),
     value,
-    href: href("grid", { run: name, failure: category, field }),
+    href: href("grid", { run: name, failure: category, of: field, field }),
   });
+  const shown = rates.map(({ title, shown: figure, rate }) =>
+    h("p", h("b", figure), h("span.dim", title), meter(rate ?? 0)),
+  );
+  const grouped = (where) => href("grid", { run: name, field: failures[0].field, where });
   fill(
     body,
-    h(
-      ".rates",
-      rates.map(({ title, shown, rate }) => h("p", h("b", shown), h("span.dim", title), meter(rate ?? 0))),
-    ),
+    h(".rates", shown),
     failures.length
-      ? h("div", h("h3", "Items that failed, by cause"), bars(failures.map(row)))
+      ? [
+          h("div", h("h3", "Items with a failure, by cause"), bars(failures.map(row))),
+          breakdown("Items with a failure", by, grouped),
+        ]
       : h("p.dim", "No item failed."),
   );
 }

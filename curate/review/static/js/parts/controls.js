@@ -1,20 +1,29 @@
 // The filter box, menus, and what a view shows when it has nothing else to.
 
-import { focusView, h, prose, svg } from "../core/dom.js";
-import { keycap } from "../core/keys.js";
+import { get } from "../core/api.js";
+import { fill, h, prose, svg } from "../core/dom.js";
+import { go } from "../core/route.js";
+import { keycap } from "../input/commands.js";
+import { focusView } from "../input/focus.js";
 
-export function filterBox(where, apply, placeholder = "Filter, as in writer=7") {
+/** An id or a file name opens its item. Anything else is a filter, for `apply`. */
+export function filterBox(where, apply, placeholder = "Filter, as in writer=7, or an id") {
   const input = h("input", { type: "text", value: where, placeholder, spellcheck: "false", "aria-label": "Filter" });
-  const onsubmit = (event) => {
+  const lookUp = (text) => (text ? get("filter", { text }).catch(() => ({})) : Promise.resolve({}));
+  const onsubmit = async (event) => {
     event.preventDefault();
-    apply(input.value.trim());
+    const text = input.value.trim();
+    const { id, region } = await lookUp(text);
+    if (input.isConnected) id ? go("item", { id, region }) : apply(text);
   };
+  const advice = h("p.filter-advice", { role: "status" });
+  lookUp(where).then((answer) => fill(advice, answer.advice?.join(" ")));
   const funnel = svg(
     "svg",
     { viewBox: "0 0 16 16", "aria-hidden": "true" },
     svg("path", { d: "M2 4h12M4.5 8h7M7 12h2" }),
   );
-  return h("form.filter", { onsubmit }, funnel, input, keycap("/"));
+  return h("form.filter", { onsubmit }, funnel, input, keycap("Ctrl+k"), advice);
 }
 
 /** `choices` are [value, text]. */

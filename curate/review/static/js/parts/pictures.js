@@ -26,10 +26,16 @@ async function decode(picture) {
 
 /** An `img` cannot tell why it failed. Asking again does, and waits out a busy store; then there is no cause. */
 function causeOfFailure(query) {
-  return get("image", query).then(
+  return get("image", { ...query, probe: 1 }).then(
     () => "",
-    (error) => (error instanceof SyntaxError ? "" : error.message),
+    (error) => error.message,
   );
+}
+
+/** A region cut out along its baseline and made level, as the reader sees it. */
+export function lineImage(id, { polygon, baseline }) {
+  const query = { id, polygon: JSON.stringify(polygon), baseline: JSON.stringify(baseline) };
+  return h("img", { src: address("line", query), alt: "The selected region, enlarged", draggable: "false" });
 }
 
 /** The box to show for a polygon: with a little of what is around it. */

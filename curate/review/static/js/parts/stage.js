@@ -1,6 +1,6 @@
 // An image that can be zoomed and moved, with a layer for outlines in the image's own coordinates.
 
-import { fill, focusView, h, svg } from "../core/dom.js";
+import { fill, h, svg } from "../core/dom.js";
 import { area, bounds, centre, clamp, grown } from "./geometry.js";
 
 const MARGIN = 24;
@@ -19,8 +19,12 @@ export class Stage {
     this.note = h("p.stage-note");
     this.level = h("button.quiet", { title: "Fit the image", tabindex: -1, onclick: () => this.fit() });
     const zoom = (text, title, steps) =>
-      h("button.quiet.icon", { title, "aria-label": title, tabindex: -1, onclick: () => this.zoom(steps) }, text);
-    const controls = h(".zoom", { onclick: focusView }, zoom("−", "Zoom out", -1), this.level, zoom("+", "Zoom in", 1));
+      h(
+        "button.quiet.icon",
+        { title, "aria-label": title, tabindex: -1, "data-repeats": true, onclick: () => this.zoom(steps) },
+        text,
+      );
+    const controls = h(".zoom", zoom("−", "Zoom out", -1), this.level, zoom("+", "Zoom in", 1));
     this.element = h(".stage", this.paper, svg("svg", { "aria-hidden": "true" }, this.layer), this.note, controls);
     this.element.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
     this.element.addEventListener("pointerdown", (event) => this.#press(event));
@@ -60,12 +64,13 @@ export class Stage {
     this.frame(grown(box, 0.4 * Math.min(box[2] - box[0], box[3] - box[1])));
   }
 
-  /** Enlarge a box that is too small to read, as far as it still fits; or else centre it. */
+  /** Enlarge a box that is too small to read, as far as it still fits, and bring it into sight. */
   makeLegible(box) {
     if (!this.size) return;
     const legible = LEGIBLE_PIXELS / Math.max(1, Math.min(box[2] - box[0], box[3] - box[1]));
     const scale = Math.min(Math.max(this.scale, legible), this.#scaleFor(box));
-    if (scale > this.#scaleFor([0, 0, ...this.size]) * 1.001) this.#place(scale, centre(box), this.#middle);
+    if (scale > this.scale * 1.2) this.#place(scale, centre(box), this.#middle);
+    else this.reveal(box);
   }
 
   frame(box) {
@@ -102,10 +107,6 @@ export class Stage {
     return this.#toImage(this.#within(event));
   }
 
-  toStage(point) {
-    return point.map((value, axis) => value * this.scale + this.offset[axis]);
-  }
-
   get #middle() {
     return [this.element.clientWidth / 2, this.element.clientHeight / 2];
   }
@@ -126,14 +127,15 @@ export class Stage {
     return point.map((value, axis) => (value - this.offset[axis]) / this.scale);
   }
 
-  /** Put a point of the image at a point of the stage, never letting the image slip out of sight. */
+  /** Put a point of the image at a point of the stage, as nearly as that leaves no more than a margin empty. */
   #place(scale, point, at) {
     this.scale = scale;
     this.framed = null;
     const middle = this.#middle;
-    this.offset = at.map((value, axis) =>
-      clamp(value - point[axis] * scale, middle[axis] - this.size[axis] * scale, middle[axis]),
-    );
+    this.offset = at.map((value, axis) => {
+      const spare = 2 * (middle[axis] - MARGIN) - this.size[axis] * scale;
+      return clamp(value - point[axis] * scale, MARGIN + Math.min(0, spare), MARGIN + Math.max(0, spare));
+    });
     const [x, y] = this.offset;
     const [width, height] = this.size.map((side) => `${side * scale}px`);
     Object.assign(this.paper.style, { width, height, transform: `translate(${x}px, ${y}px)` });
@@ -169,6 +171,14 @@ export class Stage {
     }
   }
 }
+
+/** The keys that zoom. Where no list takes the plain arrows, `alsoPlain` lets them zoom too. */
+export const zoomCommand = (stages, alsoPlain) => ({
+  keys: [...(alsoPlain ? ["ArrowUp", "ArrowDown"] : []), "Ctrl+ArrowUp", "Ctrl+ArrowDown"],
+  does: "Zoom in, and out",
+  repeats: true,
+  run: ({ key }) => stages.forEach((stage) => stage.zoom(key === "ArrowUp" ? 1 : -1)),
+});
 
 /** A quadrilateral moved outwards a little, so that its line does not cover the ink. */
 function spaced(polygon, gap, size) {

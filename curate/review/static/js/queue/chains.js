@@ -1,36 +1,35 @@
 // A chain of labels that slipped by a row, to accept whole.
 
 import { fill, h } from "../core/dom.js";
-import { ARROWS, keyButton } from "../core/keys.js";
+import { keep, recall } from "../core/session.js";
 import { count } from "../core/words.js";
-import { clamp } from "../parts/geometry.js";
+import { ARROWS, commandButton, refreshButtons } from "../input/commands.js";
 import { itemLink } from "../parts/facts.js";
+import { clamp } from "../parts/geometry.js";
 import { thumbnail } from "../parts/pictures.js";
 import { bothValues } from "../parts/values.js";
+import { editOf } from "./frame.js";
 
 const LOADED_AHEAD = 10;
 
-export function chainCard(deck) {
+/** `frame()` gives the `queueFrame` around it. */
+export function chainPanel(frame) {
   const [why, body] = [h("p.reason"), h("tbody")];
-  const head = h(
-    "thead",
-    h(
-      "tr",
-      ["Take", "Item", "Image", "Suggested", "Stored"].map((title) => h("th", title)),
-    ),
-  );
-  const scroller = h(".links", h("table", head, body));
-  const element = h(".card.chain", scroller, h(".verdict", why));
+  const titles = ["Take", "Item", "Image", "Suggested", "Stored"].map((title) => h("th", title));
+  const element = h(".task.chain", h(".links", h("table", h("thead", h("tr", titles)), body)), h(".verdict", why));
+  // These outlast the view, so that a row stays out after a look at an item, an undo or a reload.
+  const unticked = new Set(recall("unticked", []));
   let rows = [];
   let at = 0;
 
-  const taken = () => rows.filter(({ box }) => box.checked).map(({ finding }) => finding);
+  const all = () => rows.map(({ finding }) => finding);
+  const taken = () => all().filter(({ acceptable, number }) => acceptable && !unticked.has(number));
 
-  function decide(action, findings) {
-    if (!deck().current || !findings.length) return;
+  function decide(action, findings, side) {
     // What was left out would come straight back as a shorter chain. It stays open in the queue.
-    deck().setAside(rows.filter(({ finding }) => !findings.includes(finding)).map(({ finding }) => finding.number));
-    deck().decide(action, undefined, findings);
+    frame().assignment.setAside(all().filter((finding) => !findings.includes(finding)));
+    const edits = findings.map((finding) => editOf(finding, finding[side] || null));
+    frame().decide(action, findings, edits);
   }
 
   function point(index) {
@@ -39,76 +38,61 @@ export function chainCard(deck) {
     rows[at]?.row.scrollIntoView({ block: "nearest" });
   }
 
-  function recount() {
-    const { length } = taken();
-    acceptButton.firstChild.textContent =
-      length === rows.length ? `Accept all ${length}` : `Accept ${length} of ${rows.length}`;
-    acceptButton.disabled = !length;
+  function makeRow(finding, index, picture) {
+    const onchange = () => {
+      unticked[box.checked ? "delete" : "add"](finding.number);
+      keep("unticked", [...unticked]);
+      refreshButtons(element);
+    };
+    const box = h("input", {
+      type: "checkbox",
+      checked: finding.acceptable && !unticked.has(finding.number),
+      disabled: !finding.acceptable,
+      "aria-label": `Take ${finding.id}`,
+      onchange,
+    });
+    const cells = [
+      box,
+      itemLink(finding.id, { region: finding.region }),
+      h(".strip", picture),
+      ...bothValues(finding.field, finding.given, finding.suggested).reverse(),
+    ].map((cell) => h("td", cell));
+    return { finding, box, row: h("tr", { title: finding.reason, onclick: () => point(index) }, cells) };
   }
 
-  function show(card) {
-    element.dataset.item = card.findings[0].id;
-    rows = card.findings.map((finding, index) => {
-      const box = h("input", {
-        type: "checkbox",
-        checked: finding.acceptable,
-        disabled: !finding.acceptable,
-        "aria-label": `Take ${finding.id}`,
-        onchange: recount,
-      });
-      box.addEventListener("click", (event) => event.detail && box.blur());
-      const cells = [
-        box,
-        itemLink(finding.id, { region: finding.region }),
-        h(".strip", card.thumbnails[index]),
-        ...bothValues(finding).reverse(),
-      ];
-      return {
-        finding,
-        box,
-        row: h(
-          "tr",
-          { title: finding.reason, onclick: () => point(index) },
-          cells.map((cell) => h("td", cell)),
-        ),
-      };
-    });
-    fill(
-      body,
-      rows.map(({ row }) => row),
-    );
+  function show(task) {
+    rows = task.findings.map((finding, index) => makeRow(finding, index, task.thumbnails[index]));
+    body.replaceChildren(...rows.map(({ row }) => row));
     fill(
       why,
       h("span.kind", `Chain of ${count(rows.length, "label")}`),
       h("span.says", "Each image seems to show the text of another row."),
     );
-    recount();
     point(0);
   }
 
-  function prepare(card) {
-    card.thumbnails = card.items.map((item, index) => {
-      const { region, polygon } = card.findings[index];
+  function prepare(task) {
+    task.thumbnails = task.items.map((item, index) => {
+      const { region, polygon } = task.findings[index];
       return thumbnail(item, 480, { polygon: region && polygon, lazy: index >= LOADED_AHEAD });
     });
-    return Promise.allSettled(card.thumbnails.slice(0, LOADED_AHEAD).map((image) => image.decode?.()));
+    return Promise.allSettled(task.thumbnails.slice(0, LOADED_AHEAD).map((image) => image.decode?.()));
   }
 
+  const hasTask = () => rows.length > 0 && frame().hasTask();
   const accept = {
     keys: ["Enter"],
-    label: "Accept",
+    label: () => `Accept ${taken().length === rows.length ? "all" : `${taken().length} of`} ${rows.length}`,
     does: "Accept the ticked suggestions, as one change set",
-    run: () => decide("accept", taken()),
+    enabled: () => hasTask() && taken().length > 0,
+    run: () => decide("accept", taken(), "suggested"),
   };
-  const keep = {
+  const keepAll = {
     keys: ["Space"],
     label: "Keep all",
     does: "Keep every label as it is",
-    run: () =>
-      decide(
-        "keep",
-        rows.map(({ finding }) => finding),
-      ),
+    enabled: hasTask,
+    run: () => decide("keep", all(), "given"),
   };
   const move = {
     keys: ["ArrowUp", "ArrowDown"],
@@ -117,17 +101,12 @@ export function chainCard(deck) {
     run: ({ key }) => point(at + ARROWS[key][1]),
   };
   const tick = {
-    keys: ["x"],
+    keys: ["Shift+Space"],
     label: "Leave one out",
     does: "Leave this row out, or take it again",
-    run: () => rows[at]?.box.click(),
+    enabled: hasTask,
+    run: () => rows[at].box.click(),
   };
-  const acceptButton = keyButton(accept, "primary");
-  return {
-    element,
-    show,
-    prepare,
-    buttons: [acceptButton, keyButton(keep), keyButton(tick)],
-    bindings: [accept, keep, move, tick],
-  };
+  const buttons = [commandButton(accept, "primary.wide"), commandButton(keepAll), commandButton(tick)];
+  return { element, show, prepare, buttons, commands: [accept, keepAll, move, tick] };
 }

@@ -1,6 +1,6 @@
 // How far the review has come, and whether it is still finding real faults.
 
-import { get } from "../core/api.js";
+import { get, pause } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { number, percent } from "../core/words.js";
 
@@ -14,8 +14,9 @@ export class Progress {
   #asking = false;
   #stale = false;
 
-  constructor(scope) {
-    this.scope = scope;
+  /** `counted(counts)` follows each count. */
+  constructor(scope, counted) {
+    Object.assign(this, { scope, counted });
   }
 
   /** Counting looks at every finding, so a burst of decisions shares a few counts. */
@@ -26,10 +27,14 @@ export class Progress {
     while (this.#stale && this.element.isConnected) {
       this.#stale = false;
       await get("progress", this.scope).then(
-        (counts) => this.#show(counts),
+        (counts) => {
+          if (!this.element.isConnected) return;
+          this.#show(counts);
+          this.counted(counts);
+        },
         () => {},
       );
-      await new Promise((resolve) => setTimeout(resolve, PAUSE_MILLISECONDS));
+      await pause(PAUSE_MILLISECONDS);
     }
     this.#asking = false;
   }
@@ -42,9 +47,9 @@ export class Progress {
     const fading = open > 0 && recent.length >= ENOUGH && real / recent.length < STOP_BELOW;
     fill(
       this.element,
-      h("p.tally", h("b", number(open)), " left", h("span.dim", `${number(decided)} decided`)),
+      h("p.tally", h("b", { "data-count": open }, number(open)), " left", h("span.dim", `${number(decided)} decided`)),
       h("progress", { max: open + decided || 1, value: decided, "aria-label": "Decided" }),
-      this.scope.deck === "findings" && [
+      this.scope.queue === "findings" && [
         h(
           "p.share",
           recent.length

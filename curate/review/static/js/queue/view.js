@@ -1,55 +1,55 @@
 // The queue: one finding at a time, likeliest first, and a key for each decision.
 
-import { get } from "../core/api.js";
+import { differences, rangesOf } from "../core/differences.js";
 import { fill, h } from "../core/dom.js";
-import { ARROWS, arrows, keyButton } from "../core/keys.js";
 import { go, href } from "../core/route.js";
-import { project } from "../core/session.js";
 import { capital, kindName, number, percent } from "../core/words.js";
+import { ARROWS, arrows, commandButton, EDIT, EXCLUDE } from "../input/commands.js";
+import { Editor } from "../input/editor.js";
 import { filterBox, menu, section } from "../parts/controls.js";
-import { Editor } from "../parts/editor.js";
-import { factList, groupRows, historyList, itemLink, partRows } from "../parts/facts.js";
+import { factList, groupRows, itemLink, partRows } from "../parts/facts.js";
+import { historyList } from "../parts/history.js";
 import { loadPicture, thumbnail } from "../parts/pictures.js";
-import { Stage } from "../parts/stage.js";
+import { Stage, zoomCommand } from "../parts/stage.js";
 import { bothValues, named, valueOf } from "../parts/values.js";
-import { deckFrame } from "./frame.js";
+import { editOf, queueFrame } from "./frame.js";
 
 const PAN_PIXELS = 80;
 const LONG_TEXT = 48;
 
-export function openQueue(root, place) {
-  const scope = { deck: "findings", kind: place.kind ?? "", where: place.where ?? "" };
+export function openQueue(root, place, signal) {
+  const scope = { queue: "findings", kind: place.kind ?? "", where: place.where ?? "" };
   const stage = new Stage();
   const [why, stored, suggested, about, buttons] = [h("p.reason"), h("dd"), h("dd"), h(".about"), h(".actions")];
-  const editor = new Editor({
-    onSave: ({ value }) => deck.decide("edit", value),
-    onClose: () => values.classList.remove("editing"),
-  });
+  const editor = new Editor(signal);
   const values = h(
     "dl.values",
     h(".stored", h("dt", "Stored"), stored),
     h(".suggested", h("dt", "Suggested"), suggested),
     h(".typed", h("dt", "New"), h("dd", editor.element)),
   );
-  const element = h(".card", stage.element, h(".verdict", { "aria-live": "polite" }, why, values), buttons);
+  const element = h(".task", stage.element, h(".verdict", { "aria-live": "polite" }, why, values), buttons);
+  const kinds = kindMenu(scope);
 
-  const prepare = (card) => (card.picture = loadPicture(card.items[0])).ready;
-  const clear = () => {
-    editor.close();
-    fill(about);
-  };
-  const { deck, progress, vacancy, company, skip, back, undo } = deckFrame("queue", place, scope, {
+  const panel = {
     element,
-    prepare,
     show,
-    clear,
-  });
-  const finding = () => deck.current?.findings[0];
+    prepare: (task) => (task.picture = loadPicture(task.items[0])).ready,
+    leave: () => editor.aim(null),
+    clear: () => fill(about),
+    counted: kinds.update,
+  };
+  const { assignment, decision, decide, hasTask, skip, back, ...frame } = queueFrame(
+    "queue",
+    place,
+    scope,
+    panel,
+    signal,
+  );
+  const finding = () => assignment.current?.findings[0];
 
-  function show(card) {
-    const [found] = card.findings;
-    editor.close();
-    element.dataset.item = found.id;
+  function show(task) {
+    const [found] = task.findings;
     fill(
       why,
       h("span.kind", kindName(found.kind)),
@@ -57,111 +57,101 @@ export function openQueue(root, place) {
       h("span.score", { title: "How likely it is a real fault" }, percent(found.score)),
     );
     // A note on the image is judged beside what the image is said to show.
-    const [field, value] = card.truth ?? [];
-    const [given, offered] = found.editable ? bothValues(found) : [field && valueOf(field, value)];
+    const [field, value] = task.truth ?? [];
+    const [given, offered] = found.editable
+      ? bothValues(found.field, found.given || null, found.suggested)
+      : [field && valueOf(field, value)];
     values.hidden = !given;
     values.classList.toggle("long", Math.max((value ?? found.given).length, found.suggested.length) > LONG_TEXT);
     fill(stored, given);
-    fill(suggested, offered, !found.suggested && h("span.hint", `Type the ${found.field}`));
-    suggested.parentNode.hidden = editButton.hidden = !found.editable;
+    fill(suggested, found.suggested ? offered : h("span.hint", `Nothing. Type the ${found.field}`));
+    suggested.parentNode.hidden = !found.editable;
     for (const side of [stored, suggested]) revealDifference(side);
-    acceptButton.hidden = !found.acceptable;
-    openButton.hidden = found.editable;
-    chainButton.hidden = !found.chain;
-    stage.show(card.picture, found.polygon);
+    stage.show(task.picture, found.polygon);
     stage.outline(found.polygon);
-    fill(about, aboutItem(card));
-  }
-
-  function edit(text, selection) {
-    if (!finding()?.editable) return;
-    values.classList.add("editing");
-    editor.open(finding().field, { text, selection, candidates: finding().candidates });
+    fill(about, aboutItem(task));
+    const target = {
+      field: found.field,
+      text: found.given,
+      candidates: found.candidates,
+      write: (typed) => decision("edit", [found], [editOf(found, typed)]),
+      after: () => assignment.advance(),
+    };
+    editor.aim(found.editable ? target : null);
   }
 
   /** Start from the stored value (side 0) or the suggested one, with the first difference selected. */
   function editFrom(side) {
-    if (!finding()) return;
-    const { field, given, suggested: offered, pieces } = finding();
+    const { field, given, suggested: offered } = finding();
     const text = (side && offered) || given;
-    if (field !== "text") return edit(finding().candidates.length ? "" : named(field, text));
-    const alike = pieces && pieces[0][0] === pieces[0][1] ? pieces[0][side].length : 0;
-    const differing = pieces?.find((piece) => piece[0] !== piece[1])?.[side].length ?? 0;
-    edit(text, pieces ? [alike, alike + differing] : [text.length, text.length]);
+    if (field === "text") editor.begin(text, rangesOf(differences(given, offered), side)[0]);
+    else editor.begin(named(field, text));
   }
 
-  function type(event) {
-    // Where every label is one character, its key is the whole decision.
-    if (finding()?.field !== "label" || !project.one_key_labels.includes(event.key)) return edit("");
-    event.preventDefault();
-    if (!event.repeat) deck.decide("edit", event.key);
+  function take(action, value, verb) {
+    const found = finding();
+    if (found.editable) decide(action, [found], [editOf(found, value || null)]);
+    else decide(action, [found], [], `${verb} “${kindName(found.kind)}” on ${found.id}`);
   }
 
+  const isEditable = () => Boolean(finding()?.editable);
   const accept = {
     keys: ["Enter"],
     label: "Accept",
     does: "Accept the suggestion",
-    run: () => (finding()?.acceptable ? deck.decide("accept") : editFrom(0)),
+    enabled: () => Boolean(finding()?.acceptable),
+    run: () => take("accept", finding().suggested, "accepting the fix for"),
   };
-  const keep = { keys: ["Space"], label: "Keep", does: "Keep what is stored", run: () => deck.decide("keep") };
+  const keep = {
+    keys: ["Space"],
+    label: "Keep",
+    does: "Keep what is stored",
+    enabled: hasTask,
+    run: () => take("keep", finding().given, "dismissing"),
+  };
+  const edit = { keys: EDIT, label: "Edit", does: "Edit the suggestion", enabled: isEditable, run: () => editFrom(1) };
   const exclude = {
-    keys: ["Delete"],
+    keys: EXCLUDE,
     label: "Exclude",
     does: "Exclude the item from all use",
-    run: () => deck.decide("exclude"),
+    enabled: hasTask,
+    run: () => decide("exclude", [finding()], [{ id: finding().id, field: "state", old: null, value: "excluded" }]),
   };
-  const amend = { keys: ["Shift+Enter"], label: "Edit", does: "Edit the suggestion", run: () => editFrom(1) };
   const open = {
     keys: ["Ctrl+Enter"],
-    label: "Open the item",
+    label: "Open",
     does: "Open the item",
-    run: () => finding() && go("item", { id: finding().id, region: finding().region }),
+    enabled: hasTask,
+    run: () => go("item", { id: finding().id, region: finding().region }),
   };
-  const chain = {
-    keys: ["Alt+Enter"],
-    label: "Whole chain",
-    does: "See the chain that it is part of",
-    run: () => finding()?.chain && go("pairs", { deck: "chains", at: finding().number }),
-  };
-  const acceptButton = keyButton(accept, "primary");
-  const [editButton, openButton, chainButton] = [amend, open, chain].map((key) => keyButton(key));
   fill(
     buttons,
-    acceptButton,
-    keyButton(keep),
-    editButton,
-    openButton,
-    chainButton,
+    commandButton(accept, "primary"),
+    [keep, edit].map((command) => commandButton(command)),
     h("span.gap"),
-    [skip, exclude, undo].map((key) => keyButton(key, "quiet")),
+    [back, skip, open, exclude].map((command) => commandButton(command, "quiet")),
   );
 
-  const kinds = h("span");
-  const chooseKind = (waiting) => fill(kinds, kindMenu(scope, waiting));
-  chooseKind({ kinds: {}, notes: {} });
-  get("waiting").then(chooseKind, () => {});
   const filter = filterBox(scope.where, (where) => go("queue", { kind: scope.kind, where }));
-  fill(root, h(".toolbar", kinds, filter, company), h(".work", element, vacancy), h("aside", progress, about));
+  fill(
+    root,
+    h(".toolbar", kinds.element, filter, frame.company),
+    h(".work", element, frame.vacancy),
+    h("aside", frame.progress, about),
+  );
 
   return {
-    type,
-    close: () => deck.close(),
-    bindings: [
+    ready: assignment.ready,
+    commands: [
       accept,
       keep,
-      { keys: [], shown: ["A…Z"], does: "Type another value; Enter saves it" },
-      amend,
-      { keys: ["Shift+Space"], does: "Edit what is stored", run: () => editFrom(0) },
+      { keys: [], shown: ["A…Z"], does: "Type or paste another value; Enter saves it" },
+      edit,
+      { keys: ["Shift+Space"], does: "Edit what is stored", enabled: isEditable, run: () => editFrom(0) },
       skip,
       back,
       exclude,
-      undo,
-      {
-        keys: ["ArrowUp", "ArrowDown"],
-        does: "Zoom in on the evidence, and out",
-        repeats: true,
-        run: ({ key }) => stage.zoom(-ARROWS[key][1]),
-      },
+      zoomCommand([stage], true),
       {
         keys: arrows("Shift+"),
         shown: ["Shift+arrows"],
@@ -170,7 +160,12 @@ export function openQueue(root, place) {
         run: ({ key }) => stage.pan(...ARROWS[key].map((step) => -step * PAN_PIXELS)),
       },
       open,
-      chain,
+      {
+        keys: ["Alt+Enter"],
+        does: "See the chain that it is part of",
+        enabled: () => Boolean(finding()?.chain),
+        run: () => go("pairs", { queue: "chains", at: finding().number }),
+      },
     ],
   };
 }
@@ -181,23 +176,31 @@ function revealDifference(side) {
   side.querySelector("del, ins")?.scrollIntoView({ block: "nearest" });
 }
 
-function kindMenu(scope, { kinds, notes }) {
-  const counts = { ...(scope.kind && { [scope.kind]: 0 }), ...kinds };
-  for (const [kind, more] of Object.entries(notes)) counts[kind] = (counts[kind] ?? 0) + more;
-  const choices = Object.entries(counts).map(([kind, open]) => [kind, `${kindName(kind)} (${number(open)})`]);
-  return menu("Kind", [["", "All worth a look"], ...choices], scope.kind, (kind) =>
-    go("queue", { kind, where: scope.where }),
-  );
+function kindMenu({ kind, where }) {
+  const everything = "All worth a look";
+  const choices = [["", everything], ...(kind ? [[kind, kindName(kind)]] : [])];
+  const element = menu("Kind", choices, kind, (chosen) => go("queue", { kind: chosen, where }));
+  const select = element.querySelector("select");
+  // Options are only ever added and renamed, so that a menu that is open keeps still.
+  function update({ findings, kinds }) {
+    for (const value of Object.keys(kinds))
+      if (![...select.options].some((option) => option.value === value)) select.append(h("option", { value }));
+    for (const option of select.options) {
+      const [name, open] = option.value ? [kindName(option.value), kinds[option.value] ?? 0] : [everything, findings];
+      option.textContent = `${name} (${number(open)})`;
+    }
+  }
+  return { element, update };
 }
 
 function aboutItem({ findings: [found], items: [item, related], history }) {
-  const place = { region: found.region };
   const facts = factList([
-    ["Id", itemLink(item.id, place)],
-    found.region && ["Region", found.region],
+    ["Id", itemLink(item.id, { region: found.region })],
+    found.region && ["Region", found.name ?? found.region],
     item.file && ["File", h("span", { title: item.file }, item.file)],
     ...groupRows(item),
     ...partRows(item),
+    found.chain && ["Chain", h("a", { href: href("pairs", { queue: "chains", at: found.number }) }, "See it whole")],
   ]);
   const other =
     related && h("a.snapshot", { href: href("item", { id: related.id }) }, thumbnail(related, 260), related.id);
