@@ -1,17 +1,20 @@
-"""A disposable, size-capped cache of arrays computed from images, in the user's cache folder."""
+"""A disposable, size-capped cache of what is computed from images: one private file in the user's cache folder."""
 
 from __future__ import annotations
 
 import hashlib
 import json
 import os
+import shutil
 import sqlite3
+import tempfile
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import IO, TYPE_CHECKING, Any, TypeVar
 
-from curate.core.files import written_aside
+from curate.core.errors import CurateError
 from curate.parallel import batched, job_count, parallel_map
 
 if TYPE_CHECKING:
@@ -25,6 +28,12 @@ BATCHES_PER_JOB = 16
 BYTES_PER_JOB = 100_000_000
 MANY = ""
 """In place of an image key, for what was made from many items. It is forgotten along with any one of them."""
+
+_FILE, _NOTES = "arrays.db", "notes"
+_OURS = (_FILE, "tables", "locks", "outputs", "exports")
+# A cache that cannot be used costs time, never the job. Damage can give a name that is no text, or an absurd length.
+_FAILURES = (OSError, sqlite3.Error, UnicodeDecodeError, MemoryError)
+_NOT_DAMAGE = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
 
 
 def cache_folder() -> Path:
@@ -84,16 +93,27 @@ def remember(what: str, made: Mapping[tuple[str, str], Arrays]) -> None:
 
 def cached_json(name: str, build: Callable[[], Any]) -> Any:
     """What `build` returns, as it reads back from JSON. For tables that hold nothing of the user's."""
-    path = cache_folder() / "tables" / f"{name}.json"
-    with suppress(OSError, ValueError):
-        return json.loads(path.read_bytes())
-    data = json.dumps(build(), separators=(",", ":"))
-    # A cache that cannot be written costs time, never the job.
-    with suppress(OSError):
-        cache_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-        with written_aside(path) as draft:
-            draft.write_text(data, "ascii")
+    if (data := read_note(name)) is None:
+        write_note(name, data := json.dumps(build(), separators=(",", ":")))
     return json.loads(data)
+
+
+def read_note(name: str) -> str | None:
+    return next((data.decode() for data in _fetch(_names(name, [(_NOTES, "")])).values()), None)
+
+
+def write_note(name: str, text: str) -> None:
+    """A short text, which is never dropped to make room."""
+    _keep(dict.fromkeys(_names(name, [(_NOTES, "")]), text.encode()))
+
+
+def scratch_file() -> IO[bytes]:
+    """A nameless file for gigabytes. The system's temporary folder is often held in memory, so it comes second."""
+    with suppress(OSError):
+        own, usual = (shutil.disk_usage(folder).free for folder in (_private_folder(), tempfile.gettempdir()))
+        if own >= min(usual, DEFAULT_MEGABYTES * 1e6):
+            return tempfile.TemporaryFile(dir=cache_folder())
+    return tempfile.TemporaryFile()
 
 
 def pack_json(value: Any) -> np.ndarray:
@@ -107,11 +127,16 @@ def unpack_json(array: np.ndarray) -> Any:
     return json.loads(array.tobytes())
 
 
-def forget(images: Iterable[str]) -> None:
-    """Erase everything that was computed from these images."""
-    if (cache_folder() / "arrays.db").exists():
-        with _database() as database:
-            database.executemany("DELETE FROM arrays WHERE image = ?", ((image,) for image in (*images, MANY)))
+def forget(images: Iterable[str]) -> bool:
+    """Erase all that was computed from these images, or else the whole cache. False if neither can be done."""
+    if os.path.isfile(cache_folder() / _FILE):  # noqa: PTH113
+        with suppress(*_FAILURES):
+            with _database() as database:
+                # A damaged index could hide rows.
+                erase = "DELETE FROM arrays NOT INDEXED WHERE image IN (SELECT value FROM json_each(?))"
+                database.execute(erase, (json.dumps([*images, MANY]),))
+            return True
+    return _discard()
 
 
 def _groups(inputs: Iterable[T], batch: int) -> Iterator[tuple[list[T], int]]:
@@ -145,37 +170,79 @@ def _packed(arrays: Arrays) -> bytes:
     return save({label: np.asarray(array, order="C") for label, array in arrays.items()})
 
 
+def _private_folder() -> Path:
+    (folder := cache_folder()).mkdir(mode=0o700, parents=True, exist_ok=True)
+    # A folder that also holds other things keeps its mode. The cache's own file is private either way.
+    if (mode := folder.stat().st_mode) & 0o077 and all(path.name.startswith(_OURS) for path in folder.iterdir()):
+        with suppress(OSError):
+            folder.chmod(mode & 0o7700)
+    return folder
+
+
 @contextmanager
 def _database() -> Iterator[sqlite3.Connection]:
-    cache_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-    with closing(sqlite3.connect(cache_folder() / "arrays.db", timeout=30)) as database, database:
-        database.executescript(
-            """
-            PRAGMA synchronous = NORMAL;
-            PRAGMA secure_delete = ON;
-            CREATE TABLE IF NOT EXISTS arrays (image TEXT, what BLOB, data BLOB, UNIQUE (image, what));
-            """
-        )
-        yield database
+    """A damaged file is removed, and the error is raised."""
+    path = _private_folder() / _FILE
+    with suppress(FileExistsError):
+        path.touch(0o600, exist_ok=False)
+    if (mode := path.stat().st_mode) & 0o077:
+        path.chmod(mode & 0o700)
+    try:
+        with closing(sqlite3.connect(path, timeout=30)) as database, database:
+            database.executescript(
+                """
+                PRAGMA synchronous = NORMAL;
+                PRAGMA secure_delete = ON;
+                CREATE TABLE IF NOT EXISTS arrays (image TEXT, what BLOB, data BLOB, UNIQUE (image, what));
+                """
+            )
+            yield database
+    except _FAILURES as error:
+        if getattr(error, "sqlite_errorcode", 0) & 0xFF not in _NOT_DAMAGE:
+            _discard()
+        raise
+
+
+def _discard() -> bool:
+    paths = [cache_folder() / name for name in (_FILE, f"{_FILE}-journal")]
+    for path in paths:
+        with suppress(OSError):
+            path.unlink()
+    return not any(map(os.path.isfile, paths))
+
+
+def _checksum(name: tuple[str, bytes], data: bytes) -> bytes:
+    """SQLite notices damage to its trees, but not to a value."""
+    return zlib.crc32(data, zlib.crc32(name[0].encode() + name[1])).to_bytes(4)
 
 
 def _fetch(keys: list[tuple[str, bytes]]) -> dict[tuple[str, bytes], bytes]:
-    # A cache that cannot be used costs time, never the job.
-    with suppress(OSError, sqlite3.Error), _database() as database:
+    query = "SELECT data FROM arrays WHERE image = ? AND what = ? AND typeof(data) = 'blob'"
+    found = {}
+    with suppress(*_FAILURES), _database() as database:
         database.execute("BEGIN")
-        query = "SELECT data FROM arrays WHERE image = ? AND what = ?"
-        return {name: row[0] for name in keys if (row := database.execute(query, name).fetchone())}
-    return {}
+        for name in keys:
+            for (stored,) in database.execute(query, name).fetchall():
+                if stored[-4:] != _checksum(name, data := stored[:-4]):
+                    raise sqlite3.DatabaseError("a value does not match its checksum")
+                found[name] = data
+    return found
 
 
 def _keep(made: dict[tuple[str, bytes], bytes]) -> None:
     if not made:
         return
-    limit = float(os.environ.get("CURATE_CACHE_MB") or DEFAULT_MEGABYTES) * 1e6
+    megabytes = os.environ.get("CURATE_CACHE_MB") or DEFAULT_MEGABYTES
+    try:
+        limit = float(megabytes) * 1e6
+    except ValueError:
+        raise CurateError(f"$CURATE_CACHE_MB is {megabytes!r}, and not a number of megabytes.") from None
     used = """SELECT (page_count - freelist_count) * page_size
         FROM pragma_page_count, pragma_freelist_count, pragma_page_size"""
-    drop_oldest = "DELETE FROM arrays WHERE rowid IN (SELECT rowid FROM arrays ORDER BY rowid LIMIT 64)"
-    with suppress(OSError, sqlite3.Error), _database() as database:
-        database.executemany("INSERT OR REPLACE INTO arrays VALUES (?, ?, ?)", ((*name, made[name]) for name in made))
+    drop_oldest = f"""DELETE FROM arrays
+        WHERE rowid IN (SELECT rowid FROM arrays WHERE image != '{_NOTES}' ORDER BY rowid LIMIT 64)"""
+    rows = ((*name, data + _checksum(name, data)) for name, data in made.items())
+    with suppress(*_FAILURES), _database() as database:
+        database.executemany("INSERT OR REPLACE INTO arrays VALUES (?, ?, ?)", rows)
         while database.execute(used).fetchone()[0] > limit and database.execute(drop_oldest).rowcount:
             pass

@@ -1,12 +1,13 @@
 """Import, audit and the user's table back with suggestions, in one step and with no store to keep."""
 
-import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
 from curate.audit.running import Audit
 from curate.cleaning import write_doubts
 from curate.cleaning.sheet import Sheet
+from curate.core.files import as_private_as
+from curate.core.temporary import temporary_folder
 from curate.store import Store
 from curate.truth.importing import import_truth
 from harness.checks import audit
@@ -24,9 +25,10 @@ def clean(
     """Write the table `truth` to `out` with its doubts beside it. `curate.finish` takes it back once it is marked."""
     table = Sheet.read(truth, columns=columns, encoding=encoding, sheet=sheet)
     table.require_writable(Path(out))
-    with tempfile.TemporaryDirectory() as folder, Store(Path(folder, "curate.db"), create=True) as store:
+    with temporary_folder() as folder, Store(Path(folder, "curate.db"), create=True) as store:
         import_truth(store, truth, images=images, columns=columns, encoding=encoding, sheet=sheet, link=True)
         result = audit(store)
         result.notes.extend(f"{why[0].upper()}{why[1:]}: {cells}." for why, cells in table.table.notes.items())
-        write_doubts(table, store, result.findings, Path(out))
+        with as_private_as(Path(truth)):
+            write_doubts(table, store, result.findings, Path(out))
     return result

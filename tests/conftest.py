@@ -1,4 +1,8 @@
 import os
+import resource
+import subprocess
+import sys
+from functools import partial
 
 import pytest
 from click.testing import CliRunner
@@ -82,3 +86,15 @@ def letters(store, scan, table):
     rows = ("m1,m1.png,ann,France", "m2,m2.png,ann,NA", "m3,m3.png,bob,")
     import_truth(store, table("id,file,writer,country", *rows))
     return store
+
+
+@pytest.fixture
+def cramped(tmp_path):
+    """Runs `curate ARGUMENTS` in a process that can write no file past a size, as if the disk were full."""
+
+    def run(size, *arguments):
+        limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (size, size))
+        command = [sys.executable, "-B", "-m", "curate", "--jobs", "1", *arguments]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, preexec_fn=limit)
+
+    return run

@@ -37,7 +37,7 @@ def find(context: AuditContext) -> Iterator[Finding]:
     for (item_id, image, text), found in zip(rows, track(surveys, "Looking at images", len(rows)), strict=True):
         readable, marks, *cuts = found["counts"].tolist()
         if image in lost:
-            yield Finding(item_id, "unreadable", 1.0, "its linked file is gone or changed: try `curate relink`")
+            yield Finding(item_id, "unreadable", 1.0, "its file is gone, changed or damaged: `curate check` says which")
         elif not readable:
             yield Finding(item_id, "unreadable", 1.0, "the image cannot be decoded")
         elif not marks and text != "":

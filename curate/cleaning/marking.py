@@ -2,13 +2,13 @@
 
 import io
 import json
-import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from curate.cleaning.sheet import ADDED, AS_WRITTEN, PICTURE, PREFIX, Sheet
 from curate.core.progress import track
+from curate.core.temporary import temporary_folder
 from curate.formats.columns import IMAGE_PAGE
 from curate.formats.conversions import may_be_converted
 from curate.formats.locate import composed
@@ -89,7 +89,7 @@ def _write_workbook(
         book = Workbook(sheet.table.path, sheet.table.sheet)
         header_row, row_of = sheet.table.header_row, {number: number for number in sheet.rows}
     else:
-        with tempfile.TemporaryDirectory() as folder:
+        with temporary_folder() as folder:
             sheet.write(plain := Path(folder, out.name), sheet.header, rows := sheet.all_rows())
             book = Workbook(plain)
         header_row = len(sheet.table.titles) + 1

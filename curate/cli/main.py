@@ -5,6 +5,7 @@ import gc
 import io
 import pkgutil
 import sys
+import tempfile
 from collections import Counter
 from importlib import import_module
 from pathlib import Path
@@ -15,6 +16,7 @@ import click
 from curate.cli import commands
 from curate.cli.output import note
 from curate.core.errors import CurateError
+from curate.core.temporary import NO_ROOM, sweep
 
 EPILOG = """\b
 Example:
@@ -49,10 +51,15 @@ class Commands(click.Group):
             raise
         except CurateError as error:
             message, status = f"Error: {error}", error.exit_code
+            if isinstance(error.__cause__, OSError) and error.__cause__.errno in NO_ROOM:
+                # A library's half-written files fail again as they are closed.
+                sys.unraisablehook = lambda _: None
         except BrokenPipeError:
             raise
         except OSError as error:
             message, status = f"Error: {error.filename}: {error.strerror}" if error.filename else f"Error: {error}", 2
+            if error.errno in NO_ROOM and not error.filename:
+                message = f"Error: {error.strerror} for the output, or in the temporary folder {tempfile.gettempdir()}."
         except UnicodeEncodeError as error:
             message, status = f"Error: {error.object!r} is not valid Unicode text.", 2
         except KeyboardInterrupt:
@@ -105,5 +112,6 @@ def main(ctx: click.Context, db: Path, jobs: int | None, scheduler: str | None) 
         # A pipe on Windows cannot hold every character of a transcription.
         sys.stdout.reconfigure(errors="backslashreplace")
     ctx.obj = db
+    sweep(db.parent)
     ctx.with_resource(workers(jobs, scheduler))
     ctx.with_resource(listening(ctx.with_resource(Bars())))

@@ -58,10 +58,13 @@ def store_path() -> Path:
 
 
 def open_store() -> Store:
-    """The store that `--db` names, closed when the command ends."""
+    """The store that `--db` names, closed when the command ends. What the command writes is as private as it."""
+    from curate.core.files import as_private_as
     from curate.store import Store
 
-    return click.get_current_context().with_resource(Store(store_path()))
+    context = click.get_current_context()
+    context.with_resource(as_private_as(store_path()))
+    return context.with_resource(Store(store_path()))
 
 
 def pairs(arguments: Iterable[str], shape: str = "NAME=VALUE") -> dict[str, str]:

@@ -16,7 +16,7 @@ ROOT = Path(__file__).parents[2]
 OURS = ("curate.", "harness.")
 # These fetch inputs and hand on results. An edit to one changes no result, so imports are not followed into them.
 PLUMBING = re.compile(
-    r"curate\.(audit\.contract|cache|core\.(cache_keys|errors|files|progress)|parallel|splits|store|truth)\b"
+    r"curate\.(audit\.contract|cache|core\.(cache_keys|errors|files|progress|temporary)|parallel|splits|store|truth)\b"
 )
 IMPORT = re.compile(r"\n *(?:from ([\w.]+) import (\([^)]*|.*)|import ([\w.]+))")
 # By the name that is imported, the distributions whose releases can change a result.

@@ -1,14 +1,17 @@
-"""Writing files so that a reader sees the old one or the new one, and never half of either."""
+"""Writing files so that a reader sees the old one or the new one, never half of either, and none that is not theirs."""
 
 import os
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+import stat
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 
 from curate.core.errors import CurateError
+from curate.core.temporary import temporary_folder
 
 SQLITE_HEADER = b"SQLite format 3\0"
+_SOURCES: ContextVar[tuple[Path, ...]] = ContextVar("sources", default=())
 
 
 @contextmanager
@@ -26,12 +29,48 @@ def written_aside(target: str | Path) -> Iterator[Path]:
     if is_database(target):
         raise CurateError(f"{target} is a database, and curate never writes over one. Choose another name.")
     target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".curate-", dir=target.parent) as folder:
-        draft = Path(folder, target.name)
-        yield draft
-        with draft.open("rb+") as file:
-            os.fsync(file.fileno())
-        draft.replace(target)
+    with temporary_folder(target) as folder:
+        yield (draft := folder / target.name)
+        move_into_place(draft, target)
+
+
+def move_into_place(draft: Path, target: Path) -> None:
+    """Rename a finished file so that it survives a power cut, and is no more readable than the one it replaces."""
+    with draft.open("rb+") as file:
+        os.fsync(file.fileno())
+    restrict([draft], target)
+    draft.replace(target)
+    # Windows, and some network drives, cannot flush a folder.
+    with suppress(OSError), ExitStack() as stack:
+        stack.callback(os.close, folder := os.open(target.parent, os.O_RDONLY))
+        os.fsync(folder)
+
+
+@contextmanager
+def as_private_as(source: Path) -> Iterator[None]:
+    """Whoever cannot read `source` cannot read the files that are written in the block."""
+    token = _SOURCES.set((*_SOURCES.get(), source))
+    try:
+        yield
+    finally:
+        _SOURCES.reset(token)
+
+
+def restrict(paths: Iterable[Path], *like: Path) -> None:
+    """Close paths to the group and to others, where one of `like` or a source of `as_private_as` is closed to them."""
+    models = [path.stat() for path in (*like, *_SOURCES.get()) if path.exists()]
+    if not (closed := [model for model in models if not model.st_mode & stat.S_IROTH]):
+        return
+    groups = {model.st_gid if model.st_mode & stat.S_IRGRP else None for model in closed}
+    group = groups.pop() if len(groups) == 1 else None
+    for path in paths:
+        # Some drives have no owners or modes, and a user can give a file only to a group of their own.
+        with suppress(OSError):
+            if group is not None:
+                os.chown(path, -1, group)
+        with suppress(OSError):
+            own = path.stat()
+            path.chmod(own.st_mode & (0o7770 if own.st_gid == group else 0o7700))
 
 
 def is_database(path: Path) -> bool:

@@ -1,6 +1,6 @@
 """The one record type that every format, the store and the models exchange."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -119,3 +119,12 @@ def text_of(record: Record) -> str | None:
         return record.fields["text"]
     lines = lines_of(record.regions or ())
     return "\n".join(text for _, text in lines) if lines else None
+
+
+def split_name(name: str, is_item: Callable[[str], object]) -> tuple[str, str]:
+    """`ITEM#REGION` as the two ids, either of which may hold `#`. Any other name is an item's, with no region."""
+    if "#" in name and not is_item(name):
+        for at in reversed(range(1, len(name) - 1)):
+            if name[at] == "#" and is_item(name[:at]):
+                return name[:at], name[at + 1 :]
+    return name, ""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from curate.core.errors import CurateError
+from curate.core.files import as_private_as
 from curate.core.progress import track
 from curate.core.records import Record
 from curate.exporting import tables, target
@@ -72,23 +73,25 @@ def export(
         raise CurateError("A whitespace file has no images or parts. For one part, add `where='part=SPLIT:train'`.")
     choice = choose(store, store.version(at), where, split, fold, views)
     result, lost = Exported(out, name, choice.version), Counter[str]()
-    if name not in _FILES:
-        _write_folder(result, choice, crops, lost, force)
-    else:
-        with target.new_file(out, force):
-            if name == "whitespace":
-                records = (
-                    record for record, _ in _originals(result, choice, {"country", "typed countries", "vector"}, lost)
-                )
-                result.count = whitespace.write(out, records, lost)
-            elif regions:
-                result.count = tables.write_regions(out, choice, lost)
-            elif with_images:
-                _write_table_and_images(result, choice, crops, lost, force)
-            else:
-                tables.write_items(
-                    out, choice, _originals(result, choice, tables.HOLDS, lost), lost, beside=False, crops=False
-                )
+    with as_private_as(store.path):
+        if name not in _FILES:
+            _write_folder(result, choice, crops, lost, force)
+        else:
+            with target.new_file(out, force):
+                if name == "whitespace":
+                    records = (
+                        record
+                        for record, _ in _originals(result, choice, {"country", "typed countries", "vector"}, lost)
+                    )
+                    result.count = whitespace.write(out, records, lost)
+                elif regions:
+                    result.count = tables.write_regions(out, choice, lost)
+                elif with_images:
+                    _write_table_and_images(result, choice, crops, lost, force)
+                else:
+                    tables.write_items(
+                        out, choice, _originals(result, choice, tables.HOLDS, lost), lost, beside=False, crops=False
+                    )
     result.left_out = dict((+lost).most_common())
     return result
 

@@ -3,14 +3,15 @@
 import hashlib
 import json
 import os
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 
-from curate.cache import cache_folder
+from curate.cache import read_note, write_note
 from curate.core.errors import CurateError
-from curate.core.files import is_database
+from curate.core.files import is_database, restrict
+from curate.core.temporary import temporary_folder
 
 LISTING = ".curate-export"
 """In an exported folder, each file's size and time: what is still so has not been edited."""
@@ -19,7 +20,7 @@ LISTING = ".curate-export"
 @contextmanager
 def new_file(path: Path, force: bool) -> Iterator[None]:
     """The block may write `path`. An earlier export that nobody has edited since is replaced without asking."""
-    if path.is_file() and path.stat().st_size and not (force or is_database(path) or _receipt(path).exists()):
+    if path.is_file() and path.stat().st_size and not (force or is_database(path) or read_note(_receipt(path))):
         raise CurateError(
             f"{path} exists, and may hold work of yours. Choose another name, or replace it with `force=True`."
         )
@@ -27,9 +28,7 @@ def new_file(path: Path, force: bool) -> Iterator[None]:
     # Receipts are a convenience: without one, curate merely asks.
     with suppress(OSError):
         if path.is_file():
-            receipt = _receipt(path)
-            receipt.parent.mkdir(parents=True, exist_ok=True)
-            receipt.touch()
+            write_note(_receipt(path), "exported")
 
 
 @contextmanager
@@ -44,14 +43,14 @@ def new_folder(folder: Path, force: bool) -> Iterator[Path]:
     edited = [name for name, state in present.items() if listed.get(name, state if listed else None) != state]
     if edited and not force:
         raise _in_the_way(folder, edited[0])
-    home = folder if folder.is_dir() else folder.absolute().parent
-    home.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".curate-", dir=home) as scratch:
-        draft = Path(scratch, "export")
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with temporary_folder(folder, inside=folder.is_dir()) as scratch:
+        draft = scratch / "export"
         draft.mkdir()
         yield draft
         made = _files(draft)
         (draft / LISTING).write_text(json.dumps(made), encoding="utf-8")
+        restrict(chain([draft], draft.rglob("*")))
         if not folder.exists():
             draft.rename(folder)
             return
@@ -103,6 +102,6 @@ def _listing(folder: Path) -> dict[str, list[int]]:
         return {}
 
 
-def _receipt(path: Path) -> Path:
+def _receipt(path: Path) -> str:
     with path.open("rb") as file:
-        return cache_folder() / "exports" / hashlib.file_digest(file, "sha256").hexdigest()
+        return "export " + hashlib.file_digest(file, "sha256").hexdigest()

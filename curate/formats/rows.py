@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from curate.core.errors import CurateError, Problem
-from curate.core.records import TRUTH_FIELDS, Record, Region
+from curate.core.records import TRUTH_FIELDS, Record, Region, split_name
 from curate.formats import columns
 from curate.formats.columns import EXTRA_PREFIX, GROUP_PREFIX, GROUPS
 from curate.formats.format import Format, Head, Sign
@@ -60,8 +60,11 @@ def read_file(source: Source, path: Path) -> Iterator[Record]:
                 raise Malformed("the row has neither an id nor a file")
             if rare:
                 _add_rare(record, {name: cells[roles[name]] for name in rare})
-            if cells[region] or (names_regions and "#" in record.id):
-                _add_region(pages, seen, record, cells[region])
+            if cells[region]:
+                _add_region(pages, seen, record, record.id.removesuffix(f"#{cells[region]}"), cells[region])
+                continue
+            if names_regions and (named := split_name(record.id, source.is_item))[1]:
+                _add_region(pages, seen, record, *named)
                 continue
             if cells[found_at] and source.find_images and not source.images:
                 original = path.parent / cells[found_at]
@@ -124,13 +127,10 @@ def _add_rare(record: Record, cells: dict[str, str]) -> None:
         record.page = int(page) - 1
 
 
-def _add_region(pages: dict[str, Record], seen: set[tuple[str, str]], row: Record, region: str) -> None:
+def _add_region(pages: dict[str, Record], seen: set[tuple[str, str]], row: Record, id: str, region: str) -> None:
     """Rows about one item's regions make one record, whose regions say nothing but their texts."""
-    id = row.id.removesuffix(f"#{region}")
-    if not region:
-        id, _, region = row.id.rpartition("#")
-    if not (id and region):
-        raise Malformed(f"{row.id!r} does not name an item and a region, as ITEM#REGION does")
+    if not id:
+        raise Malformed(f"the row names the region {region!r}, but no item")
     page = pages.setdefault(id, Record(id, regions=[], where=row.where, stamp=row.stamp))
     assert page.regions is not None
     named = Region(region, "line", (), row.fields.get("text"), attributes={"partial": True})

@@ -1,7 +1,7 @@
 """What a format's reader is given, and what it reports beside its records."""
 
 import os
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Callable, Iterator, Mapping, Set
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -41,6 +41,8 @@ class Source:
     records: Iterator[Record] = field(default_factory=lambda: iter(()))
     problems: list[Problem] = field(default_factory=list)
     notes: dict[str, Any] = field(default_factory=dict)
+    is_item: Callable[[str], object] = lambda name: "#" not in name
+    """Tells an id that holds `#` from `ITEM#REGION`. A caller that knows the items sets it before reading."""
     _finders: dict[Path | None, ImageFinder] = field(default_factory=dict, repr=False)
 
     @cached_property

@@ -2,15 +2,18 @@
 
 import codecs
 import csv
+import errno
 import json
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from curate.core.errors import CurateError
 from curate.core.files import written_aside
+from curate.core.temporary import temporary_files_in
 from curate.formats.cells import guarded
 
 SHEET_ROWS = 1_048_576
@@ -101,15 +104,20 @@ def sheet_cell(sheet: Any, value: Any) -> Any:
 
 
 def _write_workbook(path: Path, rows: Iterable[Sequence[Any]]) -> None:
+    from lxml.etree import SerialisationError
     from openpyxl import Workbook
 
     book = Workbook(write_only=True)
     sheet = book.create_sheet("Sheet1")
     try:
-        for number, row in enumerate(rows, 1):
-            if number > SHEET_ROWS:
-                raise CurateError(f"A workbook holds {SHEET_ROWS:,} rows at most. Write CSV instead.")
-            sheet.append([sheet_cell(sheet, cell) for cell in row])
-    finally:
-        # Saving is also what removes openpyxl's temporary copy of the cells.
-        book.save(path)
+        try:
+            for number, row in enumerate(rows, 1):
+                if number > SHEET_ROWS:
+                    raise CurateError(f"A workbook holds {SHEET_ROWS:,} rows at most. Write CSV instead.")
+                # The first row starts openpyxl's temporary copy of the cells, which must not outlive the draft.
+                with temporary_files_in(path.parent) if number == 1 else nullcontext():
+                    sheet.append([sheet_cell(sheet, cell) for cell in row])
+        finally:
+            book.save(path)
+    except SerialisationError as error:
+        raise OSError(errno.ENOSPC, f"its disk may be full ({error})") from error

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import base64
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -13,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from curate.core.errors import BadRows
+from curate.core.temporary import temporary_folder
 from curate.formats.table import write_table
 from curate.imaging.crops import cut_out
 from curate.imaging.decode import UnreadableImage, encode
@@ -86,7 +86,7 @@ def _as_file(frame: pd.DataFrame) -> Iterator[Path]:
     """So that a frame is understood exactly as a table is."""
     # One missing value makes pandas hold writer 7 as 7.0.
     frame = (frame.reset_index() if frame.index.name else frame).convert_dtypes()
-    with tempfile.TemporaryDirectory() as folder:
+    with temporary_folder() as folder:
         path = Path(folder, "DataFrame.jsonl")
         write_table(path, list(map(str, frame.columns)), frame.itertuples(index=False))
         try:

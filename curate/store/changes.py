@@ -264,7 +264,7 @@ class ChangeSet:
         for item_id in self._transcribed:
             key, history = self._item(item_id)
             cells = {cell: facts[-1] for cell, facts in history.items()}
-            before = regions_from(cells) or []
+            before = self.regions(item_id)
             texts = [(region.id, "text") for region in before]
             after = regions_from(cells | {c: self._pending[key, c] for c in texts if (key, c) in self._pending}) or []
             for region in agreeing({region.id: region for region in before}, after):

@@ -11,7 +11,14 @@ from sqlalchemy import Connection, Executable
 from sqlalchemy.exc import DBAPIError
 
 from curate.core.errors import Busy, CheckFailed, CurateError
-from curate.store.connection import APPLICATION_ID, BUSY_SECONDS, engine_for, read_setting, write_setting
+from curate.store.connection import (
+    APPLICATION_ID,
+    BUSY_SECONDS,
+    engine_for,
+    read_setting,
+    require_recent_sqlite,
+    write_setting,
+)
 
 FORMAT = "0001"
 
@@ -28,6 +35,7 @@ class Database:
     """A store's file. One object may be shared between threads."""
 
     def __init__(self, path: str | Path, *, create: bool = False, busy_seconds: float = BUSY_SECONDS) -> None:
+        require_recent_sqlite()
         self.path = Path(path)
         if self.path.is_dir():
             raise CurateError(f"{self.path} is a folder, not a store.")

@@ -17,6 +17,8 @@ from curate.store.findings import PLAUSIBLE
 from curate.store.schema import facts, findings, items, placements, tallies
 
 TERM = re.compile(r"(.+?)(!?)([=~])(.*)", re.DOTALL)
+# Outside quotes, a backslash that escapes no space or quote is part of a value, as in a Windows path.
+_BACKSLASH = re.compile(r"""("(?:\\.|[^"\\])*"|'[^']*'|\\[\s'"\\])|\\""", re.DOTALL)
 MAX_TERMS = 200
 Condition = ColumnElement[bool]
 
@@ -24,7 +26,7 @@ Condition = ColumnElement[bool]
 def parse(where: str) -> list[tuple[str, bool, str, str]]:
     """Each term's name, whether it is negated, its operator and its value."""
     try:
-        words = shlex.split(unicodedata.normalize("NFC", where))
+        words = shlex.split(_BACKSLASH.sub(lambda found: found[1] or r"\\", unicodedata.normalize("NFC", where)))
     except ValueError as error:
         raise CurateError(f"The filter {where!r} has an unclosed quote.") from error
     if len(words) > MAX_TERMS:
@@ -98,7 +100,7 @@ def _term(connection: Connection, name: str, operator: str, value: str, at: AsOf
 
     if name == "country" and operator == "=":
         values = _country_codes(connection, values)
-    elif "," in value and connection.scalar(select(exists().where(tallies.c.field == name, tallies.c.value == value))):
+    elif "," in value and operator == "=" and name != "text" and _is_held(connection, name, value):
         # `Lee, Ann` is one writer where the store has one of that name.
         values = [value]
     own = matches(items.c.id if name == "id" else latest(name, at))
@@ -108,6 +110,13 @@ def _term(connection: Connection, name: str, operator: str, value: str, at: AsOf
         return own
     in_region = _current_fact(at).where(facts.c.region > "", facts.c.field == "text")
     return own | in_region.where(matches(facts.c.value)) if value else own & ~in_region.where(facts.c.value != "")
+
+
+def _is_held(connection: Connection, name: str, value: str) -> bool:
+    if field_kinds(connection).get(name) in ("group", "truth"):
+        return bool(connection.scalar(select(exists().where(tallies.c.field == name, tallies.c.value == value))))
+    holders = select(items.c.key).where((items.c.id if name == "id" else latest(name)) == value)
+    return connection.scalar(holders.limit(1)) is not None
 
 
 def is_current(at: AsOf = None) -> Condition:

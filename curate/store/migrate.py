@@ -3,16 +3,17 @@
 import hashlib
 import secrets
 import sqlite3
+from collections.abc import Callable
 from contextlib import closing
 from itertools import count
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from sqlalchemy import Connection
 
 from curate.cache import cached_json
 from curate.core.errors import CurateError
-from curate.core.files import shipped, written_aside
+from curate.core.files import as_private_as, restrict, shipped, written_aside
+from curate.core.temporary import temporary_folder
 from curate.store.connection import APPLICATION_ID, BUSY_SECONDS, engine_for, write_setting
 
 
@@ -28,7 +29,7 @@ def create(connection: Connection) -> None:
 
 
 def _migrated_from_nothing() -> list[str]:
-    with TemporaryDirectory() as folder:
+    with temporary_folder() as folder:
         (path := Path(folder, "empty.db")).touch()
         bring_up_to_date(path, None)
         with closing(sqlite3.connect(path)) as empty:
@@ -62,11 +63,20 @@ def bring_up_to_date(path: Path, found: str | None) -> None:
         engine.dispose()
 
 
-def copy_database(source: Path, target: Path) -> None:
-    """A consistent copy, even while others use the source."""
-    with (
-        written_aside(target) as draft,
-        closing(sqlite3.connect(source, BUSY_SECONDS)) as original,
-        closing(sqlite3.connect(draft)) as copy,
-    ):
-        original.backup(copy)
+def copy_database(source: Path, target: Path, verify: Callable[[Path], None] = lambda copy: None) -> None:
+    """A consistent copy, even while others use the source, and no more readable. `verify` may refuse it."""
+    with as_private_as(source), written_aside(target) as draft:
+        try:
+            with closing(sqlite3.connect(source, BUSY_SECONDS)) as original, closing(sqlite3.connect(draft)) as copy:
+                original.backup(copy)
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode not in (
+                sqlite3.SQLITE_FULL,
+                sqlite3.SQLITE_IOERR_WRITE,
+                sqlite3.SQLITE_IOERR_FSYNC,
+            ):
+                raise
+            raise CurateError(f"{target} could not be written: {error}. Is its disk full?") from error
+        verify(draft)
+        # A store may be private only by the folder that it is in.
+        restrict([draft], *(folder for folder in source.resolve().parents if folder not in draft.resolve().parents))

@@ -12,7 +12,7 @@ from curate.imaging.decode import UnreadableImage, read_bytes, single_pages
 from curate.imaging.picture import Picture
 from curate.parallel import batched
 from curate.store.cells import latest
-from curate.store.database import Database
+from curate.store.database import DamagedStore, Database
 from curate.store.encoding import compact
 from curate.store.schema import images, items
 
@@ -27,6 +27,10 @@ _FIND = f"""
         EXISTS (SELECT 1 FROM images AS other WHERE other.file = sha256 AND other.page >= {MOST_PAGES_TOGETHER})
     FROM json_each(?) AS wanted LEFT JOIN images ON images.key = wanted.value LEFT JOIN files ON sha256 = file
     ORDER BY wanted.key
+"""
+_HOLDERS = """
+    SELECT DISTINCT id FROM facts JOIN items ON items.key = item WHERE field IN ('image', 'annotation')
+    AND (value = ?1 OR value IN (SELECT key FROM images WHERE file = ?1)) LIMIT 10
 """
 
 # Built once, since a sheet asks for every tile.
@@ -47,8 +51,9 @@ def pictures(store: Database, keys: Iterable[str], strict: bool) -> Iterator[Pic
     for _, same_file in groupby(rows, lambda row: row.sha256):
         run = list(same_file)
         try:
-            data = run[0].data or _file(store, run[0])
-        except UnreadableImage:
+            sha256, path, data = run[0].sha256, run[0].path, run[0].data
+            data = stored_file(store, sha256) if data is None else verified(store, sha256, path, data)
+        except (UnreadableImage, DamagedStore):
             if strict:
                 raise
             data = b""
@@ -69,14 +74,25 @@ def picture_sizes(store: Database) -> dict[str, tuple[int, int]]:
     return {key: (width, height) for key, width, height in store.fetch(select(*images.c["key", "width", "height"]))}
 
 
-def read_linked(path: str, sha256: str) -> bytes:
-    advice = "`curate relink FOLDER` finds linked images that have moved."
-    try:
-        data = read_bytes(path)
-    except UnreadableImage as error:
-        raise UnreadableImage(f"{path}: {error}. {advice}") from error
-    if hashlib.sha256(data).hexdigest() != sha256:
-        raise UnreadableImage(f"{path} has changed since it was linked. {advice}")
+def stored_file(store: Database, sha256: str) -> bytes:
+    for path, data in store.fetch("SELECT path, data FROM files WHERE sha256 = ?", (sha256,)):
+        return verified(store, sha256, path, data)
+    raise UnreadableImage("The store has no such file.")
+
+
+def verified(store: Database, sha256: str, path: str, data: object) -> bytes:
+    """A file's bytes, given its row, if they are still those that were imported."""
+    if data is None:
+        advice = "`curate relink FOLDER` finds linked images that have moved."
+        try:
+            data = read_bytes(path)
+        except UnreadableImage as error:
+            raise UnreadableImage(f"{path}: {error}. {advice}") from error
+        if hashlib.sha256(data).hexdigest() != sha256:
+            raise UnreadableImage(f"{path} has changed since it was linked. {advice}")
+    elif not isinstance(data, bytes) or hashlib.sha256(data).hexdigest() != sha256:
+        holders = ", ".join(store.column(_HOLDERS, (sha256,))) or "no item"
+        raise DamagedStore(f"The stored copy of {path or sha256} does not match its hash. It belongs to {holders}.")
     return data
 
 
@@ -85,9 +101,3 @@ def _find(store: Database, keys: list[str]) -> list[_Stored]:
     if not all(row.key for row in rows):
         raise UnreadableImage("The store has no such image.")
     return rows
-
-
-def _file(store: Database, row: _Stored) -> bytes:
-    with store.read() as connection:
-        data = connection.exec_driver_sql("SELECT data FROM files WHERE sha256 = ?", (row.sha256,)).scalar()
-    return data or read_linked(row.path, row.sha256)

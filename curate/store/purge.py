@@ -1,6 +1,7 @@
 """The one way to erase: addresses are personal data."""
 
 import glob
+import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,12 +9,18 @@ from pathlib import Path
 from sqlalchemy import Connection
 
 from curate import cache
+from curate.core.errors import CurateError
+from curate.core.temporary import sweep
 from curate.store.cells import item_keys, several
 from curate.store.changes import TALLIED, TALLY_VALUE, ChangeSet, unknown_item
 from curate.store.connection import read_setting, write_setting
 from curate.store.encoding import compact
 from curate.store.files import sweep_files
+from curate.store.mentions import mentions
 from curate.store.store import Store
+
+UNFINISHED_PURGE = "unfinished purge"
+"""A setting: the pictures whose cached results are still to go. While it is set, the file is still to be rewritten."""
 
 _KEYS = "(SELECT value FROM json_each(:keys))"
 _IDS = "(SELECT value FROM json_each(:ids))"
@@ -36,34 +43,82 @@ class Purge:
     """Other items with the same image file. Its pixels stay until these are purged too."""
     linked: list[str]
     """The user's own files, which curate never alters."""
+    once_held: list[str]
+    """Other items that have these items' words in their history, findings or predictions, as after a swap."""
+    still_hold: list[str]
+    """Other items that have some of the words in their truth today. Words that many have do not count."""
+    temporary: list[str]
+    """Temporary folders that are in use, or another user's."""
 
 
 def plan_purge(store: Store, ids: Iterable[str]) -> Purge:
-    """What `purge` would do. Nothing is erased."""
+    """What `purge` would do. No item is erased."""
     with store.read() as connection:
-        return _plan(store, connection, _chosen(connection, ids))
+        return _plan(store, connection, _chosen(connection, ids))[0]
 
 
 def purge(store: Store, ids: Iterable[str], *, why: str = "", who: str | None = None) -> Purge:
-    """Erase items for good: pixels, values, history, views, findings, predictions and cached features."""
+    """Erase items for good: pixels, values, history, views, findings, predictions and cached features.
+
+    It also finishes an earlier purge that was cut short. With no ids, that is all it does.
+    """
     with store.write() as connection:
         chosen = _chosen(connection, ids)
-        plan = _plan(store, connection, chosen)
-        images = connection.exec_driver_sql(f"SELECT * FROM {_IMAGES}", chosen).scalars().all()
-        write_setting(connection, "purging", True)
-        for statement in _ERASE:
-            connection.exec_driver_sql(statement, chosen)
-        write_setting(connection, "purging", None)
-        sweep_files(connection)
-        change = ChangeSet(connection, f"purge: {why}" if why else "purge", "person", who)
-        change.details["purged_items"] = len(plan.ids)
-        change.number()
-        change.finish()
-        # Before the commit, so that if this fails the items are still there to be purged again.
-        cache.forget(images)
-    # Rebalancing a tree can leave copies of rows in the unused part of a page.
-    store.vacuum()
+        plan, reasons = _plan(store, connection, chosen)
+        if plan.ids:
+            # What was cached for the other items may quote the words too.
+            others = item_keys(connection, plan.once_held).values()
+            everyone = {"keys": compact([*json.loads(chosen["keys"]), *others])}
+            images = connection.exec_driver_sql(f"SELECT * FROM {_IMAGES}", everyone).scalars()
+            write_setting(connection, UNFINISHED_PURGE, [*images, *read_setting(connection, UNFINISHED_PURGE, ())])
+            write_setting(connection, "purging", True)
+            for statement in _ERASE:
+                connection.exec_driver_sql(statement, chosen | {"reasons": compact(list(reasons))})
+            write_setting(connection, "purging", None)
+            sweep_files(connection)
+            change = ChangeSet(connection, f"purge: {why}" if why else "purge", "person", who)
+            change.details["purged_items"] = len(plan.ids)
+            change.number()
+            change.finish()
+    finish_purge(store)
     return plan
+
+
+def is_unfinished(store: Store) -> bool:
+    return store.setting(UNFINISHED_PURGE) is not None
+
+
+def finish_purge(store: Store) -> None:
+    """The steps after the items' rows are gone. Each may be done again."""
+    if (images := store.setting(UNFINISHED_PURGE)) is None:
+        return
+    is_forgotten = cache.forget(images)
+    try:
+        if is_forgotten:
+            _replace_mark(store, images, [])
+        # Rebalancing a tree can leave copies of rows in the unused part of a page.
+        store.vacuum()
+        if is_forgotten:
+            _replace_mark(store, [], None)
+    except CurateError as error:
+        cause = getattr(error.__cause__, "orig", error.__cause__)
+        raise CurateError(
+            f"The items are erased, but {store.path} could not be rewritten ({cause}), so traces of them may remain in "
+            f"its unused space. That needs {store.path.stat().st_size / 1e6:,.1f} MB free, both beside it and in the "
+            "temporary folder. `curate purge` then finishes the job."
+        ) from error
+    if not is_forgotten:
+        raise CurateError(
+            f"The items are erased from the store, but not from the cache in {cache.cache_folder()}, which cannot be "
+            "written. Delete it or make it writable. `curate purge` then finishes the job."
+        )
+
+
+def _replace_mark(store: Store, old: list[str], new: list[str] | None) -> None:
+    """Unless another purge has added to it meanwhile."""
+    with store.write() as connection:
+        if read_setting(connection, UNFINISHED_PURGE) == old:
+            write_setting(connection, UNFINISHED_PURGE, new)
 
 
 _ERASE = (
@@ -77,6 +132,7 @@ _ERASE = (
         details = json_set(details, '$.purged_cells', gone + coalesce(json_extract(details, '$.purged_cells'), 0)),
         why = iif(cells = gone + coalesce(json_extract(details, '$.purged_cells'), 0), '(purged)', why)
     FROM (SELECT change, count(*) AS gone FROM facts WHERE item IN {_KEYS} GROUP BY change) WHERE change = id""",
+    "UPDATE changes SET why = '(purged)' WHERE id IN (SELECT value FROM json_each(:reasons))",
     f"""DELETE FROM findings WHERE related IN {_IDS}
     OR chain IN (SELECT chain FROM findings WHERE item IN {_KEYS} AND chain != '')""",
     f"DELETE FROM trained_on WHERE kind = 'id' AND value IN {_IDS}",
@@ -89,23 +145,34 @@ def _chosen(connection: Connection, ids: Iterable[str]) -> dict[str, str]:
     keys = item_keys(connection, ids)
     for item_id in ids:
         if item_id not in keys:
+            if item_keys(connection, [whole := item_id.rpartition("#")[0]]):
+                raise CurateError(f"Only a whole item can be purged, since its image shows the region. Name {whole}.")
             raise unknown_item(item_id)
     return {"ids": compact(ids), "keys": compact(list(keys.values()))}
 
 
-def _plan(store: Store, connection: Connection, chosen: dict[str, str]) -> Purge:
-    def column(query: str) -> list:
-        return list(connection.exec_driver_sql(query, chosen).scalars())
+def _plan(store: Store, connection: Connection, chosen: dict[str, str]) -> tuple[Purge, set[int]]:
+    """With the change sets whose reasons quote the items."""
+
+    def column(query: str, **more: str) -> list:
+        return list(connection.exec_driver_sql(query, chosen | more).scalars())
+
+    def ids_of(keys: Iterable[int]) -> list[str]:
+        return column(f"SELECT id FROM items WHERE key IN {_KEYS} ORDER BY key", keys=compact(list(keys)))
 
     files = f"(SELECT file FROM images WHERE key IN {_IMAGES})"
-    (first_seen,) = column(f"SELECT coalesce(min(created), 0) FROM items WHERE key IN {_KEYS}")
+    ids, keys = json.loads(chosen["ids"]), json.loads(chosen["keys"])
+    found = mentions(connection, keys, ids)
+    once_held, holders = ids_of(found.former), compact([*keys, *found.former])
+    (first_seen,) = column(f"SELECT coalesce(min(created), 0) FROM items WHERE key IN {_KEYS}", keys=holders)
     backups = [path for path, version in read_setting(connection, "backups", {}).items() if version >= first_seen]
     before_migrations = Path(store.path).parent.glob(f"{glob.escape(store.path.name)}.format-*.bak")
-    return Purge(
-        ids=column(f"SELECT * FROM {_IDS}"),
+    plan = Purge(
+        ids=ids,
         models=column(
             f"""SELECT DISTINCT name FROM models JOIN trained_on ON model = id
-            WHERE (kind = 'id' AND value IN {_IDS}) OR (kind = 'image' AND value IN {_IMAGES})"""
+            WHERE (kind = 'id' AND value IN {_IDS}) OR (kind = 'image' AND value IN {_IMAGES})""",
+            ids=compact([*ids, *once_held]),
         ),
         backups=[*backups, *map(str, sorted(before_migrations))],
         sharing=column(
@@ -113,4 +180,8 @@ def _plan(store: Store, connection: Connection, chosen: dict[str, str]) -> Purge
             AND value IN (SELECT key FROM images WHERE file IN {files})"""
         ),
         linked=column(f"SELECT path FROM files WHERE data IS NULL AND sha256 IN {files}"),
+        once_held=once_held,
+        still_hold=ids_of(found.current),
+        temporary=list(map(str, sweep(store.path.parent))),
     )
+    return plan, found.reasons

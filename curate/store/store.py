@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Connection, Select, func, select
 
 from curate.core.errors import CurateError
-from curate.core.records import Record
+from curate.core.records import Record, split_name
 from curate.core.text import Normalization
 from curate.parallel import batched
 from curate.store import filters, schema
@@ -140,10 +141,12 @@ class Store(Database):
 
     def item_and_region(self, name: str) -> tuple[str, str]:
         """Split `ITEM#REGION` into the two ids. An item's own id may hold `#` too."""
-        if "#" not in name or self.rows(["id"], ids=[name], excluded=True):
-            return name, ""
-        item_id, _, region = name.rpartition("#")
-        return item_id, region
+        return split_name(name, lambda item: self.rows(["id"], ids=[item], excluded=True))
+
+    def item_test(self) -> Callable[[str], bool]:
+        # For many names: the ids are fetched when the first is asked about.
+        ids = cache(lambda: {item for (item,) in self.rows(["id"], excluded=True)})
+        return lambda name: name in ids()
 
     def record(self, item_id: str, at: Version = None) -> Record:
         for record in self.records(ids=[item_id], at=at, excluded=True):
@@ -182,7 +185,7 @@ class Store(Database):
     def pictures(self, keys: Iterable[str], *, strict: bool = True) -> Iterator[Picture]:
         """The picture for each image key, in order.
 
-        A linked file that is gone or changed raises UnreadableImage; or, unless `strict`, gives a picture with no data.
+        A file that is gone, changed or damaged raises an error; or, unless `strict`, gives a picture with no data.
         """
         from curate.store.pictures import pictures
 
@@ -190,8 +193,10 @@ class Store(Database):
 
     def annotation(self, item_id: str, at: Version = None) -> bytes | None:
         """The PAGE or ALTO file that the item was imported from."""
+        from curate.store.pictures import stored_file
+
         rows = self.rows(["annotation"], ids=[item_id], at=at, excluded=True)
-        return next(iter(rows and self.column(select(files.c.data).where(files.c.sha256 == rows[0][0]))), None)
+        return stored_file(self, rows[0][0]) if rows and rows[0][0] else None
 
     @contextmanager
     def change(self, why: str = "", source: str = "person", who: str | None = None) -> Iterator[ChangeSet]:

@@ -2,18 +2,22 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from curate.core.errors import CurateError
 from curate.core.progress import track
+from curate.core.temporary import temporary_folder
 from curate.parallel import batched, parallel_map
-from curate.store.cells import WITHDRAWN
+from curate.store.cells import WITHDRAWN, latest_version
 from curate.store.changes import TALLIED, TALLY_VALUE
+from curate.store.connection import read_setting, write_setting
 from curate.store.database import DamagedStore
 from curate.store.migrate import copy_database
-from curate.store.pictures import read_linked
+from curate.store.pictures import verified
+from curate.store.purge import is_unfinished
 from curate.store.store import Store
 
 MAX_FAULTS = 100
@@ -71,18 +75,29 @@ def check(store: Store) -> Checkup:
 
 
 def backup(store: Store, target: str | Path) -> None:
-    """A consistent copy, even while the store is in use. The store notes it, so that `purge` can name it."""
+    """A verified copy, even while the store is in use. The store notes it, so that `purge` can name it."""
     target = Path(target)
     if target.exists():
         raise CurateError(f"{target} exists already. Choose another name.")
-    version = store.version()
+
+    def verify(path: Path) -> None:
+        try:
+            with Store(path) as copy:
+                faults = _broken_structures(copy) or list(islice(_file_faults(copy, Checkup(), linked=False), 3))
+        except DamagedStore:
+            faults = ["SQLite cannot read its copy"]
+        if faults:
+            raise DamagedStore(
+                f"No backup was made, since {store.path} is damaged: {'; '.join(faults[:3])}. Keep your earlier "
+                "backups. `curate check` lists the damage, and `curate purge` removes an item whose image is damaged."
+            )
+
     with store.explaining():
-        copy_database(store.path, target)
-    try:
-        store.set_setting("backups", store.setting("backups", {}) | {str(target.absolute()): version})
-    except CurateError:
-        # A store that is read-only or on a full disk needs its backup most of all.
-        return
+        copy_database(store.path, target, verify)
+    # A store that is read-only or on a full disk needs its backup most of all.
+    with suppress(CurateError), store.write() as connection:
+        noted = read_setting(connection, "backups", {}) | {str(target.absolute()): latest_version(connection)}
+        write_setting(connection, "backups", noted)
 
 
 def relink(store: Store, folder: str | Path) -> Relinking:
@@ -109,8 +124,8 @@ def schema_of(store: Store) -> set[tuple[str, str]]:
 
 
 def _faults(store: Store, result: Checkup) -> Iterator[str]:
-    broken = [line for line in store.column("PRAGMA integrity_check") if line != "ok"]
-    with TemporaryDirectory() as folder, Store(Path(folder, "fresh.db"), create=True) as fresh:
+    broken = _broken_structures(store)
+    with temporary_folder() as folder, Store(Path(folder, "fresh.db"), create=True) as fresh:
         broken += [f"{name} is missing from the schema, or altered" for name, _ in schema_of(fresh) - schema_of(store)]
     if broken:
         yield from broken
@@ -118,23 +133,26 @@ def _faults(store: Store, result: Checkup) -> Iterator[str]:
     for rule, query in track(_RULES.items(), "Checking the rules"):
         names = store.column(f"{query} LIMIT {MAX_FAULTS}")
         yield from (f"{name}: {rule}" for name in dict.fromkeys(names))
-    yield from _file_faults(store, result)
+    yield from _file_faults(store, result, linked=True)
+    if is_unfinished(store):
+        yield "A purge is unfinished, so traces of what it erased may remain. `curate purge` finishes it."
 
 
-def _file_faults(store: Store, result: Checkup) -> Iterator[str]:
-    hashes = store.column("SELECT sha256 FROM files ORDER BY rowid")
+def _broken_structures(store: Store) -> list[str]:
+    return [line for line in store.column("PRAGMA integrity_check") if line != "ok"]
+
+
+def _file_faults(store: Store, result: Checkup, linked: bool) -> Iterator[str]:
+    hashes = store.column("SELECT sha256 FROM files WHERE ? OR typeof(data) != 'null' ORDER BY rowid", (linked,))
     for batch in batched(track(hashes, "Checking files"), 16):
         with store.read() as connection:
             rows = [connection.exec_driver_sql("SELECT * FROM files WHERE sha256 = ?", (h,)).first() for h in batch]
         for sha256, path, data in filter(None, rows):
             result.files += 1
-            if data is None:
-                try:
-                    read_linked(path, sha256)
-                except CurateError as error:
-                    yield str(error)
-            elif not isinstance(data, bytes) or hashlib.sha256(data).hexdigest() != sha256:
-                yield f"the stored copy of {path or sha256} does not match its hash"
+            try:
+                verified(store, sha256, path, data)
+            except CurateError as error:
+                yield str(error)
 
 
 def _hashes(paths: list[str], description: str) -> Iterable[str]:

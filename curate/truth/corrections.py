@@ -6,11 +6,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from curate.core.errors import BadRows, CurateError, Problem
-from curate.core.records import TRUTH_FIELDS
+from curate.core.records import TRUTH_FIELDS, split_name
 from curate.parallel import batched
 from curate.store import ChangeSet, Store
 from curate.store.cells import Fact, several
 from curate.store.changes import country_fact, kept_name
+from curate.store.decisions import mark_mended
+from curate.store.encoding import shape_of
 from curate.store.filters import known_field
 from curate.store.findings import Finding, open_findings
 
@@ -113,19 +115,48 @@ def apply(
 
 
 def exclude(store: Store, ids: Iterable[str], why: str, *, who: str | None = None) -> Corrected:
-    """Leave items out of audits, splits, training, scoring and export, without erasing them."""
-    with store.change(f"exclude: {why}" if why else "exclude", who=who) as change:
-        for item_id in loaded(change, ids):
-            change.exclude(item_id, why)
-    return Corrected(change.id, change.cells)
+    """Leave items out of audits, splits, training, scoring and export, without erasing them.
+
+    `ITEM#REGION` marks that region as one to ignore, with all that is inside it.
+    """
+    return _set_excluded(store, ids, True, why, who)
 
 
 def restore(store: Store, ids: Iterable[str], why: str = "", *, who: str | None = None) -> Corrected:
-    """Bring excluded items back."""
-    with store.change(f"restore: {why}" if why else "restore", who=who) as change:
-        for item_id in loaded(change, ids):
-            change.restore(item_id)
-    return Corrected(change.id, change.cells)
+    """Bring excluded items, or regions, back."""
+    return _set_excluded(store, ids, False, why, who)
+
+
+def _set_excluded(store: Store, names: Iterable[str], excluded: bool, why: str, who: str | None) -> Corrected:
+    is_item = store.item_test()
+    wanted: dict[str, set[str]] = {}
+    for item_id, region in (split_name(name, is_item) for name in several(names)):
+        wanted.setdefault(item_id, set()).add(region)
+    number = 0
+    with store.change(": ".join(filter(None, ["exclude" if excluded else "restore", why])), who=who) as change:
+        for item_id in loaded(change, wanted):
+            if "" in wanted[item_id]:
+                number += change.exclude(item_id, why) if excluded else change.restore(item_id)
+            if regions := wanted[item_id] - {""}:
+                number += _set_ignored(change, item_id, regions, excluded)
+    return Corrected(change.id, number)
+
+
+def _set_ignored(change: ChangeSet, item_id: str, named: set[str], ignored: bool) -> int:
+    """Returns how many of the named regions change."""
+    regions, inside, changed = change.regions(item_id), set(named), set()
+    if unknown := named - {region.id for region in regions}:
+        raise CurateError(f"There is no region {min(unknown)!r} in {item_id}. `curate show` lists an item's regions.")
+    for region in regions:
+        if region.id in inside or region.parent in inside:
+            inside.add(region.id)
+            region.attributes.pop("ignore", None)
+            region.attributes |= {"ignore": True} if ignored else {}
+            if change.put(item_id, (region.id, "shape"), Fact(shape_of(region))):
+                changed.add(region.id)
+    if ignored and changed:
+        mark_mended(change, (f.number for f in open_findings(change.connection, [item_id]) if f.region in changed))
+    return len(changed & named)
 
 
 def rename(
@@ -183,6 +214,7 @@ def _wanted(
         return
 
     source = read_truth(path, columns=columns, encoding=encoding, sheet=sheet, find_images=False)
+    source.is_item = store.item_test()
     settable = {name.casefold(): name for name in (*TRUTH_FIELDS, "writer", "source", *store.fields())}
     by_file, resaving = None, Resaving(store, source)
     for record in resaving.records(source.records):

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from curate.core.errors import CheckFailed, CurateError
+from curate.core.files import as_private_as
 from curate.store import Store
 from harness.evaluation.diagnosis.failing import failed
 from harness.evaluation.diagnosis.scores import Scores
@@ -38,7 +39,8 @@ def report(source: Store | Pack, name: str, out: str | Path | None = None, *, re
     if out:
         from harness.evaluation.reporting.html import write_report
 
-        write_report(out, scores, scoring, source if isinstance(source, Store) else None, redact=redact)
+        with as_private_as(source.path):
+            write_report(out, scores, scoring, source if isinstance(source, Store) else None, redact=redact)
     return scores
 
 
@@ -81,7 +83,8 @@ def write_pack(store: Store, base: str, out: str | Path, *, slices: Sequence[str
     run = archive.run(base)
     filters = [name for name in slices if "=" in name or "~" in name]
     list(slices_of([name for name in slices if name not in filters], archive.truth(run.info, run.ids[:1]), archive))
-    return freeze(archive, run, out, filters, redact)
+    with as_private_as(store.path):
+        return freeze(archive, run, out, filters, redact)
 
 
 def _scored(archive: Archive, name: str) -> tuple[Run, Scoring]:

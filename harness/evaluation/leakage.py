@@ -1,17 +1,17 @@
 """The leakage gap: the same model, trained once on a split by writer and once on a random one."""
 
-import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from curate import splits
 from curate.core.errors import CurateError
+from curate.core.temporary import temporary_folder
 from curate.splits.catalog import TEST
 from curate.splits.grouping import chosen_groups
 from curate.splits.selection import only_split
 from curate.store import Store
-from curate.store.upkeep import backup
+from curate.store.migrate import copy_database
 from harness.evaluation import evaluate
 from harness.evaluation.metrics.scoring import Scoring
 from harness.evaluation.runs.stored import StoreArchive
@@ -65,9 +65,9 @@ def measure_leakage(
     if not groups:
         raise CurateError("Without writers or another group, every split is a random one. Import a writer column.")
     test = [item for item, part in splits.parts_of(store, existing.name).items() if part == TEST] if existing else []
-    with tempfile.TemporaryDirectory(prefix="curate-") as folder:
+    with temporary_folder() as folder:
         names = [f"{Path(folder).name}-{kind}" for kind in ("grouped", "random")]
-        backup(store, Path(folder, "copy.db"))
+        copy_database(store.path, folder / "copy.db")
         with Store(Path(folder, "copy.db")) as copy:
             _exclude(copy, set(test))
             splits.make_split(copy, names[0], by=groups, parts=PARTS, seed=seed)

@@ -4,7 +4,6 @@ import os
 import re
 import shutil
 import subprocess
-import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import prod
@@ -17,6 +16,7 @@ from curate.core.bidi import even_spans
 from curate.core.errors import CurateError
 from curate.core.geometry import bounds
 from curate.core.records import Region
+from curate.core.temporary import temporary_folder
 from curate.formats import read_truth
 from curate.imaging.decode import encode
 from harness.stages.crops import cut
@@ -94,7 +94,7 @@ class Tesseract:
         # Tesseract finds words in blank paper, and enlarges a sliver until it takes minutes.
         if min(image.shape) < MIN_SIDE or image.min() == image.max():
             return []
-        with tempfile.TemporaryDirectory() as folder:
+        with temporary_folder() as folder:
             options = "-l", self.language, "--psm", str(LAYOUT_MODES[kind]), "-c", "tessedit_create_tsv=1"
             _run("stdin", str(Path(folder, "read")), *options, given=encode(image))
             records = list(read_truth(Path(folder, "read.tsv"), find_images=False).records)

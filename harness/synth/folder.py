@@ -1,6 +1,5 @@
 """A synthetic set on disk: its images, the faulty truth, the key, and the regions as PAGE XML."""
 
-import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -10,6 +9,7 @@ from pathlib import Path
 from curate.core.errors import CurateError
 from curate.core.progress import track
 from curate.core.records import Record
+from curate.core.temporary import temporary_folder
 from curate.formats.page import to_xml
 from curate.formats.table import write_table
 from curate.imaging.picture import Picture
@@ -95,7 +95,7 @@ def _filled_aside(folder: Path) -> Iterator[Path]:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise CurateError(f"{folder} already holds something. Name a new or empty folder.")
     folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".curate-", dir=folder) as draft:
+    with temporary_folder(folder, inside=True) as draft:
         Path(draft, "images").mkdir()
         yield Path(draft)
         for made in sorted(Path(draft).iterdir()):

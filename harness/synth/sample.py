@@ -2,10 +2,10 @@
 
 import shutil
 import sys
-import tempfile
 from dataclasses import replace
 from pathlib import Path
 
+from curate.core.temporary import temporary_folder
 from curate.formats import read_truth
 from curate.store import Store
 from curate.truth.importing import import_records
@@ -20,7 +20,7 @@ def build_sample(folder: Path) -> None:
     pieces = {piece.id: piece for piece in make_mail(PIECES, seed=SEED, writers=WRITERS, countries=COUNTRIES, skew=0.4)}
     # Glyphs would more than double the store's size.
     regions = {name: [region for region in piece.regions if region.kind != "glyph"] for name, piece in pieces.items()}
-    with tempfile.TemporaryDirectory() as scratch:
+    with temporary_folder() as scratch:
         made = Path(scratch, "sample")
         write_mail(made, pieces.values(), page=False)
         # Images go in as bytes, so that the store holds no path of the machine that built it.

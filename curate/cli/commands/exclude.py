@@ -9,9 +9,10 @@ from curate.cli.output import report_change
 @options.where
 @options.why
 def command(ids: tuple[str, ...], where: str, why: str) -> None:
-    """Leave items out of everything, without erasing them."""
+    """Leave items, or regions named as ITEM#REGION, out of everything, without erasing them."""
     from curate.truth.corrections import exclude
 
     store = options.open_store()
     result = exclude(store, options.chosen_ids(store, ids, where), why)
-    report_change(result.change, result.values, "item", "excluded")
+    noun = "region" if any(store.item_and_region(name)[1] for name in ids) else "item"
+    report_change(result.change, result.values, noun, "excluded")

@@ -64,8 +64,13 @@ def _summarize(path: Path, result: ImportResult, dry_run: bool) -> None:
     counts = {"new": result.new, "updated": result.updated, "unchanged": result.unchanged, "views": result.views}
     counts["skipped"] = len(result.skipped)
     summary = ", ".join(f"{number:,} {name}" for name, number in counts.items() if number) or "nothing new"
-    heading = "Dry run" if dry_run else f"Change {result.change}" if result.change else "Nothing changed"
+    same = "The values are as before" if result.new_groups or result.copied else "Nothing changed"
+    heading = "Dry run" if dry_run else f"Change {result.change}" if result.change else same
     say(f"{heading}: {summary}.")
+    if result.new_groups:
+        say(f"{'Would make' if dry_run else 'Made'} groups of: {', '.join(result.new_groups)}.")
+    if result.copied:
+        say(f"{'Would copy' if dry_run else 'Copied'} in {count(result.copied, 'linked image')}; --link would not.")
     if result.without_image:
         say(f"With no image: {count(result.without_image, 'item')}.")
     if result.unresolved_countries:

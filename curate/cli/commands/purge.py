@@ -13,23 +13,34 @@ SHOWN = 10
 @click.option("--yes", "-y", is_flag=True, help="Do not ask.")
 @options.why
 def command(ids: tuple[str, ...], where: str, yes: bool, why: str) -> None:
-    """Erase items for good: pixels, values, history, predictions and caches."""
-    from curate.store.purge import plan_purge, purge
+    """Erase items for good: pixels, values, history, predictions and caches.
+
+    With no items, finish a purge that a full disk or an interruption cut short.
+    """
+    from curate.store.purge import finish_purge, is_unfinished, plan_purge, purge
 
     store = options.open_store()
+    if is_unfinished(store) and not ((ids or where) and store.rows(["id"], where, ids or None, excluded=True, limit=1)):
+        finish_purge(store)
+        say("Finished the earlier purge. No more items were erased.")
+        return
     plan = plan_purge(store, options.chosen_ids(store, ids, where))
-    for heading, names in {
-        "To be erased": plan.ids,
-        "The pixels stay until these items, which have the same file, are purged too": plan.sharing,
-        "Linked files, which are yours to delete": plan.linked,
-    }.items():
+    for heading, names, shown in (
+        ("To be erased", plan.ids, SHOWN),
+        ("The pixels stay until these items, which have the same file, are purged too", plan.sharing, None),
+        ("Their words stay in the history, findings or predictions of these, until purged too", plan.once_held, None),
+        ("These items have some of the same words today", plan.still_hold, SHOWN),
+        ("Linked files, which are yours to delete", plan.linked, None),
+    ):
         if names:
-            more = f" and {len(names) - SHOWN:,} more" if len(names) > SHOWN else ""
-            say(f"{heading}: {', '.join(names[:SHOWN])}{more}")
+            more = f" and {len(names) - shown:,} more" if shown and len(names) > shown else ""
+            say(f"{heading}: {', '.join(names[:shown])}{more}")
     for model in plan.models:
         say(f"The model {model} was trained on them. Delete it, and any saved copy, and train again.")
     for backup in plan.backups:
         say(f"The backup {backup} holds them.")
+    for folder in plan.temporary:
+        say(f"The temporary folder {folder} may hold them. It is in use, or not yours to remove.")
     try:
         confirmed = yes or click.confirm("This cannot be undone. Go on?", err=True)
     except click.Abort:

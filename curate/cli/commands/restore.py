@@ -9,9 +9,10 @@ from curate.cli.output import report_change
 @options.where
 @options.why
 def command(ids: tuple[str, ...], where: str, why: str) -> None:
-    """Bring excluded items back."""
+    """Bring excluded items or regions back."""
     from curate.truth.corrections import restore
 
     store = options.open_store()
     result = restore(store, options.chosen_ids(store, ids, where), why)
-    report_change(result.change, result.values, "item", "restored")
+    noun = "region" if any(store.item_and_region(name)[1] for name in ids) else "item"
+    report_change(result.change, result.values, noun, "restored")

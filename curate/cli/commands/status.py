@@ -1,7 +1,7 @@
 import click
 
 from curate.cli import options
-from curate.cli.output import print_json, say, suggest
+from curate.cli.output import note, print_json, say, suggest
 
 
 @click.command("status", epilog=options.example("curate status --json"))
@@ -9,8 +9,11 @@ from curate.cli.output import print_json, say, suggest
 def command(as_json: bool) -> None:
     """Count what the store holds."""
     from curate.store.overview import status
+    from curate.store.purge import is_unfinished
 
-    found = status(options.open_store())
+    found = status(store := options.open_store())
+    if is_unfinished(store):
+        note("A purge is unfinished. `curate purge` finishes it.")
     if as_json:
         print_json(found)
         return

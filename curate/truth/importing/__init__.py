@@ -1,22 +1,22 @@
 """Bringing truth into the store: all of it or none, and never at the cost of a correction."""
 
-import tempfile
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from curate.core.errors import BadRows, CurateError, Problem
+from curate.core.errors import BadRows, Problem
 from curate.core.garbage_collection import rarely_collected
 from curate.core.progress import step
 from curate.core.records import Record
 from curate.store import Store
+from curate.store.creation import import_turn, store_for_import
 from curate.store.files import staged
 from curate.truth.importing.commit import Committer, Edit, ImportResult
 from curate.truth.importing.entries import EntryMaker, Spool
 from curate.truth.importing.grouping import Grouping
-from curate.truth.importing.staging import import_turn, loads
+from curate.truth.importing.staging import loads
 from curate.truth.importing.validation import Validation
 
 __all__ = ["Edit", "ImportResult", "import_records", "import_truth", "store_for_import"]
@@ -55,6 +55,8 @@ def import_truth(
         sheet=sheet,
         grouped=bool(patterns),
     )
+    is_item = store.item_test()
+    source.is_item = lambda name: is_item(options.get("id_prefix", "") + name)
 
     resaving = Resaving(store, source)
 
@@ -76,6 +78,8 @@ def import_truth(
     result.format = source.format
     result.notes |= source.notes | resaving.notes
     result.notes |= {f"not matched by {what}": count for what, count in grouping.unmatched.items()}
+    if grouping.unused:
+        result.notes["truth in the table of groups, which was not imported"] = grouping.unused
     return result
 
 
@@ -117,10 +121,10 @@ def import_records(
 
         committer = Committer(store.setting("aliases", {}), validation.base_version, replace_images)
         committer.result.skipped = problems
+        committer.result.new_groups = [name for name in store.fields("extra") if maker.kinds.get(name) == "group"]
+        committer.result.copied = 0 if link else validation.linked
         if validation.views:
             committer.result.notes["rows with a parent"] = len(validation.views)
-        if validation.linked and not link:
-            committer.result.notes["linked images to copy in, which `link=True` would leave"] = validation.linked
         if dry_run:
             for entries in accepted:
                 with store.read() as connection:
@@ -141,22 +145,3 @@ def import_records(
             committer.add_views(change.connection, validation.views, change)
         committer.result.change = change.id
         return committer.result
-
-
-@contextmanager
-def store_for_import(path: str | Path, *, keep: bool = True) -> Iterator[Store]:
-    """The store at `path`. If there is none, it appears only once the block has ended well, and with `keep`."""
-    path = Path(path)
-    if not path.exists():
-        with import_turn(path):
-            if not path.exists():
-                if not path.absolute().parent.is_dir():
-                    raise CurateError(f"There is no folder {path.parent} for the store to be in.")
-                with tempfile.TemporaryDirectory(prefix=".curate-", dir=path.absolute().parent) as folder:
-                    with Store(Path(folder, path.name), create=True) as draft:
-                        yield draft
-                    if keep:
-                        draft.path.replace(path)
-                return
-    with Store(path, create=True) as store:
-        yield store

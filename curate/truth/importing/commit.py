@@ -51,6 +51,10 @@ class ImportResult:
     views: int = 0
     without_image: int = 0
     """New items that have none."""
+    new_groups: list[str] = field(default_factory=list)
+    """Kept columns that became groups, with the values that they had."""
+    copied: int = 0
+    """Linked images that the store now holds itself."""
     corrections_kept: int = 0
     """Values where the file is as it was, and the store has been corrected since."""
     unresolved_countries: int = 0

@@ -7,6 +7,7 @@ from typing import Any
 from curate.core.errors import BadRows, CurateError, Problem
 from curate.core.records import TRUTH_FIELDS, Record
 from curate.formats.locate import composed, stem
+from curate.store.changes import kept_name
 from curate.truth.importing.matching import ByFile
 
 MATCH_SECONDS = 1
@@ -21,7 +22,7 @@ class Grouping:
         stated = {name.lower(): composed(str(value).strip()) for name, value in constants.items()}
         self._constants = {name: value for name, value in stated.items() if value}
         self._patterns = {kind.lower(): _compiled(kind, pattern) for kind, pattern in patterns.items()}
-        self._table = _read_groups(table, encoding) if table else {}
+        self._table, self.unused = _read_groups(table, encoding) if table else ({}, [])
         self._by_file = ByFile((name, name, None) for name in self._table)
         self.unmatched: dict[str, int] = {}
         """How many records each pattern, and the table, said nothing about."""
@@ -59,8 +60,8 @@ def _compiled(kind: str, pattern: str) -> Any:
         raise CurateError(f"The pattern for {kind} is not a regular expression: {error}.") from error
 
 
-def _read_groups(path: str | Path, encoding: str | None) -> dict[str, dict[str, str]]:
-    """Groups by id or file name. Every column that is not truth is a kind of group."""
+def _read_groups(path: str | Path, encoding: str | None) -> tuple[dict[str, dict[str, str]], list[str]]:
+    """Groups by id or file name, and the headings of truth. Every other column is a kind of group."""
     from curate.formats.table import read_table
 
     table = read_table(path, encoding=encoding)
@@ -69,9 +70,9 @@ def _read_groups(path: str | Path, encoding: str | None) -> dict[str, dict[str, 
     if not keys:
         raise CurateError(f"{path} needs an `id` or `file` column, to say whose groups these are.")
     kinds = {
-        role.rpartition(":")[2].lower(): column
+        kept_name(role.partition(":")[2].lower() or role): column
         for role, column in roles.items()
-        if role in ("writer", "source") or ":" in role
+        if role not in ("id", "file", *TRUTH_FIELDS)
     }
     if not kinds:
         raise CurateError(f"{path} has no column of groups, such as `writer`.")
@@ -87,4 +88,4 @@ def _read_groups(path: str | Path, encoding: str | None) -> dict[str, dict[str, 
             files[file] = own if files.get(file, own) == own else {}
     if problems:
         raise BadRows(problems)
-    return files | groups
+    return files | groups, [table.header[roles[name]] for name in TRUTH_FIELDS if name in roles]

@@ -1,39 +1,15 @@
 """Copying image files into the store in short transactions, ahead of the truth that will name them."""
 
 import hashlib
-import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
-from pathlib import Path
 
-from curate.cache import cache_folder
-from curate.core.errors import Busy, CurateError
+from curate.core.errors import CurateError
 from curate.store.files import Load
 from curate.truth.importing.entries import Entry
 from curate.truth.importing.validation import image_of
 
 BYTES_PER_TRANSACTION = 32_000_000
 FILES_PER_TRANSACTION = 20_000
-TURN_SECONDS = 3600
-
-
-@contextmanager
-def import_turn(store_path: Path) -> Iterator[None]:
-    """One import at a time, so that none sweeps another's images. The lock dies with its process."""
-    name = hashlib.sha256(bytes(store_path.resolve())).hexdigest()[:16]
-    lock = cache_folder() / "locks" / name
-    try:
-        lock.parent.mkdir(parents=True, exist_ok=True)
-        holder = sqlite3.connect(lock, TURN_SECONDS, isolation_level=None)
-    except (OSError, sqlite3.Error):
-        # With no usable cache folder, the store still refuses truth whose images were swept.
-        holder = sqlite3.connect(":memory:", isolation_level=None)
-    with closing(holder):
-        try:
-            holder.execute("BEGIN EXCLUSIVE")
-        except sqlite3.OperationalError as error:
-            raise Busy(f"Another import into {store_path} is still running.") from error
-        yield
 
 
 def loads(entries: Iterable[Entry], link: bool) -> Iterator[Load]:

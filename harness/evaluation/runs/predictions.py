@@ -8,13 +8,13 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from curate.core.errors import BadRows, CurateError, Problem
 from curate.core.geometry import bounds, box_iou
 from curate.core.progress import track
 from curate.core.records import TRUTH_FIELDS, Record, Region, lines_of
+from curate.core.temporary import temporary_folder
 from curate.formats import Source, read_truth
 from curate.formats.columns import simplified
 from curate.formats.frames import Frame, Size, frames_for, inside
@@ -74,6 +74,7 @@ def read_predictions(
         # Following the advice for truth would import the predictions as truth.
         raise CurateError(str(error).replace("curate import ", "`predictions=` ").replace(" && ", " or ")) from None
     names, found = _Names(candidates), Predictions(Readings(), [], [], _without_empty_files(source))
+    source.is_item = lambda name: names.item(Record(name))
     flat = FlatBoxes()
     problems: list[Problem] = []
     laid_out, headings = False, set[str]()
@@ -125,7 +126,7 @@ def read_predictions(
 
 def read_frame(frame: "pd.DataFrame", *arguments: Any, **options: Any) -> Predictions:
     """Like `read_predictions`, for a table that is already in memory."""
-    with TemporaryDirectory() as folder:
+    with temporary_folder() as folder:
         frame.to_csv(Path(folder, "predictions.csv"), index=frame.index.name is not None)
         return read_predictions(Path(folder, "predictions.csv"), *arguments, **options)
 

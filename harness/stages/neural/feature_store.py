@@ -1,7 +1,5 @@
 """Transcribed lines with their backbone features: computed once, cached, and held on disk rather than in memory."""
 
-import os
-import tempfile
 import threading
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
@@ -11,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from curate.cache import Arrays, cache_folder, cached_map
+from curate.cache import Arrays, cached_map, scratch_file
 from curate.core import progress
 from curate.core.bidi import mostly_right_to_left, to_visual
 from curate.core.cache_keys import cache_key
@@ -57,9 +55,7 @@ class FeatureStore(AbstractContextManager["FeatureStore"]):
         self.skipped: Counter[str] = Counter()
         """How many texts of originals gave no line, by reason."""
         self._normalize = normalization or Normalization()
-        # Features run to gigabytes, and the usual temporary folder is often held in memory.
-        folder = cache_folder() if os.access(cache_folder(), os.W_OK) else None
-        self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
+        self._file = scratch_file()
         self._reading = threading.Lock()
 
     def __exit__(self, *_: object) -> None:

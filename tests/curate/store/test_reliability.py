@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import shutil
 import sqlite3
 import subprocess
@@ -9,12 +10,14 @@ import sys
 import threading
 import time
 from contextlib import closing
+from pathlib import PureWindowsPath
 
 import pytest
 from sqlalchemy import event
 
 import curate
-from curate.store import Store
+from curate.store import Store, creation
+from curate.store.connection import address_of
 
 # Each kind of write, in a forked child that SQLite's progress handler kills after a given number of steps.
 KILLER = """
@@ -90,6 +93,8 @@ def test_a_kill_at_any_point_of_any_write_leaves_the_old_state_or_the_new(letter
     for name, attempt, _ in attempts:
         with Store(tmp_path / f"{name}-{attempt}.db") as survivor, Store(tmp_path / f"{name}-whole.db") as whole:
             assert contents(survivor) in (contents(letters), contents(whole)), name
+            if name == "purge":
+                curate.purge(survivor, [])
             assert curate.check(survivor).faults == [], name
             if name == "import":
                 curate.import_truth(survivor, tmp_path / "truth.csv")
@@ -175,3 +180,64 @@ def test_linked_images_are_verified_and_found_again(cli, scan, tmp_path):
     assert "relink" in cli("check", status=1).stdout
     cli("relink", "new")
     cli("check")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [("backup", "out"), ("export", "out", "--format", "imagefolder"), ("export", "out.csv", "--with-images")],
+    ids=" ".join,
+)
+def test_a_damaged_image_is_never_copied(letters, cli, tmp_path, command):
+    image = (tmp_path / "m2.png").read_bytes()
+    letters.path.write_bytes(letters.path.read_bytes().replace(image[100:140], bytes(40)))
+    assert "belongs to m2" in cli(*command, status=2).stderr
+    assert not [*tmp_path.glob("out*"), *tmp_path.glob(".*")]
+    cli("purge", "m2", "--yes")
+    cli(*command)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ("backup", "out.db"),
+        ("export", "out", "--format", "imagefolder"),
+        ("export", "out.csv"),
+        ("export", "out.xlsx"),
+        ("--db", "out.db", "import", "truth.csv"),
+    ],
+    ids=" ".join,
+)
+def test_a_full_disk_names_the_target(letters, cramped, tmp_path, command):
+    curate.correct(letters, "m1", {"text": "long " * 5000})
+    done = cramped(100, *command)
+    assert done.returncode == 2, done.stderr
+    assert done.stderr.startswith(f"Error: {command[1]}"), done.stderr
+    assert "Traceback" not in done.stderr
+    assert not [*tmp_path.glob("out*"), *tmp_path.glob(".*")]
+
+
+def test_the_journal_s_removal_is_flushed(store):
+    assert store.column("PRAGMA synchronous") == [3]
+
+
+def test_a_windows_share_is_addressed_with_no_host(tmp_path):
+    assert address_of(PureWindowsPath(r"\\nas\scans\a #1.db")) == "file:////nas/scans/a%20%231.db?mode=rw"
+    assert address_of(PureWindowsPath(r"C:\a.db")) == "file:///C:/a.db?mode=rw"
+    with Store(tmp_path / "a #1?%.db", create=True) as odd:
+        assert odd.count() == 0
+
+
+def test_too_old_an_sqlite_is_named(cli, table, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 31, 1))
+    assert re.search(r"SQLite 3\.35 .* 3\.31\.1", cli("import", table("id,text", "a,b"), status=2).stderr)
+
+
+def test_imports_take_turns_whatever_their_caches(letters, more, tmp_path, monkeypatch):
+    monkeypatch.setattr(creation, "TURN_SECONDS", 0.1)
+    (tmp_path / "link.db").symlink_to(letters.path)
+    with creation.import_turn(tmp_path / "link.db"):
+        monkeypatch.setenv("CURATE_CACHE", str(tmp_path / "another"))
+        with pytest.raises(curate.CurateError, match="Another import"):
+            curate.import_truth(letters, more)
+    assert curate.import_truth(letters, more).new == 30
+    assert not list(tmp_path.glob(".*"))

@@ -3,6 +3,7 @@ import shutil
 from curate.core.files import shipped
 from curate.formats.table import read_table
 from curate.store import Store
+from curate.store.upkeep import check, schema_of
 
 SAMPLE = shipped("sample_db")
 
@@ -30,3 +31,9 @@ def test_the_store_holds_the_truth_file_with_its_images_and_regions(tmp_path):
             assert record.typed_country == truth[record.id]["country"]
             assert store.picture(record.image).data == (SAMPLE / record.file).read_bytes()
             assert {region.kind for region in record.regions} == {"line", "word"}
+
+
+def test_the_store_is_sound_and_has_a_fresh_one_s_schema(store, tmp_path):
+    with Store(shutil.copyfile(SAMPLE / "sample.db", tmp_path / "sample.db")) as sample:
+        assert schema_of(sample) == schema_of(store)
+        assert check(sample).faults == []
