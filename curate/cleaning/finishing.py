@@ -10,6 +10,7 @@ from typing import Any
 
 from curate.cleaning.sheet import ADDED, AS_WRITTEN, PICTURE, PREFIX, Sheet
 from curate.core.errors import BadRows, CurateError, Problem
+from curate.core.files import as_private_as
 from curate.formats.cells import guarded
 from curate.formats.conversions import is_converted
 from curate.formats.rows import roles_of
@@ -47,20 +48,21 @@ def finish(edited: str | Path, out: str | Path | None = None, **reading: Any) ->
     for (number, column), value in restored.items():
         sheet.rows[number][column] = value
     mends, left = _mends(sheet, added)
-    if sheet.is_workbook_like(out):
-        _write_workbook(sheet, restored | mends, added, out)
-    else:
-        rows = {number: list(cells) for number, cells in sheet.all_rows().items()}
-        for (number, column), value in restored.items():
-            rows[number][column] = value
-        runs_formulas = out.suffix.lower() not in (".xlsx", *JSON_TABLES)
-        for (number, column), value in mends.items():
-            rows[number][column] = guarded(value) if runs_formulas and not _HARMLESS.fullmatch(value) else value
+    with as_private_as(path):
+        if sheet.is_workbook_like(out):
+            _write_workbook(sheet, restored | mends, added, out)
+        else:
+            rows = {number: list(cells) for number, cells in sheet.all_rows().items()}
+            for (number, column), value in restored.items():
+                rows[number][column] = value
+            runs_formulas = out.suffix.lower() not in (".xlsx", *JSON_TABLES)
+            for (number, column), value in mends.items():
+                rows[number][column] = guarded(value) if runs_formulas and not _HARMLESS.fullmatch(value) else value
 
-        def own(cells: list[str]) -> list[str]:
-            return [cell for column, cell in enumerate(cells) if column not in added.values()]
+            def own(cells: list[str]) -> list[str]:
+                return [cell for column, cell in enumerate(cells) if column not in added.values()]
 
-        sheet.write(out, own(sheet.header), {number: own(cells) for number, cells in rows.items()}, own=True)
+            sheet.write(out, own(sheet.header), {number: own(cells) for number, cells in rows.items()}, own=True)
     return Finished(out, len(mends), left)
 
 

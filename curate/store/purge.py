@@ -3,7 +3,7 @@
 import glob
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sqlalchemy import Connection
@@ -49,6 +49,8 @@ class Purge:
     """Other items that have some of the words in their truth today. Words that many have do not count."""
     temporary: list[str]
     """Temporary folders that are in use, or another user's."""
+    cache: str = ""
+    """The cache's folder, if the purge could neither erase from it nor remove it."""
 
 
 def plan_purge(store: Store, ids: Iterable[str]) -> Purge:
@@ -80,38 +82,32 @@ def purge(store: Store, ids: Iterable[str], *, why: str = "", who: str | None = 
             change.details["purged_items"] = len(plan.ids)
             change.number()
             change.finish()
-    finish_purge(store)
-    return plan
+    return replace(plan, cache=_finish(store))
 
 
 def is_unfinished(store: Store) -> bool:
     return store.setting(UNFINISHED_PURGE) is not None
 
 
-def finish_purge(store: Store) -> None:
-    """The steps after the items' rows are gone. Each may be done again."""
+def _finish(store: Store) -> str:
+    """The steps after the items' rows are gone, each of which may be done again. Returns `Purge.cache`."""
     if (images := store.setting(UNFINISHED_PURGE)) is None:
-        return
-    is_forgotten = cache.forget(images)
+        return ""
+    unreached = "" if cache.forget(images) else str(cache.cache_folder())
     try:
-        if is_forgotten:
-            _replace_mark(store, images, [])
+        _replace_mark(store, images, [])
         # Rebalancing a tree can leave copies of rows in the unused part of a page.
         store.vacuum()
-        if is_forgotten:
-            _replace_mark(store, [], None)
+        _replace_mark(store, [], None)
     except CurateError as error:
         cause = getattr(error.__cause__, "orig", error.__cause__)
         raise CurateError(
             f"The items are erased, but {store.path} could not be rewritten ({cause}), so traces of them may remain in "
             f"its unused space. That needs {store.path.stat().st_size / 1e6:,.1f} MB free, both beside it and in the "
             "temporary folder. `curate purge` then finishes the job."
+            + (f" Delete the cache in {unreached} too." if unreached else "")
         ) from error
-    if not is_forgotten:
-        raise CurateError(
-            f"The items are erased from the store, but not from the cache in {cache.cache_folder()}, which cannot be "
-            "written. Delete it or make it writable. `curate purge` then finishes the job."
-        )
+    return unreached
 
 
 def _replace_mark(store: Store, old: list[str], new: list[str] | None) -> None:

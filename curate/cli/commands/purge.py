@@ -17,11 +17,11 @@ def command(ids: tuple[str, ...], where: str, yes: bool, why: str) -> None:
 
     With no items, finish a purge that a full disk or an interruption cut short.
     """
-    from curate.store.purge import finish_purge, is_unfinished, plan_purge, purge
+    from curate.store.purge import is_unfinished, plan_purge, purge
 
     store = options.open_store()
     if is_unfinished(store) and not ((ids or where) and store.rows(["id"], where, ids or None, excluded=True, limit=1)):
-        finish_purge(store)
+        _name_cache(purge(store, []).cache)
         say("Finished the earlier purge. No more items were erased.")
         return
     plan = plan_purge(store, options.chosen_ids(store, ids, where))
@@ -47,5 +47,10 @@ def command(ids: tuple[str, ...], where: str, yes: bool, why: str) -> None:
         confirmed = False
     if not confirmed:
         raise CurateError("Nothing was erased. Answer y, or give --yes.")
-    purge(store, plan.ids, why=why)
+    _name_cache(purge(store, plan.ids, why=why).cache)
     say(f"Erased {count(len(plan.ids), 'item')}. Your own truth files, exports and reports are as they were.")
+
+
+def _name_cache(folder: str) -> None:
+    if folder:
+        say(f"The cache in {folder} cannot be written, and may still hold what was read from them. Delete it.")

@@ -64,3 +64,10 @@ def test_a_private_file_that_is_replaced_stays_private(letters, cli, tmp_path):
     (tmp_path / "truth.csv").chmod(0o600)
     cli("ls", "--out", "truth.csv")
     assert [path.stat().st_mode & 0o077 for path in tmp_path.glob("truth.csv*")] == [0, 0]
+
+
+def test_a_cleaned_table_is_as_private_as_its_source(cli, table, tmp_path):
+    table("id,text", "a,one").chmod(0o600)
+    cli("clean", "truth.csv", "--out", "doubts.csv")
+    cli("clean", "doubts.csv", "--finish")
+    assert [path.stat().st_mode & 0o077 for path in tmp_path.glob("doubts*")] == [0, 0]

@@ -1,5 +1,6 @@
 import shutil
 import sqlite3
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -89,3 +90,12 @@ def test_it_removes_abandoned_copies_and_names_those_in_use(letters, tmp_path):
         assert str(in_use) in curate.purge(letters, ["m1"]).temporary
         assert in_use.is_dir()
     assert not list(tmp_path.glob(".*"))
+
+
+def test_it_names_a_cache_that_it_can_neither_write_nor_remove(letters, cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("CURATE_CACHE", str(tmp_path))
+    (tmp_path / "arrays.db").write_text("damaged")
+    unlink = Path.unlink
+    monkeypatch.setattr(Path, "unlink", lambda path: None if path.name == "arrays.db" else unlink(path))
+    assert f"cache in {tmp_path}" in cli("purge", "m1", "--yes").stdout
+    cli("check")
