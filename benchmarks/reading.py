@@ -38,35 +38,35 @@ def run(data: Path, work: Path) -> Iterator[Row]:
 def receipts(data: Path, work: Path) -> Iterator[Row]:
     records = list(read_truth(data / "receipts").records)
     truths = [text_of(record) or "" for record in records]
-    (own, cost), (peer, peer_cost) = _read(work, records), _peer(work, "page", records)
+    (own, cost), (peer, peer_cost) = read_with(work, records), read_with_peer(work, "page", records)
     yield Row("`receipts` caseless word F1, no training", _word_f1(truths, own), _word_f1(truths, peer))
-    yield _speed(f"Reading {len(records)} receipts", cost, peer_cost)
+    yield speed(f"Reading {len(records)} receipts", cost, peer_cost)
 
 
 def pages(data: Path, work: Path) -> Iterator[Row]:
     records = list(read_truth(data / "pages").records)
     for record in records:
         record.groups["writer"] = re.sub(r"_\d$", "", record.id)
-    known, unseen = _by_writer(records)
+    known, unseen = by_writer(records)
     truths = [text_of(record) or "" for record in unseen]
-    yield Row(f"Training on {len(known)} pages", str(_train(work / "pages.db", known)))
-    (own, cost), (plain, plain_cost) = _read(work, unseen, work / "pages.db"), _read(work, unseen)
-    peer, peer_cost = _peer(work, "page", unseen)
-    yield Row("`pages` character error, trained", _cer(truths, own), _cer(truths, peer))
-    yield Row("`pages` character error, no training", _cer(truths, plain), _cer(truths, peer))
-    yield _speed(f"Reading {len(unseen)} pages, trained", cost, peer_cost)
-    yield _speed(f"Reading {len(unseen)} pages, no training", plain_cost, peer_cost)
+    yield Row(f"Training on {len(known)} pages", str(train_on(work / "pages.db", known)))
+    (own, cost), (plain, plain_cost) = read_with(work, unseen, work / "pages.db"), read_with(work, unseen)
+    peer, peer_cost = read_with_peer(work, "page", unseen)
+    yield Row("`pages` character error, trained", cer(truths, own), cer(truths, peer))
+    yield Row("`pages` character error, no training", cer(truths, plain), cer(truths, peer))
+    yield speed(f"Reading {len(unseen)} pages, trained", cost, peer_cost)
+    yield speed(f"Reading {len(unseen)} pages, no training", plain_cost, peer_cost)
 
 
 def places(data: Path, work: Path) -> Iterator[Row]:
-    known, unseen = _by_writer(list(read_truth(data / "places/truth.csv").records))
+    known, unseen = by_writer(list(read_truth(data / "places/truth.csv").records))
     key = {row["id"]: row["text"] for row in read_csv(data / "places/key.csv")}
     truths = [key[record.id] for record in unseen]
-    yield Row(f"Training on {len(known):,} place names", str(_train(work / "places.db", known)))
-    own, peer = _read(work, unseen, work / "places.db")[0], _peer(work, "line", unseen)[0]
-    plain = _read(work, unseen)[0]
-    yield Row("`places` character error, trained", _cer(truths, own), _cer(truths, peer))
-    yield Row("`places` character error, no training", _cer(truths, plain), _cer(truths, peer))
+    yield Row(f"Training on {len(known):,} place names", str(train_on(work / "places.db", known)))
+    own, peer = read_with(work, unseen, work / "places.db")[0], read_with_peer(work, "line", unseen)[0]
+    plain = read_with(work, unseen)[0]
+    yield Row("`places` character error, trained", cer(truths, own), cer(truths, peer))
+    yield Row("`places` character error, no training", cer(truths, plain), cer(truths, peer))
     with Store(work / "places.db") as store:
         trained = load_model(store, "own")
     for how, model, read in (("trained", trained, own), ("no training", pretrained_model("line"), plain)):
@@ -76,37 +76,37 @@ def places(data: Path, work: Path) -> Iterator[Row]:
         yield Row(f"`places` calibration error of a line; of a character, {how}", f"{lines}; {characters}")
 
 
-def _by_writer(records: list[Record]) -> tuple[list[Record], list[Record]]:
+def by_writer(records: list[Record]) -> tuple[list[Record], list[Record]]:
     """Two writers in three to train on, and the third to read."""
     unseen = set(sorted({record.groups["writer"] for record in records})[2::3])
     known = [record for record in records if record.groups["writer"] not in unseen]
     return known, [record for record in records if record.groups["writer"] in unseen]
 
 
-def _train(db: Path, records: list[Record]) -> Cost:
+def train_on(db: Path, records: list[Record]) -> Cost:
     with Store(db, create=True) as store:
         import_records(store, records)
     return curate(db, "train", "own")
 
 
-def _read(work: Path, records: Sequence[Record], db: Path | None = None) -> tuple[Table, Cost]:
+def read_with(work: Path, records: Sequence[Record], db: Path | None = None) -> tuple[Table, Cost]:
     model = ("--model", "own") if db else ()
     cost = curate(db or work / "none.db", "read", *model, "--out", work / "own.csv", *(r.path for r in records))
     return read_csv(work / "own.csv"), cost
 
 
-def _peer(work: Path, kind: str, records: Sequence[Record]) -> tuple[Table, Cost]:
+def read_with_peer(work: Path, kind: str, records: Sequence[Record]) -> tuple[Table, Cost]:
     script = Path(__file__).with_name("reading_peer.py")
     cost = program(sys.executable, script, kind, work / "peer.csv", *(record.path for record in records))
     return read_csv(work / "peer.csv"), cost
 
 
-def _speed(measure: str, own: Cost, peer: Cost) -> Row:
+def speed(measure: str, own: Cost, peer: Cost) -> Row:
     ratios = f"{peer.seconds / own.seconds:.1f}× as fast; {peer.cpu_seconds / own.cpu_seconds:.1f}× by CPU time"
     return Row(measure, f"{own} ({ratios})", str(peer))
 
 
-def _cer(truths: list[str], read: Table) -> str:
+def cer(truths: list[str], read: Table) -> str:
     errors = sum(Levenshtein.distance(tidy(truth), tidy(row["text"])) for truth, row in zip(truths, read, strict=True))
     return f"{errors / sum(len(tidy(truth)) for truth in truths):.1%}"
 

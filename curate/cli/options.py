@@ -41,6 +41,11 @@ PATH = click.Path(path_type=Path)
 OUTPUT = _Output()
 """A file that a command writes. If one of the user's is there, it is kept under another name."""
 
+error_rate = click.option(
+    "--error-rate",
+    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    help="Reject the least confident readings until the rest should have this share wrong.",
+)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 out = click.option("--out", type=OUTPUT, help="Write a table: UTF-8 CSV, or as the extension says.")
 where = click.option("--where", default="", metavar="FILTER", help="Only these items, such as 'country=FR writer!=7'.")

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import ClassVar
 
+from curate.core.bidi import is_right_to_left
 from curate.core.records import Polygon, Record, Region, lines_of
 from curate.formats import markup, shapes
 from curate.formats.format import Format, Sign
@@ -137,6 +138,9 @@ class Page(Layout):
         markup.remove(markup.child(main, "PlainText"))
         held = markup.ensure(main, "Unicode")
         held[:], held.text = [], region.text or None
+        # Not in a file that came from elsewhere: older schemas lack the attribute.
+        if not self.regions and region.kind != "glyph" and is_right_to_left(region.text or ""):
+            element.set("readingDirection", "right-to-left")
         # A confidence in the old text says nothing about its correction.
         main.attrib.pop("conf", None)
         if not texts and region.confidence is not None:

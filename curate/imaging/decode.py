@@ -71,6 +71,29 @@ def decode(data: bytes, page: int = 0, *, gray: bool = False, at_least: int = 0)
         return _upright(image, gray)
 
 
+def only_page(data: bytes) -> bytes:
+    """The file as it is, unless it has further pages, which a reader of one image would pass over."""
+    with _opened(data) as image:
+        if image.format == "TIFF" and getattr(image, "is_animated", False):
+            raise UnreadableImage("a TIFF with several pages, which `read_files` reads one by one")
+    return data
+
+
+def from_memory(source: Image.Image | np.ndarray) -> Image.Image:
+    """A Pillow image or an array, as `decode` would give it from a file. The original is left as it is."""
+    with _explained():
+        image = source if isinstance(source, Image.Image) else _from_array(source)
+        if not image.width * image.height:
+            raise UnreadableImage("the image has no pixels")
+        if image.width * image.height > MAX_PIXELS:
+            raise Image.DecompressionBombError
+        try:
+            return _upright(image.copy())
+        except AssertionError as error:
+            # How Pillow says that the `with` block which opened the image ended before its pixels were loaded.
+            raise UnreadableImage("the image's file is closed") from error
+
+
 def single_pages(data: bytes, pages: Iterable[int]) -> Iterator[bytes]:
     """Those pages of a TIFF, each as a PNG file that decodes to the same pixels.
 
@@ -149,9 +172,14 @@ def encode(pixels: np.ndarray | Image.Image, format: str = "PNG", **options: Any
 
 @contextmanager
 def _opened(data: bytes | Path) -> Iterator[Image.Image]:
+    with _explained(), Image.open(data if isinstance(data, Path) else io.BytesIO(data), formats=FORMATS) as image:
+        yield image
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
     try:
-        with Image.open(data if isinstance(data, Path) else io.BytesIO(data), formats=FORMATS) as image:
-            yield image
+        yield
     except Image.UnidentifiedImageError as error:
         raise UnreadableImage("not a PNG, JPEG, TIFF, BMP or WebP image") from error
     except Image.DecompressionBombError as error:
@@ -193,6 +221,30 @@ def _is_negative(image: Any) -> bool:
     return zero == 0 if deep else zero is None and image.mode == "L"
 
 
+def _from_array(array: np.ndarray) -> Image.Image:
+    import numpy as np
+
+    if array.ndim not in (2, 3) or (array.ndim == 3 and not 1 <= array.shape[2] <= 4) or not array.size:
+        raise UnreadableImage(f"an array is height × width, or height × width × up to 4 channels, not {array.shape}")
+    if array.dtype.kind not in "buif":
+        raise UnreadableImage(f"an array holds numbers, not {array.dtype}")
+    if array.dtype != np.uint8:
+        # Such as pixels that were standardized for a network. Clipping those would read as something else.
+        if not (np.isfinite(array).all() and array.min() >= 0):
+            raise UnreadableImage("an array's values are 0 for black and up, and this has negative or missing ones")
+        array = _scaled(array)
+    return Image.fromarray(array[..., 0] if array.shape[2:] == (1,) else array)
+
+
+def _scaled(pixels: np.ndarray | Image.Image) -> np.ndarray:
+    """To eight bits. Pillow's own conversion clips, and scanners often fill only 10, 12 or 14 of 16."""
+    import numpy as np
+
+    deep = np.asarray(pixels, dtype=np.float32)
+    white = next((2**bits - 1 for bits in (1, 8, 10, 12, 14, 16) if deep.max() < 2**bits), deep.max())
+    return np.rint(deep.clip(0, white) * (255 / white)).astype(np.uint8)
+
+
 def _upright(image: Image.Image, gray: bool = False, copy: bool = False) -> Image.Image:
     negative = _is_negative(image)
     image.load()
@@ -222,12 +274,7 @@ def _select(image: Image.Image, page: int) -> None:
 
 def _eight_bits(image: Image.Image, mode: str) -> Image.Image:
     if image.mode.startswith("I") or image.mode == "F":
-        import numpy as np
-
-        # Pillow's own conversion clips. Scanners often fill only 10, 12 or 14 of the 16 bits.
-        deep = np.asarray(image, dtype=np.float32)
-        white = next((2**bits - 1 for bits in (1, 8, 10, 12, 14, 16) if deep.max() < 2**bits), deep.max())
-        return Image.fromarray(np.rint(deep.clip(0) * (255 / white)).astype(np.uint8))
+        return Image.fromarray(_scaled(image))
     if image.mode == "LAB":
         image = image.convert("RGB")
     if image.has_transparency_data:

@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 import hashlib
+import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from curate.imaging.decode import decode, read_bytes
+from PIL import Image
+
+from curate.imaging.decode import MAX_PIXELS, UnreadableImage, decode, from_memory, only_page, read_bytes
 
 if TYPE_CHECKING:
     import numpy as np
 
+    ImageSource = str | os.PathLike[str] | bytes | bytearray | memoryview | Image.Image | np.ndarray
 
 FLAT = 48
 """A range of greys that is too narrow to hold clear writing."""
@@ -35,17 +40,43 @@ class Picture:
 
     def gray(self) -> np.ndarray:
         """Rows of uint8, 0 for black."""
-        import numpy as np
-
-        pixels = np.asarray(decode(self.data, self.page, gray=True))
-        if np.ptp(pixels[::3, ::3]) < FLAT and (colours := decode(self.data, self.page)).mode == "RGB":
-            # Ink may differ from its paper in hue alone, and then shows best in one channel.
-            pixels = max((pixels, *map(np.asarray, colours.split())), key=np.std)
+        pixels = _clearest(decode(self.data, self.page, gray=True), lambda: decode(self.data, self.page))
         if not self.recipe:
             return pixels
         from curate.imaging.distortions.rendering import render
 
         return render(pixels, self.recipe)
+
+
+def gray_of(image: ImageSource) -> np.ndarray:
+    """Rows of uint8, 0 for black, from a path, a file's bytes, a Pillow image, or a grey, RGB or RGBA array."""
+    import numpy as np
+
+    if isinstance(image, str | os.PathLike):
+        try:
+            return gray_of(read_bytes(os.fspath(image)))
+        except UnreadableImage as error:
+            raise UnreadableImage(f"{os.fspath(image):.200}: {error}") from error
+    if isinstance(image, bytes | bytearray | memoryview):
+        return Picture("", only_page(bytes(image))).gray()
+    if not isinstance(image, Image.Image | np.ndarray):
+        raise UnreadableImage(
+            f"an image is a path, a file's bytes, a Pillow image or a NumPy array, not {type(image).__name__}"
+        )
+    if isinstance(image, np.ndarray) and image.dtype == np.uint8 and image.ndim == 2 and 0 < image.size <= MAX_PIXELS:
+        return np.ascontiguousarray(image)
+    upright = from_memory(image)
+    return _clearest(upright.convert("L"), lambda: upright)
+
+
+def _clearest(gray: Image.Image, in_colour: Callable[[], Image.Image]) -> np.ndarray:
+    """Ink may differ from its paper in hue alone, and then shows best in one channel."""
+    import numpy as np
+
+    pixels = np.asarray(gray)
+    if np.ptp(pixels[::3, ::3]) < FLAT and (colours := in_colour()).mode == "RGB":
+        return max((pixels, *map(np.asarray, colours.split())), key=np.std)
+    return pixels
 
 
 def image_key(sha256: str, page: int = 0) -> str:

@@ -17,6 +17,7 @@ from harness.evaluation.runs.packs import Pack
 from harness.evaluation.runs.spool import Readings, values_of
 from harness.evaluation.runs.stored import archive_of
 from harness.models.provenance import TRAINED_ON
+from harness.stages.function import ReadFunction
 from harness.stages.protocols import InputKind, Reader, Reading
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ def evaluate(
     source: Store | Pack,
     name: str,
     *,
-    model: str | Reader | None = None,
+    model: str | Reader | ReadFunction | None = None,
     predictions: str | Path | pd.DataFrame | Mapping[str, Reading] | None = None,
     split: str | None = None,
     part: str | None = None,
@@ -39,20 +40,22 @@ def evaluate(
     oracles: bool = True,
     kind: InputKind | None = None,
     stages: Mapping[str, str] | None = None,
+    error_rate: float | None = None,
     redact: bool = False,
     **reading: Any,
 ) -> Scores:
     """Score a model, or predictions from elsewhere, on a part (default: `val`), and keep the run.
 
-    `model`, `kind` and `stages` are as for `find_model`, or `model` is any reader. `reading` goes to `read_truth`.
+    `model`, `kind`, `stages` and `error_rate` are as for `find_model`, or `model` is anything that `plug_in` takes.
+    `reading` goes to `read_truth`.
     Raises CheckFailed if the split leaks, or if the model was trained on a unit of these items.
     """
     if (model is None) == (predictions is None):
         raise CurateError("Give `model=` or `predictions=`. `model='pretrained'` scores the untrained pipeline.")
     if not name.strip() or name != name.strip() or not name.isprintable() or len(name.encode()) > MAX_NAME:
         raise CurateError(f"{name!r} cannot name a run. Use up to {MAX_NAME} characters, with no space at either end.")
-    if model is None and (kind or stages):
-        raise CurateError("`kind=` and `stages=` go with `model=`.")
+    if model is None and (kind or stages or error_rate):
+        raise CurateError("`kind=`, `stages=` and `error_rate=` go with `model=`.")
     archive = archive_of(source)
     if isinstance(source, Pack):
         if model is not None or split or part or fold:
@@ -80,7 +83,7 @@ def evaluate(
         run.info.details |= details
         # The store holds the footprint of its own model, which comes first.
         run.trained_on = joined(footprints[1:] if "model" in details else footprints)
-        read_items(source, reader, truth, run, oracles=oracles)
+        read_items(source, reader.with_error_rate(error_rate), truth, run, oracles=oracles)
     unknown = [] if predictions is None else _take(predictions, archive, truth, run, reading)
 
     if isinstance(source, Store) and isinstance(run.readings, Readings):

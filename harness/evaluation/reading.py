@@ -13,11 +13,12 @@ from harness.evaluation.runs.data import Run, Truth, predicted_fields
 from harness.evaluation.runs.spool import Readings, values_of
 from harness.models import Model, find_model, kind_of, list_models, plug_in, read_pictures
 from harness.models.plugins import trained_model
+from harness.stages.function import ReadFunction, name_of
 from harness.stages.protocols import InputKind, Reader
 
 
 def model_for(
-    store: Store, model: str | Reader, kind: InputKind | None, stages: Mapping[str, str]
+    store: Store, model: str | Reader | ReadFunction, kind: InputKind | None, stages: Mapping[str, str]
 ) -> tuple[Model, list[Model]]:
     """The model to run, and every trained one that has a part in it."""
     names = [name for name in (model, *stages.values()) if isinstance(name, str)]
@@ -36,9 +37,9 @@ def model_for(
     return found, [*trained, found] if plugged else trained
 
 
-def describe(store: Store, model: str | Reader, stages: Mapping[str, str]) -> tuple[str, dict[str, Any]]:
+def describe(store: Store, model: str | Reader | ReadFunction, stages: Mapping[str, str]) -> tuple[str, dict[str, Any]]:
     """A run's source, and which of the store's models it is, if any."""
-    name = model if isinstance(model, str) else getattr(model, "details", {}).get("name", type(model).__name__)
+    name = model if isinstance(model, str) else getattr(model, "details", {}).get("name", name_of(model))
     source = ", ".join([Path(name).name, *(f"{stage} from {Path(other).name}" for stage, other in stages.items())])
     stored = isinstance(model, str) and any(info.name == model for info in list_models(store))
     return source, {"model": model} if stored else {"untrained": True}

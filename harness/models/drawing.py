@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from curate.core.bidi import to_visual
 from curate.core.geometry import bounds
 from curate.core.records import Point
 from curate.imaging.decode import encode
@@ -75,9 +76,9 @@ def _texts(size: tuple[int, int], reading: Reading, scale: float) -> Image.Image
     for word, (left, top, _, bottom), fit in zip(words, boxes, fits, strict=True):
         colour = UNSURE if word.confidence is not None and word.confidence < 0.5 else SURE
         font = _font(max(7, int(min(np.median(fits), 1.1 * fit))))
-        pen.text((left, (top + bottom) / 2), " ".join((word.text or "").split()), colour, font, anchor="lm")
+        pen.text((left, (top + bottom) / 2), _drawn(" ".join((word.text or "").split())), colour, font, anchor="lm")
     if not words:
-        pen.text((10, 10), reading.text or reading.label or "", SURE, _font(24))
+        pen.text((10, 10), _drawn(reading.text or reading.label or ""), SURE, _font(24))
     return panel
 
 
@@ -106,3 +107,10 @@ def _font(size: int) -> ImageFont.FreeTypeFont:
     package = find_spec("matplotlib")
     assert package and package.origin
     return ImageFont.truetype(Path(package.origin).parent / "mpl-data/fonts/ttf/DejaVuSans.ttf", size)
+
+
+def _drawn(text: str) -> str:
+    """Pillow lays out right-to-left text by itself only where the system has the libraries for it."""
+    if _font(20).layout_engine == ImageFont.Layout.RAQM:
+        return text
+    return "\n".join(to_visual(line).text for line in text.split("\n"))

@@ -43,6 +43,7 @@ def to_bytes(model: Model) -> bytes:
         "format": FORMAT,
         "kind": model.kind,
         "reads_text": model.reads_text,
+        "error_rate": model.error_rate,
         "details": model.details,
         "trained_on": model.trained_on,
         "parts": {name: meta for name, (_, meta) in states.items()},
@@ -76,7 +77,7 @@ def from_bytes(data: bytes, name: str) -> Model:
             reads_text=bool(description["reads_text"]),
             details=dict(description["details"]),
             trained_on={kind: list(map(str, values)) for kind, values in description["trained_on"].items()},
-        )
+        ).with_error_rate(description.get("error_rate"))
     except (SafetensorError, LookupError, ValueError, TypeError, AttributeError, RecursionError) as error:
         raise CurateError(f"{name} is not a curate model, or is damaged ({error}).") from error
 

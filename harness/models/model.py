@@ -4,17 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, get_args
 
 import numpy as np
 
 from curate.core.errors import CurateError
+from curate.imaging.picture import gray_of
+from harness.learning.rejection import require_error_rate, threshold_for
+from harness.stages.function import FunctionReader, name_of
 from harness.stages.kinds import guess_kind
 from harness.stages.neural import NeuralRecognizer, pipeline_for, pretrained
 from harness.stages.pipeline import STAGES, Pipeline
 from harness.stages.protocols import CROPS, InputKind, Reader, Reading
 
 if TYPE_CHECKING:
+    from curate.imaging.picture import ImageSource
     from harness.mail import MailModel
     from harness.stages.classifier import ImageClassifier
 
@@ -35,9 +40,34 @@ class Model:
     """Where it came from: split, truth version, seed, library versions, and what training found."""
     trained_on: dict[str, list[str]] = field(default_factory=dict, compare=False, repr=False)
     """The ids, pictures and groups that it saw."""
+    error_rate: float | None = None
+    """The share of accepted texts or labels that may be wrong. With none, they are not rejected for low confidence."""
 
-    def read(self, image: np.ndarray) -> Reading:
-        """`image` is grey: rows of uint8, with 0 for black."""
+    def read(self, image: ImageSource) -> Reading:
+        """`image` is a path, a file's bytes, a Pillow image, or a grey, RGB or RGBA array."""
+        reading = self._read(gray_of(image))
+        if self.error_rate and not self.mail:
+            if reading.confidence is None:
+                raise CurateError(f"{name_of(self.engine)} gives no confidence, so `error_rate=` cannot apply.")
+            reading.rejected = reading.rejected or reading.confidence < self.threshold
+        return reading
+
+    def with_error_rate(self, error_rate: float | None) -> Model:
+        """One that rejects readings until this share of the rest is expected to be wrong. None changes nothing."""
+        require_error_rate(error_rate)
+        mail = self.mail and self.mail.configured(error_rate=error_rate)
+        return replace(self, error_rate=error_rate or self.error_rate, mail=mail)
+
+    @cached_property
+    def threshold(self) -> float:
+        """The confidence under which a reading is rejected."""
+        if self.mail:
+            return self.mail.threshold
+        # What was held back in training was single lines, whose confidences say nothing of a whole page's.
+        source = self.classifier or (self.pipeline.recognizer if self.kind in CROPS and not self.engine else None)
+        return threshold_for(self.error_rate, getattr(source, "held_back", ())) if self.error_rate else 0.0
+
+    def _read(self, image: np.ndarray) -> Reading:
         if self.engine:
             reading = self.engine.read(image)
             if not isinstance(reading, Reading):
@@ -68,7 +98,7 @@ class Model:
             pipeline = pipeline_for(kind, pipeline.recognizer)
         elif kind in CROPS or self.kind in CROPS:
             pipeline = replace(pipeline, detector=pretrained(kind).detector)
-        mail = (self.mail or _untrained_mail()) if kind == "address" else None
+        mail = (self.mail or _untrained_mail().configured(error_rate=self.error_rate)) if kind == "address" else None
         classifier = self.classifier if self.reads_text or kind == "character" else None
         return replace(
             self,
@@ -84,10 +114,12 @@ class Model:
         for name, stage in stages.items():
             if name not in STAGES:
                 raise CurateError(f"There is no stage {name!r}. The stages are: {', '.join(STAGES)}.")
-            if not callable(getattr(stage, STAGES[name], None)):
+            if name == "recognizer" and callable(stage) and not hasattr(stage, "recognize"):
+                stages[name] = FunctionReader(stage)
+            elif not callable(getattr(stage, STAGES[name], None)):
                 raise CurateError(f"{type(stage).__name__} cannot be the {name}: it has no `{STAGES[name]}` method.")
         if stages and self.engine:
-            raise CurateError(f"{type(self.engine).__name__} reads whole images, and has no stages to replace.")
+            raise CurateError(f"{name_of(self.engine)} reads whole images, and has no stages to replace.")
         return replace(self, pipeline=replace(self.pipeline, **stages)) if stages else self
 
 
@@ -97,7 +129,9 @@ class AnyKind:
 
     models: Mapping[InputKind, Model]
 
-    def read(self, image: np.ndarray) -> Reading:
+    def read(self, image: ImageSource) -> Reading:
+        """`image` is as for `Model.read`."""
+        image = gray_of(image)
         kind = guess_kind(image)
         reading = self.models[kind].read(image)
         reading.stages["kind"] = kind

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from curate.core.errors import CurateError
 from harness.models.files import open_model
 from harness.models.model import KINDS, AnyKind, Model, pretrained_model
+from harness.stages.function import FunctionReader
 from harness.stages.lexicon import FromLexicon
 from harness.stages.neural import pretrained
 from harness.stages.pipeline import Pipeline
@@ -32,12 +33,14 @@ def find_model(
     stages: Mapping[str, str] | None = None,
     lexicon: Sequence[str] = (),
     mail: Mapping[str, Any] | None = None,
+    error_rate: float | None = None,
 ) -> Model | AnyKind:
     """The reader for a name: a model in the store, a model file, `pretrained`, `tesseract` or `module:object`.
 
     A trained model knows its kind of input; the others guess each image's unless `kind` is given. `stages` maps a
     stage to the name of what should stand in for it, `lexicon` lists all that a line may say, and `mail` holds
-    options for `MailModel.configured`. The store is opened only for a name that needs it.
+    options for `MailModel.configured`. `error_rate` is as for `Model.with_error_rate`. The store is opened only for a
+    name that needs it.
     """
     trained = _trained(name, open_store)
     if trained:
@@ -55,25 +58,28 @@ def find_model(
                 model = replace(model, trained_on=model.trained_on | both)
         if lexicon:
             model = model.with_stages(recognizer=FromLexicon(model.pipeline.recognizer, tuple(lexicon)))
+        model = model.with_error_rate((mail or {}).get("error_rate", error_rate))
         return replace(model, mail=model.mail.configured(**mail)) if mail and model.mail else model
 
     if not kind:
         return AnyKind({kind: build(kind) for kind in KINDS})
     model = build(kind)
-    if not model.mail and (mail or {}).keys() - {"full_text"}:
-        raise CurateError("This model routes no mail, so `home=` and `error_rate=` do not apply. Try `kind='address'`.")
+    if not model.mail and (mail or {}).keys() - {"full_text", "error_rate"}:
+        raise CurateError("This model routes no mail, so `home=` does not apply. Try `kind='address'`.")
     return model
 
 
-def plug_in(reader: object, kind: InputKind) -> Model:
-    """A model around any `Reader`. A `Pipeline` keeps its stages, so it can route mail too."""
+def plug_in(reader: object, kind: InputKind = "page") -> Model:
+    """A model around any `Reader`, or a function from grey pixels to text. A `Pipeline` can route mail too."""
     if isinstance(reader, Model):
         return reader.for_kind(kind)
     if isinstance(reader, Pipeline):
         return replace(pretrained_model(kind), pipeline=reader)
-    if not isinstance(reader, Reader):
-        raise CurateError(f"{type(reader).__name__} cannot read images: it has no `read` method.")
-    return Model(kind, pretrained(kind), engine=reader)
+    if isinstance(reader, Reader):
+        return Model(kind, pretrained(kind), engine=reader)
+    if not callable(reader):
+        raise CurateError(f"{type(reader).__name__} cannot read images: it is no function, and has no `read` method.")
+    return Model(kind, pretrained(kind), engine=FunctionReader(reader))
 
 
 def _trained(name: str | None, open_store: Callable[[], Store] | None) -> Model | None:

@@ -28,6 +28,10 @@ def describe(details: Mapping[str, Any]) -> Iterator[str]:
             yield "With only one label to learn, it gives that label to every image."
     if mail := details.get("mail"):
         yield f"Countries: {mail['countries']:,}."
+    if rejection := details.get("rejection"):
+        yield "For an error rate of {error_rate:g}, it rejects under a confidence of {threshold:.3f}.".format(
+            **rejection
+        )
 
 
 def _recognizer(found: Mapping[str, Any]) -> Iterator[str]:

@@ -14,6 +14,7 @@ from curate.store import Store
 from curate.store.models import require_free
 from curate.store.views import view_rows
 from harness.learning.folds import Unit
+from harness.learning.rejection import require_error_rate
 from harness.models.catalog import add_model
 from harness.models.model import KINDS, Model
 from harness.stages.kinds import guess_kind
@@ -39,12 +40,14 @@ def train(
     classifier: str | None = None,
     window: tuple[int, int] | None = None,
     mail: Mapping[str, Any] | None = None,
+    error_rate: float | None = None,
     replace: bool = False,
 ) -> Model:
     """Train on a split's `train` part and its views, or on every item if the store has no split, and keep the model.
 
     Texts train the recognizer, labels the image classifier, and countries the country model, which takes `mail` as
-    its options. With no texts the neural recognizer stays as it was pretrained.
+    its options. With no texts the neural recognizer stays as it was pretrained. `error_rate` is as for
+    `Model.with_error_rate`, and is kept with the model.
     """
     _require_choice("pipeline", pipeline, PIPELINES)
     _require_choice("kind of input", kind or KINDS[0], KINDS)
@@ -54,6 +57,7 @@ def train(
         raise CurateError(f"The classic pipeline takes an effort by name: {', '.join(EFFORTS)}.")
     if window and pipeline != "classic":
         raise CurateError("Only the classic pipeline has a sliding window. Add `pipeline='classic'`.")
+    require_error_rate(error_rate)
     require_free(store, name, replace)
     truth_version = store.version()
     selection = splits.select(store, split, "train", fold)
@@ -66,7 +70,9 @@ def train(
             "Excluded items do not count."
         )
     if mail and not truth["country"]:
-        raise CurateError("No training item has a country, so `features=`, `m=` and `error_rate=` do not apply.")
+        raise CurateError(
+            "No training item has a country, so options for mail, such as `features=` and `m=`, do not apply."
+        )
     kind = kind or kind_of(store, selection.ids, truth)
 
     every = splits.units(store, selection.by, search=False)
@@ -128,6 +134,9 @@ def train(
         details["mail"] = {"countries": len(router.counts)}
 
     model = Model(kind, stages, labeller, router, reads_text=reads_text, details=details, trained_on=seen)
+    model = model.with_error_rate(error_rate)
+    if error_rate:
+        details["rejection"] = {"error_rate": error_rate, "threshold": model.threshold}
     add_model(store, name, model, split_id=selection.split_id, replace=replace)
     return model
 

@@ -31,6 +31,7 @@ from curate.cli.output import suggest
     help="What the images are. Default: the model's kind, or what the truth suggests.",
 )
 @click.option("--stage", "stages", metavar="STAGE=NAME", multiple=True, help="Replace a stage, as for `read`.")
+@options.error_rate
 @options.format_read
 @options.reading
 @results.pack

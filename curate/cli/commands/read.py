@@ -54,11 +54,7 @@ COLUMNS = (
 @click.option("--lexicon", type=options.PATH, help="Read each line as the likeliest entry of this list, one a line.")
 @click.option("--draw", metavar="DIR", type=options.PATH, help="Save pictures of boxes, cuts, text and confidence.")
 @click.option("--home", metavar="COUNTRY", help="For mail: sort pieces into domestic and foreign.")
-@click.option(
-    "--error-rate",
-    type=click.FloatRange(0, 1, min_open=True),
-    help="For mail: reject pieces until the rest have this share wrong.",
-)
+@options.error_rate
 @click.option(
     "--routing-only", is_flag=True, help="For mail: read only the lines that routing needs, which is quicker."
 )

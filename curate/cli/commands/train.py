@@ -59,15 +59,9 @@ def _m(_context: click.Context, _option: click.Parameter, typed: str | None) -> 
 @click.option("--window", metavar="HxW", callback=_window, help="The classic detector's sliding window.")
 @click.option("--features", type=click.Choice(["preliminary", "twelve", "all"]), help="For mail. Default: all.")
 @click.option("--m", metavar="k|countries|NUMBER", callback=_m, help="For mail: m of the m-estimate. Default: 2.")
-@click.option(
-    "--error-rate",
-    type=click.FloatRange(0, 1, min_open=True),
-    help="For mail: reject pieces until the rest have this share wrong.",
-)
+@options.error_rate
 @options.as_json
-def command(
-    name: str, features: str | None, m: str | float | None, error_rate: float | None, as_json: bool, **choices: Any
-) -> None:
+def command(name: str, features: str | None, m: str | float | None, as_json: bool, **choices: Any) -> None:
     """Train a model on a split's train part and its views.
 
     Texts train the recognizer, labels the image classifier, and countries the country model. If it is interrupted,
@@ -76,7 +70,7 @@ def command(
     from harness.models import train
     from harness.models.summary import describe
 
-    given = {"features": features, "m": m, "error_rate": error_rate}
+    given = {"features": features, "m": m}
     mail = {option: value for option, value in given.items() if value is not None}
     details = train(options.open_store(), name, mail=mail, **choices).details
     if as_json:

@@ -95,6 +95,10 @@ def of_scores(scores: Scores, *, brief: bool = False) -> Iterator[Section]:
     for name, ceiling in scores.oracles.items():
         if METRICS[name].loss(ceiling.baseline):
             yield from _oracles(name, ceiling, places)
+    if (rejection := scores.rejection) and rejection.rejected:
+        rest = rejection.error_when_accepted
+        wrong = "" if rest is None else f", and {share(rest)} of the rest are wrong"
+        yield f"It rejected {share(rejection.rejected)} of the items{wrong}."
     if not brief:
         yield from _details(scores, share)
     if doubted := [f"{name} {count:,}" for name, count in scores.truth_in_doubt.items() if count]:

@@ -14,6 +14,7 @@ from curate.core.progress import track
 from curate.countries import codes, resolve
 from curate.imaging.picture import Picture
 from harness.learning.folds import Unit, Units, folds_of, unit_of
+from harness.learning.rejection import LEAST_CONFIDENCE, LEAST_FOR_THRESHOLD, require_error_rate, threshold_for
 from harness.mail.bayes.classifier import M, Tables, Vocabulary, parse_m
 from harness.mail.parsing.gazetteer import NAME
 from harness.mail.parsing.grammar import WITHOUT
@@ -30,10 +31,6 @@ if TYPE_CHECKING:
 DEFAULT_M: M = 2.0
 ERROR_RATE = 0.01
 TOP = 5
-# Accepting a piece that is likelier wrong than right is never worth it, whatever the error rate allows.
-LEAST_CONFIDENCE = 0.5
-# With fewer training pieces, their confidences say too little about the mail to come.
-LEAST_FOR_THRESHOLD = 100
 # Where mail is sorted into domestic and foreign: the least share that is domestic, and how much of it has no country.
 DOMESTIC, DOMESTIC_WITHOUT_NAME = 0.5, 0.9
 
@@ -53,8 +50,7 @@ class MailModel:
         """A copy with other settings. None leaves one as it is."""
         if home and not resolve(home).code:
             raise CurateError(f"The home country {home!r} names no one country. Give its ISO code, such as US.")
-        if error_rate is not None and not 0 < error_rate < 1:
-            raise CurateError(f"The error rate is a share above 0 and below 1, such as 0.01, not {error_rate}.")
+        require_error_rate(error_rate)
         return replace(
             self,
             home=resolve(home).code if home else self.home,
@@ -74,8 +70,7 @@ class MailModel:
         confidences = self.learned.confidences
         if len(confidences) < LEAST_FOR_THRESHOLD:
             return max(LEAST_CONFIDENCE, 1 - 10 * self.error_rate)
-        within = np.cumsum(1 - confidences) <= self.error_rate * np.arange(1, len(confidences) + 1)
-        return max(LEAST_CONFIDENCE, float(confidences[within].min(initial=1 - self.error_rate)))
+        return threshold_for(self.error_rate, confidences)
 
     def read(self, image: np.ndarray, pipeline: Pipeline) -> Reading:
         from harness.mail.routing.extraction import extract_evidence

@@ -10,9 +10,10 @@ import numpy as np
 
 from curate.core.progress import track
 from curate.parallel import parallel_map
-from harness.learning.calibration import Curve
+from harness.learning.calibration import Curve, probability_of
 from harness.learning.folds import held_back
 from harness.learning.label_noise import MAX_WRONG_TEXTS, fit_curve
+from harness.learning.rejection import summarized
 from harness.stages.classic.budget import Budget
 from harness.stages.classic.characters import lattice_of
 from harness.stages.classic.examples import Line
@@ -33,8 +34,11 @@ def confidence_curve(
     learner: str,
     budget: Budget,
     seed: int,
-) -> Curve | None:
-    """None if there are too few lines. The small reader lets the real one learn from every writer."""
+) -> tuple[Curve, tuple[float, ...]] | None:
+    """The curve, and the confidences that it gives. None if there are too few lines.
+
+    The small reader lets the real one learn from every writer.
+    """
     rng = np.random.default_rng(seed)
     is_held, _ = held_back([line.origin.unit[:2] for line in real], HELD_SHARE, seed)
     held = {line.origin.item for line in compress(real, is_held)}
@@ -48,7 +52,8 @@ def confidence_curve(
     tried = [unseen[at] for at in rng.permutation(len(unseen))[:MOST_LINES]]
     results = track(parallel_map(partial(_tried, reader), tried, batch=32), "Calibrating", len(tried))
     evidence, right = map(np.array, zip(*results, strict=True))
-    return fit_curve(evidence, right, MAX_WRONG_TEXTS)
+    curve = fit_curve(evidence, right, MAX_WRONG_TEXTS)
+    return curve, summarized(probability_of(evidence, curve))
 
 
 def _tried(reader: LatticeRecognizer, line: Line) -> tuple[np.ndarray, bool]:

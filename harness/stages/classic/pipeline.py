@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from curate.core.errors import CurateError
+from harness.learning.rejection import summarized
 from harness.stages.classic.detector import Search, WindowDetector
 from harness.stages.classic.recognizer import LatticeRecognizer, Lexicon
 from harness.stages.classic.splitting import Splitter
@@ -65,6 +66,7 @@ class ClassicPipeline(Pipeline):
                 "language": [language.counts, language.weight, language.bonus],
                 "lexicon": list(recognizer.lexicon.counts.items()),
                 "curve": recognizer.curve,
+                "held_back": recognizer.held_back,
             }
         return arrays, meta
 
@@ -81,6 +83,6 @@ class ClassicPipeline(Pipeline):
         splitter = Splitter(network_from(arrays, "splitter."), settings["threshold"])
         language, lexicon = Language(*settings["language"]), Lexicon(dict(settings["lexicon"]))
         classifier = learner_from(arrays, "characters.")
-        curve = tuple(settings["curve"])
-        recognizer = LatticeRecognizer(classifier, settings["alphabet"], splitter, language, lexicon, curve)
+        calibration = tuple(settings["curve"]), summarized(settings.get("held_back", ()))
+        recognizer = LatticeRecognizer(classifier, settings["alphabet"], splitter, language, lexicon, *calibration)
         return cls(detector, splitter, recognizer)

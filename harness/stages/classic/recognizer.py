@@ -78,6 +78,8 @@ class LatticeRecognizer:
     lexicon: Lexicon
     curve: Curve = (0.3, 0.3, 0.0)
     """From a reading's `evidence` to the probability that it is right. The default is a cautious guess."""
+    held_back: tuple[float, ...] = ()
+    """The confidences in the lines that the curve was fitted to."""
 
     @classmethod
     def of(cls, splitter: Splitter, classifier: Learner, alphabet: str, texts: Sequence[str]) -> "LatticeRecognizer":

@@ -89,14 +89,15 @@ def train_classic(
         # The fonts served to find the characters, but their letters must not be read into another script.
         synthetic = [line for line in synthetic if characters.issuperset(line.text)]
     reader = LatticeRecognizer.of(*fit_reader(placed, synthetic, learner, budget, seed), texts)
-    curve = confidence_curve(real, placed, synthetic, texts, learner, budget, seed)
+    if calibration := confidence_curve(real, placed, synthetic, texts, learner, budget, seed):
+        reader = replace(reader, curve=calibration[0], held_back=calibration[1])
     left_out = {
         "items whose lines were not found": lineless,
         **{why: [line.origin.item for line in lines if not line.origin.is_view] for why, lines in unplaced.items()},
         "characters that it cannot read": sorted(set().union(*census.texts) - {" ", *reader.alphabet}),
     }
     named = {why: (len(names), list(dict.fromkeys(names))[:NAMED]) for why, names in left_out.items() if names}
-    return ClassicPipeline(detector, reader.splitter, replace(reader, curve=curve or reader.curve), left_out=named)
+    return ClassicPipeline(detector, reader.splitter, reader, left_out=named)
 
 
 class _Census:

@@ -11,6 +11,7 @@ from curate.core.records import Record
 from curate.imaging.picture import Picture
 from harness.learning.calibration import log_softmax
 from harness.learning.folds import Units, folds_of, unit_of
+from harness.learning.rejection import summarized
 from harness.stages.classifier.features import VERSION, Features, strokes_for
 from harness.stages.classifier.kernel import KernelSums
 from harness.stages.classifier.learners import Learner, arrays_of, fit_learner, learner_from, require_learner
@@ -19,6 +20,7 @@ from harness.stages.protocols import Reading, Samples
 
 MOST_CLASSES = 5000
 MOST_VIEWS = 100_000
+MOST_HELD_BACK = 2000
 ALTERNATIVES = 5
 
 
@@ -33,6 +35,8 @@ class ImageClassifier:
     """Turns the learner's scores into log probabilities."""
     distrusted: int = 0
     """How many training images were left out because their labels looked wrong."""
+    held_back: tuple[float, ...] = ()
+    """Confidences in training images, by models that had not seen them."""
 
     def probabilities(self, image: np.ndarray) -> np.ndarray:
         """One for each of `labels`."""
@@ -55,6 +59,7 @@ class ImageClassifier:
         return arrays_of(self.learner), meta | {
             "sharpness": self.inverse_temperature,
             "distrusted": self.distrusted,
+            "held_back": self.held_back,
             "v": VERSION,
         }
 
@@ -63,7 +68,8 @@ class ImageClassifier:
         if meta["v"] != VERSION:
             raise CurateError("This image classifier was made by another version of curate. Train it again.")
         features = Features(meta["features"], meta["side"])
-        return cls(tuple(meta["labels"]), features, learner_from(arrays), meta["sharpness"], meta["distrusted"])
+        learnt = meta["sharpness"], meta["distrusted"], summarized(meta.get("held_back", ()))
+        return cls(tuple(meta["labels"]), features, learner_from(arrays), *learnt)
 
 
 def train_classifier(
@@ -107,8 +113,11 @@ def train_classifier(
     folds = folds_of(own_units, seed)
     trusted = without_suspects(rows, classes, folds, seed)
     sums = KernelSums(rows, trusted, folds, len(labels), seed)
-    noise = label_noise(sums.held_out_scores(), classes, judgeable(classes, folds))
-    return ImageClassifier(labels, reading, sums.fit(), noise.inverse_temperature, int((trusted < 0).sum()))
+    scores = sums.held_out_scores()
+    noise = label_noise(scores, classes, judgeable(classes, folds))
+    sample = scores[:: 1 + len(scores) // MOST_HELD_BACK].astype(float)
+    held_back = summarized(np.exp(log_softmax(noise.inverse_temperature * sample).max(1)))
+    return ImageClassifier(labels, reading, sums.fit(), noise.inverse_temperature, int((trusted < 0).sum()), held_back)
 
 
 def numbered(given: Iterable[str | None]) -> tuple[tuple[str, ...], np.ndarray]:

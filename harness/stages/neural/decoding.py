@@ -1,7 +1,7 @@
 """From frames to a text, with its alternatives, its characters' places, and confidences that mean what they say."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +11,7 @@ from curate.core.bidi import has_right_to_left
 from harness.learning.calibration import Curve, log_odds, log_softmax, probability_of
 from harness.learning.ctc import Frames, encode
 from harness.learning.label_noise import MAX_WRONG_TEXTS, fit_curve
+from harness.learning.rejection import summarized
 from harness.stages.neural.language import Language
 from harness.stages.protocols import Recognition
 from harness.stages.scripts import in_logical_order, runs_right_to_left
@@ -42,13 +43,13 @@ class Decoder:
     character_curve: Curve = (0.0, 1.0, 0.0)
     compounds: bool = False
     """Whether a line's confidence is at most the product of its characters', rather than the lowest of them."""
+    held_back: tuple[float, ...] = ()
+    """Its confidences in the lines that it was calibrated on."""
 
     def decode(self, frames: Frames, *other_framings: Frames) -> Recognition:
         """Other framings of the same line share in choosing its text. Positions and likelihoods are the first's."""
         found = self.hypotheses(frames, *other_framings)
-        confidences = probability_of(found.character_evidence, self.character_curve)
-        most = confidences.prod() if self.compounds else confidences.min(initial=1)
-        confidence = float(min(probability_of(found.line_evidence, self.line_curve), most))
+        confidence, confidences = self._confidences(found)
         others = found.shares[1:] * min(confidence / found.shares[0], (1 - confidence) / (1 - found.shares[0] + 1e-9))
         read = Recognition(
             found.texts[0],
@@ -61,6 +62,12 @@ class Decoder:
             alphabet=frames.alphabet,
         )
         return in_logical_order(read, has_right_to_left(frames.alphabet) and self._right_to_left)
+
+    def _confidences(self, found: Hypotheses) -> tuple[float, np.ndarray]:
+        """Of the best text, and of each of its characters."""
+        confidences = probability_of(found.character_evidence, self.character_curve)
+        most = confidences.prod() if self.compounds else confidences.min(initial=1)
+        return float(min(probability_of(found.line_evidence, self.line_curve), most)), confidences
 
     @cached_property
     def _right_to_left(self) -> bool:
@@ -82,9 +89,9 @@ class Decoder:
 
     def calibrated(self, lines: Sequence[tuple[Frames, str]]) -> "Decoder":
         """With curves fitted to lines that the head has not seen, and their true texts."""
-        found = [(self.hypotheses(frames), truth) for frames, truth in lines]
+        every = [(self.hypotheses(frames), truth) for frames, truth in lines]
         # A text that is nothing like the reading is more often the wrong text than a fair test.
-        found = [pair for pair in found if Levenshtein.normalized_similarity(pair[0].texts[0], pair[1]) >= 0.4]
+        found = [pair for pair in every if Levenshtein.normalized_similarity(pair[0].texts[0], pair[1]) >= 0.4]
         if not found:
             return self
         line_evidence = np.array([own.line_evidence for own, _ in found])
@@ -92,7 +99,8 @@ class Decoder:
         character_evidence = np.concatenate([own.character_evidence for own, _ in found])
         character_right = np.concatenate([matches(own.texts[0], truth) for own, truth in found])
         line_curve = fit_curve(line_evidence, line_right, MAX_WRONG_TEXTS)
-        return Decoder(self.language, line_curve, fit_curve(character_evidence, character_right))
+        fitted = Decoder(self.language, line_curve, fit_curve(character_evidence, character_right))
+        return replace(fitted, held_back=summarized([fitted._confidences(own)[0] for own, _ in every]))
 
 
 # For want of lines to calibrate on. On handwriting, the pretrained network is far too sure of itself.

@@ -9,6 +9,7 @@ from curate.core.errors import CurateError
 from curate.imaging.clean_line import CleanLine
 from harness.learning.calibration import log_softmax
 from harness.learning.ctc import Frames
+from harness.learning.rejection import summarized
 from harness.stages.neural import backbone
 from harness.stages.neural.backbone import LATIN, TOP, UNSEEN, Features
 from harness.stages.neural.decoding import Decoder
@@ -51,6 +52,10 @@ class NeuralRecognizer:
         weights, bias = backbone.output_layer(alphabet)
         return Frames(log_softmax(top @ weights + bias), alphabet, features.extent)
 
+    @property
+    def held_back(self) -> tuple[float, ...]:
+        return self.decoder.held_back
+
     def state(self) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
         language = self.decoder.language
         return self.head.arrays() if self.head else {}, {
@@ -59,6 +64,7 @@ class NeuralRecognizer:
             "language": {part.name: getattr(language, part.name) for part in fields(language)},
             "compounds": self.decoder.compounds,
             "curves": [self.decoder.line_curve, self.decoder.character_curve],
+            "held_back": self.held_back,
         }
 
     @classmethod
@@ -70,6 +76,6 @@ class NeuralRecognizer:
         counts = {gram: max(1, int(count)) for gram, count in said["counts"].items()}
         weight, bonus, listed = (float(said[name]) for name in ("weight", "bonus", "listed"))
         language = Language(counts, weight, bonus, str(said["word_list"]), listed)
-        decoder = Decoder(language, line, character, bool(meta["compounds"]))
+        decoder = Decoder(language, line, character, bool(meta["compounds"]), summarized(meta.get("held_back", ())))
         alphabet = "".join(meta["alphabet"] or "")
         return cls(Head.from_arrays(alphabet, arrays), decoder) if arrays else cls(None, decoder, alphabet or None)

@@ -13,6 +13,7 @@ from curate.core.text import Normalization
 from harness.learning.ctc import Frames
 from harness.learning.folds import Units, held_back, unit_of
 from harness.stages.neural import graphs, pretrained_recognizer
+from harness.stages.neural.backbone import LATIN
 from harness.stages.neural.decoding import Decoder
 from harness.stages.neural.feature_store import FeatureStore, Line
 from harness.stages.neural.fitting import Effort, alphabet_of, fit_head, new_head
@@ -73,7 +74,7 @@ def train_recognizer(
         known = graphs.output_layer().rows
         outcome.new_characters = "".join(character for character in alphabet_of(originals) if character not in known)
         if len(originals) < MIN_LINES:
-            return pretrained_recognizer(kind), outcome
+            return _pretrained_for(kind, originals), outcome
 
         items = {line.item for line in originals}
         missing = effort.distinct_frames - sum(line.frames for line in given)
@@ -99,7 +100,7 @@ def _fit_and_check(
     random = np.random.default_rng(seed)
     rest, held, outcome.held_back_by = _hold_back(lines, units, seed)
     outcome.held_back = len(held)
-    plain = pretrained_recognizer(feature_store.kind)
+    plain = _pretrained_for(feature_store.kind, lines)
 
     # However large the set, none of it goes unseen.
     frames = max(effort.frames_for(lines), 2 * sum(line.frames for line in lines if not line.is_view))
@@ -124,6 +125,12 @@ def _fit_and_check(
     counts = Language.of(line.text for line in lines if not line.is_view).counts
     decoder = replace(decoder, language=replace(language, counts=counts))
     return NeuralRecognizer(fit_head(feature_store, lines, seed + 1, last, head), decoder)
+
+
+def _pretrained_for(kind: InputKind, lines: Sequence[Line]) -> NeuralRecognizer:
+    """The pretrained reader, which may go beyond the Latin script only to the characters of these lines."""
+    beyond = set(alphabet_of(lines)).difference(LATIN) & graphs.output_layer().rows.keys()
+    return replace(pretrained_recognizer(kind), alphabet=LATIN + "".join(sorted(beyond)))
 
 
 def _hold_back(lines: list[Line], units: Units, seed: int) -> tuple[list[Line], list[Line], str]:

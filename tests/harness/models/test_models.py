@@ -103,7 +103,7 @@ def test_labels_train_the_classifier(store, cli, tmp_path):
     Path("list.txt").write_text("seven")
     assert "reads no text" in cli("read", "--model", "digits", "new.png", "--lexicon", "list.txt", status=2).output
     assert "routes no mail" in cli("read", "--model", "digits", "new.png", "--home", "FR", status=2).output
-    assert "has a country" in cli("train", "other", "--error-rate", "0.01", status=2).output
+    assert "has a country" in cli("train", "other", "--m", "2", status=2).output
 
     cli("model", "save", "digits", "digits.safetensors")
     data = Path("digits.safetensors").read_bytes()

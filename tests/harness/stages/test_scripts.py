@@ -9,6 +9,9 @@ import pytest
 from curate.core.bidi import to_visual
 from curate.core.geometry import bounds, box_polygon
 from curate.core.records import Record, Region
+from curate.formats import read_truth
+from curate.formats.alto import Alto
+from curate.formats.page import Page
 from curate.imaging.decode import encode
 from curate.truth.importing import import_records
 from harness.checks import audit
@@ -77,6 +80,18 @@ def test_the_neural_reader_learns_mixed_directions_and_places_the_words(neural):
     assert reading.text == hebrew("MARK 47 THE")
     first, number, last = (bounds(word.polygon) for word in reading.regions[1:])
     assert last[0] < last[2] <= number[0] < number[2] <= first[0] < first[2]
+
+
+@pytest.mark.parametrize("layout", [Page, Alto])
+def test_exported_words_keep_their_order_and_places(neural, layout, tmp_path):
+    image = drawn("MARK 47 THE")
+    regions = pipeline_for("line", neural).read(image).regions
+    (path := tmp_path / "a.xml").write_bytes(layout.to_xml(Record(regions=regions, size=image.shape[::-1])))
+    (record,) = read_truth(path, find_images=False).records
+    words = [region for region in record.regions if region.kind == "word"]
+    assert [word.text for word in words] == hebrew("MARK 47 THE").split()
+    assert words[0].polygon[0] > words[1].polygon[0] > words[2].polygon[0]
+    assert ('readingDirection="right-to-left"' in path.read_text("utf-8")) == (layout is Page)
 
 
 def test_a_page_is_read_line_by_line(neural):

@@ -60,5 +60,5 @@ function markedSide(pieces, side) {
 
 function visible(text) {
   const code = (character) => `U+${character.codePointAt(0).toString(16).toUpperCase().padStart(4, "0")}`;
-  return text.split(UNSEEN).map((part, index) => (index % 2 ? h("span.unseen", code(part)) : part));
+  return text.split(UNSEEN).map((part, index) => (index % 2 ? h("span.unseen", { dir: "ltr" }, code(part)) : part));
 }
