@@ -1,9 +1,12 @@
 from dataclasses import dataclass, replace
 
+import numpy as np
 import pytest
 
 from curate.core.errors import CheckFailed
-from curate.core.records import Record
+from curate.core.geometry import box_polygon
+from curate.core.records import Record, Region
+from curate.core.text import Normalization
 from curate.imaging.decode import encode
 from curate.splits import make_split
 from curate.truth.importing import import_records
@@ -11,6 +14,7 @@ from harness.evaluation import evaluate, load_run, report
 from harness.evaluation.diagnosis import oracles
 from harness.models import pretrained_model, train
 from harness.stages.pipeline import Cutter
+from harness.stages.protocols import Crop
 from harness.synth import make_characters, make_mail, write_lines
 
 LINES = ["Anna Berg", "12 Mill Road", "0150 Oslo", "NORWAY"]
@@ -117,3 +121,11 @@ def test_rule_7_no_model_is_scored_on_a_unit_that_it_was_trained_on(store, cli, 
     (writer,) = store.rows(["writer"], "part=main:train")[0]
     cli("set", scored[0], f"writer={writer}")
     assert result("report", "run")["items"] == result("compare", "run", "run")["items"] == len(scored) - 1
+
+
+def test_the_true_recognizer_finds_a_right_to_left_lines_first_word_at_its_right():
+    line = Region("l", "line", box_polygon(0, 0, 180, 20), "שלום 12 לכל העולם")
+    oracle = oracles.Oracle([line], Normalization(), oracles._Remembering(reader().pipeline, np.zeros((20, 180))))
+    right = oracle.recognize(Crop(Region("", "word", box_polygon(105, 0, 180, 20)), np.zeros((20, 75))))
+    assert right.text == "שלום 12"
+    assert np.argsort([start for start, _ in right.spans]).tolist() == [5, 6, 4, 3, 2, 1, 0]
