@@ -9,12 +9,16 @@ import pytest
 from curate.core.bidi import to_visual
 from curate.core.geometry import bounds, box_polygon
 from curate.core.records import Record, Region
+from curate.core.text import Normalization
 from curate.formats import read_truth
 from curate.formats.alto import Alto
 from curate.formats.page import Page
 from curate.imaging.decode import encode
 from curate.truth.importing import import_records
 from harness.checks import audit
+from harness.checks.texts.candidates import Judgement, judgement_arrays
+from harness.checks.texts.entries import Writing
+from harness.checks.texts.reading import Reader
 from harness.learning.ctc import Frames
 from harness.stages.classic import train_classic
 from harness.stages.classic.budget import BUDGETS
@@ -22,6 +26,7 @@ from harness.stages.crops import whole
 from harness.stages.lexicon import FromLexicon
 from harness.stages.neural import pipeline_for
 from harness.stages.neural.decoding import Decoder
+from harness.stages.neural.feature_store import FeatureStore
 from harness.stages.neural.fitting import Effort
 from harness.stages.neural.language import Language
 from harness.stages.neural.training import train_recognizer
@@ -159,6 +164,18 @@ def test_words_cells_and_columns_are_read_from_the_right():
     assert order("line", *row) == [[3, 2, 1, 0]]
     prose = [("MARK THE", left, 30 * at, left + 300, 30 * at + 20) for left in (0, 400) for at in range(6)]
     assert order("line", *prose) == [[at] for at in (*range(6, 12), *range(6))]
+
+
+def test_a_text_of_several_lines_is_learnt_and_judged_line_by_line(neural):
+    shown = hebrew("MARK 47 THE\nHEAT ARM 34")
+    with FeatureStore("page") as feature_store:
+        found = feature_store.add([sample_of(Record("a", fields={"text": shown}), drawn(*shown.splitlines()))])
+        writing = Writing([feature_store.features(line) for line in found], ((), ()))
+    assert [line.text for line in found] == [hebrew("EHT 47 KRAM"), hebrew("34 MRA TAEH")]
+    reader = Reader(neural.head, [line.text for line in found], Normalization())
+    right, wrong = (Judgement.from_arrays(judgement_arrays(reader, text, writing)) for text in (shown, shown[1:]))
+    assert right.reading == wrong.reading == shown
+    assert (right.gap, wrong.candidates[0]) == (0, shown.replace("\n", " "))
 
 
 def test_the_audit_finds_mends_and_places_errors(store):
