@@ -12,6 +12,8 @@ Outline = tuple[Polygon, Polygon]
 RegionKind = Literal["block", "line", "word", "glyph", "object"]
 
 TRUTH_FIELDS = ("country", "label", "text")
+# The `type` of the block that a piece of mail is addressed to.
+DESTINATION = "destination"
 
 
 @dataclass(slots=True)

@@ -26,6 +26,7 @@ UNRELATED = 0.05
 # Characters: fewer beside or below a name are a blot or a full stop.
 OTHER_TEXT = 2
 LEGIBLE = 0.85
+SURE_BLOCK = 0.9
 NAMED_COUNTRIES = 8
 # From features alone, a country needs so many pieces in other folds before its labels are judged.
 FEWEST = 5
@@ -44,7 +45,7 @@ def find(context: AuditContext) -> Iterator[Finding]:
     def noted() -> Iterator[Evidence]:
         for piece in evidence_in(context.store, records):
             found.append(json.dumps(piece.found))
-            placed.append(piece.found.get("block_sure", True))
+            placed.append(piece.found.get("block_confidence", 1) >= SURE_BLOCK)
             yield piece
 
     pieces = Pieces.of(noted())

@@ -11,6 +11,7 @@ from curate.store import Store
 from harness.evaluation.diagnosis.stages import STAGES
 from harness.evaluation.runs.data import Run, Truth, predicted_fields
 from harness.evaluation.runs.spool import Readings, values_of
+from harness.mail.routing.failures import true_block
 from harness.models import Model, find_model, kind_of, list_models, plug_in, read_pictures
 from harness.models.plugins import trained_model
 from harness.stages.function import ReadFunction, name_of
@@ -77,7 +78,13 @@ def _add_oracles(store: Store, model: Model, truth: Truth, images: Mapping[str, 
 
     picture = store.picture(next(iter(images.values())))
     missing = run.info.details["unavailable"] = unavailable(model, picture, map(truth.regions.__getitem__, images))
-    if stages := [stage for stage in STAGES if stage not in missing]:
+    stages = [stage for stage in STAGES if stage not in missing]
+    if whole := [item for item in images if run.readings[item].stages.get("mail", {}).get("blocks")]:
+        if any(true_block(truth.regions[item]) for item in whole):
+            stages.insert(0, "layout")
+        else:
+            missing["layout"] = "the truth has no destination block"
+    if stages:
         pages = map(truth.regions.__getitem__, images)
         pieces = zip(store.pictures(images.values()), pages, map(run.readings.__getitem__, images), strict=True)
         found = track(read_with_oracles(model, stages, truth.normalization, pieces), "Oracles", len(images))
@@ -91,5 +98,5 @@ def _add_oracles(store: Store, model: Model, truth: Truth, images: Mapping[str, 
                 oracles[name].keep(item, values_of(reading))
         run.oracles = oracles
         if turned := sum(bool(run.readings[item].stages.get("mail", {}).get("turns")) for item in images):
-            note = f"The oracles' gains are understated: they cannot help on pieces that were turned ({turned:,})."
+            note = f"The oracles' gains are understated: only the layout's helps on turned pieces ({turned:,})."
             run.info.details.setdefault("notes", []).append(note)

@@ -1,9 +1,6 @@
 """A picture of a reading: boxes and cuts on the image, the text where it was found, and the confidence map."""
 
 from collections.abc import Sequence
-from functools import cache
-from importlib.util import find_spec
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -14,10 +11,12 @@ from curate.core.geometry import bounds
 from curate.core.records import Point
 from curate.imaging.decode import encode
 from harness.stages.protocols import Reading
+from harness.synth.printing import font_of
 
 MIN_SIDE, MAX_SIDE = 500, 1400
 CAPTION = 30
 LINE, WORD, CUT, DETECTION = "#0b61d6", "#12893a", "#e8590c", "#b9b9b9"
+CHOSEN, RIVAL = "#9c36b5", "#6b6b6b"
 SURE, UNSURE = "#111111", "#c92a2a"
 
 
@@ -29,8 +28,9 @@ def draw_reading(image: np.ndarray, reading: Reading, detector: object = None) -
     own_map = getattr(detector, "confidence_map", None)
     probabilities = own_map(image) if own_map else _word_confidences(image, reading)
     heat = cv2.applyColorMap((cv2.resize(probabilities, size).clip(0, 1) * 255).astype(np.uint8), cv2.COLORMAP_VIRIDIS)
+    blocks = "Destination (purple), other blocks (grey). " if reading.stages.get("mail", {}).get("blocks") else ""
     panels = {
-        "Lines (blue), words (green), cuts (orange)": _boxes(shown, reading, scale),
+        blocks + "Lines (blue), words (green), cuts (orange)": _boxes(shown, reading, scale),
         _verdict(reading): _texts(size, reading, scale),
         "Confidence that there is text" if own_map else "Confidence in each word": Image.blend(
             shown, Image.fromarray(heat[:, :, ::-1]), 0.65
@@ -55,6 +55,16 @@ def _boxes(shown: Image.Image, reading: Reading, scale: float) -> Image.Image:
 
     for polygon in reading.stages.get("detect", ()):
         outline(polygon, DETECTION)
+    mail = reading.stages.get("mail", {})
+    for number, block in reversed(list(enumerate(mail.get("blocks", ()), 1))):
+        colour = CHOSEN if number == 1 else RIVAL
+        outline(block["polygon"], colour, 3)
+        x, y = np.maximum(np.min(block["polygon"], 0) * scale, (0, 20)).tolist()
+        label = f"{number}: {block['probability']:.0%}, layout {block['layout']:+.1f}"
+        label += "" if block["wording"] is None else f", wording {block['wording']:+.1f}"
+        x = max(0, min(x, panel.width - _font(15).getlength(label)))
+        pen.rectangle(pen.textbbox((x, y), label, _font(15), "ld"), "white")
+        pen.text((x, y), label, colour, _font(15), "ld")
     for region in reading.regions:
         for cut in region.attributes.get("cuts", ()):
             outline(cut, CUT)
@@ -89,6 +99,7 @@ def _verdict(reading: Reading) -> str:
         reading.label and f"label {reading.label}",
         reading.confidence is not None and f"confidence {reading.confidence:.2f}",
         reading.rejected and "rejected",
+        reading.stages.get("mail", {}).get("rejection"),
     ]
     return ", ".join(str(part) for part in parts if part)
 
@@ -101,12 +112,8 @@ def _word_confidences(image: np.ndarray, reading: Reading) -> np.ndarray:
     return probabilities
 
 
-@cache
 def _font(size: int) -> ImageFont.FreeTypeFont:
-    # Pillow's own font has no accents; the one that matplotlib carries has.
-    package = find_spec("matplotlib")
-    assert package and package.origin
-    return ImageFont.truetype(Path(package.origin).parent / "mpl-data/fonts/ttf/DejaVuSans.ttf", size)
+    return font_of("DejaVuSans", size, shaped=True)
 
 
 def _drawn(text: str) -> str:

@@ -45,6 +45,9 @@ class Explanation:
     """Naive Bayes's log of P(value | country) over P(value)."""
     text: str | None
     stages: dict[str, Any]
+    """On a whole piece, `mail` has the `blocks`, the chosen one first."""
+    rejection: str = ""
+    """Why it is rejected, if it is."""
 
 
 @dataclass(frozen=True)
@@ -90,6 +93,7 @@ def explain(model: MailModel, evidence: Evidence, given: str | None = None) -> E
         _features(model, evidence, shown),
         reading.text,
         {name: reading.stages[name] for name in ("parse", "mail") if name in reading.stages},
+        reading.stages["mail"].get("rejection", ""),
     )
 
 
@@ -105,7 +109,8 @@ def explain_item(store: Store, item_id: str, model: str | None = None) -> ItemEx
     loaded = pretrained_model("address") if model == "pretrained" else load_model(store, model)
     if not loaded.mail:
         raise CurateError(f"The model {model} was not trained on countries.")
-    evidence = next(evidence_for([(record, store.picture(record.image) if record.image else None)], loaded.pipeline))
+    picture = store.picture(record.image) if record.image else None
+    evidence = next(evidence_for([(record, picture)], loaded.pipeline, loaded.mail.layout))
     seen = "" if model == "pretrained" else already_seen(store, model, [item_id]).get(item_id, "")
     given = record.fields.get("country")
     return ItemExplanation(item_id, given or record.typed_country, model, seen, explain(loaded.mail, evidence, given))

@@ -12,8 +12,9 @@ import numpy as np
 from curate.core.errors import CurateError
 from curate.imaging.picture import gray_of
 from harness.learning.rejection import require_error_rate, threshold_for
+from harness.mail.parsing.choice import Layout
+from harness.models.kinds import possible_kinds
 from harness.stages.function import FunctionReader, name_of
-from harness.stages.kinds import guess_kind
 from harness.stages.neural import NeuralRecognizer, pipeline_for, pretrained
 from harness.stages.pipeline import STAGES, Pipeline
 from harness.stages.protocols import CROPS, InputKind, Reader, Reading
@@ -110,10 +111,12 @@ class Model:
         )
 
     def with_stages(self, **stages: Any) -> Model:
-        """With any of `detector`, `segmenter`, `recognizer` and `orderer` replaced."""
+        """With any of `detector`, `segmenter`, `recognizer` and `orderer` replaced, or a mail model's `layout`."""
+        if "layout" in stages:
+            return self._with_layout(stages.pop("layout")).with_stages(**stages)
         for name, stage in stages.items():
             if name not in STAGES:
-                raise CurateError(f"There is no stage {name!r}. The stages are: {', '.join(STAGES)}.")
+                raise CurateError(f"There is no stage {name!r}. The stages are: layout, {', '.join(STAGES)}.")
             if name == "recognizer" and callable(stage) and not hasattr(stage, "recognize"):
                 stages[name] = FunctionReader(stage)
             elif not callable(getattr(stage, STAGES[name], None)):
@@ -121,6 +124,12 @@ class Model:
         if stages and self.engine:
             raise CurateError(f"{name_of(self.engine)} reads whole images, and has no stages to replace.")
         return replace(self, pipeline=replace(self.pipeline, **stages)) if stages else self
+
+    def _with_layout(self, layout: Any) -> Model:
+        """Only mail has a layout stage, so other models stay as they are."""
+        if not (isinstance(layout, Layout) or callable(getattr(layout, "locate", None))):
+            raise CurateError(f"{type(layout).__name__} cannot be the layout: it has no `locate` method.")
+        return replace(self, mail=replace(self.mail, layout=layout)) if self.mail else self
 
 
 @dataclass(frozen=True)
@@ -132,8 +141,12 @@ class AnyKind:
     def read(self, image: ImageSource) -> Reading:
         """`image` is as for `Model.read`."""
         image = gray_of(image)
-        kind = guess_kind(image)
+        kinds = possible_kinds(image)
+        kind = "address" if len(kinds) > 1 else kinds[0]
         reading = self.models[kind].read(image)
+        # What may be a page is mail only if it can be routed.
+        if len(kinds) > 1 and (reading.rejected or not reading.country):
+            kind, reading = "page", self.models["page"].read(image)
         reading.stages["kind"] = kind
         return reading
 

@@ -16,8 +16,8 @@ from curate.store.views import view_rows
 from harness.learning.folds import Unit
 from harness.learning.rejection import require_error_rate
 from harness.models.catalog import add_model
+from harness.models.kinds import guess_kind
 from harness.models.model import KINDS, Model
-from harness.stages.kinds import guess_kind
 from harness.stages.neural import pipeline_for, pretrained
 from harness.stages.neural.fitting import EFFORTS, Effort
 from harness.stages.neural.training import train_recognizer

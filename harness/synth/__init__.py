@@ -1,7 +1,8 @@
 """Synthetic handwriting with exact truth: address blocks, envelopes, lines of text and single characters."""
 
 from harness.synth.characters import make_characters
-from harness.synth.pieces import Piece, make_mail, sample_of
+from harness.synth.pieces import make_mail
+from harness.synth.plans import Piece, sample_of
 from harness.synth.writers import Writer, make_writer
 from harness.synth.writing import write_lines
 

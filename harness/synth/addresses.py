@@ -42,6 +42,8 @@ class Address:
     place: str
     """A key of `PLACES`."""
     postal_code: str
+    blanked: bool = False
+    """Whether the lines below the addressee's were painted out, leaving a gap."""
 
     @property
     def name_line(self) -> int:
@@ -53,13 +55,13 @@ class Address:
 def destinations() -> tuple[str, ...]:
     """Every country with a town to write to: some familiar ones, then the rest by population."""
     ranked = dict.fromkeys([*FIRST_COUNTRIES.split(), *sorted(codes(), key=population_of, reverse=True)])
-    return tuple(code for code in ranked if _towns(code))
+    return tuple(code for code in ranked if towns(code))
 
 
 def make_address(country: str, rng: random.Random, place: str | None = None) -> Address:
     place = place or rng.choices(list(PLACES), list(PLACES.values()))[0]
-    postal, towns = postal_format(country), _towns(country)
-    city, code = rng.choices(towns, [1 / (rank + 1) for rank in range(len(towns))])[0], postal.sample(rng)
+    postal, listed = postal_format(country), towns(country)
+    city, code = rng.choices(listed, [1 / (rank + 1) for rank in range(len(listed))])[0], postal.sample(rng)
     states = [short for state in states_of(country) if len(short := writable(state.abbreviation)) > 1]
     state = rng.choice(states) if states and rng.random() < 0.7 else ""
     lines = [f"{rng.choice(GIVEN_NAMES.split())} {rng.choice(FAMILY_NAMES.split())}"]
@@ -95,7 +97,7 @@ def _spelling(country: str, rng: random.Random) -> str:
 
 
 @cache
-def _towns(country: str) -> list[str]:
+def towns(country: str) -> list[str]:
     return [writable(city.name) for city in cities_of(country)[:25] if len(city.name) <= 18 and _legible(city.name)]
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from curate.core.errors import CurateError
 from curate.core.records import Record
 from curate.imaging.picture import Picture
-from harness.synth.pieces import sample_of
+from harness.synth.plans import sample_of
 from harness.synth.writers import ALPHABET, make_writers
 from harness.synth.writing import write_lines
 

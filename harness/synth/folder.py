@@ -13,9 +13,21 @@ from curate.core.temporary import temporary_folder
 from curate.formats.page import to_xml
 from curate.formats.table import write_table
 from curate.imaging.picture import Picture
-from harness.synth.pieces import Piece
+from harness.synth.plans import Piece
 
-KEY_COLUMNS = ("id", "country", "writer", "fault", "written", "place", "mark", "duplicate_of", "turns", "address")
+KEY_COLUMNS = (
+    "id",
+    "country",
+    "writer",
+    "fault",
+    "written",
+    "place",
+    "mark",
+    "duplicate_of",
+    "turns",
+    "address",
+    "form",
+)
 
 
 @dataclass(frozen=True)
@@ -52,12 +64,13 @@ def write_mail(
                 piece.duplicate_of,
                 piece.turns,
                 " / ".join(address.lines),
+                piece.form,
             ]
             key.append([piece.id, piece.country, writer, piece.fault, *shown])
             faults.update(_faults(piece))
         write_table(draft / "truth.csv", ["id", "file", "writer", "country"], truth)
         write_table(draft / "key.csv", KEY_COLUMNS, key)
-    writers, countries = {row[2] for row in key}, {row[1] for row in key}
+    writers, countries = {row[2] for row in key}, {row[1] for row in key if row[1]}
     return Synthesis(Path(folder, "truth.csv"), len(key), len(writers), len(countries), dict(faults.most_common()))
 
 

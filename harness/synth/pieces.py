@@ -1,62 +1,24 @@
 """Pieces of mail with their true answers, and the faulty truth that a keying room would give them."""
 
-import hashlib
 import random
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import numpy as np
-from PIL import Image
 
 from curate.core.errors import CurateError
-from curate.core.records import Record, Region
 from curate.countries import name_of, resolve
-from curate.imaging.decode import encode
-from curate.imaging.picture import Picture
 from curate.parallel import parallel_map
+from harness.synth import whole as whole_pieces
 from harness.synth.addresses import PLACES, Address, destinations, make_address
 from harness.synth.marks import MARKS, add_mark, line_box, on_envelope, rescanned, scanned
+from harness.synth.plans import Piece
 from harness.synth.writers import Writer, make_writers, writable
 from harness.synth.writing import write_lines
 
 FAULTS = {"wrong": 0.05, "missing": 0.04, "typo": 0.01}
 MARKED = 0.2
 RESCANNED = 0.04
-
-
-@dataclass(frozen=True, slots=True)
-class Piece:
-    id: str
-    writer: Writer
-    address: Address
-    seed: int
-    typed: str
-    """The country as the faulty truth has it."""
-    fault: str = ""
-    """A key of `FAULTS`, if `typed` has one."""
-    mark: str = ""
-    """One of `MARKS`, if there is noise on the name."""
-    duplicate_of: str = ""
-    """The piece that this is a rescan of."""
-    turns: int | None = None
-    """For an envelope, its clockwise quarter turns from upright."""
-    sender: Address | None = None
-    pixels: np.ndarray = field(default_factory=lambda: np.zeros((0, 0), np.uint8), compare=False, repr=False)
-    regions: list[Region] = field(default_factory=list, repr=False)
-    """The destination's lines, words and glyphs."""
-
-    @property
-    def country(self) -> str:
-        return self.address.country
-
-    @property
-    def text(self) -> str:
-        return "\n".join(self.address.lines)
-
-    def sample(self) -> tuple[Record, Picture]:
-        """The true record and its picture, as trainers take them."""
-        record = Record(self.id, fields={"country": self.country}, groups={"writer": self.writer.name})
-        return sample_of(replace(record, regions=self.regions), self.pixels)
 
 
 def make_mail(
@@ -67,13 +29,31 @@ def make_mail(
     writers: int | None = None,
     skew: float = 0.7,
     envelopes: bool = False,
+    whole: bool | Sequence[str] = False,
     faults: bool = True,
 ) -> Iterator[Piece]:
     """Pieces to so many `countries`, or to those named, by `writers` (default: one for 40, at least 20).
 
     Each country gets a piece, as far as `count` allows; the rest go to the country of rank r in proportion to r^-skew.
     Without `faults`, every typed country is right and nothing is rescanned. Another seed gives other writers.
+    `whole` gives cluttered pieces in colour, of every form or of those named.
     """
+    plans = plan_mail(count, seed, countries, writers, skew, envelopes, whole, faults)
+    return parallel_map(_drawn, plans, batch=8 if whole else 64)
+
+
+def plan_mail(
+    count: int,
+    seed: int = 0,
+    countries: int | Sequence[str] = 119,
+    writers: int | None = None,
+    skew: float = 0.7,
+    envelopes: bool = False,
+    whole: bool | Sequence[str] = False,
+    faults: bool = True,
+) -> list[Piece]:
+    """The pieces of `make_mail`, not yet drawn."""
+    forms = _forms(whole)
     hands = make_writers(count, writers, seed)
     rng = random.Random(seed)
     chosen = _chosen(countries)
@@ -89,30 +69,37 @@ def make_mail(
 
     plans = []
     for number, country in enumerate(bound_for):
+        form = rng.choices(list(forms), list(forms.values()))[0] if forms else ""
+        if form.startswith("old") and isinstance(countries, int):
+            country = rng.choice(whole_pieces.OLD_DESTINATIONS)
         hand, address = hands[number % len(hands)], make_address(country, rng, places[number])
         if hand.capitals or hand.cursive:
             address = _in_case(address, hand)
         typed = _typed(country, slips[number], chosen, rng)
         plan = Piece(ids[number], hand, address, rng.getrandbits(31), typed, slips[number], marks[number])
-        if envelopes:
+        if form:
+            plan = whole_pieces.planned(plan, form, rng)
+        elif envelopes:
             sender = make_address(rng.choice(chosen), rng, "last line") if rng.random() < 0.8 else None
             plan = replace(plan, turns=rng.randrange(4), sender=sender)
         plans.append(plan)
     for name, first in zip(ids[originals:], rng.sample(plans, rescans), strict=True):
         plans.append(replace(first, id=name, typed=name_of(first.country), fault="", duplicate_of=first.id))
-    return parallel_map(_drawn, sorted(plans, key=lambda plan: plan.id), batch=64)
+    return sorted(plans, key=lambda plan: plan.id)
 
 
-def sample_of(record: Record, pixels: np.ndarray) -> tuple[Record, Picture]:
-    """The record, told of its picture, and the picture as a PNG file."""
-    image = Image.fromarray(pixels)
-    bilevel = not ((pixels > 0) & (pixels < 255)).any()
-    data = encode(image.convert("1", dither=Image.Dither.NONE) if bilevel else image)
-    picture = Picture(hashlib.sha256(data).hexdigest(), data)
-    return replace(record, file=f"{record.id}.png", image=picture.image, size=image.size), picture
+def _forms(whole: bool | Sequence[str]) -> dict[str, float]:
+    shares = whole_pieces.SHARES
+    if isinstance(whole, bool):
+        return shares if whole else {}
+    if unknown := [form for form in whole if form not in shares]:
+        raise CurateError(f"There is no form {unknown[0]!r}. Choose from: {', '.join(shares)}.")
+    return {form: shares[form] for form in whole}
 
 
 def _drawn(plan: Piece) -> Piece:
+    if plan.form:
+        return whole_pieces.drawn(plan)
     rng = np.random.default_rng(plan.seed)
     written = write_lines(plan.address.lines, plan.writer, plan.seed)
     if plan.mark:

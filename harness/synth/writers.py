@@ -20,6 +20,8 @@ PRINT_FONTS = (
     "the-girl-next-door",
 )  # fmt: skip
 FONTS = PRINT_FONTS + CURSIVE_FONTS
+# Joined-up script as schools once taught it. Only whole pieces use these.
+OLD_FONTS = ("dawning-of-a-new-day", "kristi", "la-belle-aurore", "league-script")
 ALPHABET = frozenset(map(chr, [*range(0x21, 0x7F), *range(0xC0, 0x100)]))
 
 # Letters are kept at this capital height, in pixels, and scaled as they are written.
@@ -49,7 +51,7 @@ class Writer:
 
     @property
     def cursive(self) -> bool:
-        return self.font in CURSIVE_FONTS
+        return self.font not in PRINT_FONTS
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,7 +104,7 @@ def letter_of(font: str, seed: int, character: str) -> Letter:
     plain = _font_letter(font, character)
     height, width = plain.depth.shape
     rng = np.random.default_rng([seed, ord(character)])
-    bend = CAPITAL * (0.02 if font in CURSIVE_FONTS else 0.04)
+    bend = CAPITAL * (0.04 if font in PRINT_FONTS else 0.02)
     shift = cv2.resize(
         rng.normal(0, bend, (4, 3, 2)).astype(np.float32), (width, height), interpolation=cv2.INTER_CUBIC
     )

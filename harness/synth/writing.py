@@ -59,8 +59,9 @@ def around(regions: Sequence[Region]) -> Polygon:
 
 
 def moved(regions: Sequence[Region], matrix: np.ndarray) -> list[Region]:
-    """Quadrilateral regions under a 2 × 3 affine map, on whole pixels."""
-    corners = np.rint(np.array([region.polygon for region in regions]) @ matrix[:, :2].T + matrix[:, 2]).tolist()
+    """Quadrilateral regions under a 2 × 3 affine map or a 3 × 3 perspective one, on whole pixels."""
+    points = np.reshape([region.polygon for region in regions], (-1, 4, 2)) @ matrix[:, :2].T + matrix[:, 2]
+    corners = np.rint(points[..., :2] / points[..., 2:] if len(matrix) == 3 else points).tolist()
     return [replace(region, polygon=as_polygon(quad)) for region, quad in zip(regions, corners, strict=True)]
 
 

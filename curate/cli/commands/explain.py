@@ -1,3 +1,5 @@
+from typing import Any
+
 import click
 
 from curate.cli import options
@@ -22,11 +24,13 @@ def command(item_id: str, model: str | None, as_json: bool) -> None:
         return
     found = item.explanation
     verdict = "rejected" if found.rejected else "accepted"
+    verdict += f", since {found.rejection}" if found.rejection else ""
     say(f"{item.id} goes to {found.country} ({name_of(found.country)}): {found.confidence:.1%}, {verdict}.")
     say(f"Why: {found.reason}.")
     say(f"Given: {item.given or 'nothing'}. Model: {item.model}.")
     if found.text:
         say("\n" + "\n".join(f"  {line}" for line in found.text.splitlines()))
+    _blocks(found.stages["mail"])
     if name := found.stages["mail"].get("name"):
         (first, of_first), (last, of_last) = name["first"], name["last"]
         say(
@@ -47,3 +51,23 @@ def command(item_id: str, model: str | None, as_json: bool) -> None:
         suggest("train", "NAME")
     else:
         suggest("show", item.id)
+
+
+def _blocks(mail: dict[str, Any]) -> None:
+    if mail.get("block_given"):
+        say("\nThe destination is the block that was drawn on the piece.")
+    if not mail.get("blocks"):
+        return
+    say(f"\nThe first block is the destination: {mail['block_confidence']:.1%}. The others have no say in the country.")
+    rows = [
+        [
+            f"{number}: {block['style']}, {block['place']}" + ", turned" * bool(block["turns"]),
+            block["probability"],
+            block["layout"],
+            block["wording"],
+            "; ".join(f"{cue} {weight:+.1f}" for cue, weight in block["cues"].items()),
+            "(not read)" if block["text"] is None else block["text"].replace("\n", " / "),
+        ]
+        for number, block in enumerate(mail["blocks"], 1)
+    ]
+    print_table(["block", "probability", "layout", "wording", "why", "text"], rows)

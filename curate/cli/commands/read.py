@@ -14,18 +14,9 @@ if TYPE_CHECKING:
     from harness.stages.protocols import InputKind
 
 COLUMNS = (
-    "file",
-    "text",
-    "country",
-    "label",
-    "confidence",
-    "rejected",
-    "page",
-    "kind",
-    "sort",
-    "problem",
+    "file", "text", "country", "label", "confidence", "rejected", "page", "kind", "sort", "problem", "reason",
     "trained_on",
-)
+)  # fmt: skip
 
 
 @click.command(
@@ -49,7 +40,7 @@ COLUMNS = (
     "stages",
     metavar="STAGE=NAME",
     multiple=True,
-    help="Take the detector, segmenter, recognizer or orderer from anything that --model takes.",
+    help="Take the layout, detector, segmenter, recognizer or orderer from anything that --model takes.",
 )
 @click.option("--lexicon", type=options.PATH, help="Read each line as the likeliest entry of this list, one a line.")
 @click.option("--draw", metavar="DIR", type=options.PATH, help="Save pictures of boxes, cuts, text and confidence.")
@@ -104,7 +95,8 @@ def command(
                 problems.append(Problem(result.file, result.problem))
             found = read.text, read.country, read.label, read.confidence and round(read.confidence, 6), read.rejected
             taken_for = read.stages.get("kind", getattr(model, "kind", None))
-            more = read.stages.get("mail", {}).get("sort"), result.problem, read.stages.get("trained_on")
+            routed = read.stages.get("mail", {})
+            more = routed.get("sort"), result.problem, routed.get("rejection"), read.stages.get("trained_on")
             yield result.file, *found, result.page, taken_for, *more
 
     table = list(rows()) if as_json or not out else rows()

@@ -1,7 +1,7 @@
 """The one sentence that a report ends with: which stage to work on, and the most that it can bring."""
 
 from harness.evaluation.diagnosis.scores import Scores
-from harness.evaluation.diagnosis.stages import COUNTRY_STAGES, STAGES
+from harness.evaluation.diagnosis.stages import COUNTRY_STAGES, ORACLES, STAGES
 from harness.evaluation.metrics.rates import points
 from harness.evaluation.metrics.words import CATEGORIES
 
@@ -29,7 +29,7 @@ def _oracles(scores: Scores, metric: str) -> dict[str, float]:
     # With no oracle for the recognizer, the others would point away from what may matter most.
     if not any(gain.stage == "recognize" and not gain.unavailable for gain in gains):
         return {}
-    return {STAGES[gain.stage]: gain.alone for gain in gains if gain.alone is not None}
+    return {ORACLES[gain.stage]: gain.alone for gain in gains if gain.alone is not None}
 
 
 def _countries(scores: Scores, total: int) -> dict[str, float]:

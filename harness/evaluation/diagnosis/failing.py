@@ -12,6 +12,7 @@ from harness.evaluation.metrics.words import Failure
 
 IN_DOUBT = "truth_in_doubt"
 TITLES = {
+    "wrong_block": "Wrong block",
     "line_not_found": "Line not found",
     "name_not_located": "Name not located",
     "name_misread": "Name misread",

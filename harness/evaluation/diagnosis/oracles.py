@@ -21,6 +21,8 @@ from curate.parallel import parallel_map
 from harness.evaluation.diagnosis.stages import STAGES
 from harness.evaluation.metrics.shapes import Overlaps, Patch, as_shapes, covered, patches
 from harness.evaluation.runs.spool import encode_page, from_values, values_of
+from harness.mail.parsing.piece import GivenBlock
+from harness.mail.routing.failures import true_block
 from harness.models import Model
 from harness.models.prediction_cache import cache_name
 from harness.stages.crops import cut, frame_of
@@ -86,6 +88,8 @@ def _read(model: Model, plans: list[tuple[str, ...]], normalize: Normalization, 
     picture, regions, plain = piece
     real = _Remembering(model.pipeline, picture.gray())
     oracle = Oracle(regions, normalize, real)
+    if plain.stages.get("mail", {}).get("blocks"):
+        return _read_whole(model, plans, oracle, plain)
     # Plans that hand the same crops, in the same order, to the same recognizer need only one rerun between them.
     usual = _handed_over(Pipeline(real, real, real, real), real.image)
     whole = {crop[0] for line in usual for crop in line} == set(map(as_polygon, plain.stages.get("segment", ())))
@@ -99,6 +103,22 @@ def _read(model: Model, plans: list[tuple[str, ...]], normalize: Normalization, 
             for region in done[key].regions:
                 region.attributes.pop("cuts", None)
         readings["+".join(plan)] = done[key]
+    return readings
+
+
+def _read_whole(model: Model, plans: list[tuple[str, ...]], oracle: "Oracle", plain: Reading) -> dict[str, Reading]:
+    """For a whole piece of mail. On one that was turned, only the layout's oracle can help."""
+    block = true_block(oracle.regions)
+    located = model.with_stages(layout=GivenBlock(block)) if block else model
+    firsts = {False: (model, plain), True: (located, located.read(oracle.real.image) if block else plain)}
+    readings = {}
+    for plan in plans:
+        own, reading = firsts["layout" in plan]
+        if (roles := {ROLES[stage]: oracle for stage in plan if stage in ROLES}) and not reading.stages["mail"][
+            "turns"
+        ]:
+            reading = own.with_stages(**roles).read(oracle.real.image)
+        readings["+".join(plan)] = reading
     return readings
 
 

@@ -11,7 +11,10 @@ from harness.evaluation.metrics.words import CATEGORIES
 from harness.evaluation.runs.data import Run
 
 STAGES = {"detect": "detection", "segment": "segmentation", "recognize": "recognition", "order": "reading order"}
+# Only whole pieces of mail have a layout.
+ORACLES = {"layout": "layout", **STAGES}
 COUNTRY_STAGES = {
+    "wrong_block": "finding the destination block",
     "line_not_found": "finding the address lines",
     "name_not_located": "locating the country name",
     "name_misread": "reading the country name",
@@ -113,7 +116,7 @@ def ceilings(scoring: Scoring, run: Run) -> tuple[dict[str, Ceiling], Crops | No
         oracle = Scoring(scoring.truth, readings, scoring.fields)
         for metric in metrics:
             tallies[metric][name] = oracle.tally(metric.name)
-        if name == TRUE_CROPS and "text" in scoring.fields:
+        if name.removeprefix("layout+") == TRUE_CROPS and "text" in scoring.fields:
             crops = _crops(scoring, oracle)
     unavailable = run.info.details.get("unavailable", {})
     return {metric.name: _ceiling(metric, scoring, tallies[metric], unavailable) for metric in metrics}, crops
@@ -126,7 +129,7 @@ def _ceiling(metric: Metric, run: Scoring, oracles: Mapping[str, Tally], unavail
         return metric.gain(baseline.rate or 0, oracles[name].rate or 0)
 
     gains, so_far, reached = [], [], 0.0
-    for stage in STAGES:
+    for stage in ORACLES if "layout" in {*oracles, *unavailable} else STAGES:
         if stage not in oracles:
             gains.append(Gain(stage, unavailable.get(stage, "not run")))
             continue

@@ -13,7 +13,7 @@ from curate.countries import codes, name_of
 from curate.store import Store
 from harness.evaluation.diagnosis.failing import TITLES
 from harness.evaluation.diagnosis.scores import Scores
-from harness.evaluation.diagnosis.stages import COUNTRY_STAGES, STAGES
+from harness.evaluation.diagnosis.stages import COUNTRY_STAGES, ORACLES, STAGES
 from harness.evaluation.metrics.breakdowns import Rejection
 from harness.evaluation.metrics.rates import METRICS, counted, percent, points
 from harness.evaluation.metrics.scoring import Scoring
@@ -52,7 +52,7 @@ def write_report(out: str | Path, scores: Scores, scoring: Scoring, store: Store
     }
     environment.globals |= {
         "METRICS": METRICS,
-        "STAGES": STAGES,
+        "STAGES": ORACLES,
         "COUNTRY_STAGES": COUNTRY_STAGES,
         "TITLES": TITLES,
         "differences": differences,

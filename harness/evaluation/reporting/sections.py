@@ -7,7 +7,7 @@ from itertools import groupby, islice
 
 from harness.evaluation.diagnosis.failing import TITLES
 from harness.evaluation.diagnosis.scores import Scores
-from harness.evaluation.diagnosis.stages import STAGES, Ceiling
+from harness.evaluation.diagnosis.stages import ORACLES, Ceiling
 from harness.evaluation.gate.comparison import Change, Comparison
 from harness.evaluation.gate.significance import Check, probability
 from harness.evaluation.metrics.rates import METRICS, counted, decimals, percent, points
@@ -126,7 +126,7 @@ def _details(scores: Scores, share: Callable[[float | None], str]) -> Iterator[s
 
 def _oracles(name: str, ceiling: Ceiling, places: int) -> Iterator[Section]:
     rows = [
-        (STAGES[g.stage], *(points(gain, places) for gain in (g.alone, g.cumulative, g.overlap)), g.unavailable)
+        (ORACLES[g.stage], *(points(gain, places) for gain in (g.alone, g.cumulative, g.overlap)), g.unavailable)
         for g in ceiling.gains
     ]
     yield f"Points of {METRICS[name].title.lower()} gained with the truth in place of a stage. Gains do not add up."

@@ -14,7 +14,7 @@ from harness.mail.bayes.initials import end_letters
 from harness.mail.parsing.gazetteer import CITY, CONTINENT, NAME, STATE
 from harness.mail.parsing.grammar import Element
 from harness.mail.parsing.parser import USUAL_LINES, Parse
-from harness.mail.parsing.shapes import Shapes, shapes_in
+from harness.mail.parsing.shapes import Shapes
 
 NOISY = 0.2
 # A recognizer makes out at least this share of the letters of Latin writing, counting each by its confidence.
@@ -52,7 +52,7 @@ def find_name(parsed: Parse) -> Name | None:
     if element is None:
         return None
     letters = element.line.letters
-    return Name(element, shapes_in(parsed.ink, letters.outline(*element.span)), *end_letters(letters, *element.span))
+    return Name(element, parsed.shapes(letters.outline(*element.span)), *end_letters(letters, *element.span))
 
 
 def measure(parsed: Parse, name: Name | None) -> Features:

@@ -8,7 +8,8 @@ from functools import cache
 import numpy as np
 
 from curate.countries import codes, everyday, fold, names_of
-from curate.countries.places import CONTINENTS, cities_of, population_of, states_of
+from curate.countries.places import CONTINENTS, cities_of, population_of, states_of, towns_of
+from curate.countries.regions import written_regions
 from curate.countries.tables import kept
 from harness.mail.parsing.spotting import Lexicon
 
@@ -47,6 +48,10 @@ REGIONS = {
 WELL_KNOWN = 50_000
 # Every country has villages too, so that even its only town does not get all its mail.
 UNLISTED_PEOPLE = 50_000
+# Where a state or county is part of an address, it is written so many times as often as in the world at large.
+REGION_WRITTEN = 4.0
+# Mail that names no country is mostly domestic, and a few posts carry most of that: round shares of all letters.
+DOMESTIC_SHARES = {"US": 0.35, "GB": 0.07, "DE": 0.06, "FR": 0.04, "CA": 0.02, "IT": 0.015, "AU": 0.015, "NL": 0.01}
 
 
 @dataclass(frozen=True)
@@ -91,6 +96,13 @@ def default_priors() -> np.ndarray:
     return weights / weights.sum()
 
 
+@cache
+def domestic_priors() -> np.ndarray:
+    """Each country's share of the mail that names none."""
+    shares = np.array([DOMESTIC_SHARES.get(code, 0.0) for code in codes()])
+    return shares + (1 - shares.sum()) * default_priors()
+
+
 def _build() -> dict[str, object]:
     senses: dict[str, dict[tuple[int, int], float]] = defaultdict(lambda: defaultdict(float))
     for text, kind, owner, share in _entries():
@@ -109,17 +121,27 @@ def _build() -> dict[str, object]:
 
 
 def _entries() -> Iterator[tuple[str, int, int, float]]:
+    countries = {name.text for code in codes() for name in names_of(code) if name.kind != "other"}
     for owner, code in enumerate(codes()):
         yield from ((name.text, NAME, owner, NAME_SHARES[name.kind]) for name in names_of(code))
         cities = cities_of(code)
         sizes = np.array([max(city.population, 1000) for city in cities], float)
-        for city, share in zip(cities, (sizes / (sizes.sum() + UNLISTED_PEOPLE)).tolist(), strict=True):
+        people = float(sizes.sum()) + UNLISTED_PEOPLE
+        for city, share in zip(cities, (sizes / people).tolist(), strict=True):
             yield city.name, CITY, owner, share
             if city.population >= WELL_KNOWN:
                 others = [name for name in city.other_names if 4 <= len(name) <= 20]
                 yield from ((name, CITY, owner, 0.3 * share / len(others)) for name in others)
+        listed = {city.name for city in cities} | countries
+        towns = (town for town in towns_of(code) if town.population < 15_000 and len(town.name) > 3)
+        # A small town that is called what a city or a country is would only add to the doubt.
+        yield from ((t.name, CITY, owner, max(t.population, 1000) / people) for t in towns if t.name not in listed)
         states = states_of(code)
         yield from ((text, STATE, owner, 0.5 / len(states)) for state in states for text in state)
+        regions = written_regions(code)
+        for spellings in regions:
+            distinct = set(map(fold, spellings))
+            yield from ((text, STATE, owner, REGION_WRITTEN / len(regions) / len(distinct)) for text in distinct)
     for table, share in ((everyday.AMBIGUOUS, 0.1), (everyday.FORMER, 0.003)):
         for names, meant in table.items():
             for place, code in enumerate(meant.split(), 1):

@@ -13,12 +13,23 @@ from functools import cached_property
 import numpy as np
 
 from curate.countries import codes
-from harness.mail.parsing.gazetteer import CONTINENT, ENDORSEMENT, NAME, STATE, STREET, default_priors, gazetteer
-from harness.mail.parsing.postcodes import PostalCode, find_code
+from harness.mail.parsing.gazetteer import (
+    CONTINENT,
+    ENDORSEMENT,
+    NAME,
+    STATE,
+    STREET,
+    default_priors,
+    domestic_priors,
+    gazetteer,
+)
+from harness.mail.parsing.postcodes import DATE, PostalCode, find_code
 from harness.mail.parsing.posteriors import FIRST_DIGIT, Posteriors
 
 # The probability that a piece has no legible country name, no listed city, no state.
 WITHOUT = np.array([0.05, 0.3, 0.8])
+# Blocks are cut from mail that is known to go abroad. A whole piece may as well be domestic.
+WHOLE_WITHOUT_NAME = 0.3
 # The probability that a line holds a word of each kind which says nothing about the destination.
 BY_CHANCE = np.array([0.001, 0.02, 0.02, 0.002, 0.1, 0.1])
 # Where the name stands: by its line, counted up from the last one of the address proper.
@@ -30,6 +41,8 @@ DIGITS_BESIDE_NAME = 0.15
 CITY_LINE = 0.35
 # The first line names a person, and people are often called what places are.
 FIRST_LINE = 0.02
+# A whole piece surely opens with its addressee, even where nothing follows: `Georgia Williams` names no place.
+ADDRESSEE = 1e-5
 # So are streets and firms, and the city comes below them.
 STREET_OR_ABOVE = 0.02
 SHORT_WORD = 10
@@ -58,9 +71,10 @@ class Line:
 
     @cached_property
     def aside(self) -> bool:
-        """Whether the line is no part of the address proper: `Air Mail`, a continent, or a stray mark."""
+        """Whether the line is no part of the address proper: `Air Mail`, a continent, a date or a stray mark."""
         covers = self.ends - self.starts >= 0.6 * len(self.letters.text)
-        return len(self.letters.text) < 2 or self.claims[covers & _among(self.kinds, ASIDES)].sum() > 0.5
+        dated = self.code is None and DATE.fullmatch(self.letters.spelt(0, len(self.letters.text)))
+        return bool(dated) or len(self.letters.text) < 2 or self.claims[covers & _among(self.kinds, ASIDES)].sum() > 0.5
 
     @cached_property
     def street(self) -> bool:
@@ -99,9 +113,11 @@ def interpret(number: int, letters: Posteriors, thorough: bool = False) -> Line:
     # Arbitrary text is seldom as short as `UK` alone on a line, and seldom a word of two letters before a code.
     if len(letters.text) <= 3:
         likelihoods[ends - starts == len(letters.text)] *= SHORT_WORD
+    short = (kinds == STATE) & (ends - starts <= 3) & (letters.gaps[starts] > 0.5)
     if code := find_code(letters):
-        short = (ends - starts <= 3) & (letters.gaps[starts] > 0.5)
-        likelihoods[short & (kinds == STATE) & (ends == code.start)] *= SHORT_WORD
+        likelihoods[short & (ends == code.start)] *= SHORT_WORD
+    else:
+        likelihoods[short & (starts > 2) & (ends == len(letters.text))] *= SHORT_WORD**0.5
     usual = np.where(kinds <= STATE, default_priors()[owners], 1) * likelihoods
     overlap = (starts[:, None] < ends) & (ends[:, None] > starts)
     # A word by itself between two breaks is as likely to be one kind as another; by chance, none is likely.
@@ -155,7 +171,8 @@ def probabilities_from(evidence: np.ndarray) -> np.ndarray:
 class Address:
     """The lines read so far, from the bottom up, and what they say together."""
 
-    def __init__(self, lines: Sequence[Line], total: int) -> None:
+    def __init__(self, lines: Sequence[Line], total: int, whole: bool = False) -> None:
+        """`total` counts the unread lines too. On a `whole` piece, nothing of the address has been cut off."""
         self.lines = lines
         self._weights = []
         rank, in_street = 0, False
@@ -166,7 +183,11 @@ class Address:
                 by_kind[: STATE + 1] *= FIRST_LINE
             if in_street:
                 by_kind[: STATE + 1] *= STREET_OR_ABOVE
-            self._weights.append(line.ratios * by_kind[line.kinds])
+            weights = line.ratios * by_kind[line.kinds]
+            if whole and line.number == 0 and not line.code:
+                alone = (line.kinds == NAME) & (line.ends - line.starts == len(line.letters.text))
+                weights *= np.where(alone | (line.kinds > STATE), 1, ADDRESSEE)
+            self._weights.append(weights)
             rank += not line.aside
 
         totals = np.zeros((STATE + 1, len(codes())))
@@ -179,6 +200,9 @@ class Address:
             competing &= (starts[:, None] < ends) & (ends[:, None] > starts)
             np.add.at(totals, (kinds, owners), odds / (1 + competing @ odds))
         name, city, state = np.log1p(totals)
+        if whole:
+            named = totals[NAME] * WITHOUT[NAME] / (1 - WITHOUT[NAME]) * (1 - WHOLE_WITHOUT_NAME) / WHOLE_WITHOUT_NAME
+            name = np.log(domestic_priors() / default_priors() + named)
         # A misread word may hold a digit or two; failing better, the lowest code counts.
         coded = [line for line in lines if line.code and (line.number or total <= 2)]
         self.coded = max(coded, key=lambda line: min(3, line.code.digits if line.code else 0), default=None)

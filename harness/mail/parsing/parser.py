@@ -1,5 +1,6 @@
 """Reading an address from the bottom up, through any pipeline, no further than is needed to route it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -11,7 +12,7 @@ from curate.core.geometry import as_polygon
 from curate.core.records import Polygon
 from curate.imaging.ink import Ink, analyse
 from curate.imaging.raster import scaled
-from harness.mail.layout.envelope import Placement, placements
+from harness.mail.layout.placement import Placement
 from harness.mail.parsing.gazetteer import default_priors
 from harness.mail.parsing.grammar import Address, Line, interpret, probabilities_from
 from harness.mail.parsing.posteriors import posteriors_of
@@ -65,16 +66,27 @@ class Parse:
     address: Address = field(default_factory=lambda: Address([], 0))
     augmentations: list[Address] = field(default_factory=list)
     """Of a piece that was in doubt. `address` is the one that best supports their verdict."""
+    others: list[Address] = field(default_factory=list)
+    """Readings of the same block with its lines found in other ways."""
 
     @property
     def evidence(self) -> np.ndarray:
         """The mean likelihood ratios of all looks, so that one lucky reading among several counts for less."""
-        augmentations = [augmentation.evidence for augmentation in self.augmentations or [self.address]]
+        augmentations = [
+            augmentation.evidence for augmentation in [*(self.augmentations or [self.address]), *self.others]
+        ]
         return np.logaddexp.reduce(augmentations) - np.log(len(augmentations))
 
     @cached_property
     def ink(self) -> Ink:
-        return analyse(self.view)
+        left, top, right, bottom = self.placement.window(self.view)
+        return analyse(self.view[top:bottom, left:right])
+
+    def shapes(self, outline: Polygon) -> Shapes:
+        return shapes_in(self.ink, outline, self.placement.window(self.view)[:2])
+
+    def address_of(self, lines: Sequence[Line]) -> Address:
+        return Address(lines, len(self.crops), whole=bool(self.placement.lines))
 
     @cached_property
     def outlines(self) -> list[Polygon]:
@@ -84,7 +96,7 @@ class Parse:
     @cached_property
     def last_shapes(self) -> list[Shapes]:
         """Of the last three lines, from the top."""
-        return [shapes_in(self.ink, outline) for outline in self.outlines[-USUAL_LINES:]]
+        return [self.shapes(outline) for outline in self.outlines[-USUAL_LINES:]]
 
     @property
     def sure(self) -> bool:
@@ -109,7 +121,7 @@ class Parse:
     def route(self) -> None:
         for number in range(len(self.crops))[: -MOST_LINES - 1 : -1]:
             self.lines.append(interpret(number, posteriors_of(self.recognize(number))))
-            self.address = Address(self.lines, len(self.crops))
+            self.address = self.address_of(self.lines)
             complete = self.address.coded or self.lines[-1].street or len(self.lines) >= USUAL_LINES
             if complete and self.sure:
                 return
@@ -117,19 +129,19 @@ class Parse:
     def reread(self) -> None:
         """Try more words, and then other looks at the last lines, while the country is in doubt."""
         first = [interpret(line.number, line.letters, at < USUAL_LINES) for at, line in enumerate(self.lines)]
-        self.augmentations = [Address(first, len(self.crops))]
+        self.augmentations = [self.address_of(first)]
         readings = [self.read]
         telling = [line.number for at, line in enumerate(first[:USUAL_LINES]) if self._may_tell(line, at)]
         for augmentation in AUGMENTATIONS if telling else ():
             if probabilities_from(self.evidence).max() >= SURE_ENOUGH:
                 break
-            if augmentation.uncleaned and not self.ink.rules.any():
+            if augmentation.uncleaned and (self.placement.lines or not self.ink.rules.any()):
                 continue
             read = {
                 number: [self._recognize_as(augmentation, crop) for crop in self.crops[number]] for number in telling
             }
             again = {number: interpret(number, posteriors_of(own), True) for number, own in read.items()}
-            self.augmentations.append(Address([again.get(line.number, line) for line in first], len(self.crops)))
+            self.augmentations.append(self.address_of([again.get(line.number, line) for line in first]))
             readings.append(self.read | read)
         country = probabilities_from(self.evidence).argmax()
         # Every test-time augmentation is a further chance of an accident, so the first has a head start.
@@ -157,16 +169,16 @@ class Parse:
         return crop, self.pipeline.recognizer.recognize(Crop(crop.region, pixels))
 
 
-def parse(image: np.ndarray, pipeline: Pipeline) -> Parse:
-    """The piece, read the way up in which it makes most sense."""
-    first, *others = placements(image)
-    best = _read(image, first, pipeline)
+def parse_plain(image: np.ndarray, turns: Sequence[int], pipeline: Pipeline) -> Parse:
+    """An image that is all address, read the way up in which it makes most sense. `turns` are the ways to try."""
+    first, *others = map(Placement, turns)
+    best = read_placed(first.view(image), first, pipeline)
     lead = TURNING_COST
     for placement in others:
         # Some letters read as well upside down, but no line does on its side.
         if best.legibility > LEGIBLE and (best.sure or (placement.turns - best.placement.turns) % 2):
             continue
-        other = _read(image, placement, pipeline)
+        other = read_placed(placement.view(image), placement, pipeline)
         if _sense(other) > _sense(best) + lead and other.support > best.support + 2:
             best, lead = other, 0.0
     if not best.sure:
@@ -174,15 +186,16 @@ def parse(image: np.ndarray, pipeline: Pipeline) -> Parse:
     return best
 
 
-def _sense(parsed: Parse) -> float:
-    return parsed.support + 30 * parsed.legibility
-
-
-def _read(image: np.ndarray, placement: Placement, pipeline: Pipeline) -> Parse:
-    view = placement.view(image)
-    regions = [region for region in pipeline.detector.detect(view) if placement.holds(region.polygon, image.shape)]
+def read_placed(view: np.ndarray, placement: Placement, pipeline: Pipeline) -> Parse:
+    """The address, through all of a pipeline's stages, which see nothing else of the piece."""
+    view = placement.isolated(view)
+    regions = pipeline.detector.detect(view)
     crops = pipeline.segmenter.segment(view, regions)
     lines = [[crops[index] for index in line] for line in pipeline.orderer.order([crop.region for crop in crops])]
     parsed = Parse(placement, view, pipeline, [region.polygon for region in regions], lines)
     parsed.route()
     return parsed
+
+
+def _sense(parsed: Parse) -> float:
+    return parsed.support + 30 * parsed.legibility

@@ -17,6 +17,8 @@ AS_DIGITS = str.maketrans("oilszbgtq", "011526979")
 NO_EVIDENCE, NO_EVIDENCE_SHORT = 0.06, 0.4
 LETTERS_EXPLAINED = 20
 LONGEST = 10
+# Its strokes are often read as ones.
+DATE = re.compile(r"[0-3]?\d[ 1][01]?\d[ 1](19|20)\d\d|[0-3]?\d [0-3]?\d \d\d")
 ONE_ERROR = 0.05
 ONLY_THE_SHAPE = 0.5
 
@@ -48,6 +50,8 @@ class PostalCode:
 
 def find_code(line: Posteriors) -> PostalCode | None:
     """The run of words with the most digits, if it could be a code."""
+    if DATE.fullmatch(line.spelt(0, len(line.text))):
+        return None
     words = [piece for start, end in line.words() for piece in _detached(line.text, start, end)]
     texts = [line.text[start:end] for start, end in words]
     kinds = "".join("d" if _numeric(text) else "t" if len(text) <= 3 else " " for text in texts)

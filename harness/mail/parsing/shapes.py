@@ -130,9 +130,10 @@ class Shapes:
         return int(holes), float(np.median(roundness))
 
 
-def shapes_in(ink: Ink, polygon: Polygon) -> Shapes:
+def shapes_in(ink: Ink, polygon: Polygon, origin: tuple[int, int] = (0, 0)) -> Shapes:
+    """`origin` is where the ink's top left corner is on the image."""
     if polygon:
-        points = frame_of(polygon) * ink.scale
+        points = (frame_of(polygon) - origin) * ink.scale
     else:
         points = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * ink.writing.shape[::-1]
     margin = 0.3 * ink.height
@@ -145,6 +146,7 @@ def shapes_in(ink: Ink, polygon: Polygon) -> Shapes:
     mask = ink.writing[window] & inside
     _, stats = components(mask)
     stats = stats[stats[:, AREA] > ink.stroke**2]
-    stats = stats[np.argsort(stats[:, LEFT], kind="stable")] + np.array([left, top, 0, 0, 0])
+    x, y = origin[0] * ink.scale + left, origin[1] * ink.scale + top
+    stats = stats[np.argsort(stats[:, LEFT], kind="stable")] + np.array([x, y, 0, 0, 0], int)
     ruled = int(ink.rules[window].sum()) / max(1, int(mask.sum()))
     return Shapes(mask, stats, ink, cv2.connectedComponents(ink.specks[window])[0] - 1, ruled)

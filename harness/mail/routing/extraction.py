@@ -18,21 +18,30 @@ from curate.countries import codes
 from curate.imaging.decode import UnreadableImage
 from curate.imaging.picture import Picture
 from harness.mail.bayes.measures import NOISY, Name, find_name, measure
+from harness.mail.layout.truth import destination_of
+from harness.mail.parsing.choice import Layout
 from harness.mail.parsing.gazetteer import CITY, STATE
 from harness.mail.parsing.grammar import Element, Line, probabilities_from
-from harness.mail.parsing.parser import Parse, parse
+from harness.mail.parsing.parser import Parse
+from harness.mail.parsing.piece import GivenBlock, Locator, find_destination
+from harness.mail.routing.blocks import distinct_blocks
 from harness.mail.routing.evidence import Evidence
 from harness.stages.encoding import reading_to_json, to_json
 from harness.stages.pipeline import Pipeline, assemble
 from harness.stages.protocols import Sample
 
 Restore = Callable[[Polygon], Polygon]
+Piece = tuple[Picture, Polygon | None]
+"""A picture, and its destination if that was drawn."""
 PLACES_NOTED = 3
 
 
-def extract_evidence(image: np.ndarray, pipeline: Pipeline, full_text: bool = False) -> Evidence:
+def extract_evidence(
+    image: np.ndarray, pipeline: Pipeline, full_text: bool = False, layout: Layout | Locator | None = None
+) -> Evidence:
     """With `full_text`, the lines that routing did not need are transcribed too. They change nothing else."""
-    parsed = parse(image, pipeline)
+    destination = find_destination(image, pipeline, layout or Layout())
+    parsed = destination.parsed
     for number in range(len(parsed.crops)) if full_text else ():
         parsed.recognize(number)
     restore = partial(parsed.placement.restore, shape=image.shape)
@@ -42,14 +51,19 @@ def extract_evidence(image: np.ndarray, pipeline: Pipeline, full_text: bool = Fa
     places = (address.best([CITY, STATE], country) for country in np.argsort(-probabilities)[:PLACES_NOTED])
     found = {
         "turns": parsed.placement.turns,
-        "block": parsed.placement.outline(image.shape),
-        "block_sure": parsed.placement.sure,
+        "block": destination.given or parsed.placement.outline(image.shape),
+        "block_confidence": round(destination.confidence, 4),
         "legibility": round(parsed.legibility, 3),
         "lines": len(parsed.crops),
         "name": name and _name(parsed, name, restore),
         "places": [_element(place, restore) for place in places if place and place.ratio > 3],
         "code": None,
     }
+    if destination.given:
+        found["block_given"] = True
+    elif destination.choice:
+        found["blocks"] = distinct_blocks(destination.choice)
+        found["no_block"] = round(float(destination.choice.probabilities[-1]), 4)
     if address.coded and (code := address.coded.code):
         found["code"] = _span(address.coded, code.start, code.end, restore)
     # As it will come back from the cache, so that a piece reads alike either way.
@@ -106,26 +120,41 @@ def _transcript(parsed: Parse, restore: Restore) -> bytes:
 
 
 def evidence_of(
-    pictures: Iterable[Picture], pipeline: Pipeline, *, full_text: bool = False
+    pictures: Iterable[Picture], pipeline: Pipeline, *, full_text: bool = False, layout: Layout | Locator | None = None
 ) -> Generator[Evidence, None, None]:
     """In order, from the cache or else on every core. A picture that cannot be decoded gives no evidence."""
-    what = cache_key(extract_evidence, pipeline, full_text)
-    for arrays in cached_map(what, partial(_packed, pipeline, full_text), pictures, batch=4):
-        features, found = unpack_json(arrays["facts"])
-        yield Evidence(arrays["ratios"], features, found, arrays["transcript"].tobytes())
+    return _evidence(((picture, None) for picture in pictures), pipeline, full_text, layout or Layout())
 
 
-def evidence_for(samples: Iterable[Sample], pipeline: Pipeline) -> Iterator[Evidence]:
-    """From each sample's picture, or else from its imported vector."""
+def evidence_for(
+    samples: Iterable[Sample], pipeline: Pipeline, layout: Layout | Locator | None = None
+) -> Iterator[Evidence]:
+    """From each sample's picture, or else from its imported vector. A destination block in its truth is used."""
     samples, ahead = tee(samples)
-    with closing(evidence_of((picture for _, picture in ahead if picture), pipeline)) as read:
+    pieces = ((picture, destination_of(record.regions)) for record, picture in ahead if picture)
+    with closing(_evidence(pieces, pipeline, False, layout or Layout())) as read:
         for record, picture in samples:
             yield next(read) if picture else Evidence.of_vector(record.vector)
 
 
-def _packed(pipeline: Pipeline, full_text: bool, picture: Picture) -> dict[str, np.ndarray]:
+def piece_key(piece: Piece) -> tuple[str, str]:
+    picture, block = piece
+    return picture.image, picture.recipe + (repr(block) if block else "")
+
+
+def _evidence(
+    pieces: Iterable[Piece], pipeline: Pipeline, full_text: bool, layout: Layout | Locator
+) -> Generator[Evidence, None, None]:
+    what = cache_key(extract_evidence, pipeline, full_text, layout)
+    for arrays in cached_map(what, partial(_packed, pipeline, full_text, layout), pieces, key=piece_key, batch=4):
+        features, found = unpack_json(arrays["facts"])
+        yield Evidence(arrays["ratios"], features, found, arrays["transcript"].tobytes())
+
+
+def _packed(pipeline: Pipeline, full_text: bool, layout: Layout | Locator, piece: Piece) -> dict[str, np.ndarray]:
+    picture, block = piece
     try:
-        evidence = extract_evidence(picture.gray(), pipeline, full_text)
+        evidence = extract_evidence(picture.gray(), pipeline, full_text, GivenBlock(block) if block else layout)
     except UnreadableImage:
         evidence = Evidence.of_vector(())
     return {

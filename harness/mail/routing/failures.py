@@ -1,22 +1,30 @@
 """Why a piece was not routed rightly: the earliest stage that failed, from a stored reading and the truth."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
 import numpy as np
 
-from curate.core.geometry import bounds, box_iou
-from curate.core.records import Polygon, Record, lines_of, text_of
+from curate.core.geometry import bounds, box_iou, box_polygon
+from curate.core.records import Polygon, Record, Region, lines_of, text_of
 from curate.countries import fold, resolve
+from harness.mail.layout.truth import MOST_LINES, destination_of
+from harness.mail.routing.reasons import LEGIBLE
 from harness.stages.protocols import Reading
 
 Failure = Literal[
-    "line_not_found", "name_not_located", "name_misread", "classifier_wrong", "no_name", "rejected", "unexplained"
+    "wrong_block",
+    "line_not_found",
+    "name_not_located",
+    "name_misread",
+    "classifier_wrong",
+    "no_name",
+    "rejected",
+    "unexplained",
 ]
 
 LONGEST_NAME = 7
-SAME_LINE = 0.4
-LEGIBLE = 0.85
+SAME_LINE, SAME_BLOCK = 0.4, 0.3
 
 
 def classify(truth: Record, reading: Reading) -> Failure:
@@ -25,10 +33,12 @@ def classify(truth: Record, reading: Reading) -> Failure:
     Transcribed lines in the truth make this exact. Without them it rests on what the reader itself saw, and for
     another engine's bare country it is `unexplained`.
     """
-    if reading.rejected:
-        return "rejected"
     country = truth.fields.get("country", "")
     mail = reading.stages.get("mail") or {}
+    if mail.get("blocks") and (true := true_block(truth.regions)) and not _is_block(mail["block"], true):
+        return "wrong_block"
+    if reading.rejected:
+        return "rejected"
     true_text = text_of(truth)
     if true_text is not None and not names(true_text, country):
         return "no_name"
@@ -46,6 +56,21 @@ def classify(truth: Record, reading: Reading) -> Failure:
     if names(reading.text or "", country):
         return "name_not_located"
     return _by_position(mail, reading, named) if named else _by_reading(mail, true_text is not None)
+
+
+def true_block(regions: Sequence[Region] | None) -> Polygon | None:
+    """The destination as it was drawn, or else around the transcribed lines, if they are few enough to be it alone."""
+    if drawn := destination_of(regions):
+        return drawn
+    lines = [region.polygon for region in regions or () if region.kind == "line" and region.polygon]
+    if not 0 < len(lines) <= MOST_LINES:
+        return None
+    return box_polygon(*bounds(tuple(point for line in lines for point in line)))
+
+
+def _is_block(chosen: Polygon, true: Polygon) -> bool:
+    """Either may be drawn more loosely than the other, but a block that is a small part of the other is not it."""
+    return box_iou(bounds(chosen), bounds(true)) >= SAME_BLOCK
 
 
 def names(text: str, country: str) -> bool:

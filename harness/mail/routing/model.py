@@ -16,12 +16,16 @@ from curate.imaging.picture import Picture
 from harness.learning.folds import Unit, Units, folds_of, unit_of
 from harness.learning.rejection import LEAST_CONFIDENCE, LEAST_FOR_THRESHOLD, require_error_rate, threshold_for
 from harness.mail.bayes.classifier import M, Tables, Vocabulary, parse_m
+from harness.mail.parsing.choice import HABITS, Layout
 from harness.mail.parsing.gazetteer import NAME
 from harness.mail.parsing.grammar import WITHOUT
+from harness.mail.parsing.piece import Locator
 from harness.mail.routing import combination
 from harness.mail.routing.evidence import Evidence
 from harness.mail.routing.extraction import evidence_for, evidence_of
 from harness.mail.routing.fitting import Learned, Pieces, labels_of, learn
+from harness.mail.routing.layout_training import train_layout
+from harness.mail.routing.reasons import why_rejected
 from harness.stages.protocols import Reading, Sample, Samples
 
 if TYPE_CHECKING:
@@ -43,6 +47,7 @@ class MailModel:
     home: str | None = None
     full_text: bool = True
     """Whether to transcribe the lines that routing does not need."""
+    layout: Layout | Locator = field(default_factory=Layout)
 
     def configured(
         self, *, home: str | None = None, error_rate: float | None = None, full_text: bool | None = None
@@ -75,11 +80,11 @@ class MailModel:
     def read(self, image: np.ndarray, pipeline: Pipeline) -> Reading:
         from harness.mail.routing.extraction import extract_evidence
 
-        return self.decide(extract_evidence(image, pipeline, self.full_text))
+        return self.decide(extract_evidence(image, pipeline, self.full_text, self.layout))
 
     def read_pictures(self, pictures: Iterable[Picture], pipeline: Pipeline) -> Iterator[Reading]:
         """Like `read`, on every core, and without reading again what an audit or a training run has read."""
-        return map(self.decide, evidence_of(pictures, pipeline, full_text=self.full_text))
+        return map(self.decide, evidence_of(pictures, pipeline, full_text=self.full_text, layout=self.layout))
 
     def read_vector(self, vector: Iterable[str]) -> Reading:
         return self.decide(Evidence.of_vector(vector))
@@ -105,16 +110,17 @@ class MailModel:
         best = np.argsort(-probabilities, kind="stable")[:TOP]
         reading = evidence.reading()
         reading.country = codes()[best[0]]
-        # With two blocks to choose from, reading one well is only half of the matter.
-        placed = evidence.found.get("block_sure", True)
-        reading.confidence = float(probabilities[best[0]]) * (1 if placed else 0.5)
-        empty = not evidence.found.get("lines", evidence.features)
-        reading.rejected = empty or not placed or reading.confidence < self.threshold
+        placed = evidence.found.get("block_confidence", 1.0)
+        reading.confidence = float(probabilities[best[0]]) * placed
+        # On a piece with nothing to read, the prior alone must not carry it.
+        reading.rejected = not evidence.found.get("lines", evidence.features) or reading.confidence < self.threshold
         reading.stages["mail"] = evidence.found | {
             "top": [[codes()[country], round(float(probabilities[country]), 6)] for country in best],
             "reader": evidence.reader,
             "bayes": self._bayes_alone(evidence),
         }
+        if reading.rejected:
+            reading.stages["mail"]["rejection"] = why_rejected(evidence, float(probabilities[best[0]]))
         if self.home:
             reading.stages["mail"]["sort"] = "domestic" if probabilities[codes().index(self.home)] > 0.5 else "foreign"
         return reading
@@ -127,6 +133,10 @@ class MailModel:
     def state(self) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
         learned, tables = self.learned, self.learned.tables
         arrays = {"weights": learned.weights, "confidences": learned.confidences}
+        if not isinstance(self.layout, Layout):
+            raise CurateError("A model with a plugged-in layout cannot be saved. Plug it in after loading the model.")
+        if self.layout.habits.any():
+            arrays["layout"] = self.layout.habits
         meta = {"error_rate": self.error_rate, "faults": learned.noise_rate}
         if not tables:
             return arrays, meta
@@ -151,7 +161,10 @@ class MailModel:
                 raise ValueError("the mail model's counts do not match its countries and features")
             tables = Tables(vocabulary, counts, sizes, parse_m(meta["m"]))
             learned = replace(learned, names=tuple(name for name, _ in meta["values"]), tables=tables, known=known)
-        return cls(learned).configured(error_rate=meta["error_rate"])
+        layout = Layout(arrays["layout"]) if "layout" in arrays else Layout()
+        if layout.habits.shape != (HABITS,):
+            raise ValueError("the layout's weights are of the wrong shape")
+        return cls(learned, layout=layout).configured(error_rate=meta["error_rate"])
 
 
 def train_mail(
@@ -177,7 +190,8 @@ def train_mail(
                 )
                 yield record, picture
 
-    pieces = Pieces.of(track(evidence_for(usable(), pipeline), "Reading mail"), features)
+    layout = train_layout(samples)
+    pieces = Pieces.of(track(evidence_for(usable(), pipeline, layout), "Reading mail"), features)
     if not len(pieces):
         raise CurateError("No training item has both a country and an image or a feature vector.")
     countries, own_units, originals = zip(*seen, strict=True)
@@ -185,4 +199,4 @@ def train_mail(
     if grouped.mean() > 0.5:
         # A piece with no writer may be anyone's, so it is neither judged nor used to judge.
         folds[~grouped] = -1
-    return replace(model, learned=learn(pieces, labels_of(countries), folds, m, np.array(originals)))
+    return replace(model, layout=layout, learned=learn(pieces, labels_of(countries), folds, m, np.array(originals)))

@@ -7,10 +7,27 @@ from harness.mail.routing.evidence import Evidence
 
 # In nats: evidence weaker than this is not worth a mention.
 TELLING = 1.0
+LEGIBLE = 0.85
 
 
 def line_name(line: int, lines: int) -> str:
     return "last line" if line == lines else f"line {line} of {lines}"
+
+
+def why_rejected(evidence: Evidence, probability: float) -> str:
+    """The first thing that went wrong. `probability` is the likeliest country's, if the block is the right one."""
+    found = evidence.found
+    if not found:
+        return "the features leave the country in doubt" if evidence.features else "the image cannot be decoded"
+    if not found["lines"]:
+        return "no writing was found" + (" in the drawn block" if found.get("block_given") else "")
+    if found.get("no_block", 0) > 0.5:
+        return "no block looks like a destination"
+    if found["block_confidence"] < probability:
+        return "another block may be the destination"
+    if not (found["name"] or found["places"]):
+        return "the address names no place" if found["legibility"] >= LEGIBLE else "the address cannot be read"
+    return "the address leaves the country in doubt"
 
 
 def reason_for(evidence: Evidence, country: str) -> tuple[str, Any]:

@@ -9,6 +9,7 @@ from curate.core.errors import CurateError
 from curate.core.progress import track
 from curate.core.records import Record
 from curate.formats import whitespace
+from curate.parallel import batched
 from curate.store import Store
 from harness.mail.bayes.features import feature_set, to_vector
 from harness.mail.routing.evidence import Evidence
@@ -39,8 +40,20 @@ def evidence_in(store: Store, records: Sequence[Record], pipeline: Pipeline | No
     # One linked file that has gone must not stop the rest. Another check reports it.
     pictures = store.pictures((record.image for record in records if record.image), strict=False)
     shown = (next(pictures) if record.image else None for record in records)
-    samples = zip(records, (picture if picture and picture.data else None for picture in shown), strict=True)
+    samples = zip(
+        _with_regions(store, records), (picture if picture and picture.data else None for picture in shown), strict=True
+    )
     return track(evidence_for(samples, pipeline or pretrained("address")), "Reading mail", len(records))
+
+
+def _with_regions(store: Store, records: Sequence[Record]) -> Iterator[Record]:
+    """For their drawn blocks. They are fetched as they are needed, since every glyph comes with them."""
+    if "shape" not in store.fields("system"):
+        yield from records
+        return
+    for batch in batched(records, 200):
+        regions = {own.id: own.regions for own in store.records(ids=[record.id for record in batch])}
+        yield from (replace(record, regions=regions.get(record.id)) for record in batch)
 
 
 def write_vectors(

@@ -8,7 +8,7 @@ import numpy as np
 from curate.core.geometry import as_polygon
 from curate.core.records import Region
 from curate.imaging.ink import Survey, survey
-from curate.imaging.raster import resized
+from curate.imaging.raster import reduced, resized
 from harness.stages.crops import frame_of
 from harness.stages.neural import graphs
 
@@ -36,23 +36,48 @@ class TextDetector:
     def detect(self, image: np.ndarray) -> list[Region]:
         probabilities, to_image = self._probabilities(image)
         regions: list[Region] = []
-        cores = self._cores(probabilities, self.threshold)
-        if cores:
-            lengths = [cv2.boundingRect(outline)[2] for outline, _ in cores]
-            usual = np.quantile(
-                [_thickness(outline) for outline, _ in cores], 0.5, weights=lengths, method="inverted_cdf"
-            )
-            cores = [part for core in cores for part in self._parted(probabilities, core, usual)]
-        for outline, confidence in cores:
+        for outline, confidence in self._lines(probabilities):
             corners = self._grown(outline[:, 0] + 0.5) @ to_image[:, :2].T + to_image[:, 2]
             polygon = as_polygon(corners.round(1))
             regions.append(Region(f"d{len(regions) + 1}", "line", polygon, confidence=round(confidence, 4)))
         return regions
 
+    def describe(self, image: np.ndarray, pixels: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The lines in any direction, in the image scaled to about so many pixels.
+
+        For each: its corners, of which the first two run along it; the confidence; and the network's mean features.
+        """
+        if not image.size:
+            return np.zeros((0, 4, 2)), np.zeros(0), np.zeros((0, graphs.APPEARANCE_WIDTH))
+        scale = min(MAX_ENLARGEMENT, (pixels / image.size) ** 0.5, 4 * pixels**0.5 / max(image.shape))
+        width, height = (max(1, round(side * scale / STRIDE)) * STRIDE for side in image.shape[::-1])
+        # Averaging by a whole factor is several times as quick as by any other.
+        small = cv2.resize(reduced(image, round(3 * width * height))[0], (width, height), interpolation=cv2.INTER_AREA)
+        probabilities, *layers = graphs.run(graphs.detector(), small)
+        cores = self._lines(probabilities[0, 0])
+        frames = np.reshape([self._grown(outline[:, 0] + 0.5) for outline, _ in cores], (-1, 4, 2))
+        steep = np.hypot(*(frames[:, 3] - frames[:, 0]).T) > np.hypot(*(frames[:, 1] - frames[:, 0]).T)
+        frames[steep] = np.roll(frames[steep], -1, 1)
+        starts, ends = frames[:, [0, 3]].mean(1), frames[:, [1, 2]].mean(1)
+        points = (starts + np.linspace(0.1, 0.9, 12)[:, None, None] * (ends - starts)) / (width, height)
+        features = []
+        for (layer,) in layers:
+            xs, ys = (points.clip(0, 0.999) * layer.shape[:0:-1]).astype(int).T
+            features.append(layer[:, ys, xs].mean(2).T)
+        to_image = np.divide(image.shape[::-1], (width, height))
+        return frames * to_image, np.array([confidence for _, confidence in cores]), np.hstack(features)
+
     def confidence_map(self, image: np.ndarray) -> np.ndarray:
         """For each pixel, the probability that it lies in the core of a line."""
         probabilities, to_image = self._probabilities(image)
         return cv2.warpAffine(probabilities, to_image, image.shape[::-1])
+
+    def _lines(self, probabilities: np.ndarray) -> list[Core]:
+        if not (cores := self._cores(probabilities, self.threshold)):
+            return []
+        lengths = [cv2.boundingRect(outline)[2] for outline, _ in cores]
+        usual = np.quantile([_thickness(outline) for outline, _ in cores], 0.5, weights=lengths, method="inverted_cdf")
+        return [part for core in cores for part in self._parted(probabilities, core, usual)]
 
     def _cores(self, probabilities: np.ndarray, threshold: float) -> list[Core]:
         cores = []
@@ -132,6 +157,6 @@ def _in_bands(pixels: np.ndarray) -> np.ndarray:
     bands = []
     for top in range(0, len(pixels), rows):
         above = min(top, BAND_MARGIN)
-        (probabilities,) = graphs.run(graphs.detector(), pixels[top - above : top + rows + BAND_MARGIN])
+        probabilities, *_ = graphs.run(graphs.detector(), pixels[top - above : top + rows + BAND_MARGIN])
         bands.append(probabilities[0, 0, above : above + rows])
     return np.concatenate(bands)

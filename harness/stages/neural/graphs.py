@@ -17,6 +17,9 @@ DETECTOR = "PP-OCRv6_det_small"
 RECOGNIZER = "PP-OCRv6_rec_small"
 # What the output layer sees, and the convolutional features from before attention.
 FEATURE_NODES = ("p2o.pd_op.add.78.0", "p2o.pd_op.pool2d.1.0")
+# The detector's backbone at an eighth and a sixteenth of the image's size.
+APPEARANCE_NODES = ("p2o.pd_op.add.27.0", "p2o.pd_op.add.50.0")
+APPEARANCE_WIDTH = 96 + 192
 OUTPUT_NODES = ("p2o.pd_op.matmul.12.0", "Add.209")
 
 
@@ -75,7 +78,7 @@ def _prepare(path: Path) -> Arrays:
 
     model = onnx.load(path)
     if path.stem == DETECTOR:
-        return {"graph": _cut(model, [model.graph.output[0].name])}
+        return {"graph": _cut(model, [model.graph.output[0].name, *APPEARANCE_NODES])}
     tensors = {tensor.name: tensor for tensor in model.graph.initializer}
     nodes = {node.output[0]: node for node in model.graph.node}
     weights, bias = (onnx.numpy_helper.to_array(tensors[nodes[name].input[1]]) for name in OUTPUT_NODES)

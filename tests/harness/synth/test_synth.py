@@ -12,7 +12,7 @@ from curate.core.records import lines_of
 from curate.countries import resolve
 from curate.countries.postal import postal_format
 from harness.synth import make_mail, write_lines
-from harness.synth.writers import ALPHABET, FONT_FOLDER, FONTS
+from harness.synth.writers import ALPHABET, FONT_FOLDER, FONTS, OLD_FONTS
 
 
 @pytest.fixture(scope="module")
@@ -89,8 +89,8 @@ def test_the_seed_decides_everything():
 
 def test_every_font_has_its_notice():
     notice = (FONT_FOLDER / "NOTICE.md").read_text(encoding="utf-8")
-    assert sorted(path.stem for path in FONT_FOLDER.glob("*.woff")) == sorted(FONTS)
-    assert all(f"`{font}.woff`" in notice for font in FONTS)
+    assert sorted(path.stem for path in FONT_FOLDER.glob("*.woff")) == sorted(FONTS + OLD_FONTS)
+    assert all(f"`{font}.woff`" in notice for font in FONTS + OLD_FONTS)
 
 
 def test_the_command_writes_a_set_that_imports(cli, tmp_path):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from harness.stages.kinds import guess_kind
+from harness.models.kinds import guess_kind
 from harness.synth import write_lines
 
 PROSE = "the quick brown fox jumps over the lazy dog and runs far away from here"

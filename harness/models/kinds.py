@@ -4,18 +4,43 @@ import numpy as np
 
 from curate.imaging.ink import analyse, survey
 from curate.imaging.lines import line_outlines
+from harness.mail.layout.blocks import find_blocks, networks, of_image
+from harness.mail.layout.plain import plain_turns
+from harness.mail.layout.writing import find_writing
 from harness.stages.crops import frames_of
 from harness.stages.neural import TextDetector
 from harness.stages.order import LineOrder
 from harness.stages.protocols import InputKind
 
-# An envelope, with both its addresses and its stamp, stays under these.
+# In pixels, and as a ratio: a narrower or a longer image is no whole piece of mail.
+PIECE_SIDE, PIECE_ASPECT = 200, 3.3
+# Log odds of being mail.
+SURELY_MAIL, SURELY_NOT = 2.0, -2.5
+# An address block stays under these.
 ADDRESS_MARKS, ADDRESS_LINES, ADDRESS_LINE_ASPECT = 300, 14, 18
 # A few short lines that fill their image are an address block, and no network is needed to see it.
 BLOCK_LINES, BLOCK_HEIGHT, BLOCK_PIXELS = range(3, 9), 25, 1_500_000
 
 
 def guess_kind(image: np.ndarray) -> InputKind:
+    return possible_kinds(image)[0]
+
+
+def possible_kinds(image: np.ndarray) -> tuple[InputKind, ...]:
+    """One kind, or two where only reading can tell an address from a few lines of a page. The likelier comes first."""
+    short, long = sorted(image.shape)
+    if short < PIECE_SIDE or long > PIECE_ASPECT * short or plain_turns(image) or len(find_writing(image)) < 2:
+        return (_by_ink(image),)
+    writing = find_writing(image)
+    blocks = find_blocks(writing, networks())
+    odds = float(networks().kind(of_image(writing, blocks)))
+    width, height = writing.upright(blocks[0].turns)[1]
+    if odds > SURELY_MAIL and width > 1.2 * height:
+        return ("address",)
+    return ("address", "page") if odds > 0 else ("page", "address") if odds > SURELY_NOT else ("page",)
+
+
+def _by_ink(image: np.ndarray) -> InputKind:
     if _is_plain_block(image):
         return "address"
     ink = survey(image)

@@ -1,0 +1,97 @@
+"""All the writing on a whole piece, and where the piece's edges are."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import cv2
+import numpy as np
+
+from curate.core.geometry import box_polygon
+from curate.core.records import Polygon
+from curate.imaging.quadrilateral import quadrilaterals
+from curate.imaging.raster import reduced
+from harness.mail.layout.lines import Lines, find_lines, shares_inside
+
+# The detector sees a piece at so many pixels, which is enough to find the smallest type in an address.
+PIXELS = 250_000
+MOST_LINES = 80
+# A sheet holds at least this share of the writing. One that fills less of the image than ZOOM is looked at again.
+INSIDE, ZOOM = 0.8, 0.6
+GRID = 24
+
+
+@dataclass(frozen=True, eq=False)
+class Writing:
+    lines: Lines
+    corners: np.ndarray
+    """Of the piece, on the image."""
+    pictures: np.ndarray
+    """A square grid over the piece: how solidly each cell is covered, as by a stamp, from 0 to 1."""
+
+    def __len__(self) -> int:
+        return len(self.lines.outlines)
+
+    @property
+    def size(self) -> np.ndarray:
+        """The piece's width and height, in units that make its area 1."""
+        top, right, bottom, left = np.hypot(*(np.roll(self.corners, -1, 0) - self.corners).T)
+        size = np.array([top + bottom, left + right])
+        return size / size.prod() ** 0.5
+
+    def upright(self, turns: int) -> tuple[np.ndarray, np.ndarray]:
+        """The outlines and the size of the piece, without perspective, if it lies so many quarter turns clockwise."""
+        size = self.size[::-1] if turns % 2 else self.size
+        matrix = _perspective(np.roll(self.corners, -turns, 0), size)
+        return cv2.perspectiveTransform(self.lines.outlines.reshape(1, -1, 2), matrix).reshape(-1, 4, 2), size
+
+
+def find_writing(image: np.ndarray) -> Writing:
+    """Guessing an image's kind asks just before reading it does, so the last answer is remembered."""
+    small, factor = reduced(image, 8 * PIXELS)
+    return _find(small.tobytes(), small.shape, factor)
+
+
+def writing_within(image: np.ndarray, polygon: Polygon) -> Writing:
+    """Only the lines in an outline, which may be drawn tightly."""
+    points = np.array(polygon, float)
+    lines = _lines_within(image, points + 0.15 * (points - points.mean(0)))
+    corners = np.array(box_polygon(0, 0, *image.shape[::-1]), float)
+    return Writing(lines.only(shares_inside(lines.outlines, [polygon]) > 0.5), corners, np.zeros((GRID, GRID)))
+
+
+def _lines_within(image: np.ndarray, polygon: np.ndarray) -> Lines:
+    """The lines in the box around a polygon, with nothing else of the image in view."""
+    (left, top), (right, bottom) = np.clip([polygon.min(0), polygon.max(0)], 0, image.shape[::-1]).astype(int)
+    lines = find_lines(image[top:bottom, left:right], PIXELS)
+    return lines._replace(outlines=lines.outlines + np.array([left, top]))
+
+
+@lru_cache(1)
+def _find(pixels: bytes, shape: tuple[int, int], factor: int) -> Writing:
+    image = np.frombuffer(pixels, np.uint8).reshape(shape)
+    whole = np.array(box_polygon(0, 0, *shape[::-1]), float)
+    lines = find_lines(image, PIXELS)
+    corners = next((found for found in quadrilaterals(image) if _share_inside(lines, found) >= INSIDE), whole)
+    if np.ptp(corners, axis=0).prod() < ZOOM * image.size:
+        lines = _lines_within(image, corners)
+    lines = lines.only(np.sort(np.argsort(-lines.lengths * lines.heights**2)[:MOST_LINES]))
+    return Writing(lines._replace(outlines=lines.outlines * factor), corners * factor, _pictures(image, corners))
+
+
+def _share_inside(lines: Lines, corners: np.ndarray) -> float:
+    inside = shares_inside(lines.outlines, [corners])
+    return float(np.average(inside, weights=lines.lengths)) if len(inside) else 1.0
+
+
+def _perspective(corners: np.ndarray, size: np.ndarray) -> np.ndarray:
+    return cv2.getPerspectiveTransform(corners.astype(np.float32), np.array(box_polygon(0, 0, *size), np.float32))
+
+
+def _pictures(image: np.ndarray, corners: np.ndarray) -> np.ndarray:
+    side = 8 * GRID
+    margin = np.array([[1, 0, -4], [0, 1, -4], [0, 0, 1]])
+    flat = cv2.warpPerspective(image, margin @ _perspective(corners, np.full(2, side + 8)), (side, side))
+    calm = cv2.medianBlur(flat, 7)
+    paper = cv2.resize(cv2.medianBlur(np.pad(calm[::4, ::4], 12, "reflect"), 25)[12:-12, 12:-12], (side, side))
+    covered = (cv2.subtract(paper, calm) / (0.3 * paper + 1)).clip(0, 1)
+    return cv2.resize(covered.astype(np.float32), (GRID, GRID), interpolation=cv2.INTER_AREA)
