@@ -203,8 +203,9 @@ class Writer(writing.BoxWriter):
             {"from_name": field, "to_name": "image", "type": "textarea", "value": {"text": [value]}}
             for field, value in record.fields.items()
         ]
+        size = shapes.size_of(record)
         for region in self.boxes(record) if record.regions else ():
-            results += self._region_results(region, shapes.size_of(record))
+            results += self._region_results(region, size)
         groups = {columns.group_heading(kind): value for kind, value in record.groups.items()}
         # Label Studio's own export will lie elsewhere, with no manifest beside it.
         origin = {"item_id": record.id, columns.STAMP: record.stamp} if record.stamp else {}

@@ -172,9 +172,9 @@ class Page(Layout):
             self._order_blocks(children.get(None, []))
 
     def _order_blocks(self, blocks: list[Region]) -> None:
-        present = {element.get("id") for element in self.page.iter("*")}
+        present = {element.get("id") for element in self.page.iter("*")} | {""}
         for reference in list(self.page.iter("*")):
-            if reference.get("regionRef", "") not in present | {""}:
+            if reference.get("regionRef", "") not in present:
                 _drop_reference(reference)
         ids = [self.elements[block.id].get("id") for block in blocks]
         order = markup.child(self.page, "ReadingOrder")

@@ -115,8 +115,10 @@ def around(regions: Iterable[Region]) -> Polygon:
 
 def size_of(record: Record) -> tuple[int, int]:
     """The image's size; with no image, the smallest that holds the regions."""
+    if record.size:
+        return record.size
     *_, right, bottom = bounds(around(record.regions or ()) or ((1, 1),))
-    return record.size or (max(1, math.ceil(right)), max(1, math.ceil(bottom)))
+    return max(1, math.ceil(right)), max(1, math.ceil(bottom))
 
 
 def listed_region(number: int, polygon: Polygon, text: str | None, **flags: Any) -> Region:
