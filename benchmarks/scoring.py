@@ -19,7 +19,7 @@ from curate.store import Store
 from curate.truth.importing import import_records
 from harness.evaluation.diagnosis.stages import word_failures
 from harness.evaluation.gate.significance import Trial, decide
-from harness.evaluation.metrics.rates import METRICS
+from harness.evaluation.metrics.rates import METRICS, counted
 from harness.evaluation.metrics.scoring import Scoring
 from harness.evaluation.metrics.statistics import Tally
 from harness.evaluation.runs.data import Truth
@@ -83,19 +83,19 @@ def _judged(metric: str, base: np.ndarray, new: np.ndarray, length: int, units: 
 def false_alarms() -> Iterator[Row]:
     random = np.random.default_rng(0)
     for writers in WRITERS:
-        for items in (45, 200):
-            alarms, undecided, naive = np.mean([simulate(writers, items, 0, random) for _ in range(TRIALS)], axis=0)
-            yield Row(
-                f"equal models, {writers} writers of {items} items: false alarms; undecided",
-                f"{alarms:.1%}; {undecided:.0%}",
-                f"{naive:.1%} testing items",
-            )
-        for name, trials in (
-            ("a drop of 5 points", (simulate(writers, 45, 0.05, random) for _ in range(TRIALS // 5))),
-            ("a shared rise from 10% to 14.5%", (simulate_shared(writers, random) for _ in range(TRIALS // 5))),
-        ):
-            caught, undecided, *_ = np.mean(list(trials), axis=0)
-            yield Row(f"{name}, {writers} writers: caught; undecided", f"{caught:.0%}; {undecided:.0%}")
+        small, large = (
+            np.mean([simulate(writers, items, 0, random) for _ in range(TRIALS)], axis=0) for items in (45, 200)
+        )
+        drop = np.mean([simulate(writers, 45, 0.05, random) for _ in range(TRIALS // 5)], axis=0)
+        shared = np.mean([simulate_shared(writers, random) for _ in range(TRIALS // 5)], axis=0)
+        yield Row(
+            f"{counted(writers, 'writer')}: false alarms at 45 items; at 200; a drop of 5 points caught; a shared rise",
+            "; ".join(
+                f"{failed:.{places}%}" + f" ({undecided:.0%})" * bool(undecided)
+                for (failed, undecided, *_), places in ((small, 1), (large, 1), (drop, 0), (shared, 0))
+            ),
+            f"{small[2]:.0%}; {large[2]:.0%} testing items",
+        )
 
 
 def lines(count: int) -> list[str]:

@@ -51,6 +51,7 @@ def show_scores(scores: Scores, shown: Iterable[Section], as_json: bool, markdow
     """The JSON and the Markdown are always whole."""
     from harness.evaluation.reporting.markdown import to_markdown
 
+    scores.notes = list(map(as_flags, scores.notes))
     if markdown:
         write_text(markdown, to_markdown(scores))
     if as_json:
@@ -77,4 +78,4 @@ def show(sections: Iterable[Section]) -> None:
             )
             print_table(header, body)
         else:
-            say(as_flags(section))
+            say(section)

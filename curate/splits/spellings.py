@@ -55,7 +55,7 @@ class Names:
     spellings: dict[str, list[str]] = field(default_factory=dict)
     """Those in use, sorted, by their plain form."""
     several: dict[str, list[str]] = field(default_factory=dict)
-    """The names within each value that lists several, such as `Anna; Bob`."""
+    """The names within each value that lists several, such as `Anna; Bob`. `Meier, Anna` may hold `Anna Meier`."""
     _whole: set[str | None] = field(default_factory=set)
     """The plain forms that are known to be a whole name."""
 
@@ -77,7 +77,8 @@ class Names:
         firsts, lasts = ({self._key(parts[at]) for parts in doubtful if parts[1:]} for at in (0, -1))
         self._whole = (self._whole | (firsts & lasts)) - {None}
         for value in values:
-            if (parts := self.within(value))[1:] and (usual := self.usual(value)):
+            parts = self.within(value) if self._listed(value)[1:] or _PERHAPS_BETWEEN.search(value) else [value]
+            if parts != [value] and (usual := self.usual(value)):
                 known = [self.spellings.setdefault(key, [part])[0] for part in parts if (key := self._key(part))]
                 self.several[usual] = list(dict.fromkeys([*self.several.get(usual, ()), *known]))
         return changed
@@ -91,7 +92,11 @@ class Names:
             if is_list and not any(self._key(piece) in self._whole for piece in pieces):
                 alike = all(" " in piece for piece in pieces) or all(re.search(r"\d", piece) for piece in pieces)
                 is_list = self.people and "/" not in part and (alike or pieces[2:])
-            found += pieces if is_list else [part]
+            turned = " ".join(reversed(pieces))
+            is_turned = (
+                self.people and len(pieces) == 2 and not re.search(r"\d", part) and self._key(turned) in self._whole
+            )
+            found += pieces if is_list else [turned if is_turned else part]
         return found
 
     def usual(self, name: str) -> str | None:

@@ -13,8 +13,6 @@ from curate.imaging.ink import Survey, survey
 from curate.parallel import batched
 from curate.store import Store
 from harness.checks.legibility import is_latin, legible, per_image
-from harness.mail.routing.stored import evidence_in, mail_records
-from harness.models.training import kind_of
 from harness.stages.neural.feature_store import FeatureStore
 
 # In letter heights, to either side of a window's middle.
@@ -66,6 +64,8 @@ def _read_as_they_stand(context: AuditContext, images: dict[str, str]) -> set[st
 
 
 def _addresses(context: AuditContext, items: list[str]) -> Iterator[str]:
+    from harness.mail.routing.stored import evidence_in, mail_records
+
     records = mail_records(context.store.records(ids=items, at=context.version, regions=False))
     for record, piece in zip(records, evidence_in(context.store, records), strict=True):
         if piece.found.get("turns") == 0 and piece.ratios.sum(0).max() > CONFIDENTLY_READ:
@@ -73,6 +73,8 @@ def _addresses(context: AuditContext, items: list[str]) -> Iterator[str]:
 
 
 def _texts(context: AuditContext, items: list[str], images: dict[str, str]) -> Iterator[str]:
+    from harness.models.training import kind_of
+
     store = context.store
     kind = kind_of(store, items)
     for batch in batched(items, ITEMS_AT_ONCE):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from curate.cli import options
+from curate.cli.flags import as_flags
 from curate.cli.output import count, note, print_json, print_table, say, suggest
 from curate.core.errors import CheckFailed
 
@@ -85,7 +86,7 @@ def summarize(result: Audit) -> None:
             if worst and worst[0][1] >= 1:
                 say(f"  Most by {kind}: " + ", ".join(f"{name} ({faults:.0f})" for name, faults in worst))
     for text in result.notes:
-        say(text)
+        say(as_flags(text))
     for state, heading in (("done", "Checked"), ("not applicable", "Nothing to check"), ("skipped", "Not run")):
         if names := [outcome.check for outcome in result.outcomes if outcome.state == state]:
             note(f"{heading}: {', '.join(names)}.")

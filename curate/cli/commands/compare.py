@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from curate.cli import options, results
+from curate.cli.flags import as_flags
 from curate.cli.output import note, print_json, say, suggest
 from curate.core.errors import CurateError
 
@@ -77,7 +78,7 @@ def command(
         result = compare(results.open_source(pack), base, new, gate, where=where, redact=redact)
     except CurateError as error:
         if junit:
-            results.write_text(junit, junit_error(base, new, str(error)))
+            results.write_text(junit, junit_error(base, new, as_flags(str(error))))
         raise
     if junit:
         results.write_text(junit, to_junit(result))

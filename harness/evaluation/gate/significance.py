@@ -118,7 +118,9 @@ def _verdict(trial: Trial, level: float, needed: float) -> tuple[Verdict, str]:
         return "no_change", "level" if trial.losses.any() else "the same on every item"
     if 0 < trial.drop <= check.tolerance:
         return "no_change", f"{moved}, within the tolerance"
-    if trial.drop > 0 and least_p(check.units) > needed and not _looks_like_chance(trial, level):
+    # Units that could show a drop only by being unanimous are too few as well.
+    too_few = least_p(check.units) > min(needed, level / 2)
+    if trial.drop > 0 and too_few and not _looks_like_chance(trial, level):
         return "too_few_units", f"{moved}, but that cannot be judged on {units}"
     return "no_change", f"{moved}, which chance could explain (adjusted p = {check.p_value:.2f})"
 

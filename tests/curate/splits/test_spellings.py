@@ -114,6 +114,7 @@ def test_several_writers_in_one_cell_belong_with_each(store, add, both):
         (["Anna; Bob", "Cleo; Bob", "Dan; unknown", "Eve; unknown", "dan"], [(0, 1), (2, 4), (3,)]),
         (["Anna, Bob", "Bob, Cleo", "3, 7", "7, 12", "5,0", "0"], [(0, 1), (2, 3), (4,), (5,)]),
         (["Meier, Anna", "Huber, Anna", "Huber, Bob", "Meier, Anna; Roth, Eva"], [(0, 3), (1,), (2,)]),
+        (["Meier, Anna", "Anna Meier", "Anna Huber", "Huber, Bob"], [(0, 1), (2,), (3,)]),
         (["site1/w1", "site1/w2", "N/A", "A"], [(0,), (1,), (2,), (3,)]),
     ],
 )
