@@ -15,7 +15,7 @@ from harness.learning.calibration import Prior, log_odds, probability_of
 from harness.learning.label_noise import fit_label_noise, probability_wrong
 from harness.stages.classifier.suspects import FEWEST, label_noise
 
-# How often a model that states no confidence is taken to be right, until its agreement with the labels says more.
+# Chosen: how often a model with no stated confidence is taken to be right, until the labels say more.
 UNSTATED = 0.97
 CONFIDENT = 0.99
 LEAST = 1e-4

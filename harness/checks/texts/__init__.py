@@ -9,7 +9,7 @@ from curate.audit.contract import LISTED, AuditContext, Finding, NotApplicable
 from curate.core.text import Normalization
 from harness.checks import orientation
 from harness.checks.legibility import is_latin
-from harness.checks.texts.calibration import Calibration
+from harness.checks.texts.calibration import USUAL, Calibration
 from harness.checks.texts.candidates import Judgement
 from harness.checks.texts.chains import Pair, link
 from harness.checks.texts.entries import Entry, conventions_of, entries_of
@@ -41,7 +41,7 @@ def find(context: AuditContext) -> Iterator[Finding]:
     texts = [conventions(entry.text or "") for entry in written]
 
     judged = scorer.judged(written)
-    calibration = Calibration.fitted(judged)
+    calibration = USUAL.fitted(judged)
     found = [_scored(*own, calibration, conventions, capitals) for own in zip(written, texts, judged, strict=True)]
     readings = [" ".join(judgement.reading.split()) for judgement in judged]
 

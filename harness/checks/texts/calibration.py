@@ -16,8 +16,10 @@ from harness.learning.calibration import Prior, fit_parameters
 
 MOST_FITTED = 10_000
 # What a small store falls back on: weights in the order of EVIDENCE, and each kind's log odds at its usual rate.
-USUAL_WEIGHTS = np.array([0.8, 1.1, 0.1, -1.6, -0.2, 0.6, 1.1, 0.7, 0.0, 0.0])
-USUAL_ODDS = np.array([{ErrorKind.SEVERAL: -11, ErrorKind.UNRELATED: -11}.get(error, -7.0) for error in ErrorKind])
+# Both are fitted by scripts/fit_constants.py.
+USUAL_WEIGHTS = [0.6, 0.32, 0.92, -1.85, 0.27, 0.48, 1.0, 0.83, -0.38, 0.58]
+USUAL_ODDS = [-6.9, -6.7, -3.6, -5.7, -6.1, -5.5, -8.1, -6.7, -5.5, -7.0, -9.8, -8.4, -9.4]
+# The rest are chosen, not fitted.
 USUAL_RATE = 0.004
 # Writers leave out accents and blur case, and readers overlook both. So a wealth of these is not taken for faults.
 HIGHEST_RATES = np.array([{ErrorKind.ACCENTED: 0.001, ErrorKind.CASE: 0.004}.get(error, 100) for error in ErrorKind])
@@ -35,8 +37,8 @@ class Calibration:
     odds: np.ndarray
     """For each kind of error, with its rate in this store taken in."""
 
-    @classmethod
-    def fitted(cls, judged: Sequence[Judgement]) -> "Calibration":
+    def fitted(self, judged: Sequence[Judgement], precisions: Sequence[float] = PRECISIONS) -> "Calibration":
+        """To these texts, with its own numbers as the prior."""
         step = 1 + len(judged) // MOST_FITTED
         stored = [(evidence, 0) for evidence in judged[::step]]
         rows = stored + [(evidence, row) for evidence in judged for row in range(1, len(evidence.errors))]
@@ -54,7 +56,7 @@ class Calibration:
         is_stored, is_mend = row < count, np.concatenate([is_candidate[:count] & False, mends])[is_candidate]
         is_clean = (np.arange(len(rows)) < count) | ~is_candidate.any(1)
         real_for_planted = np.log(USUAL_RATE * count / planted)
-        usual = np.concatenate([USUAL_WEIGHTS, USUAL_ODDS - real_for_planted, real_for_planted])
+        usual = np.concatenate([self.weights, self.odds - real_for_planted, real_for_planted])
 
         def log_likelihood(guess: np.ndarray) -> tuple[float, np.ndarray]:
             weights, odds, rates = np.split(guess, [len(EVIDENCE), -len(ErrorKind)])
@@ -73,9 +75,9 @@ class Calibration:
             return np.log(seen / every).sum(), -np.concatenate(slopes)
 
         highest = np.concatenate([usual[: -len(ErrorKind)] + 15, np.log(HIGHEST_RATES * count / planted)])
-        best = fit_parameters(log_likelihood, Prior(usual, PRECISIONS, usual - 15, highest), gradient=True)
+        best = fit_parameters(log_likelihood, Prior(usual, precisions, usual - 15, highest), gradient=True)
         weights, odds, rates = np.split(best, [len(EVIDENCE), -len(ErrorKind)])
-        return cls(weights, odds + rates)
+        return Calibration(weights, odds + rates)
 
     def score(self, judgement: Judgement) -> tuple[float, np.ndarray]:
         """The probability that the text is wrong, and each candidate's share of that."""
@@ -88,3 +90,6 @@ class Calibration:
         odds = np.exp(log_odds.clip(-200, 200))
         total = odds.sum()
         return float(CEILING * total / (1 + total)), odds / (total or 1)
+
+
+USUAL = Calibration(np.array(USUAL_WEIGHTS), np.array(USUAL_ODDS))

@@ -14,6 +14,7 @@ from harness.stages.neural.backbone import LATIN, Features
 from harness.stages.neural.head import Head
 from harness.stages.neural.language import Language
 
+# These are chosen, not fitted.
 LANGUAGE_WEIGHT, CHARACTER_BONUS = 0.5, 1.0
 # The share of words taken from the word list. An error seldom makes a word, and a misreading seldom does either.
 FROM_WORD_LIST = 0.3

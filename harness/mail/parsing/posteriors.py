@@ -20,7 +20,7 @@ SYMBOLS = "-" + string.ascii_lowercase + string.digits
 FIRST_DIGIT = SYMBOLS.index("0")
 LOOKALIKES = "o0 l1 i1 il s5 z2 b6 g9 g6 b8 t7 q9 uv ao ij ce nh nm nr vy gq do"
 LOOKALIKE_SHARE = 0.02
-# Recognizers are surer of handwriting than they should be.
+# An inverse temperature, chosen and not fitted: recognizers are overconfident on handwriting.
 TEMPER = 0.85
 FLOOR = 1e-4
 NO_SPACE = 0.03

@@ -22,6 +22,7 @@ from harness.stages.neural.language import EDGE, ORDER, Language
 from harness.stages.protocols import Crop, Recognition
 from harness.stages.scripts import in_logical_order, runs_right_to_left
 
+# Chosen, not fitted.
 LANGUAGE_WEIGHT, LANGUAGE_BONUS = 0.75, 2.0
 BEAM = 10
 MIN_POSTERIOR = 3e-4
@@ -77,7 +78,7 @@ class LatticeRecognizer:
     """Of lines with a space at either end, so that every word starts and ends alike."""
     lexicon: Lexicon
     curve: Curve = (0.3, 0.3, 0.0)
-    """From a reading's `evidence` to the probability that it is right. The default is a cautious guess."""
+    """From a reading's `evidence` to the probability that it is right. The default is chosen, not fitted."""
     held_back: tuple[float, ...] = ()
     """The confidences in the lines that the curve was fitted to."""
 

@@ -15,8 +15,8 @@ LEARNERS = ("kernel", "network", "nearest", "logistic")
 STORED_AS = {"scale": "sharpness"}
 MOST_NEIGHBOURS = 20_000
 MOST_ROWS = 60_000
-KERNEL_INVERSE_TEMPERATURE = 14
-"""About what calibration finds for a kernel model, for when it is not calibrated."""
+KERNEL_INVERSE_TEMPERATURE = 12
+"""For a kernel model that is not calibrated on its own data. Fitted by scripts/fit_constants.py."""
 
 
 @dataclass(frozen=True)

@@ -103,8 +103,10 @@ class Decoder:
         return replace(fitted, held_back=summarized([fitted._confidences(own)[0] for own, _ in every]))
 
 
-# For want of lines to calibrate on. On handwriting, the pretrained network is far too sure of itself.
-CAUTIOUS = Decoder(character_curve=(0.0, 0.6, 0.0), compounds=True)
+# For want of lines to calibrate on. The line's curve is fitted by scripts/fit_constants.py. The characters' slope is
+# chosen: the pretrained network is overconfident on handwriting, and more so in some languages than on the fitted set.
+PRETRAINED_LINE_CURVE = (0.42, 0.82, -1.12)
+CAUTIOUS = Decoder(line_curve=PRETRAINED_LINE_CURVE, character_curve=(0.0, 0.6, 0.0), compounds=True)
 
 
 def matches(text: str, other: str) -> np.ndarray:

@@ -13,7 +13,7 @@ from harness.stages.neural.backbone import LATIN, TOP, WIDTH
 from harness.stages.scripts import is_latin_alphabet
 
 DILATIONS = (1, 2, 1)
-# The pretrained output counts for this much, and rules nothing out, so that new characters can be learnt.
+# Chosen: the pretrained output counts for this much, and rules nothing out, so that new characters can be learnt.
 PRIOR_WEIGHT, PRIOR_FLOOR = 0.7, -12.0
 
 

@@ -19,7 +19,7 @@ from curate.store.purge import purge
 from curate.truth.importing import import_records
 from harness.checks import audit
 from harness.checks.texts import fold_models, out_of_fold, rounds
-from harness.checks.texts.calibration import Calibration
+from harness.checks.texts.calibration import USUAL
 from harness.checks.texts.candidates import CANDIDATES, EVIDENCE, Judgement
 from harness.checks.texts.chains import chains_of, one_each
 from harness.checks.texts.entries import entries_of
@@ -264,7 +264,7 @@ def test_scores_are_calibrated_whatever_the_rate_of_faults(rate):
         return Judgement("", 0, 0, ["candidate"], [], errors, evidence, errors >= 0)
 
     judged = [evidence(is_wrong) for is_wrong in wrong]
-    calibration = Calibration.fitted(judged)
+    calibration = USUAL.fitted(judged)
     scores = np.array([calibration.score(own)[0] for own in judged])
     assert scores.sum() == pytest.approx(wrong.sum(), rel=0.2)
     assert scores[scores > 0.5].mean() == pytest.approx(wrong[scores > 0.5].mean(), abs=0.1)
