@@ -10,6 +10,7 @@ from curate.countries.spelling import fold
 from curate.formats.cells import guarded
 
 _CODE_PAGES = ("cp1252", "latin-1", "mac-roman", "cp1250", "cp1251", "cp1253", "cp1254", "cp1257", "cp850")
+_GARBLED = re.compile(r"[^\0-\x7f]([^\0-\x7f]|[ ?]|$)")
 _ERROR = re.compile(r"#(NAME\?|VALUE!|REF!|DIV/0!|NUM!|N/A|NV|WERT!|NOM\?|VALEUR!)|#{5,}|Err:\d{3}")
 _SCIENTIFIC = re.compile(r"-?\d([.,]\d+)?E[+-]\d{2,3}", re.IGNORECASE)
 _GENERAL = re.compile(r"-?(0|[1-9]\d*)([.,]\d*[1-9])?")
@@ -26,7 +27,9 @@ DIGITS_KEPT = 15
 
 def may_be_damaged(cell: str) -> bool:
     """Quick, and true of every cell that `undamaged` would change."""
-    return not cell.isascii() or cell[:1] == "'" or _SCIENTIFIC.fullmatch(cell) is not None
+    return (
+        bool(not cell.isascii() and _GARBLED.search(cell)) or cell[:1] == "'" or _SCIENTIFIC.fullmatch(cell) is not None
+    )
 
 
 def undamaged(original: str, cell: str) -> str:
@@ -36,13 +39,15 @@ def undamaged(original: str, cell: str) -> str:
     if cell.isascii() or original.isascii():
         return cell
     # An edit in a garbled cell is still an edit, so letters are put back one by one.
-    best, most = cell, 0
+    best, most = cell, 1
     for code_page in _CODE_PAGES:
         garbled = {form: c for c in set(original) for form in _garbled(c, code_page) if form not in original}
         if garbled:
             forms = "|".join(map(re.escape, sorted(garbled, key=len, reverse=True)))
-            mended, count = re.subn(forms, lambda found, garbled=garbled: garbled[found[0]], cell)  # type: ignore[misc]
-            best, most = (mended, count) if count > most else (best, most)
+            # The last byte of `à` is a no-break space, which is trimmed from the end of a cell.
+            pieces = re.split(f"({forms})", cell + "\xa0" * (cell[-1] + "\xa0" in garbled))
+            if len(pieces) > most:
+                best, most = "".join(garbled[piece] if n % 2 else piece for n, piece in enumerate(pieces)), len(pieces)
     return best
 
 

@@ -19,7 +19,8 @@ from curate.formats.inputs import Malformed
 from curate.formats.source import Source
 from curate.formats.writing import LINE_BREAK, BoxWriter, Entry
 
-_NUMBER = r"-?\d+(?:\.\d+)?"
+_NUMBER = r"-?\d+(?:\.\d+(?:[eE][+-]\d+)?)?"
+_QUOTED_NUMBERS = re.compile(rf'(?:"{_NUMBER}"[,;\t]){{4,}}')
 _CORNERS = re.compile(rf"\s*({_NUMBER}(?: *([,;\t ]) *{_NUMBER}){{7}})\s*?(?:\2(.*))?")
 _BOX = re.compile(rf'\s*({_NUMBER}(?: *([,;\t ]) *{_NUMBER}){{3}})(?: *[,;\t] *| +|$)(".*|[^\d\s].*|[^,\s]*[,;]*)\s*')
 _MORE = re.compile(r"\s*(-?(?:0|[1-9]\d*)(?:\.\d+)?)\s*,\s*(-?(?:0|[1-9]\d*)(?:\.\d+)?)\s*(?:,|$)")
@@ -51,8 +52,8 @@ class _Dialect:
     columns: re.Pattern[str] | None = None
     ragged: bool = False
     """Whether some file's rows differ in their number of cells, as none does that a spreadsheet saved."""
-    closed: bool = False
-    """Whether a separator ends every row."""
+    closed: int = 0
+    """The number of rows, if a separator ends every one."""
 
 
 def parse(source: Source, path: Path) -> Iterator[Record]:
@@ -71,7 +72,14 @@ def parse(source: Source, path: Path) -> Iterator[Record]:
 def _rows(path: Path, encoding: str | None) -> list[tuple[int, str]]:
     # Files joined by hand have a byte-order mark at the start of other lines too.
     lines = ((number, line.lstrip("\ufeff")) for number, line in inputs.lines(path, encoding))
-    return [(number, cells.unwrapped(line)) for number, line in lines if not _HEADINGS.match(line)]
+    return [(number, _bare(line)) for number, line in lines if not _HEADINGS.match(line)]
+
+
+def _bare(line: str) -> str:
+    """Without the quotes that a spreadsheet puts around the whole row, or around every cell."""
+    if numbers := _QUOTED_NUMBERS.match(line):
+        return numbers[0].replace('"', "") + line[numbers.end() :]
+    return cells.unwrapped(line)
 
 
 def _dialect(source: Source) -> _Dialect:
@@ -92,7 +100,7 @@ def _dialect(source: Source) -> _Dialect:
     if columns and "score" in columns.groupindex and not all(map(columns.fullmatch, texts)):
         columns = None
     ragged = any(len(set(map(_width, file))) > 1 for file in files)
-    closed = len(lines) >= ROWS_THAT_PROVE and all(map(_ends_in_separator, lines))
+    closed = len(lines) * all(map(_ends_in_separator, lines))
     return _Dialect(polygons, textless, columns, ragged, closed)
 
 
@@ -114,18 +122,18 @@ def _is_padded(lines: Sequence[str], dialect: _Dialect) -> bool:
     """Whether the separators at the ends of rows were added, as a spreadsheet adds them to make all rows as wide."""
     ends = [line.rstrip() for line in filter(_ends_in_separator, lines)]
     # One separator after the last number only says that the text is empty.
-    if dialect.closed or all(re.fullmatch(r"[-\d.,; ]*\d\W", line) and _width(line) in (4, 8) for line in ends):
-        return dialect.closed
-    if len(set(map(_width, lines))) > 1:
+    if all(re.fullmatch(r"[-\d.,; ]*\d\W", line) and _width(line) in (4, 8) for line in ends):
+        return False
+    if len(set(map(_width, lines))) > 1 and not dialect.closed:
         return False
     if any(re.search(r'(,,|;;|###[,;]|[,;]".*"[,;])$', line) for line in ends):
         return True
-    if len(lines) >= ROWS_THAT_PROVE and len(ends) < len(lines):
+    if dialect.closed >= ROWS_THAT_PROVE or (len(lines) >= ROWS_THAT_PROVE and len(ends) < len(lines)):
         return True
-    if len(lines) == 1 or dialect.ragged:
+    if len(lines) == 1 or (dialect.ragged and not dialect.closed):
         return False
     raise Malformed(
-        "its rows are equally wide and some end in a separator, which a spreadsheet may have added or the text "
+        "its rows end in separators, which a spreadsheet may have added or the text "
         'may hold. Delete those separators, or put their texts in quotes, as in "Dear Anna,"'
     )
 
@@ -213,7 +221,7 @@ class Writer2013(Writer):
 
 
 def _has_corners(head: Head) -> bool:
-    found = [_CORNERS.fullmatch(cells.unwrapped(line[:5000])) for line in head.lines]
+    found = [_CORNERS.fullmatch(_bare(line[:5000])) for line in head.lines]
     return 0 < len(found) <= 2 * sum(bool(row and (row[2] != " " or PREFIX.match(head.name))) for row in found)
 
 
@@ -221,7 +229,7 @@ def _has_boxes(head: Head) -> bool:
     """Stricter than the reader: YOLO's lines are five numbers too, and a telephone number may be four."""
 
     def is_box(line: str) -> bool:
-        found = _BOX.fullmatch(cells.unwrapped(line[:2000]))
+        found = _BOX.fullmatch(_bare(line[:2000]))
         if not found or "." in found[1] or re.search(r"\b0\d", found[1]) or found[3][:1].isdigit():
             return False
         left, top, right, bottom = map(int, re.findall(_NUMBER, found[1]))

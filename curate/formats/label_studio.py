@@ -251,7 +251,8 @@ class Writer(writing.BoxWriter):
 
 def _recognizes(head: Head) -> bool:
     if head.suffix in (".csv", ".tsv"):
-        return {"annotation_id", "annotator"} <= set(re.findall(r"\w+", head.text.partition("\n")[0]))
+        rows = (set(map(columns.simplified, re.split(r"[,;\t|]", line))) for line in head.text.split("\n", 10)[:10])
+        return any({"annotationid", "annotator"} <= row and row & {"leadtime", "updatedat"} for row in rows)
     has_data = head.keys and re.search(r'"data"\s*:\s*\{', head.text)
     return bool(has_data or head.keys & {"from_name", "original_width", "annotation_id"})
 

@@ -56,10 +56,11 @@ class Task:
 def tasks_in(source: Source, path: Path) -> list[Task]:
     if path.suffix.lower() in (".csv", ".tsv"):
         table = read_table(path, encoding=source.encoding)
-        rows = table.rows(source.problems)
-        listed = {
-            table.where(number): dict(zip(table.header, map(_cell, cells), strict=True)) for number, cells in rows
-        }
+        own = {columns.simplified(name): name for name in (*_BOOKKEEPING, "transcription", "choice")}
+        header, listed = [own.get(columns.simplified(name), name) for name in table.header], {}
+        for number, cells in table.rows(source.problems):
+            with source.attempt(where := table.where(number)):
+                listed[where] = dict(zip(header, map(_cell, cells), strict=True))
     else:
         document = inputs.parse_json(inputs.read_text(path, source.encoding))
         numbered = enumerate([document] if isinstance(document, dict) else document, 1)
@@ -87,7 +88,8 @@ def _cell(text: str) -> Any:
         try:
             return inputs.parse_json(text)
         except Malformed:
-            pass
+            if text.startswith('[{"'):
+                raise
     return text
 
 

@@ -4,6 +4,7 @@ Recognition lists are also read with a space (MMOCR) or a comma (ICDAR's word ta
 """
 
 import ast
+import csv
 import json
 import re
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ from typing import Any
 from curate.core.records import Record, Region, text_of
 from curate.formats import cells, inputs, shapes, writing
 from curate.formats.format import Format, Head, Sign
+from curate.formats.icdar import ROWS_THAT_PROVE
 from curate.formats.inputs import Malformed
 from curate.formats.source import Source
 from curate.formats.writing import LINE_BREAK, Entry
@@ -31,9 +33,10 @@ _NO_BOXES = ("[]", "null", "None", "[None]", "[null]")
 
 def parse(source: Source, path: Path) -> Iterator[Record]:
     quoted = source.format == "paddle-rec" and _saved_by_spreadsheet(path, source.encoding)
+    padded = _is_padded(path, source.encoding)
     for number, line in inputs.lines(path, source.encoding):
         with source.attempt(where := f"{path}, row {number}"):
-            found = LINE.fullmatch(cells.unwrapped(line))
+            found = LINE.fullmatch(_whole(line.rstrip(",") if padded else line))
             if found is None and not line.strip(",;\t "):
                 continue
             if found is None:
@@ -50,18 +53,37 @@ def parse(source: Source, path: Path) -> Iterator[Record]:
                 yield record
 
 
+def _whole(line: str) -> str:
+    """A spreadsheet that took the list for CSV has cut each line at its commas, and quoted the pieces."""
+    first = cells.CSV_QUOTED.match(line)
+    if not (first and "\t" in first[1]):
+        return cells.unwrapped(line)
+    return ",".join(next(csv.reader([line.rstrip(",")])))
+
+
+def _is_padded(path: Path, encoding: str | None) -> bool:
+    """Whether it has also added commas, so that all lines have as many."""
+    widths, count, padded = set(), 0, False
+    for _, line in inputs.lines(path, encoding):
+        widths.add(line.count(","))
+        count, padded = count + 1, padded or line.endswith(",")
+        if len(widths) > 1:
+            return False
+    return padded and count >= ROWS_THAT_PROVE
+
+
 def _saved_by_spreadsheet(path: Path, encoding: str | None) -> bool:
     """A spreadsheet quotes every text that holds a quote mark, and others for a reason. In a script's list, few are."""
-    wrapped = plain = needless = False
+    wrapped = plain = needless = doubled = False
     for _, line in inputs.lines(path, encoding):
-        text = line.partition("\t")[2].partition("\t")[0].strip()
-        if found := cells.CSV_QUOTED.fullmatch(text):
-            wrapped, needless = True, needless or not (line[0] == '"' or re.search(r'[",;]', found[1]))
-        elif '"' in text:
+        text = line.partition("\t")[2].strip()
+        if found := cells.CSV_QUOTED.match(text):
+            wrapped, doubled = True, doubled or '"' in found[1]
+            needless = needless or not (line[0] == '"' or re.search(r'[",;\t]', found[1]))
+        if '"' in text[found.end() if found else 0 :].partition("\t")[0] or (found and text[found.end() :][:1].strip()):
             return False
-        else:
-            plain = plain or "," in text
-    return wrapped and not needless and (not plain or '"""' in inputs.read_text(path, encoding))
+        plain = plain or (not found and "," in text.partition("\t")[0])
+    return wrapped and not needless and (doubled or not plain)
 
 
 def _take_text(record: Record, truth: str, separator: str, quoted: bool) -> None:
@@ -72,8 +94,13 @@ def _take_text(record: Record, truth: str, separator: str, quoted: bool) -> None
         truth, record.extra["confidence"] = scored.groups()
     elif pair := _PAIR.fullmatch(truth.strip()):
         truth, record.extra["confidence"] = str(_literal(pair[1])), pair[2]
-    if quoted and (found := cells.CSV_QUOTED.fullmatch(truth.strip())):
-        truth = found[1].replace('""', '"')
+    if quoted and (found := cells.CSV_QUOTED.match(truth := truth.strip())):
+        truth, rest = found[1].replace('""', '"'), truth[found.end() :]
+    else:
+        # PaddleOCR takes only the first cell for the text.
+        truth, _, rest = truth.partition("\t")
+    if rest.strip():
+        record.extra["column 3"] = rest.strip()
     if truth.strip():
         record.fields["text"] = truth.strip()
 
@@ -155,7 +182,7 @@ class RecognitionWriter(writing.Writer):
 
 
 def _truths(head: Head) -> list[str]:
-    found = [LINE.fullmatch(cells.unwrapped(line)[:2000].rstrip()) for line in head.lines]
+    found = [LINE.fullmatch(_whole(line)[:2000].rstrip()) for line in head.lines]
     return [row[3] or "" for row in found if row] if len(found) <= 2 * sum(map(bool, found)) else []
 
 

@@ -51,6 +51,8 @@ def texts(record):
         ([f"{Q},12,500,EUR"], ["12,500,EUR"]),
         ([f"{Q},Lima,,", f"{Q},a,b,c", ",,,,,,,,,,"], ["Lima", "a,b,c"]),
         ([f"{Q},###,", f"{Q},12,500"], [None, "12,500"]),
+        ([f"{Q},###,", f"{Q},12,500,"], [None, "12,500"]),
+        (['"' + Q.replace(",", '","') + '","a,b"', f"1.0e+01{Q[2:]},c"], ["a,b", "c"]),
         ([f"{Q},a,"] * 5, ["a"] * 5),
         ([f"{Q},Dear Anna,", f"{Q},Lima"], ["Dear Anna,", "Lima"]),
         ([f"{Q},Dear Anna,"], ["Dear Anna,"]),
@@ -123,6 +125,7 @@ def test_paddles_lists_of_boxes(folder, truth, text):
         (["a.png\t Lima \t\t", "\t\t", 'b.png\t"say ""hi"""'], ["Lima", 'say "hi"']),
         (['a.png\t"Lima, Peru"', "b.png\tQuito"], ["Lima, Peru", "Quito"]),
         (['a.png\t"Lima, Peru"', "b.png\tQuito, Ecuador"], ['"Lima, Peru"', "Quito, Ecuador"]),
+        (['a.png\t"say ""hi"" now"', "b.png\tLima, Peru\tchecked"], ['say "hi" now', "Lima, Peru"]),
         (['a.png\t"Lima"'], ['"Lima"']),
         (["a.png\t('Lima', 0.98)"], ["Lima"]),
         (['["a.png", "b.png"]\tLima'], ["Lima", "Lima"]),
@@ -259,3 +262,11 @@ def test_the_ink_shows_which_frame_regions_are_in(folder, turn, drawn_on):
     (record,) = read(root)
     assert np.allclose(bounds(record.regions[1].polygon), ink["upright"], atol=2)
     assert (record.extra, page.to_xml(record, turn)) == ({"frame": drawn_on}, xml)
+
+
+def test_paddles_lists_after_a_spreadsheet_took_them_for_csv(folder):
+    boxes = json.dumps([{"transcription": "a, b", "points": BOX}])
+    csv.writer(saved := io.StringIO()).writerow([*f"a.png\t{boxes}".split(","), ""])
+    root = folder({"Label.txt": saved.getvalue(), "rec.txt": "a.png\ta, b\n" + "b.png\tc,\n" * 4})
+    assert texts(read(root / "Label.txt")[0]) == ["a, b"]
+    assert list(map(text_of, read(root / "rec.txt"))) == ["a, b", *"cccc"]

@@ -76,7 +76,7 @@ def test_garbled_accents_are_put_back_around_an_edit(text, code_page):
 
 @pytest.mark.parametrize("command", ["import", "apply"])
 def test_only_the_persons_edit_is_taken(store, cli, tmp_path, command):
-    pairs = [*CONVERTED, ("Müller", "MÃ¼ller"), ("Łódź", "?ód?")]
+    pairs = [*CONVERTED, ("Müller", "MÃ¼ller"), ("Łódź", "?ód?"), ("voilà", "voilÃ\xa0")]
     ids = [("0042", "42"), ("1-2", "2-Jan"), ("4006381333931", "4.00638E+12"), ("Zoë", "ZoÃ«")]
     rows = [(f"p{n}", f"p{n}", *pair) for n, pair in enumerate(pairs)] + [(*pair, "old", "new") for pair in ids]
     write_table(tmp_path / "t.jsonl", ["id", "text", "writer"], [(id, text, text) for id, _, text, _ in rows])
