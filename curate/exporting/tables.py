@@ -77,7 +77,7 @@ def write_items(
             ]
 
     header = ["id", "file", *map(columns.group_heading, groups), *truth, *map(_kept_heading, extras)]
-    return write_table(path, [*header, *[columns.PART] * parted, *used, columns.STAMP], cells())
+    return write_table(path, [*header, *[columns.PART] * parted, *used, columns.STAMP], cells(), encoding=None)
 
 
 def _kept_heading(name: str) -> str:
@@ -99,4 +99,4 @@ def write_regions(path: Path, choice: Choice, lost: Counter[str]) -> int:
             for region in regions:
                 yield [record.id, region.id, region.text or "", *[choice.part(record)] * parted, record.stamp]
 
-    return write_table(path, ["id", "region", "text", *[columns.PART] * parted, columns.STAMP], cells())
+    return write_table(path, ["id", "region", "text", *[columns.PART] * parted, columns.STAMP], cells(), encoding=None)

@@ -29,15 +29,15 @@ def write_table(
     *,
     titles: Sequence[Sequence[str]] = (),
     separator: str = "",
-    encoding: str | None = None,
+    encoding: str | None = "utf-8",
     dialect: Mapping[str, Any] | None = None,
     guard: Callable[[str], str] = guarded,
 ) -> int:
     """Write CSV, TSV, xlsx, JSON Lines or a JSON list, whole or not at all, and return the number of rows.
 
     Cells are text, numbers, booleans or None; NaN is empty. `titles` are rows above the header. `guard` is
-    what keeps a text cell of CSV or TSV from being a formula. With no `encoding` they are UTF-8, with a byte-order
-    mark unless all is ASCII: without one, Excel garbles accents.
+    what keeps a text cell of CSV or TSV from being a formula. An `encoding` of None is for a table that people
+    edit: UTF-8, with a byte-order mark unless all is ASCII, since Excel garbles accents without one.
     """
     suffix, count = Path(path).suffix.lower(), 0
     if suffix in (".xls", ".xlsm", ".ods", ".parquet"):

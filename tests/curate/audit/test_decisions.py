@@ -121,7 +121,7 @@ def test_a_check_that_crashed_never_looks_clean(letters, audit, cli, monkeypatch
 
 def test_findings_fail_the_command_only_when_asked(letters, cli, tmp_path):
     cli("audit", "--check", "missing", "--out", "findings.csv")
-    with (tmp_path / "findings.csv").open(newline="", encoding="utf-8-sig") as file:
+    with (tmp_path / "findings.csv").open(newline="", encoding="utf-8") as file:
         (row,) = csv.DictReader(file)
     assert list(row) == ["id", "region", "field", "kind", "given", "suggested", "score", "related", "reason"]
     cli("audit", "--check", "missing", "--fail-on", "missing", status=1)

@@ -41,7 +41,7 @@ class Shout:
 
 
 def rows(path):
-    with Path(path).open(encoding="utf-8-sig", newline="") as file:
+    with Path(path).open(encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file))
 
 
