@@ -14,6 +14,7 @@ from curate.imaging.picture import Picture
 from curate.parallel import parallel_map
 from curate.store import Store
 from harness.evaluation.diagnosis.failing import TITLES, Failed, failed, failed_words
+from harness.evaluation.metrics.rates import counted
 from harness.evaluation.metrics.scoring import Scoring
 
 MAX_CARDS = 36
@@ -28,6 +29,8 @@ class Card:
     failure: Failed
     true: str
     predicted: str
+    failures: int
+    """How many it shows."""
     read: str = ""
     """For a country, the text that was read."""
     follows: tuple[str, str] | None = None
@@ -44,7 +47,10 @@ class Gallery:
     category: str
     title: str
     count: int
+    size: str
+    """As in `40 words in 3 items`: a text fails by the word, and a class by the item."""
     cards: list[Card]
+    is_sample: bool
 
 
 def galleries(scoring: Scoring, store: Store | None, version: int) -> list[Gallery]:
@@ -52,14 +58,21 @@ def galleries(scoring: Scoring, store: Store | None, version: int) -> list[Galle
     by_category: dict[str, list[Failed]] = {category: [] for category in TITLES}
     for failure in failed(scoring):
         by_category[failure.shown_as].append(failure)
-    found = [
-        Gallery(category, TITLES[category], len(failures), _spread(failures, scoring))
-        for category, failures in by_category.items()
-        if failures
-    ]
+    found = []
+    for category, failures in by_category.items():
+        if failures:
+            cards = _spread(failures, scoring)
+            is_sample = sum(card.failures for card in cards) < len(failures)
+            found.append(Gallery(category, TITLES[category], len(failures), _size(failures), cards, is_sample))
     if store:
         _add_pictures([card for gallery in found for card in gallery.cards], store, version)
     return found
+
+
+def _size(failures: list[Failed]) -> str:
+    words = [failure.id for failure in failures if failure.field == "text"]
+    sizes = [f"{counted(len(words), 'word')} in {counted(len(set(words)), 'item')}"] * bool(words)
+    return ", and ".join(sizes + [counted(len(failures) - len(words), "item")] * (len(words) < len(failures)))
 
 
 def _spread(failures: list[Failed], scoring: Scoring) -> list[Card]:
@@ -101,7 +114,8 @@ def _whole(failure: Failed, scoring: Scoring) -> bool:
 def _card(incident: list[Failed], scoring: Scoring) -> Card:
     failure = incident[0]
     row = scoring.truth.row[failure.id]
-    reading, card = scoring.by_row[row], Card(failure, " ".join(one.true for one in incident), failure.predicted)
+    reading = scoring.by_row[row]
+    card = Card(failure, " ".join(one.true for one in incident), failure.predicted, len(incident))
     if failure.field == "country":
         card.read = " / ".join((reading.text or "").splitlines()[-2:])
         card.found_boxes = [region.polygon for region in reading.regions if region.kind == "line" and region.polygon]

@@ -134,6 +134,16 @@ def test_report_is_one_file_with_pictures_and_keeps_text_as_text(pictured, tmp_p
     assert not any(part in (tmp_path / "report.html").read_text() for part in ("data:image", "PERU", "script&gt;"))
 
 
+def test_the_report_counts_words_and_items_apart_and_says_when_it_shows_a_sample(cli, sheet, tmp_path):
+    cli("import", sheet("truth.csv", [{"id": f"i{n}", "text": "one two", "label": "a"} for n in range(40)]))
+    rows = [{"id": f"i{n}", "text": "ome twe", "label": "b" if n < 3 else "a"} for n in range(40)]
+    cli("eval", "run", "--predictions", sheet("read.csv", rows))
+    cli("report", "run", "--out", "report.html")
+    labels, words = (tmp_path / "report.html").read_text().split('<section class="gallery"')[1:]
+    assert ">3 items<" in labels and "a sample" not in labels
+    assert ">80 words in 40 items<" in words and "This is a sample of 36" in words
+
+
 def test_conventions_change_the_score_of_an_old_run(cli, sheet, result):
     cli("import", sheet("truth.csv", [{"id": "a", "text": "né >1979< l’an"}]))
     assert result("eval", "run", "--predictions", sheet("read.csv", [{"id": "a", "text": "né l'an"}]))["cer"] > 0
