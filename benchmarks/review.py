@@ -91,7 +91,8 @@ def run(data: Path, work: Path) -> Iterator[Row]:
 
 
 def measure(path: Path, work: Path) -> Iterator[Row]:
-    options = {"executable_path": shutil.which("chromium"), "args": [ONLY_LOOPBACK, "--no-proxy-server"]}
+    program = shutil.which("chromium") or shutil.which("chromium-headless-shell")
+    options = {"executable_path": program, "args": [ONLY_LOOPBACK, "--no-proxy-server"]}
     with sync_playwright() as playwright, playwright.chromium.launch(**options) as browser:  # type: ignore[arg-type]
         with _serving(path) as address:
             yield from _views(browser, address)

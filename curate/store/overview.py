@@ -104,9 +104,9 @@ def neighbours(store: Store, item_id: str, where: str = "") -> tuple[str | None,
 
 
 def checked_regions(store: Store, item_id: str) -> list[str]:
-    """The regions whose text a person wrote or confirmed."""
+    """The regions whose text a person wrote or confirmed. An empty id stands for the item's own text."""
     query = select(facts.c.region).join_from(facts, items).where(items.c.id == item_id, facts.c.field == "text")
-    return store.column(query.where(facts.c.region > "", facts.c.source == "person", is_current()))
+    return store.column(query.where(facts.c.source == "person", is_current()))
 
 
 def all_texts(store: Store) -> dict[int, list[str]]:

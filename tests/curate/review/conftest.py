@@ -27,7 +27,8 @@ def browser():
 
     with sync_playwright() as playwright:
         programs = (
-            *map(shutil.which, ("chromium", "chromium-browser", "google-chrome")),
+            # The headless shell has no window to draw, and takes a third of the time.
+            *map(shutil.which, ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")),
             playwright.chromium.executable_path,
         )
         program = next((found for found in programs if found and Path(found).exists()), None)

@@ -8,7 +8,8 @@ from curate.core.records import text_of
 from curate.imaging.decode import encode
 from curate.store.findings import Finding
 from curate.store.listing import list_findings
-from tests.curate.review.pages import button, drag, keys, opened, printed, saved, undo
+from curate.truth.corrections import correct
+from tests.curate.review.pages import button, drag, keys, opened, printed, saved, undo, values
 
 
 def test_a_line_is_proofread_under_its_enlarged_image(store, letter, doubt, visit):
@@ -36,6 +37,21 @@ def test_a_line_is_proofread_under_its_enlarged_image(store, letter, doubt, visi
     assert (letter()["l3"].text, record.excluded, record.groups) == ("Yours dix-neuf, index ?", None, {"writer": "w1"})
     expect(page.locator(".timeline li").first).to_contain_text("line 3 Yours dix-neuf")
     expect(page.locator(".timeline li").first.locator("ins")).to_have_text(" dix-neuf, index ?")
+
+
+def test_images_of_single_lines_are_proofread_one_after_another(store, add, doubt, visit):
+    add(**{name: {"text": f"line {name}", "picture": printed(name)} for name in "abc"})
+    correct(store, "a", {"text": "line a"}, who="bob")
+    doubt(Finding("a", "wrong", 0.9, "reads otherwise", "text", "line a", "lime a"))
+    page = opened(visit("#item"), "item")
+    expect(page.locator(".proofreader mark")).to_have_text("n")
+    keys(page, "Enter", "Enter")
+    expect(page.locator(".editor:not([data-idle])").get_by_label("Text of b")).to_be_focused()
+    page.keyboard.type("!\n")
+    expect(page.locator(".title")).to_have_text("c")
+    keys(page, "Escape", "Home", "Delete", "Enter")
+    saved(page)
+    assert (values(store, "text", 3), list_findings(store)) == (["line a", "line b!", "ine c"], [])
 
 
 def test_the_reader_proposes_a_bare_pages_lines_and_only_checked_ones_are_saved(store, add, visit):

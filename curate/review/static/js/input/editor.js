@@ -15,6 +15,7 @@ import { Completions } from "./completions.js";
 import { focusView, refocus, setIdle } from "./focus.js";
 
 const STEPS = { ArrowDown: 1, ArrowUp: -1 };
+const CARET_KEYS = ["ArrowLeft", "ArrowRight", "Home", "End", "Shift+Home", "Ctrl+a"];
 
 export class Editor {
   target = null;
@@ -25,7 +26,7 @@ export class Editor {
 
   /**
    * With `inPlace` it shows the target's text while idle, and typing goes on from its end; ↑ and ↓ go to another line.
-   * With `savesOnLeave`, a click elsewhere saves. `onChange()` follows opening, typing and closing.
+   * With `savesOnLeave`, a click elsewhere saves, and typing adds to a text. `onChange()` follows opening, typing and closing.
    */
   constructor(signal, { inPlace = false, savesOnLeave = inPlace, onChange = () => {} } = {}) {
     Object.assign(this, { inPlace, savesOnLeave, onChange });
@@ -81,7 +82,8 @@ export class Editor {
     this.input.disabled = !(target && armed);
     this.input.toggleAttribute("data-armed", !this.input.disabled);
     this.input.ariaLabel = target && (target.label ?? `New ${target.field}`);
-    this.#fill((this.inPlace && target?.text) || "");
+    // A stray letter must not replace a whole text, where a click elsewhere would save that.
+    this.#fill((this.savesOnLeave && target?.field === "text" && target.text) || "");
     refocus();
   }
 
@@ -98,16 +100,18 @@ export class Editor {
   submit(value, step = 1) {
     const { target } = this;
     if (!target) return;
-    save(target.write(value));
+    const write = target.write(value);
     this.close();
+    save(write);
     target.after?.(step);
   }
 
   /** Close without losing what was typed: save it, or offer it back. */
   leave() {
     if (!this.isOpen) return;
-    if (this.isChanged) (this.savesOnLeave ? save : offerBack)(this.target.write(this.#value));
+    const write = this.isChanged && this.target.write(this.#value);
     this.close();
+    if (write) (this.savesOnLeave ? save : offerBack)(write);
   }
 
   close() {
@@ -173,6 +177,8 @@ export class Editor {
 
   #key(event) {
     const combo = comboOf(event);
+    // Whoever moves the caret is editing, and the Delete that follows is for a character.
+    if (this.inPlace && CARET_KEYS.includes(combo)) this.#open();
     if (isComposing(event) || !this.isOpen) return;
     // Once something is typed, these keys are the browser's own, however often they are pressed.
     if (this.#touched && [...UNDO, ...REDO].includes(combo)) return event.stopPropagation();

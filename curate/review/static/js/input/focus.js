@@ -12,7 +12,7 @@ export const CONTROLS = `${FIELDS}, a, button, summary, input`;
 
 /** The field that is being typed in, whether or not it has the focus. */
 export const openField = () =>
-  "idle" in stray.dataset ? view.querySelector(".editor:not([data-idle]) textarea") : strayInput;
+  "idle" in stray.dataset ? document.querySelector("#view:not([inert]) .editor:not([data-idle]) textarea") : strayInput;
 
 export function focusView() {
   const target = openField() ?? (!view.inert && view.querySelector("[data-armed]"));

@@ -20,9 +20,9 @@ export class RegionEditor {
   selected = null;
   drawing = false;
 
-  /** `onSelect(id)` follows each change of the selection. */
-  constructor(stage, signal, onSelect) {
-    Object.assign(this, { stage, onSelect, canvas: new Canvas(stage, this), list: new RegionList(this) });
+  /** `onSelect(id)` follows each change of the selection. `turn(by, typing)` goes to another item. */
+  constructor(stage, signal, { onSelect, turn }) {
+    Object.assign(this, { stage, onSelect, turn, canvas: new Canvas(stage, this), list: new RegionList(this) });
     this.proofreader = new Proofreader(this, signal);
     this.reader = readerPanel(this, signal);
     this.tabs = Object.entries(LEVELS).map(([kind, title]) =>
@@ -65,6 +65,11 @@ export class RegionEditor {
 
   get chosen() {
     return this.regions.find(({ id }) => id === this.selected);
+  }
+
+  /** What the proofreader shows. */
+  get current() {
+    return this.chosen ?? this.page.wholeLine;
   }
 
   /** On a piece of mail with no regions, a block is what is worth drawing: it marks the destination address. */
@@ -122,6 +127,7 @@ export class RegionEditor {
 
   /** Select the region before or after one; with `typing`, go on typing there. */
   step(by, from = this.chosen, typing = false) {
+    if (this.page.wholeLine) return this.turn(by, typing);
     const next = this.#neighbour(by, from);
     if (next && typing && !this.drawing) this.transcribe(next.id);
     else if (next && !typing) this.select(next.id);
@@ -224,8 +230,8 @@ export class RegionEditor {
       transcribe: {
         keys: ["Enter", ...EDIT.filter((key) => key !== "Backspace")],
         does: "Edit its text. There Enter saves it as checked and goes on; ↑ and ↓ go on without checking",
-        enabled: () => this.shown.length > 0,
-        run: () => this.transcribe(this.selected ?? this.shown[0].id),
+        enabled: () => this.shown.length > 0 || this.page.wholeLine !== null,
+        run: () => this.transcribe(this.selected ?? this.shown[0]?.id),
       },
       step: {
         keys: ["ArrowUp", "ArrowDown"],

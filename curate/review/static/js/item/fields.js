@@ -36,8 +36,9 @@ export class Fields {
     const inLines = pageText(page.regions.filter(({ proposed }) => !proposed));
     for (const { field, editor, button, title, remark, element } of this.#rows) {
       const old = page.values[field] ?? null;
-      // A page's text is in its lines, unless it was given one of its own.
-      element.hidden = field === "text" && old === null && inLines !== null && !editor.isOpen;
+      // A page's text is in its lines, unless it was given one of its own. A lone line's is under its image.
+      const isElsewhere = page.wholeLine !== null || (old === null && inLines !== null);
+      element.hidden = field === "text" && isElsewhere && !editor.isOpen;
       const armed = takesTyping && !element.hidden && element.matches(".truth");
       takesTyping &&= !armed;
       editor.aim({ field, text: old ?? "", write: (value) => page.valueWrite(field, old, value) }, armed);

@@ -2,9 +2,12 @@
 // A change to its regions is worked out here as edits to single values, so that two people's changes can both stand.
 
 import { href } from "../core/route.js";
-import { keep, recall } from "../core/session.js";
+import { keep, project, recall } from "../core/session.js";
+import { corners } from "../parts/geometry.js";
 import { editsSince, save } from "../saving/outbox.js";
 import { nameOf, woven } from "./regions.js";
+
+const LINE_ASPECT = 2.5;
 
 const outlineOf = (region) =>
   region
@@ -18,6 +21,8 @@ const real = (regions) => regions.filter(({ proposed }) => !proposed);
 export class Page {
   /** In reading order. Those that are only `proposed` are among them. */
   regions = [];
+  /** For an image of one line with no regions, the whole of it as a region with no id. Else null. */
+  wholeLine = null;
   /** What the reader made of regions, by id, where it was asked. */
   read = new Map();
 
@@ -41,10 +46,23 @@ export class Page {
       else if (field === "shape" && !value) regions.delete(region);
       else if (field === "shape") regions.set(region, { id: region, text: null, ...regions.get(region), ...value });
       else if (regions.has(region)) regions.set(region, { ...regions.get(region), text: value });
-      if (region && field === "text") this.checked.add(region);
+      if (field === "text") this.checked.add(region ?? "");
     }
     for (const line of this.proposal.lines) if (!regions.has(line.id)) regions.set(line.id, line);
     this.regions = woven(woven(order, this.proposal.order), [...regions.keys()]).flatMap((id) => regions.get(id) ?? []);
+    const [{ size }, text] = [stored, this.values.text ?? null];
+    const isLine = size && size[0] > LINE_ASPECT * size[1] && !text?.includes("\n");
+    const isWhole = isLine && !this.regions.length && project.truth.every((field) => field === "text");
+    this.wholeLine = isWhole ? { id: "", kind: "line", polygon: corners([0, 0, ...size]), baseline: [], text } : null;
+  }
+
+  /** The open findings on a region. They are about its text as that was loaded, and saving it again settles them. */
+  findingsOn({ id, text }) {
+    const { findings, regions, fields } = this.stored;
+    const own = findings.filter(({ region, field }) => region === id && (id || field === "text"));
+    return own.length && text === (id ? regions.find((region) => region.id === id)?.text : (fields.text ?? null))
+      ? own
+      : [];
   }
 
   /** The write that gives one of the item's own fields a value. */
@@ -54,8 +72,18 @@ export class Page {
 
   /** The write that gives a region a text. A proposed line is saved with it. */
   textWrite(region, value) {
-    const edit = { id: this.id, region: region.id, name: nameOf(this.regions, region), field: "text", value };
+    const edit = {
+      id: this.id,
+      region: region.id,
+      name: region.id && nameOf(this.regions, region),
+      field: "text",
+      value,
+    };
     const write = { kind: "edit", edits: [{ ...edit, old: region.text }], place: this.#placeOf(region.id) };
+    // Confirming a text that is a person's already writes nothing, and so would leave its findings open.
+    const doubts = value === region.text ? this.findingsOn(region).filter(({ field }) => field === "text") : [];
+    const shown = doubts.map(({ number, given, suggested }) => ({ number, given, suggested }));
+    if (shown.length) return { ...write, kind: "decide", action: "keep", shown };
     if (!region.proposed) return write;
     const now = this.regions.map((own) => (own.id === region.id ? { ...own, proposed: false, text: value } : own));
     return { ...write, edits: this.#editsTo(now), what: `adding ${edit.name} of ${this.id}` };
@@ -99,6 +127,8 @@ export class Page {
       const [was, now] = [before.get(region), after.get(region)];
       if (was === now) continue;
       const pairs = { shape: [was, now].map(outlineOf), text: [was, now].map((own) => own?.text ?? null) };
+      // The text of a word that goes with its line is the line's. The store may have respelt it since it was loaded.
+      if (!now && was.kind !== "line" && before.has(was.parent) && !after.has(was.parent)) delete pairs.text;
       for (const [field, [old, value]] of Object.entries(pairs))
         if (!same(old, value)) edits.push({ id: this.id, region, field, old, value });
     }

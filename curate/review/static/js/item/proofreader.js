@@ -28,7 +28,7 @@ export class Proofreader {
     const step = (by, label, key) => ({
       keys: [key],
       label,
-      does: `The ${label.toLowerCase()} region`,
+      does: `The ${label.toLowerCase()} line or region`,
       repeats: true,
       run: () => regions.step(by),
     });
@@ -57,15 +57,15 @@ export class Proofreader {
 
   /** Start typing, at the first doubt if there is one. */
   begin() {
-    const { page, chosen } = this.regions;
+    const { page, current: chosen } = this.regions;
     const text = this.editor.target?.text ?? "";
     const [first] = chosen ? doubtsOf(page, chosen, text) : [];
     this.editor.begin(text, first && [first[1], first[1]]);
   }
 
   draw() {
-    const { page, chosen, shown, drawing } = this.regions;
-    this.element.hidden = !page.regions.length && !drawing;
+    const { page, current: chosen, shown, drawing } = this.regions;
+    this.element.hidden = !page.regions.length && !page.wholeLine && !drawing;
     // An open editor stays with its region, and so does all that is around it.
     if (!this.editor.isOpen) this.#region = chosen;
     const region = this.#region;
@@ -77,13 +77,14 @@ export class Proofreader {
     const state = region?.proposed ? "Proposed, not saved" : page.checked.has(region?.id) && "Checked";
     fill(
       this.#title,
-      region && [h("b", capital(nameOf(page.regions, region))), h("span.dim", ` of ${shown.length}`)],
+      region && h("b", region.id ? capital(nameOf(page.regions, region)) : "Text"),
+      region?.id && h("span.dim", ` of ${shown.length}`),
       state && h(region.proposed ? "span.kind" : "span.checked", state),
     );
     const target = chosen &&
       hasOwnText(page.regions, chosen) && {
         field: "text",
-        label: `Text of ${nameOf(page.regions, chosen)}`,
+        label: `Text of ${chosen.id ? nameOf(page.regions, chosen) : page.id}`,
         text: textWithin(page.regions, chosen),
         write: (value) => page.textWrite(chosen, value),
         after: (by) => this.regions.step(by, chosen, true),
@@ -103,7 +104,7 @@ export class Proofreader {
   #drawText() {
     const { page } = this.regions;
     const { input, target, isOpen } = this.editor;
-    if (!isOpen && this.#region !== this.regions.chosen) return this.draw();
+    if (!isOpen && this.#region !== this.regions.current) return this.draw();
     input.placeholder = target ? "No text yet" : this.#region ? "Its text is that of the lines inside it." : "";
     fill(this.#marks, target && doubted(input.value, doubtsOf(page, this.#region, input.value)));
     const row = ({ source, kind, reason, text }) =>
@@ -143,7 +144,7 @@ export class Proofreader {
     const { input, field } = this.editor;
     const image = this.#picture.querySelector("img");
     if (!image?.naturalWidth || this.editor.isChanged) return;
-    const width = Math.min(image.clientWidth, (image.clientHeight * image.naturalWidth) / image.naturalHeight);
+    const width = Math.min(this.#picture.clientWidth, (image.clientHeight * image.naturalWidth) / image.naturalHeight);
     RULER.font = `100px ${getComputedStyle(input).fontFamily}`;
     const size = (97 * (width - 20)) / (RULER.measureText(input.value).width || Infinity);
     field.style.fontSize = `${Math.min(Math.max(size, FONT_PIXELS[0]), FONT_PIXELS[1])}px`;

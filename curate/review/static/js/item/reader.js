@@ -14,9 +14,10 @@ export function readerPanel(regions, signal) {
   let isReading = false;
   const note = h("p.dim");
   const proposed = () => regions.page.regions.filter((region) => region.proposed);
-  const isBare = () => regions.page.regions.every(({ kind }) => kind === "block");
+  const isBare = () => !regions.page.wholeLine && regions.page.regions.every(({ kind }) => kind === "block");
   const unread = () => {
     const { page, shown } = regions;
+    if (page.wholeLine) return page.read.has("") ? [] : [page.wholeLine];
     const stored = new Set(page.stored.regions.map(({ id }) => id));
     return shown.filter(
       (own) => stored.has(own.id) && own.polygon.length && hasOwnText(page.regions, own) && !page.read.has(own.id),

@@ -4,19 +4,18 @@ import { differences, rangesOf } from "../core/differences.js";
 
 /** The audit's first, then the reader's, then each run's. One with no `text` gives only a reason. */
 export function readingsOf(page, region) {
-  const { findings, predictions, regions } = page.stored;
-  // A finding is about the text as it was loaded. It is settled as soon as that is saved again.
-  const isAsLoaded = regions.some(({ id, text }) => id === region.id && text === region.text);
-  const doubts = findings.filter((finding) => isAsLoaded && finding.region === region.id);
   const readings = [
-    ...doubts.map(({ kind, reason, field, suggested }) => ({
+    ...page.findingsOn(region).map(({ kind, reason, field, suggested }) => ({
       kind,
       reason,
       text: field === "text" && suggested,
       doubts: true,
     })),
     page.read.has(region.id) && { source: "Reader", text: page.read.get(region.id), doubts: true },
-    ...predictions.map(({ run, lines }) => ({ source: `Run ${run}`, text: lines[region.id] })),
+    ...page.stored.predictions.map(({ run, lines, values }) => ({
+      source: `Run ${run}`,
+      text: region.id ? lines[region.id] : values.text,
+    })),
   ].filter((reading) => reading.text || reading.reason);
   return readings.filter(({ text }, at) => !text || readings.findIndex((other) => other.text === text) === at);
 }

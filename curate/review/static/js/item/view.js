@@ -5,6 +5,7 @@ import { fill, h } from "../core/dom.js";
 import { follow, go, href, mark } from "../core/route.js";
 import { project } from "../core/session.js";
 import { commandButton, refreshButtons } from "../input/commands.js";
+import { openField } from "../input/focus.js";
 import { emptyState, filterBox } from "../parts/controls.js";
 import { loadPicture } from "../parts/pictures.js";
 import { Stage, zoomCommand } from "../parts/stage.js";
@@ -14,11 +15,18 @@ import { RegionEditor } from "./editor.js";
 import { Fields } from "./fields.js";
 import { Page } from "./page.js";
 
+let goesOnTyping = false;
+
 export function openItem(root, place, signal) {
+  const beginsTyping = goesOnTyping;
+  goesOnTyping = false;
   const stage = new Stage();
-  const editor = new RegionEditor(stage, signal, (region) => {
-    mark("item", { where: place.where, id: page.id, region });
-    fields.draw(!region);
+  const editor = new RegionEditor(stage, signal, {
+    onSelect(region) {
+      mark("item", { where: place.where, id: page.id, region });
+      fields.draw(!region);
+    },
+    turn: turnPage,
   });
   const [title, pager, buttons] = [h("h1.title"), h(".pager"), h("span.buttons")];
   let [page, fields, about] = [null, null, null];
@@ -46,11 +54,12 @@ export function openItem(root, place, signal) {
       editor.element,
       editor.proofreader.element,
     );
-    editor.proofreader.element.hidden = !page.regions.length;
+    editor.proofreader.element.hidden = !page.regions.length && !page.wholeLine;
     stage.show(picture, item.regions.find(({ id }) => id === place.region)?.polygon);
     editor.open(page, place.region, project.truth.includes("country"));
     about.draw();
     draw();
+    if (beginsTyping && page.wholeLine && !openField()) editor.proofreader.begin();
     outbox.addEventListener("change", overlay, { signal });
     outbox.addEventListener("answer", () => inState("waiting").length || reload().catch(() => {}), { signal });
   }
@@ -85,9 +94,12 @@ export function openItem(root, place, signal) {
     fields.draw(!editor.selected);
   }
 
-  function turnPage({ key }) {
-    const { hash } = pager.children[key === "PageUp" ? 0 : 1];
-    if (hash) follow(hash);
+  /** With `typing`, the next item's line opens for editing, as the next line of a page would. */
+  function turnPage(by, typing = false) {
+    const { hash } = pager.children[by < 0 ? 0 : 1];
+    if (!hash) return;
+    goesOnTyping = typing;
+    follow(hash);
   }
 
   const exclude = {
@@ -113,7 +125,12 @@ export function openItem(root, place, signal) {
     ...editor.commands,
     { keys: ["Ctrl+e"], does: "Edit the item's own value; Tab reaches the others", run: () => fields.editFirst() },
     zoomCommand([stage]),
-    { keys: ["PageUp", "PageDown"], does: "The item before, and after", whileTyping: true, run: turnPage },
+    {
+      keys: ["PageUp", "PageDown"],
+      does: "The item before, and after",
+      whileTyping: true,
+      run: ({ key }) => turnPage(key === "PageUp" ? -1 : 1),
+    },
     exclude,
   ];
   const browse = h("a.button", { href: href("grid") }, "Browse the grid");

@@ -41,6 +41,9 @@ export class Assignment {
       seconds += POLL_SECONDS;
       if (!document.hidden && (!this.#tasks.length || seconds % RENEW_SECONDS === 0)) this.#refill();
     }, POLL_SECONDS * 1000);
+    // A decision moves on at once, whether it was made here, by a redo, or in the list of what was not saved.
+    const isDecided = () => this.current?.findings.some(({ number }) => beingSaved().includes(number));
+    outbox.addEventListener("change", () => isDecided() && this.#advance(), { signal });
     outbox.addEventListener("answer", () => this.#refill(), { signal });
     signal.addEventListener("abort", () => {
       clearInterval(timer);
@@ -56,8 +59,7 @@ export class Assignment {
     return this.skipped.filter((numbers) => numbers.some((number) => this.#stillOpen.has(number)));
   }
 
-  /** Go on to the next task, once the one on show has been decided or skipped. */
-  advance() {
+  #advance() {
     this.#tasks.shift();
     this.#leave();
     if (this.#tasks.length) this.#present();
@@ -67,7 +69,7 @@ export class Assignment {
 
   skip() {
     this.setAside(this.current.findings);
-    this.advance();
+    this.#advance();
   }
 
   /** Leave findings out of this round. They stay open. */

@@ -77,10 +77,7 @@ export function queueFrame(view, place, scope, panel, signal) {
     what,
     place: href(view, { ...place, at: findings[0].number }),
   });
-  const decide = (...details) => {
-    save(decision(...details));
-    assignment.advance();
-  };
+  const decide = (...details) => save(decision(...details));
   const hasTask = () => assignment.current !== null;
   const skip = {
     keys: ["ArrowRight"],

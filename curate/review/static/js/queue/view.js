@@ -35,7 +35,10 @@ export function openQueue(root, place, signal) {
     element,
     show,
     prepare: (task) => (task.picture = loadPicture(task.items[0])).ready,
-    leave: () => editor.aim(null),
+    leave() {
+      editor.leave();
+      editor.aim(null);
+    },
     clear: () => fill(about),
     counted: kinds.update,
   };
@@ -75,7 +78,6 @@ export function openQueue(root, place, signal) {
       text: found.given,
       candidates: found.candidates,
       write: (typed) => decision("edit", [found], [editOf(found, typed)]),
-      after: () => assignment.advance(),
     };
     editor.aim(found.editable ? target : null);
   }

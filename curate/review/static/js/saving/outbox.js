@@ -93,7 +93,10 @@ export async function resume() {
 
 function stored() {
   const keys = Object.keys(localStorage).filter((key) => key.startsWith(storageKey("outbox ")));
-  return keys.map((key) => JSON.parse(localStorage.getItem(key))).filter(Boolean);
+  return keys
+    .map((key) => JSON.parse(localStorage.getItem(key)))
+    .filter(Boolean)
+    .sort((a, b) => a.made - b.made);
 }
 
 function adopt(other) {
