@@ -55,7 +55,7 @@ def _set(folder: Path) -> tuple[list[Record], dict[str, str]]:
 def _compared(name: str, known: list[Record], unseen: list[Record], key: dict[str, str], db: Path) -> Iterator[Row]:
     truths, work = [key[record.id] for record in unseen], db.parent
     yield Row(f"Training on {len(known):,} lines of {name}", str(train_on(db, known)))
-    (own, cost), (plain, plain_cost) = read_with(work, unseen, db), read_with(work, unseen)
+    (own, cost), (plain, plain_cost) = read_with(work, unseen, db), read_with(work, unseen, kind="line")
     peer, peer_cost = read_with_peer(work, "line", unseen)
     yield Row(f"{name} character error, trained", cer(truths, own), cer(truths, peer))
     yield Row(f"{name} character error, no training", cer(truths, plain), cer(truths, peer))

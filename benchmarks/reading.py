@@ -89,8 +89,8 @@ def train_on(db: Path, records: list[Record]) -> Cost:
     return curate(db, "train", "own")
 
 
-def read_with(work: Path, records: Sequence[Record], db: Path | None = None) -> tuple[Table, Cost]:
-    model = ("--model", "own") if db else ()
+def read_with(work: Path, records: Sequence[Record], db: Path | None = None, kind: str = "") -> tuple[Table, Cost]:
+    model = (("--model", "own") if db else ()) + (("--as", kind) if kind else ())
     cost = curate(db or work / "none.db", "read", *model, "--out", work / "own.csv", *(r.path for r in records))
     return read_csv(work / "own.csv"), cost
 

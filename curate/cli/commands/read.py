@@ -95,8 +95,9 @@ def command(
                 problems.append(Problem(result.file, result.problem))
             found = read.text, read.country, read.label, read.confidence and round(read.confidence, 6), read.rejected
             taken_for = read.stages.get("kind", getattr(model, "kind", None))
+            unsure = "the confidence is too low" if read.rejected and not result.problem else None
             routed = read.stages.get("mail", {})
-            more = routed.get("sort"), result.problem, routed.get("rejection"), read.stages.get("trained_on")
+            more = routed.get("sort"), result.problem, routed.get("rejection", unsure), read.stages.get("trained_on")
             yield result.file, *found, result.page, taken_for, *more
 
     table = list(rows()) if as_json or not out else rows()

@@ -123,6 +123,7 @@ def test_texts_are_rejected_only_at_an_error_rate(cli):
     for options, rejected in (((), [False, False]), (("--error-rate", "0.4"), [False, True])):
         done = cli("read", "clear.png", "smear.png", "--as", "line", "--json", *options)
         assert [row["rejected"] for row in json.loads(done.stdout)["readings"]] == rejected
+        assert [bool(row["reason"]) for row in json.loads(done.stdout)["readings"]] == rejected
 
 
 def test_held_back_lines_set_the_threshold_and_are_saved(tmp_path):
