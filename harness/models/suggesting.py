@@ -17,7 +17,8 @@ from harness.models.model import KINDS, AnyKind, Model, pretrained_model
 from harness.stages.crops import cut
 from harness.stages.protocols import Reader, Reading
 
-UNSURE = 0.8
+UNSURE = 0.7
+"""On real handwriting, four in ten of the pretrained reader's characters below this confidence are wrong."""
 
 
 @dataclass(frozen=True)

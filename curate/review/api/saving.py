@@ -11,6 +11,7 @@ from curate.audit import settling
 from curate.audit.editing import Edit, apply_edits, as_stored
 from curate.audit.region_edits import Outline, outline_of, text_within
 from curate.core.errors import Conflict, CurateError
+from curate.core.records import TRUTH_FIELDS
 from curate.review.api.parameters import Parameters
 from curate.review.api.shapes import Json
 from curate.review.api.state import app_state
@@ -130,7 +131,7 @@ def _other_side(store: Store, edit: Edit, edits: list[Edit]) -> Json:
 
 def _leaks(store: Store, edits: list[Edit]) -> list[str]:
     """A sentence for each group that these edits have put on two sides of a split."""
-    kinds = store.fields("group")
+    kinds = store.fields("group") if any(edit.field not in TRUTH_FIELDS for edit in edits) else []
     moved = {(edit.field, edit.value) for edit in edits if edit.field in kinds and edit.value not in (None, edit.old)}
     if not moved:
         return []

@@ -85,6 +85,15 @@ def test_work_outlives_lost_answers_a_reload_and_a_restart(mail, visit, serving,
     assert [change.who for change in log(mail)[:-1]] == ["Ann Lee"] * 3
 
 
+def test_a_view_that_could_not_be_loaded_opens_once_the_server_is_back(mail, visit):
+    page = opened(visit("#grid"), "grid", 12)
+    page.context.set_offline(True)
+    keys(page, "Control+Enter")
+    expect(page.locator(".empty")).to_contain_text("does not answer")
+    page.context.set_offline(False)
+    expect(page.locator(".title")).to_have_text("m0")
+
+
 @pytest.mark.parametrize("busy_seconds", [0.1])
 def test_while_an_import_holds_the_store_it_reads_and_never_says_saved_early(mail, visit):
     with mail.write():

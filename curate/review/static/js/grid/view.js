@@ -8,9 +8,10 @@ import { project } from "../core/session.js";
 import { count } from "../core/words.js";
 import { ARROWS, arrows, commandButton, EDIT, EXCLUDE, refreshButtons } from "../input/commands.js";
 import { Editor } from "../input/editor.js";
-import { emptyState } from "../parts/controls.js";
+import { failedState } from "../parts/controls.js";
 import { named } from "../parts/values.js";
 import { cellOf, editsSince, outbox, save, settled } from "../saving/outbox.js";
+import { nothingHere } from "./empty.js";
 import { Selection } from "./selection.js";
 import { Tile, tileShape } from "./tile.js";
 import { cutsRegions, toolbar, TRUTH } from "./toolbar.js";
@@ -265,7 +266,7 @@ export function openGrid(root, place, signal) {
   fill(root, bar.element, scroller, footer);
 
   return {
-    ready: load(place.at).catch((error) => fill(scroller, emptyState("Nothing can be shown", error.message))),
+    ready: load(place.at).catch((error) => fill(scroller, failedState("Nothing can be shown", error, signal))),
     escape() {
       const any = selection.size > 0;
       selection.reset();
@@ -284,33 +285,4 @@ export function openGrid(root, place, signal) {
       { keys: ["PageUp", "PageDown"], does: "The page before, and after", run: turnPage },
     ],
   };
-}
-
-function nothingHere(place, more) {
-  const link = (text, to) => h("a.button", { href: href("grid", to) }, text);
-  if (cutsRegions(place.crops)) {
-    return emptyState(
-      "No such regions here",
-      `These items have none of this kind. ${more ? "Try the next page, or draw" : "Draw"} some in the Item view.`,
-      link("Show whole images", { ...place, crops: "", offset: 0 }),
-    );
-  }
-  if (Number(place.offset))
-    return emptyState("No more items", "That was the last page.", link("Back to the first", { ...place, offset: 0 }));
-  if (place.run)
-    return emptyState(
-      "No such failures are left",
-      "Against today's truth, the run has none in this category.",
-      h("a.button", { href: href("overview") }, "Back to the overview"),
-    );
-  if (place.where)
-    return emptyState(
-      "No item passes this filter",
-      "Every term must hold. `country=FR,DE` takes either, `text~stra` a part, and `label=` those with none.",
-      link("Clear the filter", { field: place.field }),
-    );
-  return emptyState(
-    "The store has no items yet",
-    "`curate import truth.csv` brings in a truth file, and `curate import scans/` a folder of images to label here.",
-  );
 }

@@ -135,10 +135,10 @@ export class Editor {
 
   #fill(text) {
     if (this.input.value !== text) this.input.value = text;
-    this.input.setSelectionRange(text.length, text.length);
+    if (text) this.input.setSelectionRange(text.length, text.length);
     // A text area gives its line breaks back in a form of its own.
     this.#started = this.input.value;
-    this.#resize();
+    this.resize();
   }
 
   #open() {
@@ -163,13 +163,13 @@ export class Editor {
   }
 
   #refresh() {
-    this.#resize();
+    this.resize();
     // The value that was there is no search: offer the others.
     this.completions.update(this.target.field, this.#touched ? this.input.value.trim() : "", this.target.candidates);
     this.onChange();
   }
 
-  #resize() {
+  resize() {
     if (!this.isOpen && !this.inPlace) return;
     this.input.style.height = "auto";
     this.input.style.height = `${this.input.scrollHeight + 2}px`;

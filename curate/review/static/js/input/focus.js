@@ -16,7 +16,8 @@ export const openField = () =>
 
 export function focusView() {
   const target = openField() ?? (!view.inert && view.querySelector("[data-armed]"));
-  (target || strayInput).focus({ preventScroll: true });
+  // Even focusing what has the focus makes the browser lay the page out.
+  if ((target || strayInput) !== document.activeElement) (target || strayInput).focus({ preventScroll: true });
 }
 
 /** As `focusView`, unless the user has put the focus somewhere. */

@@ -148,6 +148,7 @@ export class Proofreader {
     RULER.font = `100px ${getComputedStyle(input).fontFamily}`;
     const size = (97 * (width - 20)) / (RULER.measureText(input.value).width || Infinity);
     field.style.fontSize = `${Math.min(Math.max(size, FONT_PIXELS[0]), FONT_PIXELS[1])}px`;
+    this.editor.resize();
     this.#picture.dir = input.matches(":dir(rtl)") ? "rtl" : "ltr";
   }
 }

@@ -6,7 +6,7 @@ import { follow, go, href, mark } from "../core/route.js";
 import { project } from "../core/session.js";
 import { commandButton, refreshButtons } from "../input/commands.js";
 import { openField } from "../input/focus.js";
-import { emptyState, filterBox } from "../parts/controls.js";
+import { failedState, filterBox } from "../parts/controls.js";
 import { loadPicture } from "../parts/pictures.js";
 import { Stage, zoomCommand } from "../parts/stage.js";
 import { inState, outbox, save } from "../saving/outbox.js";
@@ -135,7 +135,7 @@ export function openItem(root, place, signal) {
   ];
   const browse = h("a.button", { href: href("grid") }, "Browse the grid");
   return {
-    ready: start().catch((error) => root.append(emptyState("No item to show", error.message, browse))),
+    ready: start().catch((error) => root.append(failedState("No item to show", error, signal, browse))),
     commands: commands.map((command) => ({
       ...command,
       enabled: () => page !== null && command.enabled?.() !== false,

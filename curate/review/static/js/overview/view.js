@@ -4,7 +4,7 @@ import { get } from "../core/api.js";
 import { fill, h, prose } from "../core/dom.js";
 import { href } from "../core/route.js";
 import { capital, count, kindName, number, plural, term } from "../core/words.js";
-import { emptyState } from "../parts/controls.js";
+import { emptyState, failedState } from "../parts/controls.js";
 import { settled } from "../saving/outbox.js";
 import { historyPanel } from "./history.js";
 import { bars, breakdown, columns, longBars, rowsOf, shares } from "./plots.js";
@@ -17,12 +17,12 @@ export function openOverview(root, place, signal) {
   const board = h(".board", { tabindex: -1, "data-armed": true });
   fill(root, board);
   const ready = settled()
-    .then(() => {
+    .then(() => get("overview"))
+    .then((store) => {
+      fill(board, panels(store));
       root.append(historyPanel(signal));
-      return get("overview");
     })
-    .then((store) => fill(board, panels(store)))
-    .catch((error) => fill(board, emptyState("Nothing can be shown", error.message)));
+    .catch((error) => fill(board, failedState("Nothing can be shown", error, signal)));
   return { ready, commands: [{ keys: [], shown: ["Tab", "Enter"], does: "Go to a bar, and open its items" }] };
 }
 

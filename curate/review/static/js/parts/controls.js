@@ -1,10 +1,12 @@
 // The filter box, menus, and what a view shows when it has nothing else to.
 
-import { get } from "../core/api.js";
+import { get, pause } from "../core/api.js";
 import { fill, h, prose, svg } from "../core/dom.js";
-import { go } from "../core/route.js";
+import { follow, go } from "../core/route.js";
 import { keycap } from "../input/commands.js";
 import { focusView } from "../input/focus.js";
+
+const RETRY_MILLISECONDS = 1000;
 
 /** An id or a file name opens its item. Anything else is a filter, for `apply`. */
 export function filterBox(where, apply, placeholder = "Filter, as in writer=7, or an id") {
@@ -38,5 +40,15 @@ export function menu(label, choices, chosen, choose) {
 
 export const emptyState = (title, advice, ...actions) =>
   h(".empty", h("h1", title), h("p", prose(advice)), h(".choices", actions));
+
+/** A view that could not be loaded. If the server was out of reach, it opens again once that is back. */
+export function failedState(title, error, signal, ...actions) {
+  const retry = async () => {
+    await pause(RETRY_MILLISECONDS);
+    if (!signal.aborted) get("store").then(() => signal.aborted || follow(location.hash), retry);
+  };
+  if (error.passing) retry();
+  return emptyState(title, error.message, actions);
+}
 
 export const section = (title, ...children) => h("section.block", h("h2", title), children);

@@ -29,7 +29,8 @@ export class Assignment {
 
   /**
    * `view.prepare(task)` loads a task's images; `view.show(task)` shows it, or that there is none;
-   * `view.leave()` says that the task on show takes no more input; `view.update()` follows each answer;
+   * `view.leave(isNextReady)` says that the task on show takes no more input, and whether the next is shown before
+   * any can come; `view.update()` follows each answer;
    * and `view.failed(error)` says that nothing can be assigned. The finding `first` leads, if it is free.
    */
   constructor(scope, first, view, signal) {
@@ -61,7 +62,7 @@ export class Assignment {
 
   #advance() {
     this.#tasks.shift();
-    this.#leave();
+    this.#leave(this.#tasks[0]?.isReady);
     if (this.#tasks.length) this.#present();
     // A decision asks for more once it is saved. While the store is slow, the tasks must not run out meanwhile.
     if (!beingSaved().length || this.#tasks.length < AHEAD[this.scope.queue] - 1) this.#refill();
@@ -102,11 +103,11 @@ export class Assignment {
     this.#refill();
   }
 
-  #leave() {
+  #leave(isNextReady = false) {
     this.current = null;
     this.#turn++;
     newScene();
-    this.view.leave();
+    this.view.leave(isNextReady);
   }
 
   async #present() {
@@ -146,7 +147,7 @@ export class Assignment {
       ({ findings }, at) => !at || !findings.some(({ number }) => answer.lost.includes(number)),
     );
     if (kept.length < tasks.length) this.#refill();
-    for (const task of answer.tasks) task.ready = this.view.prepare(task);
+    for (const task of answer.tasks) task.ready = this.view.prepare(task).then(() => (task.isReady = true));
     tasks.splice(0, tasks.length, ...kept, ...answer.tasks);
     // An item's next finding is assigned only once the last is saved, so until then no task means nothing.
     if (!this.current && (tasks.length || !saving.length)) this.#present();

@@ -43,10 +43,10 @@ export function queueFrame(view, place, scope, panel, signal) {
   });
   const listener = {
     prepare: panel.prepare,
-    leave() {
+    leave(isNextReady) {
       isEmpty = false;
-      panel.element.ariaBusy = "true";
-      panel.leave?.();
+      if (!isNextReady) panel.element.ariaBusy = "true";
+      panel.leave?.(isNextReady);
     },
     show(task) {
       isEmpty = !task;

@@ -7,7 +7,7 @@ import { number, percent } from "../core/words.js";
 const RECENT = 50;
 const ENOUGH = 20;
 const STOP_BELOW = 0.2;
-const PAUSE_MILLISECONDS = 300;
+const PAUSE_MILLISECONDS = 500;
 
 export class Progress {
   element = h("section.block.progress");

@@ -21,7 +21,7 @@ export function openQueue(root, place, signal) {
   const scope = { queue: "findings", kind: place.kind ?? "", where: place.where ?? "" };
   const stage = new Stage();
   const [why, stored, suggested, about, buttons] = [h("p.reason"), h("dd"), h("dd"), h(".about"), h(".actions")];
-  const editor = new Editor(signal);
+  const editor = new Editor(signal, { onChange: () => element.classList.toggle("editing", editor.isOpen) });
   const values = h(
     "dl.values",
     h(".stored", h("dt", "Stored"), stored),
@@ -35,9 +35,10 @@ export function openQueue(root, place, signal) {
     element,
     show,
     prepare: (task) => (task.picture = loadPicture(task.items[0])).ready,
-    leave() {
+    leave(isNextReady) {
       editor.leave();
-      editor.aim(null);
+      // Moving the focus away and back would cost a good part of the time to the next image.
+      if (!isNextReady) editor.aim(null);
     },
     clear: () => fill(about),
     counted: kinds.update,
