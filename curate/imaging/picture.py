@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     ImageSource = str | os.PathLike[str] | bytes | bytearray | memoryview | Image.Image | np.ndarray
 
 FLAT = 48
-"""A range of greys that is too narrow to hold clear writing."""
+"""A step in grey that is too small to be the edge of clear writing."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,9 +74,18 @@ def _clearest(gray: Image.Image, in_colour: Callable[[], Image.Image]) -> np.nda
     import numpy as np
 
     pixels = np.asarray(gray)
-    if np.ptp(pixels[::3, ::3]) < FLAT and (colours := in_colour()).mode == "RGB":
-        return max((pixels, *map(np.asarray, colours.split())), key=np.std)
+    if (contrast := _contrast(pixels)) < FLAT and (colours := in_colour()).mode == "RGB":
+        best = max(map(np.asarray, colours.split()), key=_contrast)
+        return best if _contrast(best) > 3 * contrast else pixels
     return pixels
+
+
+def _contrast(pixels: np.ndarray) -> int:
+    """The largest step between nearby pixels, away from the edges. Uneven light and a border add nothing to it."""
+    top, left = (side // 10 for side in pixels.shape)
+    step = 1 + min(2, min(pixels.shape) // 100)
+    sample = pixels[top : -top or None : step, left : -left or None : step].astype("int16")
+    return int(abs(sample[:, 2:] - sample[:, :-2]).max(initial=0))
 
 
 def image_key(sha256: str, page: int = 0) -> str:

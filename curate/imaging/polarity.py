@@ -32,6 +32,8 @@ def _is_negative(pixels: np.ndarray) -> bool:
         return False
     if 5 * (high - darkest) < lightest - high and is_crop:
         return True
+    if is_crop and (inner := _within_frame(pixels, (darkest + lightest) / 2)) is not None:
+        return _is_negative(inner)
 
     window = min(*sample.shape, max(int(sample.size**0.5 / 4), 64 // step), 127) | 1
     around, broad = cv2.medianBlur(sample, window), np.ones((max(5, window // 4 | 1),) * 2, np.uint8)
@@ -45,3 +47,14 @@ def _is_negative(pixels: np.ndarray) -> bool:
     else:
         odds = max(1.0, middle / 80)
     return bool(light > odds * dark)
+
+
+def _within_frame(crop: np.ndarray, level: float) -> np.ndarray | None:
+    """The paper of a line that has black bands above and below it, which would pass for the paper of a negative."""
+    rows, columns = (np.flatnonzero(crop.max(axis) > level) for axis in (1, 0))
+    if len(rows) in (0, len(crop)):
+        return None
+    # The edge of a band is blurred.
+    inner = crop[rows[0] + 1 : rows[-1], columns[0] : columns[-1] + 1]
+    is_line = inner.shape[1] > 2 * len(inner) > len(crop)
+    return inner if is_line and (inner[[0, -1]] > level).mean(1).min() > 0.9 else None

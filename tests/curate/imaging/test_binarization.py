@@ -92,11 +92,21 @@ def test_a_stem_at_the_edge_of_a_tight_crop_is_no_border(height):
     assert overlap(binarize(crop, tight=True).mask, crop < 128) > 0.85
 
 
-def test_ink_that_differs_from_its_paper_in_hue_alone():
+@pytest.mark.parametrize("ink", [0, 60, 170])
+@pytest.mark.parametrize("side", [0, 8])
+def test_a_line_between_black_bands_is_no_negative(ink, side):
+    margins = (8, 8), (side, side)
+    crop = np.pad(ink + SHEETS["line"] / 255 * (225 - ink), margins, constant_values=8)
+    assert overlap(binarize(scanned(crop, "plain")).mask, np.pad(SHEETS["line"] < 128, margins)) > 0.7
+
+
+@pytest.mark.parametrize("condition", ["plain", "shadow", "border"])
+def test_ink_that_differs_from_its_paper_in_hue_alone(condition):
     share = SHEETS["block"][..., None] / 255
     colours = (share * (40, 150, 40) + (1 - share) * (230, 50, 50)).astype(np.uint8)
     assert np.ptp(np.array(Image.fromarray(colours).convert("L"))) < 5
-    assert overlap(binarize(Picture("key", encode(colours)).gray()).mask, SHEETS["block"] < 128) > 0.8
+    colours = np.dstack([scanned(colours[..., channel], condition) for channel in range(3)])
+    assert overlap(binarize(Picture("key", encode(colours)).gray()).mask, SHEETS["block"] < 128) > 0.75
 
 
 def test_any_shape_and_any_pixels_give_a_mask():
