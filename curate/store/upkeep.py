@@ -21,6 +21,11 @@ from curate.store.purge import is_unfinished
 from curate.store.store import Store
 
 MAX_FAULTS = 100
+# The first release's sample, and so each store that its `curate demo` made, declares the same key in other words.
+_SAME_KEY = {
+    "views ( id INTEGER NOT NULL, ": "views ( id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, ",
+    "CONSTRAINT pk_views PRIMARY KEY (id), ": "",
+}
 
 _RULES = {
     "an item's image is not in the store": """
@@ -125,8 +130,11 @@ def schema_of(store: Store) -> set[tuple[str, str]]:
 
 def _faults(store: Store, result: Checkup) -> Iterator[str]:
     broken = _broken_structures(store)
+    found = schema_of(store)
+    for old, new in _SAME_KEY.items():
+        found = {(name, sql.replace(old, new)) for name, sql in found}
     with temporary_folder() as folder, Store(Path(folder, "fresh.db"), create=True) as fresh:
-        broken += [f"{name} is missing from the schema, or altered" for name, _ in schema_of(fresh) - schema_of(store)]
+        broken += [f"{name} is missing from the schema, or altered" for name, _ in schema_of(fresh) - found]
     if broken:
         yield from broken
         return

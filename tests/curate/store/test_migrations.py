@@ -81,3 +81,21 @@ def test_a_newer_store_is_refused(letters, cli):
     before = letters.path.read_bytes()
     assert "newer curate" in cli("status", status=2).stderr
     assert letters.path.read_bytes() == before
+
+
+def test_a_store_from_the_first_releases_demo_is_sound(tmp_path):
+    """Its table of views has the same columns and key, declared in other words."""
+    path = shutil.copy(FROZEN[0], tmp_path / "demo.db")
+
+    def faults_after(*edits):
+        with closing(sqlite3.connect(path)) as raw, raw:
+            raw.execute("PRAGMA writable_schema = ON")
+            for edit in edits:
+                query = "UPDATE sqlite_master SET sql = replace(sql, ?1, ?2) WHERE name = 'views' AND instr(sql, ?1)"
+                assert raw.execute(query, edit).rowcount
+        with Store(path) as store:
+            return curate.check(store).faults
+
+    key = "CONSTRAINT pk_views PRIMARY KEY (id), CONSTRAINT ck_"
+    assert faults_after((" PRIMARY KEY AUTOINCREMENT", ""), ("CONSTRAINT ck_", key)) == []
+    assert faults_after((" ON DELETE CASCADE", "")) == ["views is missing from the schema, or altered"]
