@@ -17,7 +17,9 @@ _GENERAL = re.compile(r"-?(0|[1-9]\d*)([.,]\d*[1-9])?")
 _NUMBER = re.compile(r"([(+-]?)([$€£¥]?) ?([\d.,]*\d[.,]?(?:e[+-]?\d{1,3})?) ?([%$€£]?)(\)?)", re.IGNORECASE)
 _TIME = re.compile(r"(?:^|[ T])(\d\d?):(\d\d?)(?::(\d\d?))?(?: ?([ap])m)?$", re.IGNORECASE)
 _PART = r"(?:\d{1,4}|[^\W\d]{3,10})"
-_DATE = re.compile(rf"{_PART}(?:[-/., ]+{_PART}){{1,2}}\.?")
+_DATE = re.compile(rf"{_PART}(?:(?:[-/., ]+|(?<=\d)(?=\D)|(?<=[^\W\d])(?=\d)){_PART}){{1,2}}\.?")
+# A spreadsheet takes even the house number `12 a` for a time.
+_HOUR = re.compile(r"(1[0-2]|0?\d) ([ap])m?", re.IGNORECASE)
 _SAVED_DATE = re.compile(r"\d+([-/.])\d+\1\d+|(\d+(-|\. ))?[^\W\d]{3,4}\.?([- ]\d\d)?|\d+-[^\W\d]{3,4}\.?-\d{4}")
 _BOOLEANS = {"true": "TRUE WAHR VRAI VERDADERO VERO WAAR True", "false": "FALSE FALSCH FAUX FALSO ONWAAR False"}
 LONGEST = 60
@@ -53,7 +55,7 @@ def undamaged(original: str, cell: str) -> str:
 
 def may_be_converted(cell: str) -> bool:
     """Whether a spreadsheet would save it otherwise than it is written."""
-    cell = cell.strip()
+    cell = _with_minutes(cell.strip())
     if len(cell) > LONGEST:
         return False
     if _numbers(cell):
@@ -79,7 +81,7 @@ def is_converted(original: str, cell: str, encoding: str | None = None) -> bool:
     return (
         cell in _BOOLEANS.get(original.lower(), "").split()
         or _same_number(original, cell)
-        or _same_date(original, cell)
+        or _same_date(_with_minutes(original), cell)
     )
 
 
@@ -90,7 +92,7 @@ def likeness(value: str) -> set[object]:
         keys |= {float(f"{number:.5e}") for number in _numbers(value)} | {
             float(f"{n:.2e}") for n in _numbers(value) if n > 1e11
         }
-        keys |= {"date"} if _date_parts(value) or _TIME.search(value) else set()
+        keys |= {"date"} if _date_parts(value) or _TIME.search(_with_minutes(value)) else set()
         keys |= {name for name, spellings in _BOOLEANS.items() if value in spellings.split()}
     return keys
 
@@ -161,6 +163,10 @@ def _same_date(original: str, cell: str) -> bool:
             (Counter(now), Counter(part % 100 for part in was)),
         )
     )
+
+
+def _with_minutes(text: str) -> str:
+    return f"{found[1]}:00 {found[2]}m" if (found := _HOUR.fullmatch(text)) else text
 
 
 def _date_and_time(text: str) -> tuple[str, tuple[int, ...]]:
