@@ -6,6 +6,7 @@ from pathlib import Path
 from curate.audit.running import Audit
 from curate.cleaning import write_doubts
 from curate.cleaning.sheet import Sheet
+from curate.core.errors import as_sentences
 from curate.core.files import as_private_as
 from curate.core.temporary import temporary_folder
 from curate.store import Store
@@ -28,7 +29,7 @@ def clean(
     with temporary_folder() as folder, Store(Path(folder, "curate.db"), create=True) as store:
         import_truth(store, truth, images=images, columns=columns, encoding=encoding, sheet=sheet, link=True)
         result = audit(store)
-        result.notes.extend(f"{why[0].upper()}{why[1:]}: {cells}." for why, cells in table.table.notes.items())
+        result.notes.extend(as_sentences(table.table.notes))
         with as_private_as(Path(truth)):
             write_doubts(table, store, result.findings, Path(out))
     return result

@@ -70,7 +70,12 @@ def print_json(result: Any) -> None:
     """One strict JSON object from dataclasses, mappings and NumPy values. NaN and infinity become null."""
     import json
 
-    click.echo(json.dumps(_plain(result), indent=2, allow_nan=False))
+    found = _plain(result)
+    # These are counts by the library's own phrases. Elsewhere, what looks like a parameter is the user's text.
+    for name in ("notes", "left_out"):
+        if isinstance(found.get(name), dict):
+            found[name] = {as_flags(phrase): value for phrase, value in found[name].items()}
+    click.echo(json.dumps(found, indent=2, allow_nan=False))
 
 
 def _cell(value: Any) -> str:

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 import click
 
 from curate.cli import options
-from curate.cli.flags import as_flags
 from curate.cli.output import print_json, print_table, say
 
 if TYPE_CHECKING:
@@ -31,9 +30,13 @@ slices = click.option(
 
 
 def open_source(pack: Path | None) -> Store | Pack:
+    from curate.core.files import as_private_as
     from harness.evaluation import Pack
 
-    return Pack(pack) if pack else options.open_store()
+    if not pack:
+        return options.open_store()
+    click.get_current_context().with_resource(as_private_as(pack))
+    return Pack(pack)
 
 
 def pack_words(pack: Path | None) -> list[object]:
@@ -51,7 +54,6 @@ def show_scores(scores: Scores, shown: Iterable[Section], as_json: bool, markdow
     """The JSON and the Markdown are always whole."""
     from harness.evaluation.reporting.markdown import to_markdown
 
-    scores.notes = list(map(as_flags, scores.notes))
     if markdown:
         write_text(markdown, to_markdown(scores))
     if as_json:

@@ -38,6 +38,8 @@ def show_parts(summary: Summary) -> None:
     )
     classes = "" if summary.class_gap is None else f"; mean class gap {summary.class_gap:.3f}"
     say(f"Size gap {summary.size_gap:.3f}{classes}.")
+    for text in summary.notes:
+        say(text)
     if summary.ungrouped:
         say(f"Left out: {count(summary.ungrouped, 'item')} with no {summary.by[0]}, which could be anyone's.")
     if summary.unplaced:

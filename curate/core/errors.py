@@ -5,7 +5,7 @@ a literal value or none: `sheet=`, `force=True`, `format='page'`, `columns={'id'
 as the option of that name, such as "--format page", through `note` or `as_flags`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 
@@ -50,3 +50,8 @@ class BadRows(CurateError):
 
     def __str__(self) -> str:
         return "\n".join(filter(None, [*map(str, self.problems), self.advice]))
+
+
+def as_sentences(notes: Mapping[str, object]) -> list[str]:
+    """`{"empty cells": 3}` gives `Empty cells: 3.`"""
+    return [f"{what[0].upper()}{what[1:]}: {value}." for what, value in notes.items()]

@@ -156,3 +156,18 @@ def _joiners() -> "regex.Pattern[str]":
 
     kinds = ("Extend", "ZWJ", "SpacingMark", "Prepend", "Regional_Indicator", "L", "V", "T")
     return regex.compile("[" + "".join(rf"\p{{GCB={kind}}}" for kind in kinds) + "]")
+
+
+def listed_names(value: str, kind: str) -> list[str]:
+    """The names that a group's value surely lists: `Anna; Bob`. A comma or a slash may stand within one name."""
+    between = r"[;|\n\t、]"
+    if kind == "writer":
+        # A source may well be `Smith & Sons`.
+        between += r"""|[&+]|['"]\s*,\s*['"]| (?i:and|und|et) """
+    return [name.strip(" []'\"") for name in re.split(between, value)]
+
+
+def names_of_group(value: str, kind: str) -> list[str]:
+    """What an item with this value counts under: each name that it lists, or else the value as it is."""
+    names = list(dict.fromkeys(filter(None, listed_names(value, kind))))
+    return names if names[1:] and kind != "document" else [value]

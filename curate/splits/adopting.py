@@ -1,13 +1,17 @@
 """Adopting a split that was made elsewhere, so that it can be checked, used or cleaned."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
 
-from curate.core.errors import BadRows, CheckFailed, CurateError, Problem
+from curate.core.errors import BadRows, CheckFailed, CurateError, Problem, as_sentences
+from curate.formats import inputs
+from curate.formats.locate import composed, is_image_name, stem
+from curate.formats.table import SUFFIXES, Table, read_table
 from curate.splits.catalog import LEFT_OUT, TEST, TRAIN, Split, check_new_name, create
 from curate.splits.grouping import chosen_groups, some
 from curate.splits.naming import MAX_PARTS, fold_number, part_name
@@ -37,12 +41,19 @@ def import_split(
 
     A split that leaks is adopted too, so that it can be audited, but nothing trains or is scored on it.
     """
+    notes: list[str] = []
+
+    def read(path: Path, expect: Sequence[str] = ()) -> Table:
+        table = read_table(path, encoding=encoding, sheet=sheet, expect=expect)
+        notes.extend(as_sentences({f"{what}, in {path.name}": cells for what, cells in table.notes.items()}))
+        return table
+
     if isinstance(source, Mapping):
-        mentions = [m for part, path in source.items() for m in _listed(Path(path), part, encoding, sheet)]
+        mentions = [m for part, path in source.items() for m in _listed(Path(path), part, encoding, read)]
         origin = ", ".join(Path(path).name for path in source.values())
     else:
-        mentions, origin = list(_tabled(Path(source), encoding, sheet)), Path(source).name
-    return adopt_split(store, name, mentions, by=by, skip_unknown=skip_unknown, origin=origin)
+        mentions, origin = list(_tabled(read(Path(source), PART_HEADINGS))), Path(source).name
+    return replace(adopt_split(store, name, mentions, by=by, skip_unknown=skip_unknown, origin=origin), notes=notes)
 
 
 def adopt_split(
@@ -148,37 +159,28 @@ class _Finder:
 
 def _endings(path: str) -> list[str]:
     """`a/b.png`, `a/b`, `b.png`, `b`: a list of ALTO or `.gt.txt` files names their images too."""
-    from curate.formats.locate import composed, stem
-
     *folders, file = composed(path).replace("\\", "/").split("/")
     bare = stem(file).removesuffix(".xml").removesuffix(".txt").removesuffix(".gt")
     return ["/".join([*folders[start:], name]) for start in range(len(folders) + 1) for name in (file, bare) if name]
 
 
-def _tabled(path: Path, encoding: str | None, sheet: str | None) -> Iterator[Mention]:
-    from curate.formats.table import read_table
-
-    table = read_table(path, encoding=encoding, sheet=sheet, expect=PART_HEADINGS)
+def _tabled(table: Table) -> Iterator[Mention]:
     item, part = table.column("id", "file"), table.column(*PART_HEADINGS)
     if item is None or part is None:
         raise CurateError(
-            f"{path} needs a column `id` (or `file`) and a column `part`; it has {some(table.header, 10)}. "
+            f"{table.path} needs a column `id` (or `file`) and a column `part`; it has {some(table.header, 10)}. "
             "For a list of files for each part, write train=FILE test=FILE."
         )
     return ((table.where(number), cells[item], cells[part]) for number, cells in table)
 
 
-def _listed(path: Path, part: str, encoding: str | None, sheet: str | None) -> Iterator[Mention]:
+def _listed(path: Path, part: str, encoding: str | None, read: Callable[[Path], Table]) -> Iterator[Mention]:
     """A folder's images, a table's ids, or a name on each line. What follows a tab, such as a label, is ignored."""
-    from curate.formats import inputs
-    from curate.formats.locate import is_image_name
-    from curate.formats.table import SUFFIXES, read_table
-
     if path.is_dir():
         yield from ((str(path), str(file), part) for file in sorted(path.rglob("*")) if is_image_name(file.name))
         return
     if path.suffix.lower() in SUFFIXES:
-        table = read_table(path, encoding=encoding, sheet=sheet)
+        table = read(path)
         if (column := table.column("id", "file")) is not None:
             yield from ((table.where(number), cells[column], part) for number, cells in table)
             return

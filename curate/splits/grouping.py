@@ -133,7 +133,7 @@ def derive_units(store: Store, by: Sequence[str], also: Sequence[str] = (), *, s
     count = len(rows)
     del rows
     ids = columns.pop("id")
-    names = {kind: Names(former_names(store, kind), kind == "writer") for kind in by if kind != DOCUMENT}
+    names = {kind: Names(former_names(store, kind), kind) for kind in by if kind != DOCUMENT}
     for kind in names:
         if changed := names[kind].learn(columns[kind]):
             columns[kind] = list(map(changed.get, columns[kind], columns[kind]))

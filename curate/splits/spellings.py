@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from curate.core.text import listed_names
 from curate.store import Store
 from curate.store.provenance import first_written, renames
 
@@ -28,9 +29,7 @@ _NOBODY = frozenset(
     )
 )
 _ALSO_GIVEN_NAMES = ("na", "nan", "nil")
-_BETWEEN_NAMES = re.compile(r"[;|\n\t、]")
-_BETWEEN_PEOPLE = re.compile(r"[;|\n\t、&+]|['\"]\s*,\s*['\"]| (?:and|und|et) ", re.IGNORECASE)
-# These may also stand within one name: `Meier, Anna`, `2019/3`.
+# These may stand within one name: `Meier, Anna`, `2019/3`.
 _PERHAPS_BETWEEN = re.compile(r"[,/，]")
 
 
@@ -50,8 +49,7 @@ class Names:
 
     renamed: dict[str, str]
     """What each former name has become. The next batch of truth may well use it still."""
-    people: bool = False
-    """Whether `&`, `+` and `and` join two names. A source may well be `Smith & Sons`."""
+    kind: str
     spellings: dict[str, list[str]] = field(default_factory=dict)
     """Those in use, sorted, by their plain form."""
     several: dict[str, list[str]] = field(default_factory=dict)
@@ -86,16 +84,15 @@ class Names:
     def within(self, value: str) -> list[str]:
         """The names that a value lists. A comma or slash parts two only where something shows that it is a list."""
         found: list[str] = []
+        people = self.kind == "writer"
         for part in self._listed(value):
             pieces = [piece.strip() for piece in _PERHAPS_BETWEEN.split(part)]
             is_list = pieces[1:] and plain(part) and not _NUMBER.fullmatch(part)
             if is_list and not any(self._key(piece) in self._whole for piece in pieces):
                 alike = all(" " in piece for piece in pieces) or all(re.search(r"\d", piece) for piece in pieces)
-                is_list = self.people and "/" not in part and (alike or pieces[2:])
+                is_list = people and "/" not in part and (alike or pieces[2:])
             turned = " ".join(reversed(pieces))
-            is_turned = (
-                self.people and len(pieces) == 2 and not re.search(r"\d", part) and self._key(turned) in self._whole
-            )
+            is_turned = people and len(pieces) == 2 and not re.search(r"\d", part) and self._key(turned) in self._whole
             found += pieces if is_list else [turned if is_turned else part]
         return found
 
@@ -105,8 +102,7 @@ class Names:
         return spellings[0] if spellings else None
 
     def _listed(self, value: str) -> list[str]:
-        separators = _BETWEEN_PEOPLE if self.people else _BETWEEN_NAMES
-        return [part.strip(" []'\"") for part in separators.split(self.renamed.get(value, value))]
+        return listed_names(self.renamed.get(value, value), self.kind)
 
     def _key(self, name: str) -> str | None:
         # The next batch's `unknown` is not the writer whom the last one's turned out to be.

@@ -1,6 +1,6 @@
 """What a split holds, where it leaks, and what it does not guard against."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -57,6 +57,8 @@ class Summary:
     spellings: list[list[str]]
     """The names that are taken for one writer or source, such as `7` and `007`."""
     unguarded: list[str]
+    notes: list[str] = field(default_factory=list)
+    """For a split that was just imported, the cells that could not be read."""
 
 
 def describe_split(store: Store, name: str) -> Summary:

@@ -10,6 +10,7 @@ from sqlalchemy import ColumnElement, Connection, and_, exists, func, or_, selec
 
 from curate.core.errors import CurateError
 from curate.core.records import TRUTH_FIELDS
+from curate.core.text import names_of_group
 from curate.store import schema
 from curate.store.cells import AsOf, field_kinds, latest, latest_version, listed
 from curate.store.connection import read_setting
@@ -103,6 +104,9 @@ def _term(connection: Connection, name: str, operator: str, value: str, at: AsOf
     elif "," in value and operator == "=" and name != "text" and _is_held(connection, name, value):
         # `Lee, Ann` is one writer where the store has one of that name.
         values = [value]
+    if operator == "=" and value and name != "document" and field_kinds(connection).get(name) == "group":
+        wanted, held = set(values), connection.scalars(select(tallies.c.value).where(tallies.c.field == name))
+        values += [cell for cell in held if not wanted.isdisjoint(names_of_group(cell, name))]
     own = matches(items.c.id if name == "id" else latest(name, at))
     if name == "country" and operator == "~":
         return own | matches(latest(name, at, "typed"))

@@ -64,11 +64,10 @@ def audit(
         return run(CHECKS)
     from harness.checks.external import read_external
 
-    external, fields, unknown = read_external(store, predictions)
+    external, fields, unused = read_external(store, predictions)
     replaced = [check.name for check in CHECKS if check.judges in fields]
     if asked and not set(replaced).intersection(asked):
         raise CurateError(f"The predictions would not be used: they stand in for `checks={list(replaced)}`.")
     result = run(CHECKS, predictions=external, predicted=fields)
     notes = [f"{Path(predictions).absolute().name} judged the truth. A model hides the faults that it was trained on."]
-    notes += [f"Predictions that match no item: {unknown:,}."] * bool(unknown)
-    return replace(result, notes=[*notes, *result.notes])
+    return replace(result, notes=[*notes, *unused, *result.notes])

@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 MAX_NAME = 80
-MAX_NAMED = 5
 
 
 def evaluate(
@@ -152,12 +151,8 @@ def _take(given: Any, archive: Archive, truth: Truth, run: Run, options: Mapping
         archive.require_unseen(run, found.marks)
     run.readings = found.readings
     run.info.predicts = found.fields
-    if found.empty:
-        named = ", ".join(found.empty[:MAX_NAMED]) + ", ..." * (len(found.empty) > MAX_NAMED)
-        note = f"Empty files count as no prediction ({len(found.empty):,}): {named}"
-        run.info.details.setdefault("notes", []).append(note)
-    if found.unused:
-        run.info.details.setdefault("notes", []).append(f"Files not used: {', '.join(found.unused)}.")
+    if found.notes:
+        run.info.details.setdefault("notes", []).extend(found.notes)
     return found.unknown
 
 

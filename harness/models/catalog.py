@@ -12,7 +12,7 @@ __all__ = ["ModelInfo", "add_model", "delete_model", "list_models", "load_model"
 
 def load_model(store: Store, name: str) -> Model:
     """A model of the store, ready to read."""
-    return from_bytes(model_file(store, name), f"The model {name}")
+    return from_bytes(model_file(store, name), f"The model {name}", store.path.absolute())
 
 
 def add_model(store: Store, name: str, model: Model, *, split_id: int | None = None, replace: bool = False) -> None:

@@ -11,7 +11,7 @@ from safetensors.numpy import load, save
 
 from curate.cache import pack_json, unpack_json
 from curate.core.errors import CurateError
-from curate.core.files import written_aside
+from curate.core.files import as_private_as, written_aside
 from harness.models.model import KINDS, Model
 from harness.stages.neural import NeuralRecognizer, pipeline_for
 
@@ -57,7 +57,7 @@ def to_bytes(model: Model) -> bytes:
     return save(arrays | {CHECKSUM: _checksum(arrays)})
 
 
-def from_bytes(data: bytes, name: str) -> Model:
+def from_bytes(data: bytes, name: str, origin: Path | None = None) -> Model:
     """`name` is for messages."""
     try:
         arrays = load(data)
@@ -77,6 +77,7 @@ def from_bytes(data: bytes, name: str) -> Model:
             reads_text=bool(description["reads_text"]),
             details=dict(description["details"]),
             trained_on={kind: list(map(str, values)) for kind, values in description["trained_on"].items()},
+            origin=origin,
         ).with_error_rate(description.get("error_rate"))
     except (SafetensorError, LookupError, ValueError, TypeError, AttributeError, RecursionError) as error:
         raise CurateError(f"{name} is not a curate model, or is damaged ({error}).") from error
@@ -85,7 +86,7 @@ def from_bytes(data: bytes, name: str) -> Model:
 def save_model(model: Model, path: str | Path) -> None:
     """Write the model as one file of arrays and JSON, for `open_model`."""
     data = to_bytes(model)
-    with written_aside(path) as draft:
+    with as_private_as(model.origin or Path(path)), written_aside(path) as draft:
         draft.write_bytes(data)
 
 
@@ -96,7 +97,7 @@ def open_model(path: str | Path) -> Model:
         raise CurateError(f"There is no model file {path}.")
     if path.stat().st_size > MAX_BYTES:
         raise CurateError(f"{path} is over the limit of {MAX_BYTES // 10**6} MB for a model.")
-    return from_bytes(path.read_bytes(), str(path))
+    return from_bytes(path.read_bytes(), str(path), path.absolute())
 
 
 def _checksum(arrays: dict[str, np.ndarray]) -> np.ndarray:

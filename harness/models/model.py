@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
 import numpy as np
@@ -43,6 +44,8 @@ class Model:
     """The ids, pictures and groups that it saw."""
     error_rate: float | None = None
     """The share of accepted texts or labels that may be wrong. With none, they are not rejected for low confidence."""
+    origin: Path | None = field(default=None, compare=False, repr=False)
+    """The store or file that it came from. It may hold their texts and writers, so it is saved as privately."""
 
     def read(self, image: ImageSource) -> Reading:
         """`image` is a path, a file's bytes, a Pillow image, or a grey, RGB or RGBA array."""

@@ -31,7 +31,7 @@ def group_marks(kind: str, values: Iterable[str | None]) -> dict[str, set[str]]:
     """Each value's marks: one for every name that it holds, in whatever spelling. They are hashes, not names."""
     from curate.splits.spellings import Names, plain
 
-    names, given = Names({}, kind == "writer"), set(filter(None, values))
+    names, given = Names({}, kind), set(filter(None, values))
     names.learn(given)
     return {
         value: {_digest(f"{kind} {key}") for key in map(plain, [value, *names.within(value)]) if key} for value in given

@@ -133,7 +133,16 @@ def train(
         router = train_mail(samples, stages, seed, units=units, **(mail or {}))
         details["mail"] = {"countries": len(router.counts)}
 
-    model = Model(kind, stages, labeller, router, reads_text=reads_text, details=details, trained_on=seen)
+    model = Model(
+        kind,
+        stages,
+        labeller,
+        router,
+        reads_text=reads_text,
+        details=details,
+        trained_on=seen,
+        origin=store.path.absolute(),
+    )
     model = model.with_error_rate(error_rate)
     if error_rate:
         details["rejection"] = {"error_rate": error_rate, "threshold": model.threshold}

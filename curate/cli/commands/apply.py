@@ -5,6 +5,7 @@ import click
 
 from curate.cli import options
 from curate.cli.output import note, report_change
+from curate.core.errors import as_sentences
 
 
 @click.command("apply", epilog=options.example("curate apply corrections.csv"))
@@ -21,6 +22,6 @@ def command(file: Path, **chosen: Any) -> None:
     result = apply(options.open_store(), file, **chosen)
     if result.ignored_columns:
         note(f"Not fields of the store, so left alone: {', '.join(result.ignored_columns)}.")
-    for what, cells in result.notes.items():
-        note(f"{what[0].upper()}{what[1:]}: {cells}.")
+    for text in as_sentences(result.notes):
+        note(text)
     report_change(result.change, result.values, "value", "corrected")

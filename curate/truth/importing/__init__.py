@@ -76,10 +76,8 @@ def import_truth(
     if not (result.new or result.updated or result.unchanged or result.views or result.notes):
         raise BadRows(result.skipped, f"{path} holds nothing to import.")
     result.format = source.format
-    result.notes |= source.notes | resaving.notes
+    result.notes |= source.notes | resaving.notes | grouping.notes
     result.notes |= {f"not matched by {what}": count for what, count in grouping.unmatched.items()}
-    if grouping.unused:
-        result.notes["truth in the table of groups, which was not imported"] = grouping.unused
     return result
 
 

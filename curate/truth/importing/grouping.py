@@ -22,7 +22,7 @@ class Grouping:
         stated = {name.lower(): composed(str(value).strip()) for name, value in constants.items()}
         self._constants = {name: value for name, value in stated.items() if value}
         self._patterns = {kind.lower(): _compiled(kind, pattern) for kind, pattern in patterns.items()}
-        self._table, self.unused = _read_groups(table, encoding) if table else ({}, [])
+        self._table, self.notes = _read_groups(table, encoding) if table else ({}, {})
         self._by_file = ByFile((name, name, None) for name in self._table)
         self.unmatched: dict[str, int] = {}
         """How many records each pattern, and the table, said nothing about."""
@@ -60,8 +60,8 @@ def _compiled(kind: str, pattern: str) -> Any:
         raise CurateError(f"The pattern for {kind} is not a regular expression: {error}.") from error
 
 
-def _read_groups(path: str | Path, encoding: str | None) -> tuple[dict[str, dict[str, str]], list[str]]:
-    """Groups by id or file name, and the headings of truth. Every other column is a kind of group."""
+def _read_groups(path: str | Path, encoding: str | None) -> tuple[dict[str, dict[str, str]], dict[str, Any]]:
+    """Groups by id or file name, and notes on what was not read. Every other column is a kind of group."""
     from curate.formats.table import read_table
 
     table = read_table(path, encoding=encoding)
@@ -88,4 +88,7 @@ def _read_groups(path: str | Path, encoding: str | None) -> tuple[dict[str, dict
             files[file] = own if files.get(file, own) == own else {}
     if problems:
         raise BadRows(problems)
-    return files | groups, [table.header[roles[name]] for name in TRUTH_FIELDS if name in roles]
+    notes: dict[str, Any] = {f"{what}, in the table of groups": cells for what, cells in table.notes.items()}
+    if unused := [table.header[roles[name]] for name in TRUTH_FIELDS if name in roles]:
+        notes["truth in the table of groups, which was not imported"] = unused
+    return files | groups, notes

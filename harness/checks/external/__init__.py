@@ -30,8 +30,8 @@ class Prediction:
     """For `country` or `label`, its probability for each class."""
 
 
-def read_external(store: Store, path: str | Path) -> tuple[dict[str, Prediction], list[str], int]:
-    """Each item's prediction, the fields that they judge, and how many predictions match no item."""
+def read_external(store: Store, path: str | Path) -> tuple[dict[str, Prediction], list[str], list[str]]:
+    """Each item's prediction, the fields that they judge, and notes on what was not used."""
     archive, held = StoreArchive(store), store.fields("truth")
     truth = archive.truth(RunInfo(""), [item for (item,) in store.rows(["id"])])
     columns = _Columns(store, held)
@@ -53,7 +53,8 @@ def read_external(store: Store, path: str | Path) -> tuple[dict[str, Prediction]
     if not fields:
         has = " or ".join(name for name in TRUTH_FIELDS if name in given) or "no country, label or text"
         raise CurateError(f"{path} predicts {has}, but the store holds {' and '.join(held) or 'no truth yet'}.")
-    return extras, fields, len(found.unknown)
+    unknown = [f"Predictions that match no item: {len(found.unknown):,}."] * bool(found.unknown)
+    return extras, fields, unknown + found.notes
 
 
 def confidences(given: list[float | None]) -> np.ndarray:

@@ -106,8 +106,8 @@ def _add_text(scores: Scores, scoring: Scoring, training: Training | None, redac
     recased = sum(f.category == "misread" and f.true.lower() == f.predicted.lower() for _, f in failed)
     if recased > max(5, scores.failures["misread"] / 4):
         scores.notes.append(
-            f"{recased:,} of the misread words differ only in case. If the truth does not keep case, declare that "
-            "with `curate conventions` and `casefold=True`."
+            f"{recased:,} of the misread words differ only in case. If the truth does not keep case, `curate "
+            "conventions` can declare that case is to be ignored."
         )
     if not redact:
         pairs = character_confusions(*scoring.texts)

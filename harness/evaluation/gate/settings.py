@@ -81,9 +81,10 @@ def slices_of(names: Sequence[str], truth: Truth, archive: Archive) -> Iterator[
         elif name.casefold() in NOTES:
             yield from ((f"finding={kind}", truth.rows(set(ids))) for kind, ids in sorted(truth.findings.items()))
         elif column := columns.get(name.casefold()):
-            values, rows = codes(truth.column(column))
-            members = np.split(np.argsort(rows, kind="stable"), np.cumsum(np.bincount(rows))[:-1])
-            yield from ((f"{column}={v}", inner) for v, inner in zip(values, members, strict=True) if v is not None)
+            rows, held = truth.memberships(column)
+            values, places = codes(held)
+            members = np.split(rows[np.argsort(places, kind="stable")], np.cumsum(np.bincount(places)))
+            yield from ((f"{column}={value}", inner) for value, inner in zip(values, members, strict=False))
         else:
             choices = ", ".join([*columns.values(), "notes"])
             raise CurateError(f"There is no slice {name!r}. Give one of {choices}, or a filter such as country=FR.")

@@ -82,13 +82,13 @@ def worst(scoring: Scoring, metric: Metric) -> dict[str, list[Share]]:
     tally = scoring.tally(metric.name)
     overall = metric.loss(tally.rate or 0)
     found = {}
-    columns = {name: scoring.truth.column(name) for name in (*scoring.truth.groups, "country", "label")}
+    columns = {name: scoring.truth.memberships(name) for name in (*scoring.truth.groups, "country", "label")}
     if tally.whole.sum() > PAGE_LINES * metric.line * np.count_nonzero(tally.whole):
-        columns["page"] = scoring.truth.ids
-    for name, column in columns.items():
+        columns["page"] = np.arange(len(scoring.truth.ids)), scoring.truth.ids
+    for name, (rows, column) in columns.items():
         excess = {
             share: (metric.loss(share.rate or 0) - overall) * share.count / (share.count + PRIOR_ITEMS)
-            for share in shares(tally, column)
+            for share in shares(tally[rows], column)
         }
         ranked = sorted((share for share in excess if excess[share] > 1e-12), key=lambda share: -excess[share])
         if ranked:

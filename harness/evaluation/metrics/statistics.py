@@ -92,7 +92,7 @@ class Resampler:
         low, high = np.nanquantile(rates, [ndtr(-reach), ndtr(reach)])
         if units < FEW_UNITS:
             middle, margin, limit = np.nanmean(rates), reach * np.nanstd(rates), max(1, np.nanmax(np.abs(rates)))
-            low, high = np.clip([min(low, middle - margin), max(high, middle + margin)], -limit * signed, limit)
+            low, high = np.clip([min(low, middle - margin), max(high, middle + margin)], -limit if signed else 0, limit)
         return float(low), float(high)
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from curate.core.records import TRUTH_FIELDS, Record, Region, text_of
-from curate.core.text import Normalization
+from curate.core.text import Normalization, names_of_group
 from harness.evaluation.runs.score_cache import remembered
 from harness.stages.protocols import Reading
 
@@ -47,6 +47,15 @@ class Truth:
 
     def column(self, name: str) -> Column:
         return self.fields.get(name) or self.groups.get(name) or [None] * len(self.ids)
+
+    def memberships(self, name: str) -> tuple[np.ndarray, Column]:
+        """Pairs of a row and a value, as two columns. An item of several writers has a pair for each."""
+        column = self.column(name)
+        lists = {value: names_of_group(value, name) for value in set(column) if value and name in self.groups}
+        pairs = [
+            (row, own) for row, value in enumerate(column) if value is not None for own in lists.get(value, [value])
+        ]
+        return np.array([row for row, _ in pairs], int), [own for _, own in pairs]
 
     def rows(self, ids: Collection[str]) -> np.ndarray:
         return np.array(sorted(self.row[item] for item in ids if item in self.row), dtype=int)

@@ -11,7 +11,7 @@ from typing import Any
 from urllib.parse import quote
 
 from curate.core.errors import CurateError
-from curate.core.files import written_aside
+from curate.core.files import as_private_as, written_aside
 from curate.core.records import Region
 from curate.core.text import Normalization
 from curate.formats.locate import stem
@@ -82,9 +82,9 @@ class Pack:
         if self._file(name).is_file():
             earlier = free_name(name, {info.name for info in self.runs()} | {name})
             content = _load(self._file(name), "run")[1]
-            _save(self._file(earlier), "run", content | {"info": content["info"] | {"name": earlier}})
+            self._write(earlier, content | {"info": content["info"] | {"name": earlier}})
         run = replace(run, info=replace(run.info, at=now()))
-        _save(self._file(name), "run", {"pack": self._checksum} | _run_to_json(run, self._content["redacted"]))
+        self._write(name, {"pack": self._checksum} | _run_to_json(run, self._content["redacted"]))
         return run, earlier
 
     def truth(self, run: RunInfo, ids: Sequence[str]) -> Truth:
@@ -130,6 +130,10 @@ class Pack:
 
     def final_uses(self, split: str | None) -> int:
         return self._content["final_uses"] + sum(bool(info.details.get("final")) for info in self.runs()[1:])
+
+    def _write(self, name: str, content: dict[str, Any]) -> None:
+        with as_private_as(self.path):
+            _save(self._file(name), "run", content)
 
     def _file(self, name: str) -> Path:
         return self.folder / f"{quote(name, safe='')}.json"

@@ -10,7 +10,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from curate.core.errors import BadRows, CurateError, Problem
+from curate.core.errors import BadRows, CurateError, Problem, as_sentences
 from curate.core.geometry import bounds, box_iou
 from curate.core.progress import track
 from curate.core.records import TRUTH_FIELDS, Record, Region, lines_of
@@ -20,6 +20,7 @@ from curate.formats.columns import simplified
 from curate.formats.frames import Frame, Size, frames_for, inside
 from curate.formats.locate import page_id, stem
 from curate.formats.recognize import Ambiguous
+from curate.splits.grouping import some
 from harness.evaluation.runs.data import Archive, Candidate, Truth, page_text, predicted_fields
 from harness.evaluation.runs.granularity import FlatBoxes
 from harness.evaluation.runs.spool import Readings, values_of
@@ -45,10 +46,8 @@ class Predictions:
     unknown: list[str]
     """The names of those that match no item."""
     fields: list[str]
-    empty: list[str]
-    """The names of files with nothing in them, as a reader that crashed leaves them."""
-    unused: list[str] = field(default_factory=list)
-    """A folder's other files, by kind."""
+    notes: list[str] = field(default_factory=list)
+    """The files and cells that gave no prediction."""
     marks: dict[str, str] = field(default_factory=dict)
     """What one of our own models says that it was trained on, by item, whether or not that is to be scored."""
 
@@ -73,7 +72,7 @@ def read_predictions(
     except Ambiguous as error:
         # Following the advice for truth would import the predictions as truth.
         raise CurateError(str(error).replace("curate import ", "`predictions=` ").replace(" && ", " or ")) from None
-    names, found = _Names(candidates), Predictions(Readings(), [], [], _without_empty_files(source))
+    names, found, empty = _Names(candidates), Predictions(Readings(), [], []), _without_empty_files(source)
     source.is_item = lambda name: names.item(Record(name))
     flat = FlatBoxes()
     problems: list[Problem] = []
@@ -111,7 +110,11 @@ def read_predictions(
             f"{path} predicts none of the {len(truth.ids):,} items to be scored, by id or by image name. "
             f"{theirs}; wanted are such as {', '.join(truth.ids[:3])}."
         )
-    found.unused = source.notes.get("files not used", [])
+    if empty:
+        found.notes.append(f"Empty files count as no prediction ({len(empty):,}): {some(empty)}")
+    if unused := source.notes.get("files not used"):
+        found.notes.append(f"Files not used: {', '.join(unused)}.")
+    found.notes += as_sentences(source.unread_cells)
     if laid_out:
         _settle_boxes(found.readings, source.format, flat)
     found.fields = predicted_fields(found.readings.values())

@@ -1,4 +1,5 @@
 import ast
+import json
 import re
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import pytest
 import curate
 from curate.cli.flags import PARAMETER, as_flags
 from curate.cli.main import main
+from curate.cli.output import print_json
 
 ROOT = Path(curate.__file__).parents[1]
 RUNS_A_PROGRAM = {"tesseract.py"}
@@ -64,3 +66,8 @@ def test_the_library_names_parameters_and_each_has_a_flag():
 )
 def test_a_parameter_is_shown_as_its_flag(message, shown):
     assert as_flags(message) == shown
+
+
+def test_json_names_flags_in_its_notes_and_leaves_the_users_text(capsys):
+    print_json({"notes": {"see `format='images'`": ["`sheet=`"]}, "text": "`sheet=`"})
+    assert json.loads(capsys.readouterr().out) == {"notes": {"see --format images": ["`sheet=`"]}, "text": "`sheet=`"}

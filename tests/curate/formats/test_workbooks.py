@@ -89,3 +89,24 @@ def test_ods_is_read_as_it_is_shown(tmp_path):
         )
     table = read_table(tmp_path / "t.ods")
     assert ([cells for _, cells in table], list(table.notes.values())) == ([["01067"] * 2, ["b", ""]], ["1 (B3)"])
+
+
+@pytest.mark.parametrize(
+    ("heading", "command"),
+    [
+        ("part", "split import theirs t.xlsx"),
+        ("text", "eval run --predictions t.xlsx"),
+        ("text", "audit --check texts --predictions t.xlsx"),
+        ("writer", "import truth.csv --groups t.xlsx"),
+    ],
+)
+def test_every_command_counts_error_cells(cli, tmp_path, heading, command):
+    (tmp_path / "truth.csv").write_text("id,text\na,train\nb,test\nc,x\n")
+    book = openpyxl.Workbook()
+    for row in (["id", heading], ["a", "train"], ["b", "test"], ["c", "#REF!"]):
+        book.active.append(row)
+    book.save(tmp_path / "t.xlsx")
+    cli("import", "truth.csv")
+    said = cli(*command.split()).output
+    assert "with an error such as #N/A" in said
+    assert "1 (B4)" in said

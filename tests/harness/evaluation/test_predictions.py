@@ -75,3 +75,14 @@ def test_boxes_of_another_image_are_refused(cli):
     rows += ["1 1 0 0 0 0 0 0 900 900 -1 ", "5 1 1 1 1 1 500 500 90 30 96 PERU"]
     put({"read/a.tsv": "\n".join(rows).replace(" ", "\t")})
     assert "900 x 900" in cli("eval", "run", "--predictions", "read", status=2).stderr
+
+
+def test_what_is_made_from_a_private_pack_is_private(cli):
+    put({"t.csv": "id,text\na,Zelda Quimby\n"})
+    cli("import", "t.csv")
+    cli("eval", "base", "--predictions", "t.csv")
+    cli("pack", "base", "--out", "gate.json")
+    Path("gate.json").chmod(0o600)
+    cli("eval", "new", "--pack", "gate.json", "--predictions", "t.csv")
+    cli("compare", "base", "new", "--pack", "gate.json", "--junit", "j.xml", "--markdown", "m.md")
+    assert [Path(name).stat().st_mode & 0o077 for name in ("gate.runs/new.json", "j.xml", "m.md")] == [0, 0, 0]

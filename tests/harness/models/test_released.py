@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
-from harness import open_model, save_model
+from harness import load_model, open_model, save_model
+from harness.models import add_model
 
 
 def printed(text):
@@ -31,3 +32,11 @@ def test_a_released_model_file_reads_and_can_be_saved_again(name, shown, field, 
     save_model(model, tmp_path / "again.safetensors")
     for own in (model, open_model(tmp_path / "again.safetensors")):
         assert getattr(own.read(printed(shown)), field) == expected
+
+
+def test_a_model_is_saved_as_privately_as_where_it_came_from(store, tmp_path):
+    add_model(store, "own", open_model(Path(__file__).with_name("released") / "classifier.safetensors"))
+    store.path.chmod(0o600)
+    save_model(load_model(store, "own").with_error_rate(0.1), first := tmp_path / "first.safetensors")
+    save_model(open_model(first), second := tmp_path / "second.safetensors")
+    assert [path.stat().st_mode & 0o077 for path in (first, second)] == [0, 0]
