@@ -18,6 +18,10 @@ def named_after(name: str, known: Set[str]) -> str | None:
     return name if name in known else None
 
 
+def is_named_as_truth(file: Path) -> bool:
+    return bool(re.search(rf"(^|[._-])({_TRUTH})[._-]", file.name, re.IGNORECASE))
+
+
 def without_truth(files: list[Path], known: Set[str]) -> list[Path]:
     """Many engines write beside the truth, which must not be scored against itself.
 

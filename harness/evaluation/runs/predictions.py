@@ -19,6 +19,7 @@ from curate.formats import Source, read_truth
 from curate.formats.columns import simplified
 from curate.formats.frames import Frame, Size, frames_for, inside
 from curate.formats.locate import page_id, stem
+from curate.formats.outputs import is_named_as_truth
 from curate.formats.recognize import Ambiguous
 from curate.splits.grouping import some
 from harness.evaluation.runs.data import Archive, Candidate, Truth, page_text, predicted_fields
@@ -114,6 +115,10 @@ def read_predictions(
         found.notes.append(f"Empty files count as no prediction ({len(empty):,}): {some(empty)}")
     if unused := source.notes.get("files not used"):
         found.notes.append(f"Files not used: {', '.join(unused)}.")
+    if source.path.is_dir() and source.files and all(map(is_named_as_truth, source.files)):
+        found.notes.append(
+            f"Every file that was scored is named as truth, as {source.files[0].name} is. Did the engine run?"
+        )
     found.notes += as_sentences(source.unread_cells)
     if laid_out:
         _settle_boxes(found.readings, source.format, flat)

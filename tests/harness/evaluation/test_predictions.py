@@ -86,3 +86,12 @@ def test_what_is_made_from_a_private_pack_is_private(cli):
     cli("eval", "new", "--pack", "gate.json", "--predictions", "t.csv")
     cli("compare", "base", "new", "--pack", "gate.json", "--junit", "j.xml", "--markdown", "m.md")
     assert [Path(name).stat().st_mode & 0o077 for name in ("gate.runs/new.json", "j.xml", "m.md")] == [0, 0, 0]
+
+
+def test_a_folder_that_holds_only_the_truth_is_pointed_out(cli, scan):
+    scan("set/a.png")
+    put({"set/a.gt.txt": "PERU"})
+    cli("import", "set")
+    assert "named as truth, as a.gt.txt is" in cli("eval", "run", "--predictions", "set").output
+    put({"set/a.txt": "PERU"})
+    assert "named as truth" not in cli("eval", "run", "--predictions", "set").output
