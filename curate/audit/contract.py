@@ -2,7 +2,7 @@
 
 - A finding about a value names its `field`, so that writing the field settles it. A note on the image names none.
 - A check that weighs values yields a `wrong` finding for each one that it judged, with `listed=False` unless it is
-  worth a person's time. The faint ones serve `top` and the estimate of what remains.
+  worth a person's time. Those below the score threshold serve `top` and the estimate of what remains.
 - A check raises NotApplicable where the store holds nothing of its kind. Any other error marks it as failed.
 - Each check has a context of its own, and shares nothing with the others but the cache. The registry is `CHECKS` in
   `harness.checks`.

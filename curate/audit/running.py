@@ -14,7 +14,7 @@ from curate.store import Store
 from curate.store.findings import replace_findings
 from curate.store.listing import list_findings
 
-FAINT_KEPT = 200
+UNLISTED_KEPT = 200
 VERDICTS = ("wrong", "missing", "misspelt", "unknown")
 """A value gets at most one of these. That of a check with a model, which also suggests a value, stands."""
 
@@ -120,10 +120,10 @@ def _named(available: Sequence[Check], names: Iterable[str]) -> set[str]:
 
 
 def _worth_keeping(found: list[Finding], enough: int, chosen: set[str] | None) -> list[Finding]:
-    """All but the faintest doubts: the likeliest few of those stay, and `enough` on the `chosen` items."""
-    faint = sorted((f for f in found if f.kind == "wrong" and not f.listed), key=lambda finding: -finding.score)
-    asked = [finding for finding in faint[FAINT_KEPT:] if chosen is None or finding.id in chosen]
-    return [f for f in found if f.kind != "wrong" or f.listed] + faint[:FAINT_KEPT] + asked[:enough]
+    """All but those below the score threshold: the likeliest few of those stay, and `enough` on the `chosen` items."""
+    unlisted = sorted((f for f in found if f.kind == "wrong" and not f.listed), key=lambda finding: -finding.score)
+    asked = [finding for finding in unlisted[UNLISTED_KEPT:] if chosen is None or finding.id in chosen]
+    return [f for f in found if f.kind != "wrong" or f.listed] + unlisted[:UNLISTED_KEPT] + asked[:enough]
 
 
 def _estimate(context: AuditContext, found: list[Finding], remaining: dict[str, Remaining]) -> None:

@@ -53,6 +53,11 @@ format_read = click.option("--format", cls=FormatOption, help="The format, if it
 why = click.option("--why", default="", help="The reason, kept in the history.")
 
 
+def kind(default: str) -> Any:
+    kinds = click.Choice(["character", "line", "address", "page"])
+    return click.option("--as", "kind", type=kinds, help=f"What the images are. Default: {default}.")
+
+
 def example(*lines: str) -> str:
     """A command's `epilog`."""
     return "\b\nExample:\n" + "\n".join(f"  {line}" for line in lines)

@@ -1,4 +1,4 @@
-"""A slip such as `--out truth.csv` must lose nothing, while running a command again must leave no clutter."""
+"""A mistake such as `--out truth.csv` must lose nothing, while running a command again must leave no clutter."""
 
 import filecmp
 import shutil

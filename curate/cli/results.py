@@ -13,7 +13,8 @@ from curate.cli.output import print_json, print_table, say
 
 if TYPE_CHECKING:
     from curate.store import Store
-    from harness.evaluation import Pack, Scores
+    from harness.evaluation import Pack
+    from harness.evaluation.diagnosis.scores import Scores
     from harness.evaluation.reporting.sections import Section
 
 pack = click.option("--pack", type=options.PATH, help="Work from this frozen pack, with no store.")

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 from curate.cli.output import count, print_table, say, suggest
 
 if TYPE_CHECKING:
-    from curate.splits import Summary, Update
+    from curate.splits.making import Update
+    from curate.splits.summary import Summary
 
 SHOWN = 12
 

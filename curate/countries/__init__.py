@@ -1,7 +1,7 @@
 """Countries: their names in any usual spelling, postal formats, cities, states and continents."""
 
-from curate.countries.names import Name, codes, complete, name_of, names_of
-from curate.countries.resolver import Resolution, Status, resolve
+from curate.countries.names import codes, complete, name_of, names_of
+from curate.countries.resolver import Resolution, resolve
 from curate.countries.spelling import fold
 
-__all__ = ["Name", "Resolution", "Status", "codes", "complete", "fold", "name_of", "names_of", "resolve"]
+__all__ = ["Resolution", "codes", "complete", "fold", "name_of", "names_of", "resolve"]

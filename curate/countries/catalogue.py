@@ -1,4 +1,4 @@
-"""Gathering every country's names from ISO 3166 (pycountry), Unicode CLDR (Babel) and our own lists."""
+"""Every country's names from ISO 3166 (pycountry), Unicode CLDR (Babel) and our own lists."""
 
 import re
 from collections.abc import Iterator

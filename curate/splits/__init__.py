@@ -1,23 +1,16 @@
 """Splits that assign whole units, and are checked for leaks at every use."""
 
 from curate.splits.adopting import adopt_split, import_split
-from curate.splits.catalog import Split, delete_split, get_split, list_splits, parts_of, split_names
+from curate.splits.catalog import delete_split, get_split, list_splits, parts_of, split_names
 from curate.splits.contamination import Folds, already_seen, audit_folds, footprint, require_unseen
-from curate.splits.grouping import Units, units
-from curate.splits.leaks import Leak
-from curate.splits.making import Update, extend_split, make_split, nearest_split, repair_split
+from curate.splits.grouping import units
+from curate.splits.making import extend_split, make_split, nearest_split, repair_split
 from curate.splits.selection import Selection, select
-from curate.splits.summary import Part, Summary, describe_split
+from curate.splits.summary import describe_split
 
 __all__ = [
     "Folds",
-    "Leak",
-    "Part",
     "Selection",
-    "Split",
-    "Summary",
-    "Units",
-    "Update",
     "adopt_split",
     "already_seen",
     "audit_folds",

@@ -141,13 +141,13 @@ class Folds:
     note: str
     """Empty, or why the folds are not by writer or source."""
     ungrouped: frozenset[str] = frozenset()
-    """The items that could be anyone's. They have folds all the same, since each needs an opinion."""
+    """The items that could be anyone's. They have folds all the same, since each needs a prediction."""
 
 
 def audit_folds(
     store: Store, k: int = 5, seed: int = 0, *, search: bool = True, ids: Iterable[str] | None = None
 ) -> Folds:
-    """Folds for out-of-fold opinions on every item, or on `ids`. An item with no group follows its duplicates."""
+    """Folds for out-of-fold predictions on every item, or on `ids`. An item with no group follows its duplicates."""
     from curate.splits.assignment import Problem, assign
     from curate.splits.strata import class_counts, default_strata
 

@@ -38,7 +38,7 @@ class Finding:
     evidence: dict[str, Any] = dataclasses.field(default_factory=dict)
     """JSON values. `polygon` outlines what the reason speaks of; `candidates` lists other values."""
     listed: bool = True
-    """Whether it is worth a person's time unasked. Notes on the image and faint doubts are not."""
+    """Whether it is worth a person's time unasked. Notes on the image and doubts below the threshold are not."""
     chain: str = ""
     """Findings with one name here are one fix, such as a run of shifted rows."""
 

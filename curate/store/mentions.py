@@ -21,7 +21,7 @@ _VALUES = """
     ) FROM facts CROSS JOIN fields ON name = field
     WHERE (kind != 'system' OR name = 'state' AND typed > '') AND name != 'country' AND coalesce(typed, value) > ''
 """
-_OPINIONS = """
+_PREDICTED = """
     SELECT * FROM (
         SELECT item, value, false, false FROM findings, json_each(json_array(given, suggested, reason))
         UNION ALL SELECT item, coalesce(text, label), false, false FROM predictions WHERE coalesce(text, label) > ''
@@ -71,7 +71,7 @@ def mentions(connection: Connection, keys: Iterable[int], ids: Iterable[str]) ->
     former: dict[tuple[str, ...], set[int]] = {}
     current: dict[tuple[str, ...], set[int]] = {}
     grouped = set()
-    for query in (_VALUES, _OPINIONS) if phrases else ():
+    for query in (_VALUES, _PREDICTED) if phrases else ():
         for item, text, is_group, is_current in run(f"{query} AND NOT {_OURS}", ours):
             for phrase in phrases.within(text):
                 (current if is_current else former).setdefault(phrase, set()).add(item)

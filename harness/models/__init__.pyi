@@ -1,13 +1,11 @@
 from .catalog import add_model, delete_model, list_models, load_model
 from .files import open_model, save_model
-from .model import AnyKind, Model, pretrained_model
+from .model import Model, pretrained_model
 from .plugins import find_model, plug_in
-from .reading import FileReading, read_files, read_pictures
+from .reading import read_files, read_pictures
 from .training import kind_of, train
 
 __all__ = [
-    "AnyKind",
-    "FileReading",
     "Model",
     "add_model",
     "delete_model",

@@ -24,12 +24,7 @@ from curate.cli.output import suggest
 @click.option("--fold", type=int, metavar="K", help="For a split in folds. Default: the one that the model left out.")
 @click.option("--final", is_flag=True, help="Allow the test part. Each use is counted.")
 @click.option("--oracles/--no-oracles", default=True, help="Rerun with the truth in place of each stage, given boxes.")
-@click.option(
-    "--as",
-    "kind",
-    type=click.Choice(["character", "line", "address", "page"]),
-    help="What the images are. Default: the model's kind, or what the truth suggests.",
-)
+@options.kind(default="the model's kind, or what the truth suggests")
 @click.option("--stage", "stages", metavar="STAGE=NAME", multiple=True, help="Replace a stage, as for `read`.")
 @options.error_rate
 @options.format_read

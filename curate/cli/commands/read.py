@@ -29,12 +29,7 @@ COLUMNS = (
 )
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=options.PATH)
 @click.option("--model", "name", help="A model in the store, a model file, `tesseract`, or MODULE:OBJECT.")
-@click.option(
-    "--as",
-    "kind",
-    type=click.Choice(["character", "line", "address", "page"]),
-    help="What the images are. Default: the model's kind, or a guess.",
-)
+@options.kind(default="the model's kind, or a guess")
 @click.option(
     "--stage",
     "stages",

@@ -15,7 +15,8 @@ from curate.core.errors import CurateError
 def command(scores: bool, delete: str | None, pack: Path | None, as_json: bool) -> None:
     """List the runs, oldest first, with their main figures against today's truth."""
     from curate.core.progress import track
-    from harness.evaluation import delete_run, headlines, list_runs
+    from harness.evaluation import delete_run, list_runs
+    from harness.evaluation.api import headlines
     from harness.evaluation.metrics.rates import METRICS, decimals, percent
 
     if delete:

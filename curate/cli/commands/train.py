@@ -43,12 +43,7 @@ def _m(_context: click.Context, _option: click.Parameter, typed: str | None) -> 
     show_default=True,
     help="How long to train the recognizer.",
 )
-@click.option(
-    "--as",
-    "kind",
-    type=click.Choice(["character", "line", "address", "page"]),
-    help="What the images are. Default: worked out from them.",
-)
+@options.kind(default="worked out from them")
 @click.option("--seed", type=click.IntRange(min=0), default=0, help="The same seed and truth give the same model.")
 @click.option("--replace", is_flag=True, help="Take the place of a model of this name, unless a run uses it.")
 @click.option(

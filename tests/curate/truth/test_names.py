@@ -41,7 +41,7 @@ def test_every_command_takes_the_id(store, cli, table, name):
 
 
 def predicted(store, name):
-    from harness.evaluation import load_run
+    from harness.evaluation.runs.catalog import load_run
 
     return load_run(store, "run").readings[name].text
 

@@ -10,7 +10,10 @@ from hypothesis import strategies as st
 
 from curate import CurateError, Region
 from curate.core.geometry import bounds, box_polygon
-from curate.views import OPERATIONS, Recipe, as_recipe, draw_recipes, loses_ink, move_regions, render, view_size
+from curate.imaging.distortions.motion import move_regions, view_size
+from curate.imaging.distortions.recipe import OPERATIONS, as_recipe
+from curate.views import Recipe, render
+from curate.views.sampling import draw_recipes, loses_ink
 
 
 def inked(size, box, paper=230):

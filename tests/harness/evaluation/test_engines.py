@@ -11,10 +11,11 @@ from curate.core.records import Record, Region
 from curate.formats import tesseract
 from curate.store import Store
 from curate.truth.importing import import_records
-from harness.evaluation import compare, evaluate, load_run, report
+from harness.evaluation import compare, evaluate, report
 from harness.evaluation.metrics import scoring
 from harness.evaluation.metrics.rates import percent, points
 from harness.evaluation.runs import spool
+from harness.evaluation.runs.catalog import load_run
 from harness.evaluation.runs.stored import archive_of
 from harness.stages.protocols import Reading
 

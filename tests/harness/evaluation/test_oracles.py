@@ -10,8 +10,9 @@ from curate.core.text import Normalization
 from curate.imaging.decode import encode
 from curate.splits import make_split
 from curate.truth.importing import import_records
-from harness.evaluation import evaluate, load_run, report
+from harness.evaluation import evaluate, report
 from harness.evaluation.diagnosis import oracles
+from harness.evaluation.runs.catalog import load_run
 from harness.models import pretrained_model, train
 from harness.stages.pipeline import Cutter
 from harness.stages.protocols import Crop
