@@ -21,11 +21,11 @@ def quadrilaterals(image: np.ndarray) -> list[np.ndarray]:
     # Under uneven light no one level parts paper from table, but an edge still runs between them.
     edges = cv2.dilate(cv2.Canny(smooth, 12, 36), np.ones((3, 3), np.uint8))
     masks = [lighter, 1 - lighter, edges] if np.ptp(smooth) > 12 else []
-    found = []
+    near_edges, found = cv2.dilate(edges, np.ones((3, 3), np.uint8)), []
     for mask in masks:
         for outline in cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
             corners = _corners(outline) if cv2.contourArea(outline) > LEAST_AREA * small.size else None
-            if corners is not None and _is_bounded(corners, edges):
+            if corners is not None and _is_bounded(corners, near_edges):
                 found.append((corners + 0.5) * np.divide(image.shape, small.shape)[::-1])
     return sorted(found, key=lambda corners: -cv2.contourArea(corners.astype(np.float32)))
 

@@ -102,7 +102,7 @@ class Choice:
             # A block that names a place can gain much by it, so more are tried while the best names none.
             worth = probabilities >= (WORTH_READING if self.parses[best].support > 3 else LONG_SHOT)
             # So may a rival elsewhere gain all that the best did.
-            for index in np.flatnonzero(self.layout_scores > self.layout_scores[best] - RIVAL).tolist():
+            for index in np.flatnonzero(self.layout_scores > max(self.layout_scores[best], RIVAL / 2) - RIVAL).tolist():
                 worth[index] |= not any(self.blocks[index].lines & self.blocks[other].lines for other in self.parses)
             worth[list(self.parses)] = False
             if not worth.any():

@@ -50,8 +50,6 @@ WELL_KNOWN = 50_000
 UNLISTED_PEOPLE = 50_000
 # Where a state or county is part of an address, it is written so many times as often as in the world at large.
 REGION_WRITTEN = 4.0
-# Mail that names no country is mostly domestic, and a few posts carry most of that: round shares of all letters.
-DOMESTIC_SHARES = {"US": 0.35, "GB": 0.07, "DE": 0.06, "FR": 0.04, "CA": 0.02, "IT": 0.015, "AU": 0.015, "NL": 0.01}
 
 
 @dataclass(frozen=True)
@@ -96,19 +94,17 @@ def default_priors() -> np.ndarray:
     return weights / weights.sum()
 
 
-@cache
-def domestic_priors() -> np.ndarray:
-    """Each country's share of the mail that names none."""
-    shares = np.array([DOMESTIC_SHARES.get(code, 0.0) for code in codes()])
-    return shares + (1 - shares.sum()) * default_priors()
-
-
 def _build() -> dict[str, object]:
     senses: dict[str, dict[tuple[int, int], float]] = defaultdict(lambda: defaultdict(float))
     for text, kind, owner, share in _entries():
         word = fold(text)
         if word.isascii() and word.isalpha() and len(word) >= (3 if kind == CITY else 2):
             senses[word][kind, owner] += share
+    for meant in senses.values():
+        # `England` is listed as a state too, and as such would be far likelier to be there by chance.
+        for kind, owner in list(meant):
+            if kind == STATE and meant.get((NAME, owner), 0) >= NAME_SHARES["everyday"]:
+                del meant[kind, owner]
     rows = [(*sense, share) for meant in senses.values() for sense, share in meant.items()]
     kinds, owners, shares = zip(*rows, strict=True)
     return {

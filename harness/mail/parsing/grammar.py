@@ -13,6 +13,7 @@ from functools import cached_property
 import numpy as np
 
 from curate.countries import codes
+from harness.mail.parsing.domestic import domestic_priors
 from harness.mail.parsing.gazetteer import (
     CONTINENT,
     ENDORSEMENT,
@@ -20,7 +21,6 @@ from harness.mail.parsing.gazetteer import (
     STATE,
     STREET,
     default_priors,
-    domestic_priors,
     gazetteer,
 )
 from harness.mail.parsing.postcodes import DATE, PostalCode, find_code
@@ -28,8 +28,9 @@ from harness.mail.parsing.posteriors import FIRST_DIGIT, Posteriors
 
 # The probability that a piece has no legible country name, no listed city, no state.
 WITHOUT = np.array([0.05, 0.3, 0.8])
-# Blocks are cut from mail that is known to go abroad. A whole piece may as well be domestic.
-WHOLE_WITHOUT_NAME = 0.3
+# Blocks are cut from mail that is known to go abroad. A whole piece may as well be domestic, and one
+# with no postal code is mostly old and domestic.
+WHOLE_WITHOUT_NAME, UNCODED_WITHOUT_NAME = 0.3, 0.6
 # The probability that a line holds a word of each kind which says nothing about the destination.
 BY_CHANCE = np.array([0.001, 0.02, 0.02, 0.002, 0.1, 0.1])
 # Where the name stands: by its line, counted up from the last one of the address proper.
@@ -48,6 +49,10 @@ STREET_OR_ABOVE = 0.02
 SHORT_WORD = 10
 LEAST_RATIO = 0.01
 ASIDES = (CONTINENT, ENDORSEMENT)
+# Such a line may stand so close to an address that it is taken in, but it names where the piece came from.
+IMPRINT = re.compile(r"\b(PRINTED|MADE|IMPRIME|GREETINGS|PUBLISHED) ?(IN|EN|BY|FROM)|^WWW|\bPOSTAGE\b|. POST$")
+# What a country's name counts for in a line that is hardly legible, and the legibility at which it counts in full.
+ILLEGIBLE_TRUST, LEGIBLE = 0.1, 0.9
 HOUSE_NUMBER = re.compile(r"\d{1,4}[a-z]{5}")
 
 
@@ -70,10 +75,23 @@ class Line:
     """The probability, from this line alone, that the word is really there."""
 
     @cached_property
+    def text(self) -> str:
+        """In capitals, with spaces for punctuation."""
+        return self.letters.spelt(0, len(self.letters.text))
+
+    @property
+    def code_first(self) -> bool | None:
+        """Whether the postal code stands before the town. None unless the line shows it."""
+        if not self.code:
+            return None
+        before, after = self.code.start > 3, len(self.letters.text) - self.code.end > 3
+        return after if before != after else None
+
+    @cached_property
     def aside(self) -> bool:
         """Whether the line is no part of the address proper: `Air Mail`, a continent, a date or a stray mark."""
         covers = self.ends - self.starts >= 0.6 * len(self.letters.text)
-        dated = self.code is None and DATE.fullmatch(self.letters.spelt(0, len(self.letters.text)))
+        dated = self.code is None and DATE.fullmatch(self.text)
         return bool(dated) or len(self.letters.text) < 2 or self.claims[covers & _among(self.kinds, ASIDES)].sum() > 0.5
 
     @cached_property
@@ -156,6 +174,12 @@ def _placed(
     return placed * np.where(beside_digits, DIGITS_BESIDE_NAME, 1) * np.where((street & ~covered).any(1), 0.2, 1)
 
 
+def _trust(line: Line) -> np.ndarray:
+    """Joined-up script that cannot be read resembles some country's name more often than arbitrary text does."""
+    legibility = line.letters.confidences.mean() if line.letters.text else 0
+    return np.where(line.kinds == NAME, ILLEGIBLE_TRUST ** np.clip((LEGIBLE - legibility) / 0.2, 0, 1), 1)
+
+
 def _among(kinds: np.ndarray, chosen: Sequence[int]) -> np.ndarray:
     """`np.isin` takes ten times as long on arrays this small."""
     return (kinds[:, None] == chosen).any(1)
@@ -187,8 +211,11 @@ class Address:
             if whole and line.number == 0 and not line.code:
                 alone = (line.kinds == NAME) & (line.ends - line.starts == len(line.letters.text))
                 weights *= np.where(alone | (line.kinds > STATE), 1, ADDRESSEE)
+            imprint = whole and IMPRINT.search(line.text)
+            if whole:
+                weights *= np.where(line.kinds > STATE, 1, 0 if imprint else _trust(line))
             self._weights.append(weights)
-            rank += not line.aside
+            rank += not (line.aside or imprint)
 
         totals = np.zeros((STATE + 1, len(codes())))
         for line, weights in zip(lines, self._weights, strict=True):
@@ -200,13 +227,15 @@ class Address:
             competing &= (starts[:, None] < ends) & (ends[:, None] > starts)
             np.add.at(totals, (kinds, owners), odds / (1 + competing @ odds))
         name, city, state = np.log1p(totals)
-        if whole:
-            named = totals[NAME] * WITHOUT[NAME] / (1 - WITHOUT[NAME]) * (1 - WHOLE_WITHOUT_NAME) / WHOLE_WITHOUT_NAME
-            name = np.log(domestic_priors() / default_priors() + named)
         # A misread word may hold a digit or two; failing better, the lowest code counts.
         coded = [line for line in lines if line.code and (line.number or total <= 2)]
         self.coded = max(coded, key=lambda line: min(3, line.code.digits if line.code else 0), default=None)
         code = np.log(self.coded.code.ratios()) if self.coded and self.coded.code else np.zeros(len(codes()))
+        if whole:
+            without = WHOLE_WITHOUT_NAME if self.coded else UNCODED_WITHOUT_NAME
+            named = totals[NAME] * WITHOUT[NAME] / (1 - WITHOUT[NAME]) * (1 - without) / without
+            domestic = domestic_priors([line.text for line in lines], self.coded.code_first if self.coded else None)
+            name = np.log(domestic / default_priors() + named)
         self.evidence = np.stack([name, city + state, code])
         """Log likelihood ratios by country: of the name, of the city or state, and of the postal code."""
 

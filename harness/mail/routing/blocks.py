@@ -8,7 +8,7 @@ from harness.mail.layout.features import STYLES
 from harness.mail.parsing.choice import Choice
 from harness.mail.parsing.wording import DESCRIPTIONS
 
-MOST_SHOWN = 5
+MOST_SHOWN = 6
 # In nats: wording that counts for less is not worth a mention.
 TELLING = 0.5
 

@@ -11,6 +11,7 @@ from curate.core.geometry import bounds
 from curate.core.records import lines_of
 from curate.countries import resolve
 from curate.countries.postal import postal_format
+from curate.store import Store
 from harness.synth import make_mail, write_lines
 from harness.synth.writers import ALPHABET, FONT_FOLDER, FONTS, OLD_FONTS
 
@@ -129,3 +130,18 @@ def test_bad_requests_are_refused_and_leave_nothing(arguments, message, cli, tmp
 def test_lists_are_taken_as_people_type_them(cli):
     assert "2 countries" in cli("synth", "two", "--count", "2", "--countries", "FR, de,").stdout
     assert "cannot write 'ж'" in cli("synth", "none", "--characters", "abж", status=2).output
+
+
+def test_whole_pieces_have_clutter_and_a_destination_block(cli, tmp_path):
+    pieces = list(make_mail(8, seed=1, whole=["postcard"], faults=False))
+    assert {"stamp", "postmark", "message"} <= {part[0].attributes["type"] for own in pieces for part in own.clutter}
+    for piece in pieces:
+        assert piece.pixels.ndim == 3
+        assert [region.text for region in piece.regions if region.kind == "line"] == list(piece.address.lines)
+    cli("synth", "set", "--count", 4, "--form", "window", "--form", "old envelope")
+    assert {row["form"] for row in rows(tmp_path / "set/key.csv")} <= {"window", "old envelope"}
+    cli("import", "set/truth.csv")
+    cli("import", "set/page", "--images", "set/images")
+    with Store(tmp_path / "curate.db") as store:
+        assert any(record.regions[0].attributes["type"] == "destination" for record in store.records())
+    assert "no form 'parcel'" in cli("synth", "other", "--form", "parcel", status=2).output
