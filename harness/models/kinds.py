@@ -15,7 +15,7 @@ from harness.stages.protocols import InputKind
 # In pixels, and as a ratio: a narrower or a longer image is no whole piece of mail.
 PIECE_SIDE, PIECE_ASPECT = 200, 3.3
 # Log odds of being mail.
-SURELY_MAIL, SURELY_NOT = 2.0, -2.5
+SURELY_MAIL, SURELY_NOT, LANDSCAPE = 1.5, -2.5, 2.0
 # An address block stays under these.
 ADDRESS_MARKS, ADDRESS_LINES, ADDRESS_LINE_ASPECT = 300, 14, 18
 # A few short lines that fill their image are an address block, and no network is needed to see it.
@@ -35,7 +35,9 @@ def possible_kinds(image: np.ndarray) -> tuple[InputKind, ...]:
     blocks = find_blocks(writing, networks())
     odds = float(networks().kind(of_image(writing, blocks)))
     width, height = writing.upright(blocks[0].turns)[1]
-    if odds > SURELY_MAIL and width > 1.2 * height:
+    # Few pages lie on their side, and an address alone looks like any few lines.
+    odds += LANDSCAPE * (width > 1.2 * height)
+    if odds > SURELY_MAIL and (width > 1.2 * height or len(writing) > len(blocks[0].lines) + 2):
         return ("address",)
     return ("address", "page") if odds > 0 else ("page", "address") if odds > SURELY_NOT else ("page",)
 

@@ -7,12 +7,15 @@ from pathlib import Path
 
 from curate.core.temporary import temporary_folder
 from curate.formats import read_truth
+from curate.imaging.decode import encode
 from curate.store import Store
 from curate.truth.importing import import_records
 from harness.synth.folder import write_mail
 from harness.synth.pieces import make_mail
+from harness.synth.whole import SHARES
 
 PIECES, WRITERS, COUNTRIES, SEED = 300, 38, 24, 0
+WHOLE_COUNTRIES = ("JP", "US", "FR", "GB", "AU", "BR")
 
 
 def build_sample(folder: Path) -> None:
@@ -37,7 +40,20 @@ def build_sample(folder: Path) -> None:
             shutil.copyfile(made / name, folder / name)
 
 
+def build_whole_pieces(folder: Path) -> None:
+    """A piece of each form, named for its destination, to try `read` on. They are not in the store."""
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    for number, form in enumerate(SHARES):
+        (piece,) = make_mail(
+            1, seed=SEED + 30 + number, whole=[form], countries=WHOLE_COUNTRIES[number : number + 1], faults=False
+        )
+        name = f"{form.replace(' ', '-')}-to-{piece.country or 'nowhere'}.jpg"
+        (folder / name).write_bytes(encode(piece.pixels, "JPEG", quality=55))
+
+
 if __name__ == "__main__":
     if len(sys.argv) != 2:
         sys.exit(__doc__)
     build_sample(Path(sys.argv[1]))
+    build_whole_pieces(Path(sys.argv[1], "pieces"))

@@ -48,5 +48,6 @@ def command(ctx: click.Context, folder: Path) -> None:
             with suppress(*verdicts), step.make_context(name, arguments, root) as context:
                 step.invoke(context)
             mark_untouched(Path(STORE))
-    say(f"\nDone. To look around: curate --db {shlex.quote(str(folder / STORE))} review\nThe report is at:")
+    say(f"\nTo route whole postcards and envelopes: curate read {shlex.quote(str(folder / 'pieces'))}")
+    say(f"Done. To look around: curate --db {shlex.quote(str(folder / STORE))} review\nThe report is at:")
     say(str(folder.absolute() / "report.html"))

@@ -14,7 +14,7 @@ from harness.mail.layout.network import Network
 from harness.mail.layout.writing import Writing
 
 WEIGHTS = Path(__file__).with_name("weights.safetensors")
-SEEDS, MOST_MEMBERS = 4, 12
+SEEDS, MOST_MEMBERS = 5, 12
 # A block stops growing where the next line's log odds of belonging to it fall below this.
 LEAST_LINK = -5.0
 CERTAIN = 20.0

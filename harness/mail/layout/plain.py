@@ -1,5 +1,7 @@
 """The quick path: an image that is an address block and nothing else needs no layout, and its ink alone shows that."""
 
+from functools import lru_cache
+
 import cv2
 import numpy as np
 
@@ -24,6 +26,13 @@ def plain_turns(image: np.ndarray) -> list[int]:
     if image.size > PIXELS and np.count_nonzero(histogram(np.ascontiguousarray(image[::4, ::4]))) > 2:
         return []
     small = reduced(image, PIXELS)[0]
+    return _plain_turns(small.tobytes(), small.shape)
+
+
+@lru_cache(1)
+def _plain_turns(pixels: bytes, shape: tuple[int, int]) -> list[int]:
+    """Guessing an image's kind asks just before reading it does."""
+    small = np.frombuffer(pixels, np.uint8).reshape(shape)
     ink = analyse(small)
     labels, stats = ink.components
     if not len(stats):
@@ -35,7 +44,7 @@ def plain_turns(image: np.ndarray) -> list[int]:
     if room > HIGHEST or letters.sum() > MOST_MARKS or not letters.any():
         return []
     writing = select(labels, letters)
-    if min(image.shape) > LOWEST and (
+    if min(shape) > LOWEST and (
         _has_picture(small, height / ink.scale) or not _is_one_block(writing, stats[letters], height)
     ):
         return []

@@ -18,6 +18,10 @@ MOST_LINES = 80
 # A sheet holds at least this share of the writing. One that fills less of the image than ZOOM is looked at again.
 INSIDE, ZOOM = 0.8, 0.6
 GRID = 24
+# An image of more pixels, with lines on less of it, may hold more than the detector saw.
+LARGE, SPARSE = 3_000_000, 0.035
+# In radians, and as the mean of `Writing.pictures`.
+ASKEW, PATTERNED = 0.17, 0.15
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,11 +75,38 @@ def _find(pixels: bytes, shape: tuple[int, int], factor: int) -> Writing:
     image = np.frombuffer(pixels, np.uint8).reshape(shape)
     whole = np.array(box_polygon(0, 0, *shape[::-1]), float)
     lines = find_lines(image, PIXELS)
-    corners = next((found for found in quadrilaterals(image) if _share_inside(lines, found) >= INSIDE), whole)
+    corners = next((found for found in quadrilaterals(image) if _share_inside(lines, found) >= INSIDE), None)
+    is_small = corners is not None and np.ptp(corners, axis=0).prod() < ZOOM * image.size
+    if not is_small and image.size * factor**2 > LARGE and _is_sparse(lines, image):
+        lines = find_lines(image, 3 * PIXELS)
+    if corners is None:
+        corners = _around_writing(image, lines, whole)
     if np.ptp(corners, axis=0).prod() < ZOOM * image.size:
         lines = _lines_within(image, corners)
     lines = lines.only(np.sort(np.argsort(-lines.lengths * lines.heights**2)[:MOST_LINES]))
     return Writing(lines._replace(outlines=lines.outlines * factor), corners * factor, _pictures(image, corners))
+
+
+def _around_writing(image: np.ndarray, lines: Lines, whole: np.ndarray) -> np.ndarray:
+    """Where no edges show, a piece that lies askew or on a patterned surface is taken to end near its writing."""
+    long = lines.only(lines.lengths > 2.5 * lines.heights)
+    if len(long.outlines) < 3:
+        return whole
+    x, y = (long.outlines[:, 1] - long.outlines[:, 0]).T
+    angle = np.angle(long.lengths @ np.exp(4j * np.arctan2(y, x))) / 4
+    axes = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
+    points = long.outlines.reshape(-1, 2) @ axes.T
+    size = np.ptp(points, axis=0)
+    if size.prod() > 0.4 * image.size or (abs(angle) < ASKEW and _pictures(image, whole).mean() < PATTERNED):
+        return whole
+    margin = 0.05 * size.max() + (np.maximum(size, 0.45 * size.max()) - size) / 2
+    return np.array(box_polygon(*points.min(0) - margin, *points.max(0) + margin)) @ axes
+
+
+def _is_sparse(lines: Lines, image: np.ndarray) -> bool:
+    """Small print on a large envelope or a sheet runs together, or is missed, at the usual size."""
+    long = lines.lengths > 1.5 * lines.heights
+    return long @ (lines.lengths * lines.heights) < SPARSE * image.size
 
 
 def _share_inside(lines: Lines, corners: np.ndarray) -> float:

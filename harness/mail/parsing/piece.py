@@ -5,6 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
+from curate.core.cache_keys import identity_of
 from curate.core.records import Polygon, Region
 from curate.imaging.components import inked
 from curate.imaging.ink import analyse
@@ -82,7 +83,7 @@ def _read_closely(chosen: Parse, pipeline: Pipeline) -> Parse:
     by_ink = isinstance(pipeline.detector, AddressLines) and isinstance(pipeline.segmenter, AddressLines)
     if not by_ink:
         parses = [read_placed(view, placement, pipeline)]
-    elif pipeline == chosen.pipeline:
+    elif getattr(pipeline.recognizer, "head", True) is None and identity_of(pipeline) == identity_of(chosen.pipeline):
         parses = [replace(chosen, lines=list(chosen.lines), read=dict(chosen.read))]
     else:
         parses = [_read_lines(view, placement, pipeline)]

@@ -17,7 +17,9 @@ def distinct_blocks(choice: Choice) -> list[dict[str, Any]]:
     """The chosen one first. A block that shares most of its lines with a likelier one is counted with that."""
     probabilities, best = choice.probabilities[:-1], choice.best
     totals = {best: 0.0}
-    for index in np.argsort(-probabilities, kind="stable").tolist():
+    # An unlikely block is easier to recognize the way up in which the piece lies.
+    askew = [block.turns != choice.blocks[best].turns for block in choice.blocks] & (probabilities < 0.01)
+    for index in np.lexsort([-probabilities, askew]).tolist():
         same = next((shown for shown in totals if choice.overlap(shown, index) >= 0.5), None)
         turned = any(choice.blocks[index].lines & choice.blocks[shown].lines for shown in totals)
         if same is not None:
