@@ -1,11 +1,14 @@
 """From any image of mail to its parsed destination: a plain block at once, and a whole piece by way of its layout."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
 
 from curate.core.cache_keys import identity_of
+from curate.core.errors import CurateError
+from curate.core.geometry import as_polygon
 from curate.core.records import Polygon, Region
 from curate.imaging.components import inked
 from curate.imaging.ink import analyse
@@ -53,7 +56,7 @@ class Destination:
 
 
 def find_destination(image: np.ndarray, pipeline: Pipeline, layout: Layout | Locator) -> Destination:
-    given = None if isinstance(layout, Layout) else layout.locate(image)
+    given = None if isinstance(layout, Layout) else _located(image, layout)
     if (turns := plain_turns(image)) and not (given and _leaves_out_ink(image, given)):
         return Destination(parse_plain(image, turns, pipeline))
     if given:
@@ -68,6 +71,15 @@ def find_destination(image: np.ndarray, pipeline: Pipeline, layout: Layout | Loc
     choice.search()
     parsed = _read_closely(choice.parses[choice.best], pipeline)
     return Destination(parsed, choice, given, 1.0 if given else choice.confidence())
+
+
+def _located(image: np.ndarray, layout: Locator) -> Polygon | None:
+    if (found := layout.locate(image)) is None:
+        return None
+    with suppress(TypeError, ValueError):
+        if len(polygon := as_polygon(found)) > 2 and np.isfinite(polygon).all():
+            return polygon
+    raise CurateError(f"{type(layout).__name__}.locate must give three or more (x, y) points, or None.")
 
 
 def _leaves_out_ink(image: np.ndarray, polygon: Polygon) -> bool:

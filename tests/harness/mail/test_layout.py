@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from curate.core.errors import CurateError
 from curate.core.geometry import bounds, box_iou, box_polygon
 from curate.core.records import Record, Region
 from curate.imaging.decode import encode
@@ -128,6 +129,13 @@ def test_a_photograph_of_a_window_envelope(route):
     assert (reading.country, reading.rejected, reading.stages["mail"]["lines"]) == ("GB", False, 4)
 
 
+def test_small_print_on_a_large_envelope(route):
+    paper = np.full((2700, 3800), 225, np.uint8)
+    put(paper, 150, 150, "Acme Ltd|Berlin, Germany", 50)
+    put(paper, 400, 1200, "Mr J Walker|14 Station Road|LEEDS|LS1 4DY", 30)
+    assert route(paper).country == "GB"
+
+
 def test_plain_read_knows_mail_and_says_why_it_rejects(cli, tmp_path):
     sheet, note = np.full((2, 1600, 1130), 250, np.uint8)
     put(sheet, 150, 200, VIENNA)
@@ -199,6 +207,8 @@ def test_the_layout_can_be_replaced():
     assert find_model(None, kind="address", stages={"layout": "pretrained"}).read(envelope()).country == "AT"
     nowhere = model.with_stages(layout=GivenBlock(box_polygon(5000, 5000, 5100, 5100))).read(envelope())
     assert nowhere.rejected and nowhere.stages["mail"]["rejection"] == "no writing was found in the drawn block"
+    with pytest.raises(CurateError, match="three or more"):
+        model.with_stages(layout=GivenBlock((1, 2, 3, 4))).read(envelope())
 
 
 @pytest.mark.parametrize("drawn", [False, True], ids=["from countries", "from drawn blocks"])
