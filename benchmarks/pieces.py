@@ -17,7 +17,7 @@ from harness.synth import make_mail
 from harness.synth.folder import write_mail
 
 HEADINGS = ("Measure", "curate", "RapidOCR and a layout rule")
-SYNTHETIC = {"old envelope": 60, "old postcard": 60, "window": 60}
+SYNTHETIC = {"old envelope": 50, "old postcard": 50, "window": 50}
 ONE_THREAD_PIECES = 25
 # Other than the seed of the pieces that the layout was fitted on.
 SEED = 21

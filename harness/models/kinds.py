@@ -14,6 +14,8 @@ from harness.stages.protocols import InputKind
 
 # In pixels, and as a ratio: a narrower or a longer image is no whole piece of mail.
 PIECE_SIDE, PIECE_ASPECT = 200, 3.3
+# Upright paper with more lines is a receipt or a letter, even if it has an address on it.
+UPRIGHT_LINES = 20
 # Log odds of being mail.
 SURELY_MAIL, SURELY_NOT, LANDSCAPE = 1.5, -2.5, 2.0
 # An address block stays under these.
@@ -35,6 +37,8 @@ def possible_kinds(image: np.ndarray) -> tuple[InputKind, ...]:
     blocks = find_blocks(writing, networks())
     odds = float(networks().kind(of_image(writing, blocks)))
     width, height = writing.upright(blocks[0].turns)[1]
+    if height > width and len(writing) > UPRIGHT_LINES:
+        return ("page",)
     # Few pages lie on their side, and an address alone looks like any few lines.
     odds += LANDSCAPE * (width > 1.2 * height)
     if odds > SURELY_MAIL and (width > 1.2 * height or len(writing) > len(blocks[0].lines) + 2):

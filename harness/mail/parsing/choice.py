@@ -12,7 +12,7 @@ from harness.mail.layout.blocks import WEIGHTS, Block, shipped
 from harness.mail.layout.placement import Placement
 from harness.mail.layout.writing import Writing
 from harness.mail.parsing.grammar import Line, interpret
-from harness.mail.parsing.parser import MOST_LINES, Parse
+from harness.mail.parsing.parser import LEGIBLE, MOST_LINES, Parse
 from harness.mail.parsing.posteriors import posteriors_of
 from harness.mail.parsing.wording import DESCRIPTIONS, wording_of
 from harness.stages.crops import cut
@@ -23,6 +23,8 @@ from harness.stages.protocols import Crop, Recognition
 WORTH_READING, LONG_SHOT, MOST_READ = 0.03, 0.002, 16
 # In nats of the layout's score.
 RIVAL = 4.0
+# In nats of `Parse.support`.
+PLACE_NAMED = 3.0
 # Where a store's destinations lie is learnt on a grid of so many places a side.
 PLACES = np.linspace(0.1, 0.9, 4)
 HABITS = 1 + len(PLACES) ** 2 + 3 + 4 + 2
@@ -62,6 +64,7 @@ class Choice:
         self.image, self.writing, self.blocks, self.layout = image, writing, blocks, layout
         self.parses: dict[int, Parse] = {}
         self.wording = np.zeros((len(blocks), len(DESCRIPTIONS)))
+        self._refuted = np.zeros(len(blocks), bool)
         self._pipeline = pretrained("address")
         self._views: dict[int, np.ndarray] = {}
         self._read: dict[tuple[int, int], tuple[Crop, Recognition]] = {}
@@ -84,7 +87,8 @@ class Choice:
     @property
     def probabilities(self) -> np.ndarray:
         """Of each block, and last, of there being no destination."""
-        return np.exp(log_softmax(np.append(self.layout_scores + self.wording_scores.sum(1), 0)))
+        scores = np.where(self._refuted, -np.inf, self.layout_scores + self.wording_scores.sum(1))
+        return np.exp(log_softmax(np.append(scores, 0)))
 
     @property
     def best(self) -> int:
@@ -100,11 +104,15 @@ class Choice:
         while self.lines_read < MOST_READ:
             best, probabilities = self.best, self.probabilities[:-1]
             # A block that names a place can gain much by it, so more are tried while the best names none.
-            worth = probabilities >= (WORTH_READING if self.parses[best].support > 3 else LONG_SHOT)
+            worth = probabilities >= (WORTH_READING if self.parses[best].support > PLACE_NAMED else LONG_SHOT)
             # So may a rival elsewhere gain all that the best did.
             for index in np.flatnonzero(self.layout_scores > max(self.layout_scores[best], RIVAL / 2) - RIVAL).tolist():
                 worth[index] |= not any(self.blocks[index].lines & self.blocks[other].lines for other in self.parses)
+            for index in np.flatnonzero(probabilities > LONG_SHOT).tolist():
+                # It costs next to nothing to weigh lines that have been read already.
+                worth[index] |= all((self.blocks[index].turns, line) in self._read for line in self.blocks[index].lines)
             worth[list(self.parses)] = False
+            worth &= ~self._refuted
             if not worth.any():
                 return
             self.read(int(np.argmax(probabilities * worth + worth)))
@@ -137,6 +145,11 @@ class Choice:
             parsed.lines.append(replace(self._interpreted[key], number=number))
         parsed.address = parsed.address_of(parsed.lines)
         self.parses[index], self.wording[index] = parsed, wording_of(parsed)
+        if parsed.support > PLACE_NAMED and parsed.legibility > LEGIBLE:
+            # Lines that read well and name a place do not lie another way up.
+            own = self.blocks[index].lines
+            self._refuted |= [block.turns != turns and len(block.lines & own) > 1 for block in self.blocks]
+            self._refuted[list(self.parses)] = False
         return parsed
 
     def overlap(self, index: int, other: int) -> float:

@@ -15,7 +15,7 @@ _CUES = {
     "postage": r"postage|permit|paid|prsrt|deliver|royal mail|\b\d\d?[./-]\d\d?[./-]\d\d|\b[ap]\.?m\b"
     r"|\b(jan|feb|mar|apr|jun|jul|aug|sep|oct|nov|dec)\b",
     "prose": r"\b(dear|the|and|you|we|is|are|was|will|have|here|love|from|this|for|hello|hi|greetings|very|with|all"
-    r"|yours|liebe|und|ich|je|et|nous|que)\b|[!?]",
+    r"|yours|liebe|und|ich|je|et|nous|que)\b|!",
 }
 _PATTERNS = {name: re.compile(pattern, re.IGNORECASE | re.MULTILINE) for name, pattern in _CUES.items()}
 DESCRIPTIONS = {
