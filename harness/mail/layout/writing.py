@@ -79,7 +79,9 @@ def _find(pixels: bytes, shape: tuple[int, int], factor: int) -> Writing:
     is_small = corners is not None and np.ptp(corners, axis=0).prod() < ZOOM * image.size
     if not is_small and image.size * factor**2 > LARGE and _is_sparse(lines, image):
         lines = find_lines(image, 3 * PIXELS)
-    if corners is not None and np.ptp(corners, axis=0).prod() > 0.9 * image.size > cv2.contourArea(corners.astype("f4")):
+    if corners is not None and np.ptp(corners, axis=0).prod() > 0.9 * image.size > cv2.contourArea(
+        corners.astype("f4")
+    ):
         # A stamp at the edge of a scan has merged with the dark border.
         corners = whole if (abs(corners - whole).max(1) < 0.04 * min(shape)).sum() >= 2 else corners
     if corners is None:

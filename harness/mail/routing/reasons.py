@@ -21,10 +21,9 @@ def why_rejected(evidence: Evidence, probability: float) -> str:
         return "the features leave the country in doubt" if evidence.features else "the image cannot be decoded"
     if not found["lines"]:
         return "no writing was found" + (" in the drawn block" if found.get("block_given") else "")
-    if found.get("no_block", 0) > 0.5:
-        return "no block looks like a destination"
-    if found["block_confidence"] < probability:
-        return "another block may be the destination"
+    doubt, none = 1 - found["block_confidence"], found.get("no_block", 0)
+    if none > 0.5 or doubt > 1 - probability:
+        return "no block looks like a destination" if 2 * none > doubt else "another block may be the destination"
     if not (found["name"] or found["places"]):
         return "the address names no place" if found["legibility"] >= LEGIBLE else "the address cannot be read"
     return "the address leaves the country in doubt"
