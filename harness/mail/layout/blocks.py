@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -65,6 +65,7 @@ def networks() -> Networks:
     return Networks(*(Network(*(shipped()[f"{own.name} {part}"] for part in parts)) for own in fields(Networks)))
 
 
+@lru_cache(1)
 def find_blocks(writing: Writing, nets: Networks) -> list[Block]:
     """The likeliest first. They overlap: an address is there with and without the line that may not belong to it."""
     blocks = []
