@@ -78,12 +78,12 @@ def _class_folders(digits: Path, folder: Path) -> Path:
 
 
 def _mail_table(path: Path) -> Path:
-    probability, names = random.Random(0), [name_of(code) for code in codes()]
+    rng, names = random.Random(0), [name_of(code) for code in codes()]
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(["id", "writer", "source", "country"])
         writer.writerows(
-            (f"M{row:07d}", f"w{probability.randrange(20_000)}", f"week{row // 20_000}", probability.choice(names))
+            (f"M{row:07d}", f"w{rng.randrange(20_000)}", f"week{row // 20_000}", rng.choice(names))
             for row in range(ROWS)
         )
     return path

@@ -31,12 +31,12 @@ class Page:
 
 def planted_page(seed: int, rows: int = 8, share: float = 0.3) -> Page:
     """`share` of the places get a failure, each with a right word on either side, so that it has one explanation."""
-    probability = random.Random(seed)
-    page = Page([], [], Counter(), probability.uniform(-0.1, 0.1))
+    rng = random.Random(seed)
+    page = Page([], [], Counter(), rng.uniform(-0.1, 0.1))
     moved = []
 
     def write(row: int) -> Word:
-        text = "".join(probability.choices(string.ascii_lowercase, k=probability.randint(4, 9)))
+        text = "".join(rng.choices(string.ascii_lowercase, k=rng.randint(4, 9)))
         left = page.true[-1].right + LETTER if page.true and page.true[-1].row == row else 100
         page.true.append(Word(text, left, left + LETTER * len(text), row))
         return page.true[-1]
@@ -44,8 +44,8 @@ def planted_page(seed: int, rows: int = 8, share: float = 0.3) -> Page:
     for row in range(rows):
         for _ in range(3):
             page.predicted.append(write(row))
-            word, plant = write(row), probability.choice(PLANTS) if probability.random() < share else ""
-            cut = probability.randint(2, len(word.text) // 2)
+            word, plant = write(row), rng.choice(PLANTS) if rng.random() < share else ""
+            cut = rng.randint(2, len(word.text) // 2)
             middle = word.left + LETTER * cut
             if plant == "split":
                 page.predicted += [
@@ -76,11 +76,11 @@ def planted_page(seed: int, rows: int = 8, share: float = 0.3) -> Page:
 
 
 def word_boxes(words: list[Word], slope: float, jitter: float = 0) -> list[Region]:
-    probability = random.Random(len(words))
+    rng = random.Random(len(words))
     return [
         Region(f"w{number}", "word", _outline(word.left + shift, word.right + shift, word.row, slope), word.text)
         for number, word in enumerate(words)
-        for shift in [probability.uniform(-jitter, jitter)]
+        for shift in [rng.uniform(-jitter, jitter)]
     ]
 
 

@@ -126,11 +126,11 @@ def large_store(mail: Path, path: Path) -> Path:
 
 
 def _make_up_findings(store: Store) -> None:
-    probability, rows = random.Random(0), store.rows(["id", "country", "image"], offset=CORRECTIONS)
+    rng, rows = random.Random(0), store.rows(["id", "country", "image"], offset=CORRECTIONS)
     outline = {"polygon": [[20, 150], [200, 150], [200, 190], [20, 190]]}
     found = [
-        Finding(item, "wrong", probability.uniform(0.5, 1), "made up", "country", country, "TV", evidence=outline)
-        for item, country, _ in probability.sample(rows, ITEMS // 10)
+        Finding(item, "wrong", rng.uniform(0.5, 1), "made up", "country", country, "TV", evidence=outline)
+        for item, country, _ in rng.sample(rows, ITEMS // 10)
     ]
     for number, finding in enumerate(found[:1000]):
         finding.chain = f"chain {number // 10}"
@@ -146,11 +146,11 @@ def _make_up_findings(store: Store) -> None:
 
 
 def _make_up_run(store: Store) -> None:
-    probability = random.Random(0)
+    rng = random.Random(0)
     parts = {item: "val" if int(writer[1:]) % 20 < 3 else "train" for item, writer in store.rows(["id", "writer"])}
     adopt_split(store, "main", parts)
     readings = {
-        item: Reading(country=probability.choice(codes()) if probability.random() < 0.03 else country)
+        item: Reading(country=rng.choice(codes()) if rng.random() < 0.03 else country)
         for item, country in store.rows(["id", "country"], "part=val")
     }
     evaluate(store, "base", predictions=readings)

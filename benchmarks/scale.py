@@ -107,15 +107,15 @@ def _measured(folder: Path, size: int) -> dict[str, str]:
 def _make_set(folder: Path, size: int) -> None:
     """Digits with 2% of the labels changed, a table that changes 1% more, and predictions with 3% changed."""
     (folder / "images").mkdir(parents=True)
-    probability = random.Random(size)
-    labels = [probability.choice("0123456789") for _ in range(size)]
+    rng = random.Random(size)
+    labels = [rng.choice("0123456789") for _ in range(size)]
     if size <= MOST_IMAGES:
         for number, (record, picture) in enumerate(make_characters(size, seed=size, writers=size // ITEMS_PER_WRITER)):
             (folder / f"images/i{number}.png").write_bytes(picture.data)
             labels[number] = record.fields["label"]
 
     def changed(number: int, share: float) -> str:
-        return probability.choice("0123456789") if probability.random() < share else labels[number]
+        return rng.choice("0123456789") if rng.random() < share else labels[number]
 
     files = "images/i{}.png" if size <= MOST_IMAGES else ""
     rows = (

@@ -99,20 +99,18 @@ def false_alarms() -> Iterator[Row]:
 
 
 def lines(count: int) -> list[str]:
-    probability = random.Random(0)
-    words = [
-        "".join(probability.choices(string.ascii_lowercase + "éüß", k=probability.randint(2, 9))) for _ in range(20_000)
-    ]
-    return [" ".join(probability.choices(words, k=probability.randint(4, 10))) for _ in range(count)]
+    rng = random.Random(0)
+    words = ["".join(rng.choices(string.ascii_lowercase + "éüß", k=rng.randint(2, 9))) for _ in range(20_000)]
+    return [" ".join(rng.choices(words, k=rng.randint(4, 10))) for _ in range(count)]
 
 
 def misread(texts: list[str], rate: float, seed: int) -> list[str]:
-    probability = random.Random(seed)
+    rng = random.Random(seed)
     read = []
     for text, errors in zip(texts, np.random.default_rng(seed).binomial(list(map(len, texts)), rate), strict=True):
         for _ in range(errors):
-            at = probability.randrange(len(text))
-            text = text[:at] + probability.choice(["", "x", "x", text[at] + "y"]) + text[at + 1 :]
+            at = rng.randrange(len(text))
+            text = text[:at] + rng.choice(["", "x", "x", text[at] + "y"]) + text[at + 1 :]
         read.append(" ".join(text.split()))
     return read
 

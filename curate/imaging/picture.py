@@ -35,7 +35,10 @@ class Picture:
 
     @classmethod
     def from_file(cls, path: str | Path, page: int = 0) -> Picture:
-        data = read_bytes(path)
+        return cls.from_bytes(read_bytes(path), page)
+
+    @classmethod
+    def from_bytes(cls, data: bytes, page: int = 0) -> Picture:
         return cls(image_key(hashlib.sha256(data).hexdigest(), page), data, page)
 
     def gray(self) -> np.ndarray:

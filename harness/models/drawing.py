@@ -16,7 +16,7 @@ from harness.synth.printing import font_of
 MIN_SIDE, MAX_SIDE = 500, 1400
 CAPTION = 30
 LINE, WORD, CUT, DETECTION = "#0b61d6", "#12893a", "#e8590c", "#b9b9b9"
-CHOSEN, RIVAL = "#9c36b5", "#6b6b6b"
+CHOSEN, RUNNER_UP = "#9c36b5", "#6b6b6b"
 SURE, UNSURE = "#111111", "#c92a2a"
 
 
@@ -57,7 +57,7 @@ def _boxes(shown: Image.Image, reading: Reading, scale: float) -> Image.Image:
         outline(polygon, DETECTION)
     mail = reading.stages.get("mail", {})
     for number, block in reversed(list(enumerate(mail.get("blocks", ()), 1))):
-        colour = CHOSEN if number == 1 else RIVAL
+        colour = CHOSEN if number == 1 else RUNNER_UP
         outline(block["polygon"], colour, 3)
         x, y = np.maximum(np.min(block["polygon"], 0) * scale, (0, 20)).tolist()
         label = f"{number}: {block['probability']:.0%}, layout {block['layout']:+.1f}"

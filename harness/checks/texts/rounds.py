@@ -16,7 +16,7 @@ from curate.parallel import job_count
 from curate.splits import Folds
 from harness.checks.texts.reading import Reader
 from harness.stages.neural.feature_store import FeatureStore, Line
-from harness.stages.neural.fitting import Effort, alphabet_of, fit_head, new_head
+from harness.stages.neural.fitting import Effort, fit_head, new_head
 from harness.stages.neural.head import Head
 
 FEWEST_LINES = 30
@@ -72,7 +72,7 @@ def _heads(
         if not worthwhile or len(lines) < FEWEST_LINES:
             return None
         effort = replace(Effort(), frames=round(share * frames))
-        start = start or new_head(feature_store, lines, alphabet_of(lines), effort.hidden, np.random.default_rng(seed))
+        start = start or new_head(feature_store, lines, effort, np.random.default_rng(seed))
         return fit_head(feature_store, lines, seed + fold + count * (share != FIRST_ROUND), effort, start)
 
     def first_round(fold: int) -> tuple[Head | None, list[Line]]:

@@ -80,12 +80,12 @@ def _spread(failures: list[Failed], scoring: Scoring) -> list[Card]:
     by_item: dict[tuple[str, str], list[Failed]] = {}
     for failure in failures:
         by_item.setdefault((failure.id, failure.field), []).append(failure)
-    groups, probability = list(by_item.values()), random.Random(0)
-    probability.shuffle(groups)
+    groups, rng = list(by_item.values()), random.Random(0)
+    rng.shuffle(groups)
     groups.sort(key=lambda group: 1 if group[0].field == "text" else -(group[0].confidence or 0))
     groups = [_with_boxes(group, scoring) for group in groups[:MAX_CARDS]]
     pools = [[group] if _whole(group[0], scoring) else _incidents(group) for group in groups]
-    turns = zip_longest(*(probability.sample(pool, len(pool)) for pool in pools))
+    turns = zip_longest(*(rng.sample(pool, len(pool)) for pool in pools))
     return [_card(incident, scoring) for incident in islice(filter(None, chain.from_iterable(turns)), MAX_CARDS)]
 
 

@@ -22,7 +22,7 @@ from harness.stages.protocols import Crop, Recognition
 # A block is read if it is at least so likely, and until so many lines have been.
 WORTH_READING, LONG_SHOT, MOST_READ = 0.03, 0.002, 16
 # In nats of the layout's score.
-RIVAL = 4.0
+RUNNER_UP = 4.0
 # In nats of `Parse.support`.
 PLACE_NAMED = 3.0
 # Where a store's destinations lie is learnt on a grid of so many places a side.
@@ -106,7 +106,9 @@ class Choice:
             # A block that names a place can gain much by it, so more are tried while the best names none.
             worth = probabilities >= (WORTH_READING if self.parses[best].support > PLACE_NAMED else LONG_SHOT)
             # So may a rival elsewhere gain all that the best did.
-            for index in np.flatnonzero(self.layout_scores > max(self.layout_scores[best], RIVAL / 2) - RIVAL).tolist():
+            for index in np.flatnonzero(
+                self.layout_scores > max(self.layout_scores[best], RUNNER_UP / 2) - RUNNER_UP
+            ).tolist():
                 worth[index] |= not any(self.blocks[index].lines & self.blocks[other].lines for other in self.parses)
             for index in np.flatnonzero(probabilities > LONG_SHOT).tolist():
                 # It costs next to nothing to weigh lines that have been read already.

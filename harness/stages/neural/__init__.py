@@ -18,7 +18,7 @@ def pretrained_recognizer(kind: InputKind) -> NeuralRecognizer:
     if kind == "address":
         # The mail model calibrates its own confidence, from the network's.
         return NeuralRecognizer(alphabet=None)
-    return NeuralRecognizer(decoder=CAUTIOUS, alphabet=None)
+    return NeuralRecognizer(decoder=CAUTIOUS, alphabet=None, starting=kind != "character")
 
 
 def pipeline_for(kind: InputKind, recognizer: Recognizer) -> Pipeline:

@@ -35,6 +35,8 @@ class Effort:
     """Training distorts the lines itself until they and their views have about this many frames."""
     max_variants: int = 5
     hidden: int = 160
+    blocks: int = 3
+    """These two size a head that is fitted from nothing."""
     batch_frames: int = 800
     rate: float = 3e-3
     decay: float = 0.7
@@ -48,10 +50,12 @@ class Effort:
         return int(min(self.frames, max(MIN_FRAMES, self.max_passes * originals)))
 
 
+# Going on from the starting head takes fewer and smaller steps than fitting one from nothing.
+_ADAPTING = Effort(frames=900_000, max_passes=25, rate=2e-3, decay=0.2, input_dropout=0.4, dropout=0.25)
 EFFORTS = {
-    "quick": Effort(frames=350_000, max_passes=12, distinct_frames=0, hidden=96, rate=4e-3),
-    "normal": Effort(),
-    "thorough": Effort(frames=6_000_000, max_passes=80, distinct_frames=1_000_000, max_variants=10, hidden=192),
+    "quick": replace(_ADAPTING, frames=200_000, max_passes=8, distinct_frames=0),
+    "normal": _ADAPTING,
+    "thorough": replace(_ADAPTING, frames=4_000_000, max_passes=60, distinct_frames=1_000_000, max_variants=10),
 }
 
 
@@ -70,10 +74,10 @@ def fit_head(
     lines = [line for line in lines if line.learnable]
     random = np.random.default_rng(seed)
     if start is None:
-        start = new_head(feature_store, lines, alphabet_of(lines), effort.hidden, random)
+        start = new_head(feature_store, lines, effort, random)
     head = replace(start, weights={name: array.copy() for name, array in start.weights.items()})
     optimizer = AdamW(head.weights, effort.rate, effort.decay)
-    dropout = _Dropout(effort, len(head.weights["out"]), max(line.frames for line in lines), random)
+    dropout = _Dropout(effort, head, max(line.frames for line in lines), random)
     total, done = effort.frames_for(lines), 0
     batch_frames = min(effort.batch_frames, max(100, total // MIN_STEPS))
     typical = np.inf
@@ -109,11 +113,9 @@ def alphabet_of(lines: Sequence[Line]) -> str:
     return "".join(sorted({character for line in lines for character in line.text}))
 
 
-def new_head(
-    feature_store: FeatureStore, lines: Sequence[Line], alphabet: str, hidden: int, random: np.random.Generator
-) -> Head:
+def new_head(feature_store: FeatureStore, lines: Sequence[Line], effort: Effort, random: np.random.Generator) -> Head:
     sample = [feature_store.features(lines[index]).values for index in random.permutation(len(lines))[:200]]
-    return Head.new(alphabet, np.concatenate(sample), hidden, random)
+    return Head.new(alphabet_of(lines), np.concatenate(sample), effort.hidden, effort.blocks, random)
 
 
 def _batches(lines: Sequence[Line], frames: int, random: np.random.Generator) -> Iterator[list[Line]]:
@@ -134,14 +136,14 @@ def _batches(lines: Sequence[Line], frames: int, random: np.random.Generator) ->
 class _Dropout:
     """Masks cut at random from one long draw, since drawing afresh would cost as much as the network."""
 
-    def __init__(self, effort: Effort, hidden: int, longest: int, random: np.random.Generator) -> None:
+    def __init__(self, effort: Effort, head: Head, longest: int, random: np.random.Generator) -> None:
         self._random, self._hiding = random, effort.hiding
         size = 2 * (2 * effort.batch_frames + longest) * WIDTH
         inputs, inner = (
             (random.random(size, np.float32) >= share) / np.float32(1 - share)
             for share in (effort.input_dropout, effort.dropout)
         )
-        self._draws = [(inputs, WIDTH), *[(inner, hidden)] * (len(DILATIONS) + 1)]
+        self._draws = [(inputs, WIDTH), *[(inner, len(head.weights["out"]))] * (len(head.dilations) + 1)]
 
     def draw(self, rows: int) -> tuple[list[np.ndarray], np.ndarray]:
         """The masks for a pass, and a column that is 0 for each hidden frame."""

@@ -16,11 +16,13 @@ from harness.stages.neural import graphs, pretrained_recognizer
 from harness.stages.neural.backbone import LATIN
 from harness.stages.neural.decoding import Decoder
 from harness.stages.neural.feature_store import FeatureStore, Line
-from harness.stages.neural.fitting import Effort, alphabet_of, fit_head, new_head
+from harness.stages.neural.fitting import EFFORTS, Effort, alphabet_of, fit_head
 from harness.stages.neural.language import Language
 from harness.stages.neural.recognizer import NeuralRecognizer
+from harness.stages.neural.starting import starting_head
 from harness.stages.neural.vocabulary import language_of
 from harness.stages.protocols import InputKind, Samples
+from harness.stages.scripts import is_latin_alphabet
 
 # With fewer lines than this, nothing can be held back to show that training helped.
 MIN_LINES = 8
@@ -64,7 +66,7 @@ def train_recognizer(
 ) -> tuple[NeuralRecognizer, Outcome]:
     """Whole units, such as writers, are held back to check on."""
     units = units or {record.id: unit_of(record, picture) for record, picture in samples()}
-    effort, normalization = effort or Effort(), normalization or Normalization()
+    effort, normalization = effort or EFFORTS["normal"], normalization or Normalization()
     with FeatureStore(kind, normalization) as feature_store:
         given = feature_store.add(samples(), total=total)
         originals = [line for line in given if line.learnable and not line.is_view]
@@ -97,14 +99,13 @@ def _fit_and_check(
     normalize: Normalization,
     outcome: Outcome,
 ) -> NeuralRecognizer:
-    random = np.random.default_rng(seed)
     rest, held, outcome.held_back_by = _hold_back(lines, units, seed)
     outcome.held_back = len(held)
     plain = _pretrained_for(feature_store.kind, lines)
 
     # However large the set, none of it goes unseen.
     frames = max(effort.frames_for(lines), 2 * sum(line.frames for line in lines if not line.is_view))
-    head = new_head(feature_store, rest, alphabet_of(lines), effort.hidden, random)
+    head = starting_head().adapted(alphabet_of(lines))
     head = fit_head(feature_store, rest, seed, replace(effort, frames=round(frames * (1 - LAST_SHARE))), head)
 
     truths = [line.text for line in held]
@@ -130,7 +131,8 @@ def _fit_and_check(
 def _pretrained_for(kind: InputKind, lines: Sequence[Line]) -> NeuralRecognizer:
     """The pretrained reader, which may go beyond the Latin script only to the characters of these lines."""
     beyond = set(alphabet_of(lines)).difference(LATIN) & graphs.output_layer().rows.keys()
-    return replace(pretrained_recognizer(kind), alphabet=LATIN + "".join(sorted(beyond)))
+    plain = replace(pretrained_recognizer(kind), alphabet=LATIN + "".join(sorted(beyond)))
+    return plain if is_latin_alphabet(LATIN if not beyond else alphabet_of(lines)) else replace(plain, starting=False)
 
 
 def _hold_back(lines: list[Line], units: Units, seed: int) -> tuple[list[Line], list[Line], str]:

@@ -171,7 +171,7 @@ def test_hochberg_leaves_out_tests_that_could_never_speak():
 
 def test_false_alarms_stay_within_the_level_where_items_would_not():
     random = np.random.default_rng(0)
-    ours, items = np.mean([simulate(20, 0, random) for _ in range(300)], axis=0)
+    ours, _, items = np.mean([simulate(20, 45, 0, random) for _ in range(300)], axis=0)
     assert ours <= 0.05 < items
 
 

@@ -63,11 +63,11 @@ def test_the_loss_and_its_gradient():
 
 def test_the_heads_gradients_and_that_lines_do_not_see_each_other():
     random = np.random.default_rng(0)
-    features, real = random.normal(size=(11, WIDTH)), np.array([[1.0]] * 5 + [[0.0]] * 2 + [[1.0]] * 4)
-    head = Head.new("ab", features, 8, random)
+    features, real = random.normal(size=(13, WIDTH)), np.array([[1.0]] * 5 + [[0.0]] * 4 + [[1.0]] * 4)
+    head = Head.new("ab", features, 8, 5, random)
     head.weights.update({name: random.normal(0, 0.2, array.shape) for name, array in head.weights.items()})
-    run, direction = Pass(head, features, real), random.normal(size=(11, 3))
-    assert run.correction[7:] == pytest.approx(Pass(head, features[7:], real[7:]).correction)
+    run, direction = Pass(head, features, real), random.normal(size=(13, 3))
+    assert run.correction[9:] == pytest.approx(Pass(head, features[9:], real[9:]).correction)
     for name, gradient in run.gradients(direction).items():
         nudge = random.normal(size=gradient.shape) * 1e-7
         head.weights[name] += nudge

@@ -41,7 +41,7 @@ def test_it_learns_a_character_that_the_backbone_lacks_despite_wrong_labels():
 
 
 def test_a_trained_head_reads_nothing_on_blank_paper():
-    head = Head.new("東", np.ones((2, backbone.WIDTH)), 8, np.random.default_rng(0))
+    head = Head.new("東", np.ones((2, backbone.WIDTH)), 8, 3, np.random.default_rng(0))
     head.weights["out bias"][1] = 50
     recognizer = NeuralRecognizer(head)
     assert "東" in pipeline_for("line", recognizer).read(write_lines("milk", 1)[0]).text

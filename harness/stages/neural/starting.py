@@ -1,0 +1,46 @@
+"""The head that ships with curate, which already knows handwriting. `scripts/fit_starting_head.py` fits it."""
+
+import zlib
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from safetensors.numpy import load_file, save
+
+from curate.cache import pack_json, unpack_json
+from harness.stages.neural.head import Head
+
+FILE = Path(__file__).with_name("starting_head.safetensors")
+# Chosen: the head misreads digits in dot-matrix print, so a line counts as print unless the log odds are below this.
+PRINT_ODDS = -4.5
+
+
+@cache
+def starting_head() -> Head:
+    return Head.from_arrays(unpack_json(_arrays()["alphabet"]), _arrays())
+
+
+def is_print(features: np.ndarray) -> bool:
+    """By a logistic model of a line's mean frame."""
+    return bool(mean_frame(features, starting_head()) @ _arrays()["print"] + _arrays()["print bias"][0] > PRINT_ODDS)
+
+
+def mean_frame(features: np.ndarray, head: Head) -> np.ndarray:
+    return (features.mean(0, dtype=np.float32) - head.mean) * head.scale
+
+
+@cache
+def starting_edition() -> int:
+    """For cache keys."""
+    return zlib.crc32(FILE.read_bytes())
+
+
+def save_starting_head(head: Head, print_weights: np.ndarray, print_bias: np.ndarray) -> None:
+    arrays = head.arrays() | {"print": print_weights, "print bias": print_bias}
+    halved = {name: array.astype(np.float16) for name, array in arrays.items()}
+    FILE.write_bytes(save(halved | {"alphabet": pack_json(head.alphabet)}))
+
+
+@cache
+def _arrays() -> dict[str, np.ndarray]:
+    return {name: own if name == "alphabet" else own.astype(np.float32) for name, own in load_file(FILE).items()}
