@@ -130,9 +130,10 @@ def _fit_and_check(
 
 def _pretrained_for(kind: InputKind, lines: Sequence[Line]) -> NeuralRecognizer:
     """The pretrained reader, which may go beyond the Latin script only to the characters of these lines."""
-    beyond = set(alphabet_of(lines)).difference(LATIN) & graphs.output_layer().rows.keys()
-    plain = replace(pretrained_recognizer(kind), alphabet=LATIN + "".join(sorted(beyond)))
-    return plain if is_latin_alphabet(LATIN if not beyond else alphabet_of(lines)) else replace(plain, starting=False)
+    alphabet, plain = alphabet_of(lines), pretrained_recognizer(kind)
+    beyond = set(alphabet).difference(LATIN) & graphs.output_layer().rows.keys()
+    starting = plain.starting and (not beyond or is_latin_alphabet(alphabet))
+    return replace(plain, alphabet=LATIN + "".join(sorted(beyond)), starting=starting)
 
 
 def _hold_back(lines: list[Line], units: Units, seed: int) -> tuple[list[Line], list[Line], str]:
