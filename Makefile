@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint sample docs lock
+.PHONY: demo test lint sample countries docs lock
 
 demo: $(VENV)/product
 	$(BIN)/curate demo
@@ -19,6 +19,10 @@ lint: $(VENV)/tools
 
 sample: $(VENV)/product
 	$(BIN)/python -m harness.synth.sample sample_db
+
+countries: $(VENV)/product
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[countries]'
+	$(BIN)/python scripts/build_country_data.py
 
 docs: $(VENV)/product
 	$(BIN)/python docs/generate.py

@@ -46,9 +46,9 @@ def test_what_a_public_function_returns_is_public(package):
     ("arguments", "absent"),
     [
         (["--help"], {"sqlalchemy", "numpy", "rich", "harness", "curate.formats"}),
-        (["import", "--help"], {"sqlalchemy", "numpy", "lxml", "PIL", "babel", "harness"}),
+        (["import", "--help"], {"sqlalchemy", "numpy", "lxml", "PIL", "harness"}),
         (["status"], {"numpy", "alembic", "harness"}),
-        (["set", "m1", "country=DE"], {"numpy", "alembic", "babel"}),
+        (["set", "m1", "country=DE"], {"numpy", "alembic", "curate.countries.catalogue"}),
     ],
 )
 def test_quick_commands_load_no_heavy_library(letters, arguments, absent):

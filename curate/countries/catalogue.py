@@ -1,18 +1,16 @@
-"""Every country's names from ISO 3166 (pycountry), Unicode CLDR (Babel) and our own lists."""
+"""Every country's names from ISO 3166, Unicode CLDR and our own lists."""
 
 import re
 from collections.abc import Iterator
 from functools import cache
 
-import pycountry
-from babel import localedata
-from babel.languages import get_official_languages
 from rapidfuzz.distance import OSA
 
 from curate.countries import everyday
 from curate.countries.spelling import fold
+from curate.countries.tables import shipped
 
-# The languages in which mail is commonly addressed abroad.
+# The languages in which mail is commonly addressed abroad. After changing either list, run `make countries`.
 POSTAL_LANGUAGES = ("fr", "de", "es", "it", "pt", "nl", "pl")
 OTHER_LANGUAGES = (
     "af ar bg bn ca cs da el et fa fi ga he hi hr hu id is ja ko lt lv ms no ro ru sk sl sq sr sr_Latn sv sw th tr uk "
@@ -29,8 +27,7 @@ def gather_names() -> dict[str, list[tuple[str, str]]]:
     """Each country's (name, kind), the everyday English one first, and no spelling twice."""
     shared = {fold(name) for names in (*everyday.AMBIGUOUS, *everyday.FORMER) for name in names.split("|")}
     names: dict[str, list[tuple[str, str]]] = {}
-    # Kosovo has no ISO code; XK is the one that CLDR and postal services use.
-    for code in sorted([*(country.alpha_2 for country in pycountry.countries), "XK"]):
+    for code in shipped("countries"):
         found: dict[str, tuple[str, str]] = {}
         for name, kind in _names(code):
             # A rare language's spelling that is one typo from the English one is far more often that typo.
@@ -56,24 +53,16 @@ def index_names() -> dict[str, str]:
 
 
 def _names(code: str) -> Iterator[tuple[str, str]]:
-    iso = pycountry.countries.get(alpha_2=code)
-    english = _territories("en")[code]
+    country, translations = shipped("countries")[code], shipped("translations")[code]
+    english = translations["en"]
     yield re.sub(r" SAR China| \(Burma\)", "", english).replace("&", "and").replace("’", "'"), "english"
     for names, kind in ((everyday.EVERYDAY, "everyday"), (everyday.ABBREVIATIONS, "abbreviation")):
         yield from ((name, kind) for name in names.get(code, "").split("|") if name)
-    for attribute in ("common_name", "name", "official_name"):
-        if name := getattr(iso, attribute, ""):
-            yield " ".join(reversed(name.split(", ", 1))), "official"
-            yield name, "official"
+    for name in country["iso_names"]:
+        yield " ".join(reversed(name.split(", ", 1))), "official"
+        yield name, "official"
     yield english, "official"
-    yield from ((getattr(iso, attribute, code), "code") for attribute in ("alpha_2", "alpha_3", "numeric"))
-    native = get_official_languages(code, de_facto=True)
+    yield from ((name, "code") for name in country["iso_codes"])
+    native = country["languages"]
     for languages, kind in ((native, "native"), (POSTAL_LANGUAGES, "foreign"), (OTHER_LANGUAGES.split(), "other")):
-        yield from ((_territories(language)[code], kind) for language in languages if code in _territories(language))
-
-
-@cache
-def _territories(language: str) -> dict[str, str]:
-    if not localedata.exists(language):
-        return {}
-    return localedata.load(language, merge_inherited=False).get("territories", {})
+        yield from ((translations[language], kind) for language in languages if language in translations)

@@ -191,8 +191,16 @@ def _shape(date: str) -> list[str]:
 
 @cache
 def _months() -> dict[str, int]:
-    from babel.dates import get_month_names
-
-    languages = ("sv", "pl", "pt", "nl", "it", "es", "fr", "de", "en")
-    names = [pair for own in languages for pair in get_month_names("wide", locale=own).items()]
+    years = (
+        "januari februari mars april maj juni juli augusti september oktober november december",
+        "stycznia lutego marca kwietnia maja czerwca lipca sierpnia września października listopada grudnia",
+        "janeiro fevereiro março abril maio junho julho agosto setembro outubro novembro dezembro",
+        "januari februari maart april mei juni juli augustus september oktober november december",
+        "gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre dicembre",
+        "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
+        "janvier février mars avril mai juin juillet août septembre octobre novembre décembre",
+        "Januar Februar März April Mai Juni Juli August September Oktober November Dezember",
+        "January February March April May June July August September October November December",
+    )
+    names = [pair for year in years for pair in enumerate(year.split(), 1)]
     return {fold(name)[:length]: month for month, name in names for length in (3, 4, 10)} | {"mrz": 3, "mrt": 3}

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -34,11 +33,9 @@ def print_lines(lines: Sequence[str], typeface: str, size: float, leading: float
 
 @lru_cache(256)
 def font_of(typeface: str, size: int, shaped: bool = False) -> ImageFont.FreeTypeFont:
-    """One of the fonts that matplotlib carries. Pillow's own has no accents.
+    """One of the fonts in fonts/print/. Pillow's own has no accents.
 
     Only `shaped` text is laid out by the system's libraries, with which it differs from one machine to another.
     """
-    package = find_spec("matplotlib")
-    assert package and package.origin
-    path = Path(package.origin).parent / f"mpl-data/fonts/ttf/{typeface}.ttf"
+    path = Path(__file__).with_name("fonts") / "print" / f"{typeface}.ttf"
     return ImageFont.truetype(path, size, layout_engine=None if shaped else ImageFont.Layout.BASIC)

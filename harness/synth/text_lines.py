@@ -1,13 +1,12 @@
 """Lines of random words in many languages, handwritten by synthetic writers or printed."""
 
 from functools import cache
-from importlib.util import find_spec
-from pathlib import Path
 from random import Random
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
+from harness.synth.printing import font_of
 from harness.synth.writers import make_writer, writable
 from harness.synth.writing import write_lines
 
@@ -15,7 +14,6 @@ from harness.synth.writing import write_lines
 LANGUAGES = [*["en"] * 6, *["de"] * 4, "es", "es", "it", "it", "pt", "nl", "sv", "da", "fi", "pl", "cs", "ro", "tr"]
 LANGUAGES += ["hu", "lt", "lv", "is", "ca", "id"]
 WORDS = 20_000
-# These come with matplotlib.
 TYPEFACES = ("DejaVuSans", "DejaVuSans-Bold", "DejaVuSansMono", "DejaVuSerif", "STIXGeneral", "STIXGeneralItalic")
 NUMBERS = ["#", "##", "###", "####", "#####", "#.##", "##.##", "#,###", "##/##/####", "##:##", "##-###", "(###)", "##%"]
 NUMBERS += ["A#", "AA# #AA", "A##A#", "$#.##", "£##", "## €", "N°##", "#x", "&", "-", "@", "+##", "=", "*"]
@@ -38,7 +36,7 @@ def text_line(number: int, printed: bool) -> tuple[np.ndarray, str]:
     if not printed:
         text = writable(text) or "x"
         return write_lines(text, make_writer(number // 10), number, margin=0.3)[0], text
-    font = _typeface(random.choice(TYPEFACES), random.randint(13, 34))
+    font = font_of(random.choice(TYPEFACES), random.randint(13, 34), shaped=True)
     _, _, right, bottom = font.getbbox(text)
     sheet = Image.new("L", (int(right) + 12, int(bottom) + 8), 255)
     ImageDraw.Draw(sheet).text((6, 2), text, 0, font)
@@ -54,9 +52,3 @@ def _words(language: str) -> tuple[list[str], list[float]]:
     # The lists are case-folded, which spells ß as ss.
     words += [word.replace("ss", "ß") for word in words if language == "de" and "ss" in word]
     return words, np.cumsum((np.arange(len(words)) + 20.0) ** -0.6).tolist()
-
-
-@cache
-def _typeface(name: str, size: int) -> ImageFont.FreeTypeFont:
-    spec = find_spec("matplotlib")
-    return ImageFont.truetype(Path(str(spec and spec.origin)).parent / "mpl-data/fonts/ttf" / f"{name}.ttf", size)

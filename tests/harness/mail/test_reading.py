@@ -6,10 +6,9 @@ from itertools import chain, repeat
 from pathlib import Path
 
 import cv2
-import matplotlib
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
 from curate.core.errors import CurateError
 from curate.core.geometry import bounds, box_iou
@@ -26,6 +25,7 @@ from harness.stages.address_lines import AddressLines
 from harness.stages.protocols import Reading, Recognition
 from harness.synth import make_mail, write_lines
 from harness.synth.marks import add_mark, line_box, on_envelope
+from harness.synth.printing import font_of
 from harness.synth.writers import make_writer
 
 VIENNA = "Anna Berger|Ringstrasse 4|1010 Wien|AUSTRIA"
@@ -33,7 +33,7 @@ VIENNA = "Anna Berger|Ringstrasse 4|1010 Wien|AUSTRIA"
 
 def printed(lines):
     image = Image.new("L", (520, 230), 255)
-    font = ImageFont.truetype(Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf"), 36)
+    font = font_of("DejaVuSans", 36, shaped=True)
     ImageDraw.Draw(image).multiline_text((25, 20), lines.replace("|", "\n"), 0, font, spacing=28)
     return np.array(image)
 

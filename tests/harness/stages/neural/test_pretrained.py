@@ -1,10 +1,8 @@
 from dataclasses import replace
-from pathlib import Path
 
-import matplotlib
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw, ImageFilter, ImageFont
+from PIL import Image, ImageDraw, ImageFilter
 
 from curate.core.geometry import bounds, box_polygon
 from curate.core.records import Region
@@ -12,8 +10,9 @@ from harness.stages.lexicon import FromLexicon
 from harness.stages.neural import LineSegmenter, TextDetector, graphs, pretrained
 from harness.stages.neural.extraction import share_out
 from harness.stages.protocols import Crop
+from harness.synth.printing import font_of
 
-FONT = ImageFont.truetype(Path(matplotlib.get_data_path(), "fonts/ttf/DejaVuSans.ttf"), 28)
+FONT = font_of("DejaVuSans", 28, shaped=True)
 LINES = ["The harbour opens at 6 o'clock", "Größe und Gewicht", "Total 48.20"]
 
 
