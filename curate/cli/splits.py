@@ -43,6 +43,8 @@ def show_parts(summary: Summary) -> None:
         say(text)
     if summary.ungrouped:
         say(f"Left out: {count(summary.ungrouped, 'item')} with no {summary.by[0]}, which could be anyone's.")
+    if summary.set_aside:
+        say(f"Set aside: {count(summary.set_aside, 'item')} that would leak or bias a held-out part.")
     if summary.unplaced:
         say(f"Not placed yet: {count(summary.unplaced, 'item')}.")
     for what, names in (

@@ -9,6 +9,7 @@ import numpy as np
 from curate.core.errors import CurateError
 from curate.splits.grouping import Units, chosen_groups, groups_in_use
 from curate.store import Store
+from curate.store.cells import SET_ASIDE
 from curate.store.splits import add_split, keys_by_part, parts_by_id, place, remove_split, split_rows, users_of
 
 TRAIN, TEST = "train", "test"
@@ -84,8 +85,14 @@ def placed(store: Store, split: Split, units: Units) -> np.ndarray:
     """For each of the units' items, the place of its part in `split.parts`, or LEFT_OUT."""
     part = np.full(len(units.keys), LEFT_OUT)
     for name, keys in keys_by_part(store, split.id).items():
-        part[np.isin(units.keys, keys)] = split.parts.index(name)
+        if name != SET_ASIDE:
+            part[np.isin(units.keys, keys)] = split.parts.index(name)
     return part
+
+
+def set_aside(store: Store, split: Split, units: Units) -> np.ndarray:
+    """Which of the units' items the split leaves out for good, so that no extension places them."""
+    return np.isin(units.keys, keys_by_part(store, split.id).get(SET_ASIDE, []))
 
 
 def check_new_name(store: Store, name: str) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from curate.core.errors import CurateError
-from curate.splits.catalog import LEFT_OUT, TEST, Split, check_new_name, create, get_split, placed
+from curate.splits.catalog import LEFT_OUT, TEST, TRAIN, Split, check_new_name, create, get_split, placed, set_aside
 from curate.splits.contamination import trained_units
 from curate.splits.grouping import Units, chosen_groups, groups_in_use
 from curate.splits.leaks import in_use, require_clean, straddling
@@ -15,6 +15,7 @@ from curate.splits.naming import DEFAULT_PARTS, MAX_PARTS, part_name
 from curate.splits.strata import character_holders, class_counts, default_strata, read_texts
 from curate.splits.summary import Summary, summarize, survey
 from curate.store import Store
+from curate.store.cells import SET_ASIDE
 from curate.store.filters import known_field
 from curate.store.splits import place
 
@@ -71,14 +72,21 @@ def make_split(
     return summarize(store, create(store, split, units, part), units, part)
 
 
-def extend_split(store: Store, name: str) -> Update:
-    """Place the items that have no part, and move none. Raises CheckFailed, changing nothing, if the split leaks."""
+def extend_split(store: Store, name: str, *, into: str | None = None) -> Update:
+    """Place the items that have no part, and move none. Raises CheckFailed, changing nothing, if the split leaks.
+
+    With `into`, new units all go to that part. A new item whose unit trains follows it. One whose unit is in another
+    held-out part is set aside for good: it would leak in training, and bias the part that it joined.
+    """
     split = get_split(store, name)
     units = survey(store, split)
     before = placed(store, split, units)
     require_clean(split, units, before)
-    trained = trained_units(store, split, units)
-    return _update(store, split, units, before, deal(store, split, units, before, trained=trained))
+    target = None if into is None else _part_named(split, into)
+    after = deal(store, split, units, before, trained=trained_units(store, split, units), into=target)
+    after[set_aside(store, split, units)] = LEFT_OUT
+    aside = (after != before) & ~np.isin(after, (split.training, target)) if target is not None else None
+    return _update(store, split, units, before, after, aside)
 
 
 def repair_split(store: Store, name: str) -> Update:
@@ -130,9 +138,10 @@ def deal(
     *,
     near: np.ndarray | None = None,
     trained: np.ndarray | None = None,
+    into: int | None = None,
     refuse: bool = False,
 ) -> np.ndarray:
-    """Each item's part: `before` where it has one. The rest follow their units, or are dealt."""
+    """Each item's part: `before` where it has one. The rest follow their units, or go `into` a part, or are dealt."""
     from curate.splits.assignment import FREE, Problem, assign
 
     part_of_unit = np.full(len(units.ids), FREE)
@@ -149,6 +158,8 @@ def deal(
         to_train |= ~units.grouped
     to_train &= wanted & (part_of_unit[units.unit] == FREE)
     part_of_unit[units.unit[to_train]] = split.training
+    if into is not None:
+        part_of_unit[part_of_unit == FREE] = into
     after = np.where(wanted & (before == LEFT_OUT), part_of_unit[units.unit], before)
 
     items = np.flatnonzero(wanted & (part_of_unit[units.unit] < len(split.shares)))
@@ -194,17 +205,30 @@ def _refuse_impossible(split: Split, units: Units, numbers: np.ndarray, sizes: n
         )
 
 
-def _update(store: Store, split: Split, units: Units, before: np.ndarray, after: np.ndarray) -> Update:
+def _part_named(split: Split, typed: str) -> int:
+    if (name := part_name(typed)) == TRAIN:
+        return split.training
+    if name not in split.parts:
+        raise CurateError(f"The split {split.name} has no part {typed!r}. It has: {', '.join(split.parts)}.")
+    return split.parts.index(name)
+
+
+def _update(
+    store: Store, split: Split, units: Units, before: np.ndarray, after: np.ndarray, aside: np.ndarray | None = None
+) -> Update:
+    if aside is not None:
+        after = np.where(aside, len(split.parts), after)
     changed = before != after
     with store.write() as connection:
         move = (before[changed] != LEFT_OUT).any()
-        place(connection, split.id, split.parts, units.keys[changed], after[changed], move=move)
-    return Update(_moves(split, before, after), summarize(store, split, units, after))
+        place(connection, split.id, [*split.parts, SET_ASIDE], units.keys[changed], after[changed], move=move)
+    summary = summarize(store, split, units, np.where(after == len(split.parts), LEFT_OUT, after))
+    return Update(_moves(split, before, after), summary)
 
 
 def _moves(split: Split, before: np.ndarray, after: np.ndarray) -> dict[str, int]:
     moves, counts = np.unique(np.stack([before, after])[:, before != after], axis=1, return_counts=True)
-    sources, targets = [*split.parts, "new"], [*split.parts, "left out"]
+    sources, targets = [*split.parts, "new"], [*split.parts, "set aside", "left out"]
     return {f"{sources[a]} → {targets[b]}": int(count) for (a, b), count in zip(moves.T, counts, strict=True)}
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from curate.core.errors import CurateError
-from curate.splits.catalog import LEFT_OUT, TRAIN, Split, get_split, list_splits, placed
+from curate.splits.catalog import LEFT_OUT, TRAIN, Split, get_split, list_splits, placed, set_aside
 from curate.splits.grouping import chosen_groups, derive_units
 from curate.splits.leaks import in_use, require_clean
 from curate.splits.naming import part_name
@@ -57,6 +57,7 @@ def select(store: Store, split: str | None = None, part: str = TRAIN, fold: int 
     require_clean(chosen, units, parts)
     ids = [units.ids[i] for i in np.flatnonzero(np.isin(parts, wanted)).tolist()]
     waiting = (parts == LEFT_OUT) & ~units.excluded & (units.grouped | (chosen.ungrouped != "leave-out"))
+    waiting &= ~set_aside(store, chosen, units)
     trains = chosen.training in wanted
     name = chosen.parts[wanted[0]] if len(wanted) == 1 else TRAIN
     return Selection(chosen.name, chosen.id, name, ids, fold, units.by, trains, int(waiting.sum()))

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from curate.splits.catalog import LEFT_OUT, Split, get_split, placed
+from curate.splits.catalog import LEFT_OUT, Split, get_split, placed, set_aside
 from curate.splits.contamination import trained_units
 from curate.splits.grouping import DOCUMENT, Units, derive_units, groups_in_use
 from curate.splits.leaks import Leak, codes_of, find_leaks, in_use, shared_values
@@ -59,6 +59,8 @@ class Summary:
     unguarded: list[str]
     notes: list[str] = field(default_factory=list)
     """For a split that was just imported, the cells that could not be read."""
+    set_aside: int = 0
+    """Items that are left out for good, since any part would have leaked or been biased."""
 
 
 def describe_split(store: Store, name: str) -> Summary:
@@ -115,7 +117,8 @@ def summarize(store: Store, split: Split, units: Units, part: np.ndarray) -> Sum
             store, split, [[t for k in units.keys[part == s].tolist() for t in texts.get(k, ())] for s in range(width)]
         )
 
-    waiting = (part == LEFT_OUT) & ~units.excluded
+    aside = set_aside(store, split, units) & ~units.excluded
+    waiting = (part == LEFT_OUT) & ~units.excluded & ~aside
     ungrouped = int((waiting & ~units.grouped).sum()) if split.ungrouped == "leave-out" else 0
     others = [kind for kind in kinds if kind not in (*units.by, DOCUMENT)]
     shared = [leak for kind in others for leak in shared_values(split, units, part, kind)]
@@ -153,6 +156,7 @@ def summarize(store: Store, split: Split, units: Units, part: np.ndarray) -> Sum
         shared=shared,
         spellings=[same for names in units.names.values() for same in names.spellings.values() if len(same) > 1],
         unguarded=_unguarded(units, items, others, shared, parts),
+        set_aside=int(aside.sum()),
     )
 
 

@@ -8,13 +8,16 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from curate.parallel import batched
-from curate.store.schema import changes, facts, fields, items
+from curate.store.schema import changes, facts, fields, items, placements
 
 SYSTEM_FIELDS = ("file", "image", "state", "vector", "annotation", "order", "shape")
 """`state` is empty, `excluded` or `withdrawn` (its import was undone). `order` lists an item's regions.
 A region has a `shape` for as long as it exists, and may have a `text`."""
 
 EXCLUDED, WITHDRAWN = "excluded", "withdrawn"
+SET_ASIDE = ""
+"""In place of a part, for an item that a split has considered and leaves out for good."""
+HAS_PART = placements.c.part != SET_ASIDE
 ROWS_PER_STATEMENT = 100
 
 

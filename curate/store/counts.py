@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import func, select
 
-from curate.store.cells import EXCLUDED, among, latest
+from curate.store.cells import EXCLUDED, HAS_PART, among, latest
 from curate.store.schema import items, placements, splits, views
 from curate.store.store import Store, passing
 
@@ -35,7 +35,7 @@ def counts(store: Store) -> Counts:
     }
     total = store.column(select(func.count()).select_from(items))[0] - len(out)
     sizes = select(placements.c.part, func.count()).where(~among(placements.c.item, (row[0] for row in out)))
-    sizes = sizes.group_by(placements.c.part).order_by(func.count().desc())
+    sizes = sizes.where(HAS_PART).group_by(placements.c.part).order_by(func.count().desc())
     return Counts(
         total,
         sum(row[1] == EXCLUDED for row in out),
@@ -53,5 +53,5 @@ def parts_of_group(store: Store, split: int, kind: str, name: str) -> dict[str, 
     """How many of one group's items, such as a writer's, lie in each part of a split."""
     query = select(placements.c.part, func.count()).join_from(placements, items).group_by(placements.c.part)
     with store.read() as connection:
-        own = query.where(placements.c.split == split, latest(kind) == name, passing(connection))
+        own = query.where(placements.c.split == split, HAS_PART, latest(kind) == name, passing(connection))
         return {part: count for part, count in connection.execute(own)}  # noqa: C416

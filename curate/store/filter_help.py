@@ -9,7 +9,7 @@ from sqlalchemy import select
 
 from curate.core.errors import CurateError
 from curate.store import filters
-from curate.store.cells import EXCLUDED
+from curate.store.cells import EXCLUDED, HAS_PART
 from curate.store.schema import findings, placements, splits
 from curate.store.store import Store
 
@@ -55,7 +55,7 @@ def _values_of(store: Store, name: str) -> list[str] | None:
     if name == "finding":
         return store.column(select(findings.c.kind).distinct())
     if name == "part":
-        rows = store.fetch(select(splits.c.name, placements.c.part).join(placements).distinct())
+        rows = store.fetch(select(splits.c.name, placements.c.part).join(placements).where(HAS_PART).distinct())
         return [part for _, part in rows if len({split for split, _ in rows}) == 1] + [":".join(row) for row in rows]
     return list(store.tally(name)) if name == "label" or name in store.fields("group") else None
 

@@ -12,7 +12,7 @@ from curate.core.errors import CurateError
 from curate.core.records import TRUTH_FIELDS
 from curate.core.text import names_of_group
 from curate.store import schema
-from curate.store.cells import AsOf, field_kinds, latest, latest_version, listed
+from curate.store.cells import HAS_PART, AsOf, field_kinds, latest, latest_version, listed
 from curate.store.connection import read_setting
 from curate.store.findings import PLAUSIBLE
 from curate.store.schema import facts, findings, items, placements, tallies
@@ -156,7 +156,7 @@ def _in_part(connection: Connection, value: str) -> Condition:
     if name not in known:
         raise CurateError(f"Name a split, as in part=SPLIT:{part}. This store has: {', '.join(known) or 'none'}.")
     placed = exists().where(placements.c.split == known[name], placements.c.item == items.c.key).correlate(items)
-    return placed.where(placements.c.part == part) if part else ~placed
+    return placed.where(placements.c.part == part) if part else ~placed.where(HAS_PART)
 
 
 def _country_codes(connection: Connection, values: list[str]) -> list[str]:

@@ -6,7 +6,7 @@ from sqlalchemy import func, select
 
 from curate.core.records import Record
 from curate.store import schema
-from curate.store.cells import EXCLUDED, WITHDRAWN, item_keys, latest
+from curate.store.cells import EXCLUDED, HAS_PART, WITHDRAWN, item_keys, latest
 from curate.store.filters import is_current
 from curate.store.findings import Finding, open_findings
 from curate.store.schema import facts, findings, items, placements, splits, tallies
@@ -85,7 +85,7 @@ def describe(store: Store, item_id: str) -> ItemDetails:
             name: connection.scalar(select(latest(name, column="source")).where(items.c.key == key))
             for name in record.fields
         }
-        parts = select(splits.c.name, placements.c.part).join(placements).where(placements.c.item == key)
+        parts = select(splits.c.name, placements.c.part).join(placements).where(placements.c.item == key, HAS_PART)
         views = connection.scalar(select(func.count()).where(schema.views.c.parent == key)) or 0
         doubts = [found for found in open_findings(connection, [item_id]) if found.listed or found.kind != "wrong"]
         doubts.sort(key=lambda found: -found.score)

@@ -7,7 +7,7 @@ import numpy as np
 from sqlalchemy import Connection, func, select
 
 from curate.core.errors import CurateError
-from curate.store.cells import latest_version
+from curate.store.cells import SET_ASIDE, latest_version
 from curate.store.database import now
 from curate.store.schema import models, placements, runs, splits
 from curate.store.store import Store
@@ -25,7 +25,8 @@ def split_rows(store: Store) -> list[SplitRow]:
 
 
 def parts_by_id(store: Store, split: int) -> dict[str, str]:
-    return dict(store.fetch("SELECT id, part FROM placements JOIN items ON key = item WHERE split = ?", (split,)))
+    query = "SELECT id, part FROM placements JOIN items ON key = item WHERE split = ? AND part != ?"
+    return dict(store.fetch(query, (split, SET_ASIDE)))
 
 
 def keys_by_part(store: Store, split: int) -> dict[str, np.ndarray]:

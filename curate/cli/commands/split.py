@@ -90,14 +90,19 @@ def show(name: str, out: Path | None, everything: bool, as_json: bool) -> None:
     return suggest_next(summary)
 
 
-@command.command(epilog=example("curate import more.csv", "curate split extend main"))
+@command.command(epilog=example("curate import more.csv", "curate split extend main --into train"))
 @click.argument("name")
+@click.option(
+    "--into",
+    metavar="PART",
+    help="Put new items in this part, and in no other held-out one. Use `train` for items that were picked as hard.",
+)
 @options.as_json
-def extend(name: str, as_json: bool) -> None:
+def extend(name: str, into: str | None, as_json: bool) -> None:
     """Place new items, and move none."""
     from curate.splits import extend_split
 
-    update = extend_split(open_store(), name)
+    update = extend_split(open_store(), name, into=into)
     return print_json(update) if as_json else show_update(update, "There is no new item to place.")
 
 

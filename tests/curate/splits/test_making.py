@@ -235,3 +235,18 @@ def test_items_and_documents_that_are_both_numbered_are_not_confused(store, add)
     add(store, [(str(n), {"document": (n - 1) // 5 + 1}) for n in range(1, 51)])
     assert len(set(units(store).unit)) == 10
     assert list(already_seen(store, {"document": ["2"]}, ["2", "6"])) == ["6"]
+
+
+@pytest.mark.parametrize("folds", [None, 3])
+def test_items_sent_into_training_never_reach_a_held_out_part(hands, add, cli, folds):
+    make_split(hands, "main", folds=folds)
+    before = parts_of(hands, "main")
+    held = next(item for item, part in before.items() if part != "train").split("-")[0]
+    add(hands, [("known", {"writer": held}), *((f"new{n}", {"writer": f"n{n}"}) for n in range(12))])
+    assert "no part 'tarin'" in cli("split", "extend", "main", "--into", "tarin", status=2).output
+    assert "Set aside: 1 item" in cli("split", "extend", "main", "--into", "Training").output
+    assert parts_of(hands, "main") == before | {f"new{n}": "train" for n in range(12)}
+    assert extend_split(hands, "main").moved == {}
+    assert hands.rows(["id"], "part=") == [("known",)]
+    summary = describe_split(hands, "main")
+    assert (summary.set_aside, summary.unplaced, summary.leaks) == (1, 0, [])
