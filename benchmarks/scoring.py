@@ -28,6 +28,7 @@ from harness.stages.protocols import Reading
 LINES = 100_000
 TRIALS = 2000
 WRITERS = (1, 2, 3, 4, 6, 10, 20, 50, 200)
+RUNS = (1, 3, 10)
 PAGES = 500
 BOXED = 20_000
 
@@ -35,6 +36,7 @@ BOXED = 20_000
 def run(data: Path, work: Path) -> Iterator[Row]:
     yield from planted()
     yield from false_alarms()
+    yield from false_alarms_by_runs()
     yield from beside_jiwer()
     yield from commands(work)
     yield from boxed_commands(work)
@@ -51,33 +53,37 @@ def planted() -> Iterator[Row]:
     yield Row(f"{planted:,} planted failures on {PAGES} slanted pages: counts off by", str(off))
 
 
-def simulate(writers: int, items: int, drop: float, random: np.random.Generator) -> tuple[bool, bool, bool]:
+def simulate(
+    writers: int, items: int, drop: float, random: np.random.Generator, runs: int = 1
+) -> tuple[bool, bool, bool]:
     """Whether the gate calls a regression, whether it cannot decide, and whether a test over items calls one.
 
-    Each model suits some writers more than others.
+    Each model suits some writers more than others. Of the new runs, the first has the drop.
     """
     units = np.repeat(np.arange(writers), np.ceil(items * random.lognormal(-0.18, 0.6, writers)).astype(int))
     hard = random.normal(-2.5, 0.8, writers)[units] + random.normal(0, 1, len(units))
-    base, new = (
+    base, *new = (
         random.random(len(units)) > 1 / (1 + np.exp(-hard - random.normal(0, 0.6, writers)[units])) + extra
-        for extra in (0, drop)
+        for extra in (0, drop, *[0] * (runs - 1))
     )
-    trial = _judged("label_accuracy", base, new, 1, units)
-    return trial.check.failed, trial.check.verdict == "too_few_units", trial.drop > 0 and trial.item_p <= 0.05
+    trials = _judged("label_accuracy", base, new, 1, units)
+    failed = any(trial.check.failed for trial in trials)
+    undecided = not failed and any(trial.check.verdict == "too_few_units" for trial in trials)
+    return failed, undecided, any(trial.drop > 0 and trial.item_p <= 0.05 for trial in trials)
 
 
 def simulate_shared(writers: int, random: np.random.Generator) -> tuple[bool, bool]:
     """Each writer has 200 lines of 20 characters. The models err independently, at 10% and at 14.5% on average."""
     units = np.repeat(np.arange(writers), 200)
     hard = random.uniform(0.5, 1.5, writers)[units]
-    check = _judged("cer", random.binomial(20, 0.10 * hard), random.binomial(20, 0.145 * hard), 20, units).check
+    check = _judged("cer", random.binomial(20, 0.10 * hard), [random.binomial(20, 0.145 * hard)], 20, units)[0].check
     return check.failed, check.verdict == "too_few_units"
 
 
-def _judged(metric: str, base: np.ndarray, new: np.ndarray, length: int, units: np.ndarray) -> Trial:
-    before, after = (Tally(part.astype(int), np.full(len(units), length)) for part in (base, new))
-    decide([trial := Trial(METRICS[metric], "", before, after, units, 0)], 0.05)
-    return trial
+def _judged(metric: str, base: np.ndarray, new: list[np.ndarray], length: int, units: np.ndarray) -> list[Trial]:
+    before, *others = (Tally(part.astype(int), np.full(len(units), length)) for part in (base, *new))
+    decide(trials := [Trial(METRICS[metric], "", before, after, units, 0) for after in others], 0.05)
+    return trials
 
 
 def false_alarms() -> Iterator[Row]:
@@ -95,6 +101,17 @@ def false_alarms() -> Iterator[Row]:
                 for (failed, undecided, *_), places in ((small, 1), (large, 1), (drop, 0), (shared, 0))
             ),
             f"{small[2]:.0%}; {large[2]:.0%} testing items",
+        )
+
+
+def false_alarms_by_runs() -> Iterator[Row]:
+    random = np.random.default_rng(0)
+    for writers in (3, 10, 50):
+        rates = [np.mean([simulate(writers, 45, 0, random, runs) for _ in range(TRIALS)], axis=0) for runs in RUNS]
+        yield Row(
+            f"{counted(writers, 'writer')}: any false alarm among {', '.join(map(str, RUNS))} new runs",
+            "; ".join(f"{failed:.1%}" + f" ({undecided:.0%})" * bool(undecided) for failed, undecided, _ in rates),
+            "; ".join(f"{by_items:.0%}" for *_, by_items in rates) + " testing items",
         )
 
 

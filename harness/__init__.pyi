@@ -2,7 +2,8 @@ from .checks import audit
 from .cleaning import clean
 from .evaluation import Gate, Pack, compare, delete_run, evaluate, failures, list_runs, report, write_pack
 from .evaluation.diagnosis.scores import Scores
-from .evaluation.gate.comparison import Comparison
+from .evaluation.diagnosis.side_by_side import SideBySide
+from .evaluation.gate.comparison import Comparison, Comparisons
 from .evaluation.leakage import Leakage, measure_leakage
 from .evaluation.runs.data import RunInfo, Truth
 from .mail.routing.ablation import Ablation, ablate
@@ -21,6 +22,7 @@ __all__ = [
     "Ablation",
     "AnyKind",
     "Comparison",
+    "Comparisons",
     "FileReading",
     "Gate",
     "ItemExplanation",
@@ -32,6 +34,7 @@ __all__ = [
     "Reading",
     "RunInfo",
     "Scores",
+    "SideBySide",
     "Synthesis",
     "Truth",
     "Vectors",

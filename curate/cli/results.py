@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from curate.store import Store
     from harness.evaluation import Pack
     from harness.evaluation.diagnosis.scores import Scores
+    from harness.evaluation.diagnosis.side_by_side import SideBySide
     from harness.evaluation.reporting.sections import Section
 
 pack = click.option("--pack", type=options.PATH, help="Work from this frozen pack, with no store.")
@@ -51,7 +52,7 @@ def write_text(path: Path, text: str) -> None:
         draft.write_text(text, "utf-8", errors="replace")
 
 
-def show_scores(scores: Scores, shown: Iterable[Section], as_json: bool, markdown: Path | None) -> None:
+def show_scores(scores: Scores | SideBySide, shown: Iterable[Section], as_json: bool, markdown: Path | None) -> None:
     """The JSON and the Markdown are always whole."""
     from harness.evaluation.reporting.markdown import to_markdown
 

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, overload
 
 from curate.core.errors import CheckFailed, CurateError
 from curate.core.files import as_private_as
 from curate.store import Store
 from harness.evaluation.diagnosis.failing import failed
 from harness.evaluation.diagnosis.scores import Scores
+from harness.evaluation.diagnosis.side_by_side import SideBySide, side_by_side
 from harness.evaluation.diagnosis.summary import summarize
-from harness.evaluation.gate.comparison import Comparison, compare_runs
+from harness.evaluation.gate.comparison import Comparison, Comparisons, compare_runs
 from harness.evaluation.gate.settings import Gate, slices_of
-from harness.evaluation.metrics.scoring import Scoring, score_today
+from harness.evaluation.metrics.scoring import Scoring, score_today, score_together, shared_items
 from harness.evaluation.runs import catalog
 from harness.evaluation.runs.data import Archive, Run, RunInfo, Truth
 from harness.evaluation.runs.packs import Pack, freeze
@@ -29,18 +30,37 @@ def list_runs(source: Store | Pack) -> list[RunInfo]:
     return source.runs() if isinstance(source, Pack) else catalog.list_runs(source)
 
 
-def report(source: Store | Pack, name: str, out: str | Path | None = None, *, redact: bool = False) -> Scores:
-    """A run's scores against today's truth. With `out`, also as one HTML file with the failing images."""
-    archive = archive_of(source)
+@overload
+def report(  # type: ignore[overload-overlap]
+    source: Store | Pack, name: str, out: str | Path | None = None, *, redact: bool = False
+) -> Scores: ...
+@overload
+def report(
+    source: Store | Pack, name: Sequence[str], out: str | Path | None = None, *, redact: bool = False
+) -> SideBySide: ...
+def report(
+    source: Store | Pack, name: str | Sequence[str], out: str | Path | None = None, *, redact: bool = False
+) -> Scores | SideBySide:
+    """A run's scores against today's truth. With `out`, also as one HTML file with the failing images.
+
+    Given a list of names, it sets those runs side by side, on the items that they all share.
+    """
+    archive, store = archive_of(source), source if isinstance(source, Store) else None
+    if not isinstance(name, str):
+        result = _side_by_side(archive, name, redact)
+        if out:
+            from harness.evaluation.reporting.html import write_side_by_side
+
+            with as_private_as(source.path):
+                write_side_by_side(out, result, store, redact=redact)
+        return result
     run, scoring = _scored(archive, name)
-    scores = summarize(scoring, run, archive.training(run.info, scoring.truth.normalization), redact=redact)
-    if run.info.details.get("final"):
-        scores.final_uses = archive.final_uses(run.info.split)
+    scores = _summary(archive, run, scoring, redact)
     if out:
         from harness.evaluation.reporting.html import write_report
 
         with as_private_as(source.path):
-            write_report(out, scores, scoring, source if isinstance(source, Store) else None, redact=redact)
+            write_report(out, scores, scoring, store, redact=redact)
     return scores
 
 
@@ -55,10 +75,16 @@ def headlines(source: Store | Pack, name: str) -> dict[str, float | None]:
     return scoring.headlines
 
 
-def failures(source: Store | Pack, name: str, *, redact: bool = False) -> pd.DataFrame:
-    """A row for each wrong country, wrong label, failed word and spurious word."""
+def failures(source: Store | Pack, name: str | Sequence[str], *, redact: bool = False) -> pd.DataFrame:
+    """A row for each wrong country, wrong label, failed word and spurious word.
+
+    Given a list of names, it has every failure of each of those runs, with the run's name in the column `run`.
+    """
     import pandas as pd
 
+    if not isinstance(name, str):
+        frames = {own: failures(source, own, redact=redact) for own in _distinct(name)}
+        return pd.concat(frames, names=["run"]).reset_index("run").reset_index(drop=True)
     found = failed(_scored(archive_of(source), name)[1])
     columns = ["id", "region", "field", "category", "detail", "true", "predicted", "confidence", "doubt"]
     frame = pd.DataFrame([[getattr(row, name) for name in columns] for row in found], columns=columns)
@@ -68,13 +94,38 @@ def failures(source: Store | Pack, name: str, *, redact: bool = False) -> pd.Dat
     return frame
 
 
-def compare(
+@overload
+def compare(  # type: ignore[overload-overlap]
     source: Store | Pack, base: str, new: str, gate: Gate | None = None, *, where: str = "", redact: bool = False
-) -> Comparison:
-    """Both runs on the items that they share, against today's truth. `failed` says whether CI should stop."""
+) -> Comparison: ...
+@overload
+def compare(
+    source: Store | Pack,
+    base: str,
+    new: Sequence[str],
+    gate: Gate | None = None,
+    *,
+    where: str = "",
+    redact: bool = False,
+) -> Comparisons: ...
+def compare(
+    source: Store | Pack,
+    base: str,
+    new: str | Sequence[str],
+    gate: Gate | None = None,
+    *,
+    where: str = "",
+    redact: bool = False,
+) -> Comparison | Comparisons:
+    """Both runs on the items that they share, against today's truth. `failed` says whether CI should stop.
+
+    Given a list for `new`, it checks each against the baseline, and the gate's level covers them all together.
+    """
     archive = archive_of(source)
-    first, second = archive.run(base, stages=False), archive.run(new, stages=False)
-    return compare_runs(archive, first, second, gate or Gate(), where=where, redact=redact)
+    first = archive.run(base, stages=False)
+    others = [archive.run(name, stages=False) for name in _distinct([new] if isinstance(new, str) else new)]
+    result = compare_runs(archive, first, others, gate or Gate(), where=where, redact=redact)
+    return result.comparisons[0] if isinstance(new, str) else result
 
 
 def write_pack(store: Store, base: str, out: str | Path, *, slices: Sequence[str] = (), redact: bool = False) -> Truth:
@@ -87,9 +138,36 @@ def write_pack(store: Store, base: str, out: str | Path, *, slices: Sequence[str
         return freeze(archive, run, out, filters, redact)
 
 
+def _distinct(names: Sequence[str]) -> list[str]:
+    if not (distinct := list(dict.fromkeys(names))):
+        raise CurateError("The list of runs is empty.")
+    return distinct
+
+
 def _scored(archive: Archive, name: str) -> tuple[Run, Scoring]:
     run = archive.run(name)
-    scoring = score_today(archive, run)
+    return run, _scorable(run, score_today(archive, run))
+
+
+def _scorable(run: Run, scoring: Scoring) -> Scoring:
     if not scoring.fields:
+        name = run.info.name
         raise CurateError(f"Today's truth has nothing to score {name} against: its items are excluded or unlabelled.")
-    return run, scoring
+    return scoring
+
+
+def _summary(archive: Archive, run: Run, scoring: Scoring, redact: bool) -> Scores:
+    scores = summarize(scoring, run, archive.training(run.info, scoring.truth.normalization), redact=redact)
+    if run.info.details.get("final"):
+        scores.final_uses = archive.final_uses(run.info.split)
+    return scores
+
+
+def _side_by_side(archive: Archive, names: Sequence[str], redact: bool) -> SideBySide:
+    runs = [archive.run(name, stages=False) for name in _distinct(names)]
+    truth, left_out = shared_items(archive, runs)
+    scorings = list(map(_scorable, runs, score_together(truth, runs)))
+    scores = [_summary(archive, run, scoring, redact) for run, scoring in zip(runs, scorings, strict=True)]
+    result = side_by_side(scores, scorings, redact=redact)
+    result.notes[:0] = left_out
+    return result

@@ -14,12 +14,13 @@ from curate.core.errors import CurateError
     "compare",
     epilog=options.example(
         "curate compare first second",
+        "curate compare base small large tuned",
         "curate compare base new --tolerance cer=0.2% --floor country_accuracy=97% --slice writer",
         "curate compare base new --pack gate.json --junit gate.xml --markdown gate.md",
     ),
 )
 @click.argument("base")
-@click.argument("new")
+@click.argument("new", nargs=-1, required=True)
 @click.option("--tolerance", "tolerances", multiple=True, metavar="[METRIC=]RATE", help="A drop that does not matter.")
 @click.option("--floor", "floors", multiple=True, metavar="METRIC=RATE", help="The worst value that is allowed.")
 @results.slices
@@ -35,7 +36,7 @@ from curate.core.errors import CurateError
 @options.as_json
 def command(
     base: str,
-    new: str,
+    new: tuple[str, ...],
     tolerances: tuple[str, ...],
     floors: tuple[str, ...],
     slices: tuple[str, ...],
@@ -53,10 +54,11 @@ def command(
     """Exit 1 if NEW is really worse than BASE, by a paired test over writers on the same items and truth.
 
     Exit 2 if NEW is worse, but there are too few writers to decide whether that is chance.
+    Several NEW runs are each checked against BASE, and the level covers them all together.
     Options add to, or override, [tool.curate] in the nearest pyproject.toml.
     """
     from harness.evaluation import Gate, compare
-    from harness.evaluation.reporting import sections
+    from harness.evaluation.reporting import sections, several_runs
     from harness.evaluation.reporting.junit import junit_error, to_junit
     from harness.evaluation.reporting.markdown import to_markdown
 
@@ -75,11 +77,17 @@ def command(
             slices=[*gate.slices, *slices],
             fail_on_too_few=gate.fail_on_too_few if fail_on_too_few is None else fail_on_too_few,
         )
-        result = compare(results.open_source(pack), base, new, gate, where=where, redact=redact)
+        together = compare(results.open_source(pack), base, new, gate, where=where, redact=redact)
     except CurateError as error:
         if junit:
-            results.write_text(junit, junit_error(base, new, as_flags(str(error))))
+            results.write_text(junit, junit_error(base, " ".join(new), as_flags(str(error))))
         raise
+    first = together.comparisons[0]
+    if len(new) == 1:
+        headline, shown = sections.headline(first), sections.of_comparison(first)
+    else:
+        headline, shown = several_runs.headline(together), several_runs.of_comparisons(together)
+    result = first if len(new) == 1 else together
     if junit:
         results.write_text(junit, to_junit(result))
     if markdown:
@@ -87,13 +95,15 @@ def command(
     if as_json:
         print_json(result)
         if result.verdict == "too_few_units":
-            note(sections.headline(result))
+            note(headline)
     else:
-        results.show(sections.of_comparison(result))
+        results.show(shown)
         say()
-        say(sections.headline(result))
+        say(headline)
     if result.failed:
-        suggest("report", new, "--out", "report.html", *results.pack_words(pack))
+        suggest("report", *[base] * (len(new) > 1), *new, "--out", "report.html", *results.pack_words(pack))
         click.get_current_context().exit(2 if result.verdict == "too_few_units" and not gate.fail_on_too_few else 1)
-    if not pack and result.verdict == "pass":
-        suggest("pack", new, "--out", "gate.json")
+    if len(new) > 1:
+        suggest("report", base, *new, "--out", "report.html", *results.pack_words(pack))
+    elif not pack and result.verdict == "pass":
+        suggest("pack", *new, "--out", "gate.json")

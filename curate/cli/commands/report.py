@@ -1,4 +1,7 @@
+from __future__ import annotations
+
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -6,12 +9,20 @@ from curate.cli import options, results
 from curate.cli.output import count, note, say, suggest
 from curate.core.errors import CurateError
 
+if TYPE_CHECKING:
+    from curate.store import Store
+    from harness.evaluation import Pack
+
 
 @click.command(
     "report",
-    epilog=options.example("curate report first --out report.html", "curate report first --failures failures.csv"),
+    epilog=options.example(
+        "curate report first --out report.html",
+        "curate report first --failures failures.csv",
+        "curate report first second third --out report.html",
+    ),
 )
-@click.argument("run")
+@click.argument("runs", metavar="RUN...", nargs=-1, required=True)
 @click.option("--out", type=options.OUTPUT, help="Write one self-contained HTML file, with the failing images.")
 @click.option("--failures", "table", type=options.OUTPUT, help="Write a table with a row for each failure.")
 @results.pack
@@ -19,7 +30,7 @@ from curate.core.errors import CurateError
 @results.markdown
 @options.as_json
 def command(
-    run: str,
+    runs: tuple[str, ...],
     out: Path | None,
     table: Path | None,
     pack: Path | None,
@@ -29,29 +40,40 @@ def command(
 ) -> None:
     """Score a kept run against today's truth, without running it again.
 
-    The figures go to the terminal, or with --out to the HTML file.
+    The figures go to the terminal, or with --out to the HTML file. Several runs are set side by side, on the items
+    that they all share.
     """
-    from harness.evaluation import failures, report
+    from harness.evaluation import report
     from harness.evaluation.reporting.sections import of_scores
+    from harness.evaluation.reporting.several_runs import leader, of_side_by_side
 
     if out and out.suffix.lower() not in (".html", ".htm"):
         raise CurateError(
             f"{out}: the report is HTML, so name it .html. For other forms see --failures and --markdown."
         )
     source, tell = results.open_source(pack), note if as_json else say
-    scores = report(source, run, out, redact=redact)
-    results.show_scores(scores, [scores.advice] if out else of_scores(scores), as_json, markdown)
+    if len(runs) == 1:
+        scores = [report(source, runs[0], out, redact=redact)]
+        results.show_scores(scores[0], [scores[0].advice] if out else of_scores(scores[0]), as_json, markdown)
+    else:
+        several = report(source, runs, out, redact=redact)
+        results.show_scores(several, [leader(several)] if out else of_side_by_side(several), as_json, markdown)
+        scores = several.runs
     if table:
-        from curate.formats.table import write_table
-
-        frame = failures(source, run, redact=redact)
-        written = write_table(table, list(frame.columns), frame.itertuples(index=False))
-        tell(f"Wrote {count(written, 'failure')} to {table}.")
+        tell(f"Wrote {count(_write_failures(table, source, runs, redact), 'failure')} to {table}.")
     if out:
         tell(f"The report is {out}")
-    if any(scores.truth_in_doubt.values()) and not pack:
+    if any(any(own.truth_in_doubt.values()) for own in scores) and not pack:
         suggest("review")
     elif out:
-        suggest("compare", run, "NEW", *results.pack_words(pack))
+        suggest("compare", *runs, *["NEW"] * (len(runs) == 1), *results.pack_words(pack))
     else:
-        suggest("report", run, "--out", "report.html", *results.pack_words(pack))
+        suggest("report", *runs, "--out", "report.html", *results.pack_words(pack))
+
+
+def _write_failures(table: Path, source: Store | Pack, runs: tuple[str, ...], redact: bool) -> int:
+    from curate.formats.table import write_table
+    from harness.evaluation import failures
+
+    frame = failures(source, runs[0] if len(runs) == 1 else runs, redact=redact)
+    return write_table(table, list(frame.columns), frame.itertuples(index=False))

@@ -1,8 +1,9 @@
-"""The regression gate: two runs on the same items, against the same truth."""
+"""The regression gate: a baseline and new runs on the same items, against the same truth."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -10,12 +11,13 @@ from curate.core.errors import CurateError
 from harness.evaluation.diagnosis.summary import unreviewed, unreviewed_notes
 from harness.evaluation.gate.settings import Gate, slices_of
 from harness.evaluation.gate.significance import Check, Trial, decide
-from harness.evaluation.metrics.rates import METRICS, Metric
-from harness.evaluation.metrics.scoring import Scoring
+from harness.evaluation.metrics.rates import Metric
+from harness.evaluation.metrics.scoring import Scoring, score_together, shared_items
 from harness.evaluation.runs.data import Archive, Run, RunInfo, Truth
-from harness.evaluation.runs.granularity import common_granularity
 
 MAX_MOVED = 100
+Outcome = Literal["regression", "too_few_units", "pass"]
+"""The worst first."""
 
 
 @dataclass(slots=True)
@@ -42,6 +44,8 @@ class Attribution:
 
 @dataclass
 class Comparison:
+    """One new run against the baseline."""
+
     base: RunInfo
     new: RunInfo
     truth_version: int
@@ -49,7 +53,7 @@ class Comparison:
     units: int
     normalization: str
     level: float
-    verdict: Literal["pass", "regression", "too_few_units"]
+    verdict: Outcome
     failed: bool
     """Whether CI should fail."""
     checks: list[Check]
@@ -65,18 +69,57 @@ class Comparison:
     notes: list[str] = field(default_factory=list)
 
 
+@dataclass
+class Comparisons:
+    """Several new runs against one baseline, on the items that all of them share."""
+
+    base: RunInfo
+    verdict: Outcome
+    """The worst of the runs'."""
+    failed: bool
+    rates: dict[str, dict[str, float]]
+    """By gated metric and run name, the baseline included."""
+    comparisons: list[Comparison]
+
+
 def compare_runs(
-    archive: Archive, base: Run, new: Run, gate: Gate, *, where: str = "", redact: bool = False
-) -> Comparison:
-    shared = _shared(archive, base, new, where)
-    ids = archive.unseen([base.info, new.info], shared)
-    truth = archive.truth(base.info, ids)
-    before, after = _scorings(truth, base, new)
-    metrics = _gated(before, gate)
-    units = np.asarray(truth.units)
+    archive: Archive, base: Run, new: Sequence[Run], gate: Gate, *, where: str = "", redact: bool = False
+) -> Comparisons:
+    """All the runs' checks are one family of tests, so that more runs bring no more false alarms."""
+    truth, left_out = shared_items(archive, [base, *new], where)
+    # All on what the baseline predicts, so that a run cannot pass by ceasing to answer.
+    before, *scorings = score_together(truth, [base, *new], base.info.predicts)
+    slices = {"": np.arange(len(truth.ids)), **dict(slices_of(gate.slices, truth, archive))}
+    trials = [_trials(base, before, run, after, gate, slices) for run, after in zip(new, scorings, strict=True)]
+    decide([trial for own in trials for trial in own], gate.level)
+
+    corrected, earlier = archive.corrected(base.info, truth.ids)
+    then = _earlier_rates(base, before, _gated(before, gate), corrected, earlier) if earlier else {}
+    results, rates = [], defaultdict[str, dict[str, float]](dict)
+    for run, after, own in zip(new, scorings, trials, strict=True):
+        results.append(result := _comparison(base, run, before, gate, [trial.check for trial in own]))
+        for name in before.fields:
+            if name != "regions":
+                _add_changes(result, before, after, name, hide=redact and name == "text")
+        result.corrected_items = len(corrected)
+        for check in (check for check in result.checks if not check.slice):
+            rates[check.metric] |= {base.info.name: check.base, run.info.name: check.new}
+            if (rate := then.get(check.metric)) is not None:
+                result.attribution[check.metric] = Attribution(rate, check.base - rate, check.new - check.base)
+        if base.info.details.get("final") or run.info.details.get("final"):
+            result.final_uses = archive.final_uses(base.info.split)
+        result.notes = left_out + _notes(result, base, run, truth, gate)
+    verdict = min((result.verdict for result in results), key=get_args(Outcome).index)
+    return Comparisons(base.info, verdict, any(result.failed for result in results), dict(rates), results)
+
+
+def _trials(
+    base: Run, before: Scoring, new: Run, after: Scoring, gate: Gate, slices: Mapping[str, np.ndarray]
+) -> list[Trial]:
+    metrics, units = _gated(before, gate), np.asarray(before.truth.units)
     lacking = _answered(before, base) - _answered(after, new)
     trials = []
-    for name, rows in {"": np.arange(len(units)), **dict(slices_of(gate.slices, truth, archive))}.items():
+    for name, rows in slices.items():
         for metric in metrics:
             first, second = before.tally(metric.name)[rows], after.tally(metric.name)[rows]
             if first.whole.any() or second.whole.any():
@@ -87,16 +130,19 @@ def compare_runs(
                     check.verdict, check.reason = "missing", f"{new.info.name} predicts no {metric.field}"
     if not trials:
         raise CurateError(f"The truth has nothing to score {base.info.name} and {new.info.name} against.")
-    checks = decide(trials, gate.level)
+    return trials
 
+
+def _comparison(base: Run, new: Run, before: Scoring, gate: Gate, checks: list[Check]) -> Comparison:
+    truth = before.truth
     regressed = any(check.failed for check in checks)
     too_few = any(check.verdict == "too_few_units" and not check.slice for check in checks)
-    result = Comparison(
+    return Comparison(
         base.info,
         new.info,
         truth.version,
         len(truth.ids),
-        len(np.unique(units)),
+        len(set(truth.units)),
         str(truth.normalization),
         gate.level,
         "regression" if regressed else "too_few_units" if too_few else "pass",
@@ -104,32 +150,6 @@ def compare_runs(
         checks,
         unreviewed=unreviewed(truth, before.fields),
     )
-    for name in before.fields:
-        if name != "regions":
-            _add_changes(result, before, after, name, hide=redact and name == "text")
-    _attribute(result, archive, base, ids, before)
-    if base.info.details.get("final") or new.info.details.get("final"):
-        result.final_uses = archive.final_uses(base.info.split)
-    result.notes = _notes(result, base, new, truth, gate, where)
-    if gone := len(shared) - len(truth.ids):
-        result.notes.append(f"Items left out, as excluded or joined to a model's training data since: {gone:,}.")
-    return result
-
-
-def _shared(archive: Archive, base: Run, new: Run, where: str) -> list[str]:
-    wanted = set(new.ids).intersection(archive.matching(where)) if where else set(new.ids)
-    if ids := [item for item in base.ids if item in wanted]:
-        return ids
-    those = f" that pass the filter {where!r}" if where else ""
-    raise CurateError(f"The runs {base.info.name} and {new.info.name} share no items{those}. Score both on one part.")
-
-
-def _scorings(truth: Truth, base: Run, new: Run) -> tuple[Scoring, Scoring]:
-    """Both on what the baseline predicts, so that a run cannot pass by ceasing to answer."""
-    before, after = (Scoring(truth, run.readings, base.info.predicts) for run in (base, new))
-    if "regions" in before.fields:
-        before.granularity = after.granularity = common_granularity(*before.granularities, after.granularities[1])
-    return before, after
 
 
 def _answered(scoring: Scoring, run: Run) -> set[str]:
@@ -171,31 +191,26 @@ def _add_changes(result: Comparison, before: Scoring, after: Scoring, name: str,
     result.better += listed((was == now) & (errors < 0), MAX_MOVED)
 
 
-def _attribute(result: Comparison, archive: Archive, base: Run, ids: Sequence[str], old: Scoring) -> None:
-    """Only the corrected items are scored a second time, against what their truth was."""
-    corrected, earlier = archive.corrected(base.info, ids)
-    if earlier is None:
-        return
-    result.corrected_items = len(corrected)
-    then = Scoring(earlier, base.readings, old.fields)
-    if "regions" in old.fields:
-        then.granularity = old.granularity
-    rows = old.truth.rows(corrected)
-    for check in result.checks:
-        if not check.slice:
-            today = old.tally(check.metric)
-            part, whole = today.part.sum() - today.part[rows].sum(), today.whole.sum() - today.whole[rows].sum()
-            if METRICS[check.metric].field in then.fields:
-                part, whole = part + then.tally(check.metric).part.sum(), whole + then.tally(check.metric).whole.sum()
-            if whole:
-                rate = float(part / whole)
-                result.attribution[check.metric] = Attribution(rate, check.base - rate, check.new - check.base)
+def _earlier_rates(
+    base: Run, today: Scoring, metrics: list[Metric], corrected: set[str], earlier: Truth
+) -> dict[str, float]:
+    """The baseline's rates when it was made. Only the corrected items are scored a second time."""
+    then = Scoring(earlier, base.readings, today.fields)
+    if "regions" in today.fields:
+        then.granularity = today.granularity
+    rows, rates = today.truth.rows(corrected), {}
+    for metric in metrics:
+        tally = today.tally(metric.name)
+        part, whole = tally.part.sum() - tally.part[rows].sum(), tally.whole.sum() - tally.whole[rows].sum()
+        if metric.field in then.fields:
+            part, whole = part + then.tally(metric.name).part.sum(), whole + then.tally(metric.name).whole.sum()
+        if whole:
+            rates[metric.name] = float(part / whole)
+    return rates
 
 
-def _notes(result: Comparison, base: Run, new: Run, truth: Truth, gate: Gate, where: str) -> list[str]:
+def _notes(result: Comparison, base: Run, new: Run, truth: Truth, gate: Gate) -> list[str]:
     notes = []
-    if not where and (apart := len(set(base.ids).symmetric_difference(new.ids))):
-        notes.append(f"Items that only one of the runs was asked about are left out: {apart:,}.")
     known = truth.known()
     for run, other in ((base, new), (new, base)):
         if absent := sum(item not in run.readings for item in truth.ids):

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from curate.core.errors import CurateError
 from curate.core.progress import track
 from harness.evaluation.metrics import edits
 from harness.evaluation.metrics.pages import Judge, Page, Survey, page_of, survey
@@ -193,3 +194,30 @@ class Scoring:
 
 def score_today(archive: Archive, run: Run) -> Scoring:
     return Scoring(archive.truth(run.info, archive.unseen([run.info], run.ids)), run.readings, run.info.predicts)
+
+
+def shared_items(archive: Archive, runs: Sequence[Run], where: str = "") -> tuple[Truth, list[str]]:
+    """Today's truth of the items that every run can be scored on, and notes on those that are left out."""
+    everyone = set(runs[0].ids).intersection(*(run.ids for run in runs[1:]))
+    wanted = everyone.intersection(archive.matching(where)) if where else everyone
+    if not wanted:
+        *others, last = (run.info.name for run in runs)
+        those = f" that pass the filter {where!r}" if where else ""
+        raise CurateError(f"The runs {', '.join(others)} and {last} share no items{those}. Score them on one part.")
+    ids = archive.unseen([run.info for run in runs], [item for item in runs[0].ids if item in wanted])
+    truth, notes = archive.truth(runs[0].info, ids), []
+    if not where and (apart := len(set().union(*(run.ids for run in runs))) - len(everyone)):
+        notes.append(f"Items that not every run was asked about are left out: {apart:,}.")
+    if gone := len(wanted) - len(truth.ids):
+        notes.append(f"Items left out, as excluded or joined to a model's training data since: {gone:,}.")
+    return truth, notes
+
+
+def score_together(truth: Truth, runs: Sequence[Run], fields: Collection[str] | None = None) -> list[Scoring]:
+    """Each run on `fields`, or else on what it predicts. Boxes are scored at one granularity for all."""
+    scorings = [Scoring(truth, run.readings, run.info.predicts if fields is None else fields) for run in runs]
+    if boxed := [scoring for scoring in scorings if "regions" in scoring.fields]:
+        shared = common_granularity(boxed[0].granularities[0], *(scoring.granularities[1] for scoring in boxed))
+        for scoring in boxed:
+            scoring.granularity = shared
+    return scorings

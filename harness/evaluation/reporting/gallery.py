@@ -2,7 +2,7 @@
 
 import base64
 import random
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, groupby, islice, zip_longest
 
@@ -148,12 +148,22 @@ def _add_pictures(cards: list[Card], store: Store, version: int) -> None:
     by_item: dict[str, list[Card]] = {}
     for card in cards:
         by_item.setdefault(card.failure.id, []).append(card)
-    images = {item: image for item, image in store.rows(["id", "image"], ids=by_item, at=version) if image}
-    windows = ([card.window for card in by_item[item]] for item in images)
-    jobs = zip(store.pictures(images.values(), strict=False), windows, strict=True)
-    for item, cuts in zip(images, track(parallel_map(_cut, jobs, batch=64), "Drawing", len(images)), strict=True):
+    for item, cuts in _cuts({item: [card.window for card in own] for item, own in by_item.items()}, store, version):
         for card, cut in zip(by_item[item], cuts, strict=False):
             card.window, card.picture = cut
+
+
+def whole_pictures(ids: Sequence[str], store: Store, version: int) -> dict[str, str]:
+    """Small copies of the items' images, as data URLs."""
+    return {item: cuts[0][1] for item, cuts in _cuts({item: [None] for item in ids}, store, version) if cuts}
+
+
+def _cuts(
+    windows: dict[str, list[Box | None]], store: Store, version: int
+) -> Iterator[tuple[str, list[tuple[Box, str]]]]:
+    images = {item: image for item, image in store.rows(["id", "image"], ids=windows, at=version) if image}
+    jobs = zip(store.pictures(images.values(), strict=False), (windows[item] for item in images), strict=True)
+    return zip(images, track(parallel_map(_cut, jobs, batch=64), "Drawing", len(images)), strict=True)
 
 
 def _cut(job: tuple[Picture, Sequence[Box | None]]) -> list[tuple[Box, str]]:

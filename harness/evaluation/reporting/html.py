@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import partial
+from itertools import groupby, islice
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -13,13 +14,16 @@ from curate.countries import codes, name_of
 from curate.store import Store
 from harness.evaluation.diagnosis.failing import TITLES
 from harness.evaluation.diagnosis.scores import Scores
+from harness.evaluation.diagnosis.side_by_side import SideBySide
 from harness.evaluation.diagnosis.stages import COUNTRY_STAGES, ORACLES, STAGES
 from harness.evaluation.metrics.breakdowns import Rejection
 from harness.evaluation.metrics.rates import METRICS, counted, percent, points
 from harness.evaluation.metrics.scoring import Scoring
 from harness.evaluation.metrics.words import CATEGORIES
-from harness.evaluation.reporting import sections
-from harness.evaluation.reporting.gallery import galleries
+from harness.evaluation.reporting import sections, several_runs
+from harness.evaluation.reporting.gallery import SHORT_TEXT, galleries, whole_pictures
+
+MAX_DISAGREEMENTS_SHOWN = 24
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,43 @@ class Chart:
 
 
 def write_report(out: str | Path, scores: Scores, scoring: Scoring, store: Store | None, *, redact: bool) -> None:
+    _write(
+        out,
+        "report.html",
+        sections.places_for(scores),
+        s=scores,
+        rates=sections.rates(scores),
+        tiles=_tiles(scores),
+        ranked_by=METRICS.get(scores.worst_by or ""),
+        stages=list(zip(STAGES.values(), sections.CONDITIONALS, CATEGORIES, strict=True)),
+        chart=scores.rejection and _chart(scores.rejection),
+        notes=[*sections.final_note(scores.final_uses), *scores.notes],
+        galleries=galleries(scoring, None if redact else store, scores.run.version),
+        redact=redact,
+    )
+
+
+def write_side_by_side(out: str | Path, result: SideBySide, store: Store | None, *, redact: bool) -> None:
+    by_field = groupby(result.disagreements, lambda item: item.field)
+    shown = [item for _, items in by_field for item in islice(items, MAX_DISAGREEMENTS_SHOWN)]
+    version = result.runs[-1].run.version
+    _write(
+        out,
+        "side_by_side.html",
+        several_runs.places_for(result),
+        r=result,
+        titles=several_runs.rate_titles(result),
+        leader=several_runs.leader(result),
+        failure_tables=list(several_runs.failure_tables(result)),
+        shown=shown,
+        pictures=whole_pictures([item.id for item in shown], store, version) if store and not redact else {},
+        excerpts=partial(sections.excerpts, length=SHORT_TEXT),
+        notes=several_runs.notes(result),
+        redact=redact,
+    )
+
+
+def _write(out: str | Path, template: str, places: int, **values: object) -> None:
     environment = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
@@ -41,11 +82,12 @@ def write_report(out: str | Path, scores: Scores, scoring: Scoring, store: Store
         lstrip_blocks=True,
     )
     environment.filters |= {
-        show.__name__: partial(show, places=sections.places_for(scores))
+        show.__name__: partial(show, places=places)
         for show in (percent, points, sections.span, sections.span_of_change)
     }
     environment.filters |= {
         "counted": counted,
+        "rate": Scores.rate,
         "number": "{:,}".format,
         "country": lambda code: name_of(code) if code in codes() else "no one country" if code else "no answer",
         "outline": lambda polygon: " ".join(f"{x:.1f},{y:.1f}" for x, y in polygon),
@@ -57,17 +99,7 @@ def write_report(out: str | Path, scores: Scores, scoring: Scoring, store: Store
         "TITLES": TITLES,
         "differences": differences,
     }
-    page = environment.get_template("report.html").render(
-        s=scores,
-        rates=sections.rates(scores),
-        tiles=_tiles(scores),
-        ranked_by=METRICS.get(scores.worst_by or ""),
-        stages=list(zip(STAGES.values(), sections.CONDITIONALS, CATEGORIES, strict=True)),
-        chart=scores.rejection and _chart(scores.rejection),
-        notes=[*sections.final_note(scores.final_uses), *scores.notes],
-        galleries=galleries(scoring, None if redact else store, scores.run.version),
-        redact=redact,
-    )
+    page = environment.get_template(template).render(values)
     with written_aside(out) as draft:
         draft.write_text(page, "utf-8", errors="replace")
 

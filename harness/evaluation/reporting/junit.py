@@ -1,18 +1,32 @@
-"""JUnit XML: a case for each check. A regression is a `failure`, and what cannot be decided is an `error`."""
+"""JUnit XML: a suite for each new run, and a case for each check.
+
+A regression is a `failure`, and what cannot be decided is an `error`.
+"""
 
 import re
 from collections import Counter
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from curate.store import now
-from harness.evaluation.gate.comparison import Comparison
+from harness.evaluation.gate.comparison import Comparison, Comparisons
 from harness.evaluation.metrics.rates import percent
 
 MAX_LISTED = 50
 _FORBIDDEN = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
 
-def to_junit(result: Comparison) -> str:
+def to_junit(result: Comparison | Comparisons) -> str:
+    each = result.comparisons if isinstance(result, Comparisons) else [result]
+    return _document(result.base.name, {own.new.name: _cases(own) for own in each})
+
+
+def junit_error(base: str, new: str, message: str) -> str:
+    case = Element("testcase", name="runs can be compared")
+    SubElement(case, "error", message=message, type="not_comparable")
+    return _document(base, {new: [case]})
+
+
+def _cases(result: Comparison) -> list[Element]:
     cases = []
     seen: Counter[str] = Counter()
     for check in result.checks:
@@ -31,24 +45,24 @@ def to_junit(result: Comparison) -> str:
         else:
             SubElement(case, "system-out").text = summary
         cases.append(case)
-    return _suite(result.base.name, result.new.name, cases)
+    return cases
 
 
-def junit_error(base: str, new: str, message: str) -> str:
-    case = Element("testcase", name="runs can be compared")
-    SubElement(case, "error", message=message, type="not_comparable")
-    return _suite(base, new, [case])
-
-
-def _suite(base: str, new: str, cases: list[Element]) -> str:
+def _totals(cases: list[Element]) -> dict[str, str]:
     totals = {"tests": str(len(cases)), "time": "0"}
     for total, tag in (("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
         totals[total] = str(sum(case.find(tag) is not None for case in cases))
-    root = Element("testsuites", totals)
-    suite = SubElement(root, "testsuite", totals, name=f"curate compare {base} {new}", timestamp=now()[:19])
-    for case in cases:
-        case.attrib |= {"classname": "curate.compare", "time": "0"}
-        suite.append(case)
+    return totals
+
+
+def _document(base: str, runs: dict[str, list[Element]]) -> str:
+    root = Element("testsuites", _totals([case for cases in runs.values() for case in cases]))
+    for new, cases in runs.items():
+        suite = SubElement(root, "testsuite", _totals(cases), name=f"curate compare {base} {new}", timestamp=now()[:19])
+        for case in cases:
+            # CI servers know a case by its class and name, whatever its suite.
+            case.attrib |= {"classname": "curate.compare" + f".{new}" * (len(runs) > 1), "time": "0"}
+            suite.append(case)
     indent(root)
     return '<?xml version="1.0" encoding="UTF-8"?>\n' + _legal(tostring(root, encoding="unicode")) + "\n"
 

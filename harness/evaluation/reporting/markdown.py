@@ -4,14 +4,19 @@ import re
 from collections.abc import Iterable
 
 from harness.evaluation.diagnosis.scores import Scores
-from harness.evaluation.gate.comparison import Comparison
-from harness.evaluation.reporting import sections
+from harness.evaluation.diagnosis.side_by_side import SideBySide
+from harness.evaluation.gate.comparison import Comparison, Comparisons
+from harness.evaluation.reporting import sections, several_runs
 from harness.evaluation.reporting.sections import Section
 
 
-def to_markdown(result: Scores | Comparison) -> str:
+def to_markdown(result: Scores | SideBySide | Comparison | Comparisons) -> str:
     if isinstance(result, Scores):
         return _document(f"Run {result.run.name}", sections.of_scores(result))
+    if isinstance(result, SideBySide):
+        return _document(f"Runs {', '.join(result.names)}", several_runs.of_side_by_side(result))
+    if isinstance(result, Comparisons):
+        return _document(several_runs.headline(result), several_runs.of_comparisons(result))
     return _document(sections.headline(result), sections.of_comparison(result))
 
 

@@ -24,6 +24,10 @@ VERDICTS = {
     "better": "better",
     "no_change": "ok",
 }
+TOO_FEW = (
+    "but there are too few units to tell that from chance. "
+    "A unit is one writer's items, or an item with no writer. Add more, or set a tolerance."
+)
 CONDITIONALS = ("P(D)", "P(S|D)", "P(R|D,S)", "P(O|D,S,R)")
 
 
@@ -134,6 +138,10 @@ def _oracles(name: str, ceiling: Ceiling, places: int) -> Iterator[Section]:
     yield Table(("oracle", "alone", "with those above", "overlap", last), rows, "lrrrl")
 
 
+def improved(result: Comparison) -> bool:
+    return any(check.verdict == "better" and not check.slice for check in result.checks)
+
+
 def headline(result: Comparison) -> str:
     base, new = result.base.name, result.new.name
     if result.verdict == "regression":
@@ -141,11 +149,8 @@ def headline(result: Comparison) -> str:
             f"Regression: {new} fails {counted(sum(check.failed for check in result.checks), 'check')} against {base}."
         )
     if result.verdict == "too_few_units":
-        return (
-            f"Cannot decide: {new} is worse than {base} here, but there are too few units to tell that from chance. "
-            "A unit is one writer's items, or an item with no writer. Add more, or set a tolerance."
-        )
-    if any(check.verdict == "better" and not check.slice for check in result.checks):
+        return f"Cannot decide: {new} is worse than {base} here, {TOO_FEW}"
+    if improved(result):
         return f"Pass: {new} is better than {base}."
     return f"Pass: {new} is no worse than {base}, as far as these items can show."
 
@@ -154,15 +159,9 @@ def of_comparison(result: Comparison) -> Iterator[Section]:
     yield f"Both runs on {scope(result.base, result.items, result.units)}, truth version {result.truth_version}."
     failing = sorted((check for check in result.checks if check.slice and check.failed), key=lambda c: c.p_value)
     shown = [check for check in result.checks if not check.slice] + failing[: 2 * MAX_LISTED]
-    header = ["metric", "slice", "base", "new", "points", "95% interval", "verdict"]
-    places = decimals(rate for check in shown for rate in (check.base, check.new, check.new - check.base))
-    rows, layout = [_check(check, places) for check in shown], "lurrrll"
-    if not failing:
-        header, *rows = ([row[0], *row[2:]] for row in (header, *rows))
-    yield Table(header, rows, layout if failing else layout.replace("u", ""))
-    if sliced := [check for check in result.checks if check.slice]:
-        few = sum(check.verdict == "too_few_units" for check in sliced)
-        yield f"Checks on slices: {len(sliced):,}. Failed: {len(failing):,}. Too few units to tell: {few:,}."
+    places = check_places(shown)
+    yield check_table(shown)
+    yield from slice_counts(result.checks)
     if result.attribution:
         yield f"The truth of {counted(result.corrected_items, 'item')} has changed since {result.base.name} was made."
         rows = [
@@ -170,12 +169,31 @@ def of_comparison(result: Comparison) -> Iterator[Section]:
             for name, part in result.attribution.items()
         ]
         yield Table(("metric", "base then", "points from the truth", "points from the model"), rows, "lrrr")
-    yield from _changes("Newly broken", result.broken)
-    yield from _changes("Newly fixed", result.fixed)
+    yield from changes("Newly broken", result.broken)
+    yield from changes("Newly fixed", result.fixed)
     if not result.broken:
-        yield from _changes("Wrong in both, and now worse", result.worse)
+        yield from changes("Wrong in both, and now worse", result.worse)
     yield from final_note(result.final_uses)
     yield from result.notes
+
+
+def check_places(checks: Sequence[Check]) -> int:
+    return decimals(rate for check in checks for rate in (check.base, check.new, check.new - check.base))
+
+
+def check_table(checks: Sequence[Check]) -> Table:
+    header, places = ["metric", "slice", "base", "new", "points", "95% interval", "verdict"], check_places(checks)
+    rows = [_check(check, places) for check in checks]
+    if any(check.slice for check in checks):
+        return Table(header, rows, "lurrrll")
+    header, *rows = ([row[0], *row[2:]] for row in (header, *rows))
+    return Table(header, rows, "lrrrll")
+
+
+def slice_counts(checks: Sequence[Check]) -> Iterator[str]:
+    if sliced := [check for check in checks if check.slice]:
+        failed, few = sum(check.failed for check in sliced), sum(check.verdict == "too_few_units" for check in sliced)
+        yield f"Checks on slices: {len(sliced):,}. Failed: {failed:,}. Too few units to tell: {few:,}."
 
 
 def _check(check: Check, places: int) -> list[str]:
@@ -191,24 +209,24 @@ def _check(check: Check, places: int) -> list[str]:
     return [METRICS[check.metric].title, check.slice, *figures, *change, verdict]
 
 
-def _changes(title: str, changes: Sequence[Change]) -> Iterator[Section]:
-    if changes:
-        by_field = [list(islice(group, MAX_LISTED)) for _, group in groupby(changes, lambda change: change.field)]
+def changes(title: str, found: Sequence[Change]) -> Iterator[Section]:
+    if found:
+        by_field = [list(islice(group, MAX_LISTED)) for _, group in groupby(found, lambda change: change.field)]
         shown = [change for group in by_field for change in group[: MAX_LISTED // len(by_field)]]
-        more = f", of which {len(shown)} follow; the JSON has more" if len(changes) > len(shown) else ""
-        yield f"{title}: {len(changes):,}{more}."
+        more = f", of which {len(shown)} follow; the JSON has more" if len(found) > len(shown) else ""
+        yield f"{title}: {len(found):,}{more}."
         if all(change.truth is None for change in shown):
             yield Table(("id", "field"), [(change.id, change.field) for change in shown], "ul")
             return
-        rows = [(change.id, change.field, *_excerpts(change)) for change in shown]
+        rows = [(one.id, one.field, *excerpts((one.truth, one.base, one.new))) for one in shown]
         yield Table(("id", "field", "truth", "base", "new"), rows, "uluuu")
 
 
-def _excerpts(change: Change) -> list[str]:
-    """Long texts from a little before where the two runs part."""
-    texts = [text or "" for text in (change.truth, change.base, change.new)]
-    if max(map(len, texts)) <= MAX_TEXT:
+def excerpts(given: Sequence[str | None], length: int = MAX_TEXT) -> list[str]:
+    """The truth and the runs' texts. Long ones start a little before where the runs first differ."""
+    texts = [text or "" for text in given]
+    if max(map(len, texts)) <= length:
         return texts
-    parting = next((at for at, pair in enumerate(zip(*texts[1:], strict=False)) if pair[0] != pair[1]), 0)
-    start = max(0, parting - MAX_TEXT // 4)
-    return ["…" * (start > 0) + text[start : start + MAX_TEXT] + "…" * (len(text) > start + MAX_TEXT) for text in texts]
+    parting = next((at for at, column in enumerate(zip(*texts[1:], strict=False)) if len(set(column)) > 1), 0)
+    start = max(0, parting - length // 4)
+    return ["…" * (start > 0) + text[start : start + length] + "…" * (len(text) > start + length) for text in texts]
