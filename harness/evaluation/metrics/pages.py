@@ -1,11 +1,10 @@
 """Scoring the items whose truth has regions, a page at a time, on every core."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from curate.core.progress import track
 from curate.core.records import Region
@@ -36,8 +35,8 @@ class Survey(NamedTuple):
 
     references: list[str | None]
     predictions: list[str | None]
-    matches: list[int]
-    """Three entries a page: matches, true regions and detections."""
+    matches: list[Sequence[int]]
+    """Matches, true regions and detections."""
     kinds: list[str]
     """The kinds of region that were matched."""
     true_granularities: Kinds
@@ -46,27 +45,37 @@ class Survey(NamedTuple):
 
 def page_of(regions: Mapping[str, list[Region]], item: str, reading: Reading) -> Page:
     """Decoding is left to whichever process scores the page."""
-    return Page((regions.spool.get(item) or "[]") if isinstance(regions, Pages) else regions[item], reading)
+    return Page(regions.encoded(item) if isinstance(regions, Pages) else regions[item], reading)
 
 
-def survey(pages: Callable[[], Iterator[Page]], count: int, kinds: list[str] | None) -> Survey:
+def survey(
+    regions: Mapping[str, list[Region]], reading_of: Callable[[str], Reading], run_key: str, kinds: list[str] | None
+) -> Survey:
     """All that the rates need, in one pass. With no `kinds`, the first pages show which are likely to be wanted."""
+
+    def per_page(slot: str, items: list[str], work: Callable[[Page], Any], title: str) -> list[Any]:
+        def build(missing: Sequence[str]) -> Iterable[Any]:
+            pages = (page_of(regions, item, reading_of(item)) for item in missing)
+            return track(parallel_map(work, pages, batch=BATCH), title, len(missing))
+
+        if isinstance(regions, Pages):
+            return regions.per_page(run_key and f"{run_key} {slot}", items, build, _survey_one)
+        return list(build(items)) if items else []
+
     if kinds is None:
-        first = [page.regions() for page in islice(pages(), SAMPLE)]
-        ours, theirs = (granularities(sum((census(both[side]) for both in first), Counter())) for side in (0, 1))
+        first = per_page("sample", list(islice(regions, SAMPLE)), _censuses, "Sampling boxes")
+        ours, theirs = (granularities([both[side] for both in first]) for side in (0, 1))
         kinds = kinds_at(common_granularity(ours, theirs), ours, theirs)
-    found, true, predicted = Survey([], [], [], kinds, {}, {}), Counter[str](), Counter[str]()
-    results = parallel_map(partial(_survey_one, kinds), pages(), batch=BATCH)
-    for reference, text, matches, censuses in track(results, "Matching boxes", count):
-        found.references.append(reference)
-        found.predictions.append(text)
-        found.matches.extend(matches)
-        true.update(censuses[0])
-        predicted.update(censuses[1])
-    return found._replace(true_granularities=granularities(true), predicted_granularities=granularities(predicted))
+    rows = per_page(str(kinds), list(regions), partial(_survey_one, kinds), "Matching boxes")
+    references, predictions, matches, true, predicted = ([row[column] for row in rows] for column in range(5))
+    return Survey(references, predictions, matches, kinds, granularities(true), granularities(predicted))
 
 
-def _survey_one(kinds: Sequence[str], page: Page) -> tuple[str | None, str | None, Sequence[int], list[dict[str, int]]]:
+def _censuses(page: Page) -> list[list[int]]:
+    return list(map(census, page.regions()))
+
+
+def _survey_one(kinds: Sequence[str], page: Page) -> tuple[str | None, str | None, Sequence[int], list[int], list[int]]:
     from harness.evaluation.metrics.detection import boxes, count_matches
 
     true, predicted = page.regions()
@@ -75,7 +84,7 @@ def _survey_one(kinds: Sequence[str], page: Page) -> tuple[str | None, str | Non
     wanted = boxes(true, kinds[0])
     # An item that is boxed only at another granularity says nothing about this one.
     matches = count_matches(wanted, boxes(predicted, kinds[1])) if wanted or not true else (0, 0, 0)
-    return reference, text, matches, [dict(census(true)), dict(census(predicted))]
+    return reference, text, matches, census(true), census(predicted)
 
 
 def _as_scored(

@@ -1,6 +1,6 @@
 """One run's readings against one truth, item by item. Each part is worked out when first asked for."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -14,7 +14,6 @@ from harness.evaluation.metrics.statistics import Resampler, Tally
 from harness.evaluation.metrics.words import Failure, failures_by_text
 from harness.evaluation.runs.data import Archive, Run, Truth, predicted_fields, predicted_text
 from harness.evaluation.runs.granularity import Kinds, common_granularity, kinds_at
-from harness.evaluation.runs.score_cache import remembered
 from harness.evaluation.runs.spool import SpooledReading
 from harness.stages.protocols import Reading
 
@@ -151,11 +150,7 @@ class Scoring:
         return self._surveyed(None)
 
     def _surveyed(self, kinds: list[str] | None) -> Survey:
-        def pages() -> Iterator[Page]:
-            return map(self._page, self._page_rows)
-
-        slot, state = self._run_key and f"{self._run_key} {kinds}", getattr(self.truth.regions, "key", "")
-        return Survey(*remembered(slot, state, lambda: survey(pages, len(self._page_rows), kinds)))
+        return survey(self.truth.regions, lambda item: self.by_row[self.truth.row[item]], self._run_key, kinds)
 
     @cached_property
     def _raw_texts(self) -> tuple[list[str | None], list[str | None]]:

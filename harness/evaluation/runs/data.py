@@ -9,7 +9,6 @@ import numpy as np
 
 from curate.core.records import TRUTH_FIELDS, Record, Region, text_of
 from curate.core.text import Normalization, names_of_group
-from harness.evaluation.runs.score_cache import remembered
 from harness.stages.protocols import Reading
 
 Column = Sequence[str | None]
@@ -87,7 +86,7 @@ class Truth:
 
     @cached_property
     def _in_regions(self) -> list[str]:
-        return remembered("fields", getattr(self.regions, "key", ""), lambda: _held_by(self.regions.values()))
+        return self.regions.held() if hasattr(self.regions, "held") else held_by(self.regions.values())
 
 
 @dataclass
@@ -174,7 +173,7 @@ class Archive(Protocol):
 
 def predicted_fields(readings: Collection[Reading]) -> list[str]:
     names = {name for name in TRUTH_FIELDS if any(getattr(reading, name) is not None for reading in readings)}
-    return _in_order(names | set(_held_by(reading.regions for reading in readings)))
+    return _in_order(names | set(held_by(reading.regions for reading in readings)))
 
 
 def page_text(regions: list[Region]) -> str | None:
@@ -185,7 +184,8 @@ def predicted_text(reading: Reading) -> str | None:
     return page_text(reading.regions) if reading.text is None else reading.text
 
 
-def _held_by(pages: Iterable[list[Region]]) -> list[str]:
+def held_by(pages: Iterable[list[Region]]) -> list[str]:
+    """Which of `text` and `regions` these pages have."""
     found = set()
     for region in (region for page in pages for region in page):
         if region.text is not None and not region.attributes.get("ignore"):

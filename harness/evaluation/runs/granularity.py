@@ -1,12 +1,11 @@
 """Whether boxes are of words or of lines, which no single page can show."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
 from curate.core.records import Region, RegionKind
 
-GRANULARITIES = ("word", "line", "object", "block", "glyph")
+GRANULARITIES: tuple[RegionKind, ...] = ("word", "line", "object", "block", "glyph")
 """In the order in which they are preferred for scoring."""
 Kinds = dict[str, str]
 """For each granularity that some pages have boxes at, the kind of region that holds them."""
@@ -14,19 +13,19 @@ Kinds = dict[str, str]
 MIN_LINES = 5
 
 
-def census(page: Sequence[Region]) -> Counter[str]:
-    """What `granularities` needs to know of a page. Those of several pages add up."""
+def census(page: Sequence[Region]) -> list[int]:
+    """The boxes at each granularity; then the words in word boxes, the boxes with a space, and their words."""
     sizes = [len(region.text.split()) for region in page if region.kind == "word" and region.text]
     long = [size for size in sizes if size > 1]
-    found = Counter[str]([region.kind for region in page if region.polygon and not region.attributes.get("ignore")])
-    found["words"], found["spaced"], found["words in spaced"] = sum(sizes), len(long), sum(long)
-    return found
+    kinds = [region.kind for region in page if region.polygon and not region.attributes.get("ignore")]
+    return [*map(kinds.count, GRANULARITIES), sum(sizes), len(long), sum(long)]
 
 
-def granularities(counts: Counter[str]) -> Kinds:
+def granularities(censuses: Sequence[Sequence[int]]) -> Kinds:
     """What many ICDAR and ALTO files call words are whole lines."""
-    found: Kinds = {granularity: granularity for granularity in GRANULARITIES if counts[granularity]}
-    if "word" in found and counts["spaced"] >= MIN_LINES and 2 * counts["words in spaced"] > counts["words"]:
+    *boxes, words, spaced, words_in_spaced = map(sum, zip(census([]), *censuses, strict=True))
+    found: Kinds = {granularity: granularity for granularity, count in zip(GRANULARITIES, boxes, strict=True) if count}
+    if "word" in found and spaced >= MIN_LINES and 2 * words_in_spaced > words:
         found = {"line": "word"} | {granularity: kind for granularity, kind in found.items() if granularity != "word"}
     return found
 
@@ -44,29 +43,31 @@ def kinds_at(granularity: str, truth: Kinds, run: Kinds) -> list[str]:
     return [truth.get(granularity, granularity), run.get(granularity) or next(iter(run.values()), "")]
 
 
+def flat_counts(regions: Sequence[Region]) -> tuple[int, int]:
+    """How many words and lines a page has, if it is a list of boxes with no hierarchy. Otherwise none."""
+    kinds = [] if any(region.parent for region in regions) else [region.kind for region in regions]
+    return kinds.count("word"), kinds.count("line")
+
+
 class FlatBoxes:
     """Lists of boxes with no hierarchy are taken for words or lines file by file. The commoner kind wins."""
 
     def __init__(self) -> None:
         self._holders: dict[str, list[str]] = {"word": [], "line": []}
-        self._counts = Counter[str]()
+        self._counts = {"word": 0, "line": 0}
 
-    def add(self, item: str, regions: Sequence[Region]) -> bool:
-        """Whether the page is such a list."""
-        if any(region.parent for region in regions):
-            return False
-        kinds = [region.kind for region in regions if region.kind in self._holders]
-        self._counts.update(kinds)
-        for kind in set(kinds):
-            self._holders[kind].append(item)
-        return bool(kinds)
+    def add(self, item: str, words: int, lines: int) -> None:
+        for kind, count in (("word", words), ("line", lines)):
+            if count:
+                self._counts[kind] += count
+                self._holders[kind].append(item)
 
     def odd(self) -> list[str]:
-        return self._holders["line" if self._usual == "word" else "word"]
+        return self._holders["line" if self.usual == "word" else "word"]
 
     def as_usual(self, regions: Sequence[Region]) -> list[Region]:
-        return [replace(region, kind=self._usual) if region.kind in self._holders else region for region in regions]
+        return [replace(region, kind=self.usual) if region.kind in self._holders else region for region in regions]
 
     @property
-    def _usual(self) -> RegionKind:
+    def usual(self) -> RegionKind:
         return "word" if self._counts["word"] > self._counts["line"] else "line"

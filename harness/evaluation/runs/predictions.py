@@ -23,7 +23,7 @@ from curate.formats.outputs import is_named_as_truth
 from curate.formats.recognize import Ambiguous
 from curate.splits.grouping import some
 from harness.evaluation.runs.data import Archive, Candidate, Truth, page_text, predicted_fields
-from harness.evaluation.runs.granularity import FlatBoxes
+from harness.evaluation.runs.granularity import FlatBoxes, flat_counts
 from harness.evaluation.runs.spool import Readings, values_of
 from harness.models.provenance import TRAINED_ON
 from harness.stages.protocols import Reading
@@ -97,7 +97,7 @@ def read_predictions(
                 found.readings.keep(item.id, values)
                 if record.regions is not None:
                     laid_out = True
-                    flat.add(item.id, reading.regions)
+                    flat.add(item.id, *flat_counts(reading.regions))
                 each(item.id, record)
         except CurateError as error:
             problems.append(Problem(record.where or str(path), str(error)))

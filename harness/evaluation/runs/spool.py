@@ -9,12 +9,12 @@ from tempfile import SpooledTemporaryFile
 from typing import Any
 
 from curate.core.records import Region
-from harness.evaluation.runs.data import predicted_text
-from harness.evaluation.runs.granularity import FlatBoxes
+from harness.evaluation.runs.data import held_by, predicted_text
 from harness.stages.encoding import regions_from_json, regions_to_json, to_json
 from harness.stages.protocols import Reading
 
 SPOOL_BYTES_IN_MEMORY = 20_000_000
+PerPage = Callable[[Sequence[str]], Iterable[Any]]
 Values = tuple[str | None, str | None, str | None, float | None, bool, str | None]
 
 
@@ -88,17 +88,26 @@ class Readings(dict[str, Reading]):
 
 
 class Pages(Mapping[str, list[Region]]):
-    """Each item's true regions, read when any is first asked for. Changing a list changes nothing here."""
+    """Each item's true regions, decoded when asked for. Changing a list changes nothing here."""
 
-    def __init__(self, items: Iterable[str], spool: Spool | Mapping[str, str], key: str = "") -> None:
-        self._items, self.spool = dict.fromkeys(items), spool
-        self.key = key
-        """The same only for the same items in the same state of the same store."""
+    def __init__(self, items: Iterable[str], encoded: Mapping[str, str]) -> None:
+        self._items, self._encoded = dict.fromkeys(items), encoded
+
+    def encoded(self, item: str) -> str:
+        return self._encoded.get(item) or "[]"
+
+    def held(self) -> list[str]:
+        """Which of `text` and `regions` the pages have."""
+        return held_by(self.values())
+
+    def per_page(self, slot: str, items: Sequence[str], build: PerPage, code: Callable[..., Any]) -> list[Any]:
+        """A JSON value for each item. Given a `slot`, a store's pages cache them for as long as `code` is the same."""
+        return list(build(items))
 
     def __getitem__(self, item: str) -> list[Region]:
         if item not in self._items:
             raise KeyError(item)
-        return decode_page(self.spool.get(item) or "[]")
+        return decode_page(self.encoded(item))
 
     def __contains__(self, item: object) -> bool:
         return item in self._items
@@ -108,18 +117,6 @@ class Pages(Mapping[str, list[Region]]):
 
     def __len__(self) -> int:
         return len(self._items)
-
-
-def in_one_granularity(pages: Iterable[tuple[str, list[Region]]]) -> Iterator[tuple[str, str]]:
-    """Each page encoded, and then once more those whose boxes were taken for another kind than the rest's."""
-    flat, seen = FlatBoxes(), Spool()
-    for item, regions in pages:
-        encoded = encode_page(regions)
-        if flat.add(item, regions):
-            seen.put(item, encoded)
-        yield item, encoded
-    for item in flat.odd():
-        yield item, encode_page(flat.as_usual(decode_page(seen.get(item) or "[]")))
 
 
 def values_of(reading: Reading) -> Values:

@@ -1,12 +1,10 @@
 """A store as the source of truth and runs."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from curate.core.progress import track
-from curate.core.records import TRUTH_FIELDS, Region, lines_of
+from curate.core.records import TRUTH_FIELDS, lines_of
 from curate.core.text import Normalization
 from curate.imaging.decode import orientation
 from curate.splits import already_seen, get_split, require_unseen
@@ -16,12 +14,12 @@ from curate.store import Store
 from curate.store.listing import audited_fields, open_doubts
 from curate.store.models import list_models
 from curate.store.pictures import picture_sizes
-from curate.store.provenance import corrected_since, last_writes, written_by_models
+from curate.store.provenance import corrected_since, written_by_models
 from curate.store.runs import FINAL_USES, run_footprint
 from curate.store.splits import parts_by_id
 from harness.evaluation.runs import catalog
 from harness.evaluation.runs.data import Archive, Candidate, Column, Run, RunInfo, Training, Truth
-from harness.evaluation.runs.spool import Pages, Spool, in_one_granularity
+from harness.evaluation.runs.stored_pages import StoredPages
 from harness.models.provenance import PICTURE, group_marks, model_mark
 
 
@@ -126,18 +124,10 @@ class StoreArchive:
             range(len(rows)),
             {name: columns[name] for name in fields},
             {name: columns[name] for name in groups},
-            self._pages([item for _, item in paged], version) if paged else {},
+            StoredPages(store, [item for _, item in paged], version) if paged else {},
             store.normalization(),
             version,
         )
-
-    def _pages(self, ids: list[str], version: int) -> Pages:
-        def regions() -> Iterator[tuple[str, list[Region]]]:
-            for record in track(self.store.records(ids=ids, at=version), "Reading the truth", len(ids)):
-                yield record.id, _without_glyphs(record.regions or [])
-
-        state = repr((self.store.path.resolve(), self.store.setting("identity"), last_writes(self.store, version), ids))
-        return Pages(ids, Spool(lambda: in_one_granularity(regions())), hashlib.sha256(state.encode()).hexdigest())
 
     def _add_findings(self, truth: Truth) -> None:
         truth.audited = audited_fields(self.store)
@@ -157,9 +147,3 @@ class StoreArchive:
 
 def archive_of(source: Store | Archive) -> Archive:
     return StoreArchive(source) if isinstance(source, Store) else source
-
-
-def _without_glyphs(regions: list[Region]) -> list[Region]:
-    """Characters are most of a page's regions, and nothing is scored on them where their word has a text."""
-    spelt = {region.id for region in regions if region.kind == "word" and region.text is not None}
-    return [region for region in regions if region.kind != "glyph" or region.parent not in spelt]

@@ -12,7 +12,7 @@ from curate.formats import tesseract
 from curate.store import Store
 from curate.truth.importing import import_records
 from harness.evaluation import compare, evaluate, report
-from harness.evaluation.metrics import scoring
+from harness.evaluation.metrics import detection, scoring
 from harness.evaluation.metrics.rates import percent, points
 from harness.evaluation.runs import spool
 from harness.evaluation.runs.catalog import load_run
@@ -97,7 +97,7 @@ def test_pages_are_scored_once_until_the_truth_changes(store, cli, monkeypatch):
     for name in ("base", "new"):
         evaluate(store, name, predictions={item: Reading(regions=page("ward", 1)) for item in "ab"})
     with monkeypatch.context() as patch:
-        patch.delattr(scoring, "survey")
+        patch.delattr(detection, "count_matches")
         patch.delattr(Store, "records")
         assert compare(store, "base", "new").checks[0].new == 0.25
 

@@ -55,7 +55,12 @@ def test_the_report_sets_runs_side_by_side(runs, cli, result, tmp_path):
     runs("countries")
     names = ("base", "worse", "better", "countries")
     found = result("report", *names, "--out", "report.html", "--failures", "failures.csv")
-    assert [(own["country_accuracy"], "cer" in own) for own in found["runs"]] == [(0.9, True), (0.8, True), (1, True), (1, False)]
+    assert [(own["country_accuracy"], "cer" in own) for own in found["runs"]] == [
+        (0.9, True),
+        (0.8, True),
+        (1, True),
+        (1, False),
+    ]
     assert (found["best"]["country_accuracy"], found["best"]["cer"]) == (["better", "countries"], ["better"])
     assert found["differences"]["country_accuracy"]["worse"]["interval"] == pytest.approx([-0.1, -0.1])
     assert found["agreement"]["country"] == {"right_in_all": 160, "right_in_some": 40, "right_in_none": 0}
