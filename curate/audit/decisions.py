@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from curate.audit.feedback import recalibrate
 from curate.core.errors import Conflict, CurateError
 from curate.store import ChangeSet, Store
 from curate.store.cells import Fact
@@ -26,6 +27,7 @@ def accept(
     """Take every suggestion with at least this score, as one change set marked as a model's."""
     if not 0 <= min_score <= 1:
         raise CurateError("The score must be from 0 to 1.")
+    recalibrate(store)
     best: dict[str, dict[tuple[str, str, str], Finding]] = {}
     for finding in list_findings(store, kinds=kinds, where=where):
         if finding.score >= min_score and finding.suggested and finding.field and finding.kind != "conflict":
@@ -52,6 +54,7 @@ def mend(store: Store, numbers: Sequence[int], value: str | None = None, *, who:
         take_suggestions(change, found, value)
         if not change.has_writes:
             keep_values(change, found)
+    recalibrate(store)
     return change.id
 
 
@@ -63,6 +66,7 @@ def dismiss(store: Store, numbers: Sequence[int], *, who: str | None = None) -> 
     """
     with store.change("review: keep", who=who) as change:
         keep_values(change, _open(change, numbers))
+    recalibrate(store)
     return change.id
 
 

@@ -3,8 +3,11 @@
 import threading
 import time
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import dataclass
 
+from curate.audit.feedback import recalibrate
+from curate.core.errors import CurateError
 from curate.store import Store
 from curate.store.decisions import standings
 from curate.store.findings import Finding
@@ -14,6 +17,8 @@ Task = list[Finding]
 """What is decided at once: one finding, or all of a chain's, each followed by the one whose label it shows."""
 
 LEASE_SECONDS = 300
+# Where reordering takes longer than the first, in seconds, it gets no more than the second's share of the time.
+QUICK, BUSY_SHARE = 0.25, 0.1
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,15 @@ class Assignments:
         self.store, self._clock = store, clock
         self._assigned: dict[tuple[str, Queue], tuple[float, set[str]]] = {}
         self._lock = threading.Lock()
+        self._resting_until = -float("inf")
+
+    def reorder(self) -> None:
+        """Let the decisions so far recalibrate the open findings. If the store is busy, the next decision will."""
+        if (start := self._clock()) >= self._resting_until:
+            with suppress(CurateError):
+                recalibrate(self.store)
+            if (spent := self._clock() - start) > QUICK:
+                self._resting_until = start + spent / BUSY_SHARE
 
     def assign(
         self,

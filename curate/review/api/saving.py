@@ -42,6 +42,7 @@ def save() -> Json:
             if kind == "undo":
                 raise
             change, refused, numbers, message = None, list(range(len(edits))), [], str(error)
+    app_state().assignments.reorder()
     aliases = store.setting("aliases", {}) if any(edit.field == "country" for edit in edits) else {}
     values = [as_stored(aliases, edit.field, edit.value) for edit in edits]
     conflicts = {at: _other_side(store, edits[at], edits) for at in refused}
