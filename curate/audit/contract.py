@@ -10,10 +10,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from curate.core.records import TRUTH_FIELDS, Record
 from curate.store import Store
@@ -43,8 +43,6 @@ class Check:
     """Further kinds that it yields, which are listed only when asked for by kind."""
     judges: str = ""
     """The field whose values it weighs with a model."""
-    external: str = ""
-    """The module that runs instead where the user's own predictions hold that field."""
 
 
 @dataclass
@@ -54,8 +52,6 @@ class AuditContext:
     store: Store
     version: int
     seed: int = 0
-    predictions: Mapping[str, Any] = field(default_factory=dict)
-    """The user's own model's reading of each item, by id."""
     notes: list[str] = field(default_factory=list)
 
     def records(self, where: str = "", regions: bool = False) -> Iterator[Record]:

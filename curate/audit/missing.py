@@ -17,7 +17,7 @@ def find(context: AuditContext) -> Iterator[Finding]:
         for record in context.records(regions=True):
             if lines_of(record.regions or ()):
                 transcribed.add(record.id)
-                for region in _untranscribed(record.regions or []):
+                for region in untranscribed(record.regions or []):
                     reason = f"this {region.kind} has no text"
                     yield Finding(record.id, "missing", 1.0, reason, "text", region=region.id)
 
@@ -37,7 +37,7 @@ def find(context: AuditContext) -> Iterator[Finding]:
                     yield Finding(item_id, "missing", 1.0, f"it has no {name}", name, given)
 
 
-def _untranscribed(regions: list[Region]) -> Iterator[Region]:
+def untranscribed(regions: list[Region]) -> Iterator[Region]:
     """Lines, and words outside any line, with no text on or inside them."""
     done = {region.id for region, _ in lines_of(regions)}
     lines = {region.id for region in regions if region.kind == "line"}

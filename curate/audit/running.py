@@ -2,12 +2,14 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib import import_module
-from typing import Any, Literal
+from typing import Literal
 
 from curate.audit.contract import AuditContext, Check, Finding, NotApplicable
+from curate.audit.feedback import recalibrate
 from curate.core.errors import CurateError
 from curate.core.progress import step
 from curate.store import Store
@@ -40,6 +42,16 @@ class Remaining:
 
 
 @dataclass(frozen=True)
+class Outside:
+    """Outside models' evidence on some `fields`. `combine` adds it to a check's findings on one of them."""
+
+    fields: Collection[str]
+    combine: Callable[[AuditContext, str, list[Finding]], list[Finding]]
+    alone: bool = False
+    """Whether curate's own checks on those fields are skipped."""
+
+
+@dataclass(frozen=True)
 class Audit:
     findings: list[Finding]
     outcomes: list[Outcome]
@@ -56,8 +68,7 @@ def run_checks(
     available: Sequence[Check],
     *,
     checks: Iterable[str] = (),
-    predictions: Mapping[str, Any] | None = None,
-    predicted: Collection[str] = (),
+    outside: Outside | None = None,
     kinds: Iterable[str] = (),
     where: str = "",
     top: int | None = None,
@@ -66,7 +77,6 @@ def run_checks(
     """Run the named checks, by default all, and keep their findings. No value is changed.
 
     Every item is checked. `kinds`, `where` and `top` choose the findings that come back, as in `list_findings`.
-    `predicted` names the fields that `predictions` hold.
     """
     asked = _named(available, checks)
     version = store.version()
@@ -74,20 +84,21 @@ def run_checks(
     enough = top + len(list_findings(store, kinds=["wrong"], state="dismissed")) if top else 0
     outcomes, notes = [], list[str]()
     remaining: dict[str, Remaining] = {}
+    feedback = recalibrate(store)
+    if feedback.decided:
+        notes.append(
+            f"Scores take in reviewers' decisions: {feedback.real:,} of {feedback.decided:,} findings were real."
+        )
     for check in sorted(available, key=lambda check: not check.judges):
         if asked and check.name not in asked:
             outcomes.append(Outcome(check.name, "skipped", "not asked for"))
             continue
-        name, module = check.name, check.module
-        if check.judges in predicted:
-            outcomes.append(Outcome(name, "skipped", "your predictions judged instead"))
-            name, module = f"predicted {name}", check.external
-        context, start = AuditContext(store, version, seed, predictions or {}), time.perf_counter()
+        context, start = AuditContext(store, version, seed), time.perf_counter()
         state: Literal["done", "not applicable", "failed"] = "done"
         detail, found = "", []
         try:
             with step(f"Checking {check.name}"):
-                found = list(import_module(module).find(context))
+                found = feedback.applied(store, _find(check, context, outside))
         except NotApplicable as reason:
             state, detail = "not applicable", str(reason)
         except Exception as error:  # One check's failure must not hide the others' findings.
@@ -97,11 +108,21 @@ def run_checks(
             with store.write() as connection:
                 replace_findings(connection, check.name, kept, version)
             _estimate(context, found, remaining)
-        outcomes.append(Outcome(name, state, detail, round(time.perf_counter() - start, 2)))
+        outcomes.append(Outcome(check.name, state, detail, round(time.perf_counter() - start, 2)))
         notes += context.notes
     named = [check for check in available if check.name in asked]
     listing = list_findings(store, kinds=kinds, checks=named, where=where, top=top)
     return Audit(listing, outcomes, list(remaining.values()), list(dict.fromkeys(notes)))
+
+
+def _find(check: Check, context: AuditContext, outside: Outside | None) -> list[Finding]:
+    if outside is None or check.judges not in outside.fields:
+        return list(import_module(check.module).find(context))
+    own: list[Finding] = []
+    if not outside.alone:
+        with suppress(NotApplicable):
+            own = list(import_module(check.module).find(context))
+    return outside.combine(context, check.judges, own)
 
 
 def _unjudged(store: Store, available: Sequence[Check], found: list[Finding]) -> list[Finding]:

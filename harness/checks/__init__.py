@@ -16,10 +16,9 @@ CHECKS = (
         "harness.checks.countries",
         notes=("no_name", "other_line", "other_text", "noisy"),
         judges="country",
-        external="harness.checks.external.countries",
     ),
-    Check("labels", "harness.checks.labels", judges="label", external="harness.checks.external.labels"),
-    Check("texts", "harness.checks.texts", judges="text", external="harness.checks.external.texts"),
+    Check("labels", "harness.checks.labels", judges="label"),
+    Check("texts", "harness.checks.texts", judges="text"),
     Check("orientation", "harness.checks.orientation", ("upside_down",)),
     Check("coverage", "harness.checks.coverage", ("uncovered",)),
     Check("spellings", "curate.audit.spellings", ("misspelt", "unknown")),
@@ -47,7 +46,8 @@ def audit(
     store: Store,
     *,
     checks: Iterable[str] = (),
-    predictions: str | Path | None = None,
+    predictions: str | Path | Iterable[str | Path] | None = None,
+    predictions_only: bool = False,
     kinds: Iterable[str] = (),
     where: str = "",
     top: int | None = None,
@@ -55,19 +55,25 @@ def audit(
 ) -> running.Audit:
     """Run the named checks, by default all, and keep their findings. No value is changed.
 
-    `predictions` is a file or folder of your own model's output. It judges the fields that it holds, in place of
-    curate's checks for them. `kinds`, `where` and `top` choose the findings that come back, as in `list_findings`.
+    `predictions` is a file or folder of an outside model's output, or several. Each is weighed by how well it does
+    here, and added to curate's own evidence. With `predictions_only`, curate's models do not judge the fields that
+    they hold. `kinds`, `where` and `top` choose the findings that come back, as in `list_findings`.
     """
     asked = [name.lower() for name in checks]
     run = partial(running.run_checks, store, checks=asked, kinds=known_kinds(kinds), where=where, top=top, seed=seed)
-    if predictions is None:
+    paths = [predictions] if isinstance(predictions, str | Path) else list(predictions or ())
+    if not paths:
+        if predictions_only:
+            raise CurateError("`predictions_only=True` needs `predictions=`.")
         return run(CHECKS)
-    from harness.checks.external import read_external
+    from harness.checks.external import read_models
+    from harness.checks.external.findings import combined
 
-    external, fields, unused = read_external(store, predictions)
-    replaced = [check.name for check in CHECKS if check.judges in fields]
-    if asked and not set(replaced).intersection(asked):
-        raise CurateError(f"The predictions would not be used: they stand in for `checks={list(replaced)}`.")
-    result = run(CHECKS, predictions=external, predicted=fields)
-    notes = [f"{Path(predictions).absolute().name} judged the truth. A model hides the faults that it was trained on."]
-    return replace(result, notes=[*notes, *unused, *result.notes])
+    models = read_models(store, paths)
+    for model in models:
+        users = [check.name for check in CHECKS if check.judges in model.fields]
+        if asked and not set(users).intersection(asked):
+            raise CurateError(f"{model.name} would not be used: it adds to `checks={users}`.")
+    fields = {field for model in models for field in model.fields}
+    result = run(CHECKS, outside=running.Outside(fields, partial(combined, models=models), predictions_only))
+    return replace(result, notes=[*(note for model in models for note in model.notes), *result.notes])

@@ -40,7 +40,7 @@ def find(context: AuditContext) -> Iterator[Finding]:
         for record in context.records("image!=", regions=context.has_regions)
         if record.image and is_latin(text_of(record) or "") and (not record.size or record.size[0] >= NARROWEST)
     }
-    upright = set() if context.predictions else _read_as_they_stand(context, images)
+    upright = _read_as_they_stand(context, images)
     images = {item: image for item, image in images.items() if item not in upright}
     for item, probability in zip(images, probabilities(context.store, list(images.values())), strict=True):
         if probability >= LISTED:

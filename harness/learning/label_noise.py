@@ -44,7 +44,7 @@ def fit_label_noise(
     return best[:-1], float(np.exp(best[-1]))
 
 
-def probability_wrong(if_right: np.ndarray, if_wrong: np.ndarray, rate: float) -> np.ndarray:
+def probability_wrong(if_right: np.ndarray, if_wrong: np.ndarray, rate: np.ndarray | float) -> np.ndarray:
     return rate * if_wrong / ((1 - rate) * if_right + rate * if_wrong + TINY)
 
 

@@ -26,7 +26,8 @@ WORST_GROUPS = 3
 @click.option("--check", "checks", multiple=True, metavar="NAME", help="Run only this check.")
 @click.option("--kind", "kinds", multiple=True, help="List only this kind of finding, notes on the image included.")
 @click.option("--top", type=click.IntRange(0, 10**9), help="List the N likeliest wrong values, however unlikely.")
-@click.option("--predictions", type=options.PATH, help="Let your own model's output judge, in place of curate's.")
+@click.option("--predictions", multiple=True, type=options.PATH, help="Add an outside model's output as evidence.")
+@click.option("--predictions-only", is_flag=True, help="Skip curate's own models for the fields that those hold.")
 @click.option("--fail-on", multiple=True, metavar="KIND", help="Exit 1 if there is a finding of this kind, or `any`.")
 @click.option("--seed", type=click.IntRange(min=0), default=0, help="For the folds and the models.")
 @options.where
@@ -36,7 +37,8 @@ def command(
     checks: tuple[str, ...],
     kinds: tuple[str, ...],
     top: int | None,
-    predictions: Path | None,
+    predictions: tuple[Path, ...],
+    predictions_only: bool,
     fail_on: tuple[str, ...],
     seed: int,
     where: str,
@@ -49,7 +51,16 @@ def command(
     from harness.checks import CHECKS, audit, known_kinds
 
     failing_kinds, store = known_kinds(fail_on), options.open_store()
-    result = audit(store, checks=checks, predictions=predictions, kinds=kinds, where=where, top=top, seed=seed)
+    result = audit(
+        store,
+        checks=checks,
+        predictions=predictions,
+        predictions_only=predictions_only,
+        kinds=kinds,
+        where=where,
+        top=top,
+        seed=seed,
+    )
     findings = result.findings
     if out:
         options.write_out(out, COLUMNS, (finding.row() for finding in findings))

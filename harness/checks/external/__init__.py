@@ -1,17 +1,17 @@
-"""External predictions, from the user's own model, in place of curate's checks."""
+"""Predictions from outside models, as further evidence for the audit. `findings.py` adds them to curate's own."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
-from curate.audit.contract import AuditContext
 from curate.core.errors import CurateError
 from curate.core.records import TRUTH_FIELDS, Record, Region
 from curate.store import Store
-from harness.evaluation.runs.data import RunInfo
+from harness.evaluation.runs.data import RunInfo, Truth
 from harness.evaluation.runs.predictions import read_predictions
 from harness.evaluation.runs.stored import StoreArchive
 from harness.stages.protocols import Reading
@@ -21,7 +21,7 @@ _PROBABILITY = re.compile(r"(?:p|pr|prob|probs|proba|probability|score|conf|conf
 
 @dataclass
 class Prediction:
-    """What the user's model says of one item."""
+    """What an outside model says of one item."""
 
     reading: Reading
     named: dict[str, Region] = field(default_factory=dict)
@@ -30,10 +30,31 @@ class Prediction:
     """For `country` or `label`, its probability for each class."""
 
 
-def read_external(store: Store, path: str | Path) -> tuple[dict[str, Prediction], list[str], list[str]]:
-    """Each item's prediction, the fields that they judge, and notes on what was not used."""
-    archive, held = StoreArchive(store), store.fields("truth")
+@dataclass(frozen=True)
+class OutsideModel:
+    name: str
+    predictions: dict[str, Prediction]
+    """By item."""
+    fields: list[str]
+    """Those that it judges."""
+    notes: list[str]
+    """On what was not used."""
+
+
+def read_models(store: Store, paths: Sequence[str | Path]) -> list[OutsideModel]:
+    """Each is named for its file or folder. One that is given twice counts once."""
+    distinct = {Path(path).resolve(): Path(path) for path in paths}
+    names = Counter(whole.name for whole in distinct)
+    archive = StoreArchive(store)
     truth = archive.truth(RunInfo(""), [item for (item,) in store.rows(["id"])])
+    return [
+        _read(store, archive, truth, path, whole.name if names[whole.name] == 1 else str(path))
+        for whole, path in distinct.items()
+    ]
+
+
+def _read(store: Store, archive: StoreArchive, truth: Truth, path: Path, name: str) -> OutsideModel:
+    held = store.fields("truth")
     columns = _Columns(store, held)
     extras: dict[str, Prediction] = {}
 
@@ -49,12 +70,13 @@ def read_external(store: Store, path: str | Path) -> tuple[dict[str, Prediction]
         extras[item].reading = reading
         if text_is_label:
             reading.label = truth.normalization(reading.text or "")
-    fields = [name for name in TRUTH_FIELDS if name in held and (name in given or (name == "label" and text_is_label))]
+    wanted = [own for own in TRUTH_FIELDS if own in held or not held]
+    fields = [own for own in wanted if own in given or (own == "label" and text_is_label)]
     if not fields:
-        has = " or ".join(name for name in TRUTH_FIELDS if name in given) or "no country, label or text"
-        raise CurateError(f"{path} predicts {has}, but the store holds {' and '.join(held) or 'no truth yet'}.")
+        has = " or ".join(own for own in TRUTH_FIELDS if own in given) or "no country, label or text"
+        raise CurateError(f"{path} predicts {has}" + f", but the store holds {' and '.join(held)}" * bool(held) + ".")
     unknown = [f"Predictions that match no item: {len(found.unknown):,}."] * bool(found.unknown)
-    return extras, fields, unknown + found.notes
+    return OutsideModel(name, extras, fields, [f"{name}: {note}" for note in unknown + found.notes])
 
 
 def confidences(given: list[float | None]) -> np.ndarray:
@@ -66,17 +88,13 @@ def confidences(given: list[float | None]) -> np.ndarray:
     return np.where(np.isnan(values), np.nan, (np.sort(known).searchsorted(values) + 1) / (len(known) + 1)) ** 0.25
 
 
-def note_unjudged(context: AuditContext, name: str, count: int) -> None:
-    if count:
-        context.note(f"Not judged, since your model has no prediction for them: {count:,} {name} values.")
-
-
 class _Columns:
     """Which columns hold a class's probability: `p_7`, `prob(FR)`, or the class's name alone."""
 
     def __init__(self, store: Store, held: list[str]) -> None:
         self.fields: set[str] = set()
         self._labels = set(store.tally("label"))
+        self._labelled = bool(self._labels or not held)
         self._aliases = store.setting("aliases", {}) if "country" in held else None
         self._meanings: dict[str, tuple[str, str] | None] = {}
 
@@ -102,7 +120,7 @@ class _Columns:
 
             if code := resolve(name, self._aliases).code:
                 return "country", code
-        return ("label", name) if prefixed and self._labels else None
+        return ("label", name) if prefixed and self._labelled else None
 
 
 def _probability(heading: str, cell: str) -> float:

@@ -1,118 +1,122 @@
-"""Weighing countries or labels against the user's own model: by its probabilities, else by its best guess."""
+"""An outside model's countries or labels, and how likely each disagreement with the truth is to be its own error."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
-from curate.audit.contract import LISTED, AuditContext, Finding
+from curate.audit.contract import AuditContext
 from curate.splits.grouping import some
-from harness.checks.external import Prediction, confidences, note_unjudged
+from harness.checks.external import OutsideModel, confidences
+from harness.checks.external.pooling import SURE, Opinion, Value
+from harness.checks.unlabelled import lacking
 from harness.evaluation.runs.predictions import NO_COUNTRY
 from harness.learning.calibration import Prior, log_odds, probability_of
-from harness.learning.label_noise import fit_label_noise, probability_wrong
-from harness.stages.classifier.suspects import FEWEST, label_noise
+from harness.stages.classifier.suspects import FEWEST
 
 # Chosen: how often a model with no stated confidence is taken to be right, until the labels say more.
 UNSTATED = 0.97
-CONFIDENT = 0.99
 LEAST = 1e-4
+# How far a model's probabilities are believed about which of the other classes its error would hide.
+RUNNERS_UP = 0.9
 # The curve that takes a stated confidence at its word.
 AS_STATED = Prior(mean=[1, 0], precision=[4, 1], low=[0, -8], high=[4, 8])
-Answer = tuple[str, str | None, Prediction]
-"""An item, its stored value and the model's prediction."""
+
+
+class _Answer(NamedTuple):
+    row: int
+    given: str | None
+    best: str
+    confidence: float | None
+    given_share: float | None = None
+    """The stored class's share of the probability that the best class leaves, if the model gives probabilities."""
 
 
 @dataclass(frozen=True)
-class Assessment:
-    item: str
-    given: str | None
-    other: str
-    """The model's best class besides the given one. Empty if it names none."""
-    probability: float
-    """That `other` is right, by the model alone."""
-    wrong: float
-    listed: bool
+class Disagreements:
+    """Either the label or the model is wrong, and the model is less often as its confidence grows."""
 
-    def finding(self, field: str, named: str) -> Finding:
-        reason = f"your model says {named} ({self.probability:.0%})" if self.other else "your model agrees"
-        return Finding(self.item, "wrong", self.wrong, reason, field, self.given or "", self.other, listed=self.listed)
+    agrees: np.ndarray
+    confidence: np.ndarray
+    """As a column of log odds."""
+    plausible: np.ndarray
+    """How many times as likely as any other class the stored one is to be mistaken for the model's answer."""
+    other_classes: int
+
+    def __getitem__(self, rows: np.ndarray) -> "Disagreements":
+        return Disagreements(self.agrees[rows], self.confidence[rows], self.plausible[rows], self.other_classes)
+
+    def right(self, parameters: np.ndarray) -> np.ndarray:
+        return probability_of(self.confidence, parameters)
+
+    def likelihoods(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        right = self.right(parameters)
+        alike = (1 - right) / self.other_classes
+        return np.where(self.agrees, right, (1 - right) * self.plausible), np.where(self.agrees, alike, 1 - alike)
 
 
-def assessments(context: AuditContext, field: str) -> list[Assessment]:
-    """For each item that the model answered, with or without a value of its own."""
-    by_probabilities: list[Answer] = []
-    by_best: list[Answer] = []
-    rows = context.rows("id", field)
-    for item, given in rows:
-        prediction = context.predictions.get(item)
+def class_values(context: AuditContext, field: str) -> list[Value]:
+    """Every stored class, and every item that lacks one. A misspelt country is lacking too."""
+    wanted = lacking(context, field)
+    rows = context.rows("id", field, "typed_country")
+    return [
+        Value(item, "", given, (typed or "") * (field == "country"))
+        for item, given, typed in rows
+        if given is not None or (item, "") in wanted or (field == "country" and _is_spelling(context, typed))
+    ]
+
+
+def class_opinion(context: AuditContext, model: OutsideModel, values: Sequence[Value], field: str) -> Opinion:
+    known = {name for own in model.predictions.values() for name, p in own.probabilities.get(field, {}).items() if p}
+    by_probabilities, by_best = [], []
+    for row, value in enumerate(values):
+        prediction = model.predictions.get(value.item)
         if prediction is None or prediction.reading.rejected:
             continue
-        if any(prediction.probabilities.get(field, {}).values()):
-            by_probabilities.append((item, given, prediction))
-        elif getattr(prediction.reading, field) not in (None, "", NO_COUNTRY):
-            by_best.append((item, given, prediction))
-    found = [
-        *(_by_probabilities(by_probabilities, field) if by_probabilities else ()),
-        *(_by_best(by_best, field) if by_best else ()),
-    ]
-    note_unjudged(context, field, sum(given is not None for _, given in rows) - sum(bool(own.given) for own in found))
-    unlearnt = _unlearnt(by_probabilities, by_best, field, Counter(given for _, given in rows))
-    if unlearnt := unlearnt & {own.given for own in found}:
-        context.note(f"Too few to judge, and your model never predicts them: {field} {some(sorted(unlearnt))}.")
-    return [own for own in found if own.given not in unlearnt]
+        if total := sum((probabilities := prediction.probabilities.get(field, {})).values()):
+            best = max(probabilities, key=probabilities.__getitem__)
+            # A model cannot judge a class that it does not know.
+            if value.given is None or value.given in known:
+                left, own = total - probabilities[best], probabilities.get(value.given or "", 0)
+                share = min(1, own / left) if left else None
+                by_probabilities.append(_Answer(row, value.given, best, probabilities[best] / total, share))
+        elif (best := getattr(prediction.reading, field)) not in (None, "", NO_COUNTRY):
+            by_best.append(_Answer(row, value.given, best, prediction.reading.confidence))
+    stated = confidences([own.confidence for own in by_best])
+    by_best = [own._replace(confidence=confidence) for own, confidence in zip(by_best, stated, strict=True)]
+
+    answers = [*by_probabilities, *by_best]
+    # A bare answer does not show which classes the model knows, so a sure one is still taken.
+    unsure = [*by_probabilities, *compress(by_best, stated < SURE)]
+    if unlearnt := _unlearnt(answers, unsure, Counter(value.given for value in values)):
+        context.note(f"Too few to judge, and {model.name} never predicts them: {field} {some(sorted(unlearnt))}.")
+        answers = [own for own in answers if own.given not in unlearnt]
+
+    others = max(1, len({name for own in answers for name in (own.given, own.best)} - {None}) - 1)
+    stated = np.array([own.confidence for own in answers], float)
+    shares = np.nan_to_num(np.array([own.given_share for own in answers], float), nan=1 / others)
+    errors = Disagreements(
+        np.array([own.given == own.best for own in answers], bool),
+        log_odds(np.nan_to_num(stated, nan=UNSTATED).clip(LEAST))[:, None],
+        1 + RUNNERS_UP * (shares * others - 1),
+        others,
+    )
+    rows = np.array([own.row for own in answers], int)
+    return Opinion(model.name, rows, [own.best for own in answers], stated, errors, AS_STATED)
 
 
-def _unlearnt(by_probabilities: list[Answer], by_best: list[Answer], field: str, counts: Counter) -> set[str]:
+def _is_spelling(context: AuditContext, typed: str | None) -> bool:
+    from curate.countries import resolve
+
+    return bool(typed) and resolve(typed or "", context.aliases).status != "missing"
+
+
+def _unlearnt(answers: list[_Answer], unsure: list[_Answer], counts: Counter) -> set[str]:
     """The rare classes that the model never predicts. Trained out of fold, it had few examples of them or none."""
-    best = [(given, max(own := said.probabilities[field], key=own.__getitem__)) for _, given, said in by_probabilities]
-    best += [(given, getattr(said.reading, field)) for _, given, said in by_best]
-    if any(counts[name] == (name == given) for given, name in best):
+    if any(counts[own.best] == (own.best == own.given) for own in answers):
         # It names a class that no other item has, so it learnt elsewhere.
         return set()
-    # A bare answer does not show which classes the model knows, so a confident one is still taken.
-    stated = confidences([said.reading.confidence for *_, said in by_best])
-    suspects = [*by_probabilities, *compress(by_best, stated < CONFIDENT)]
-    return {given for _, given, _ in suspects if given and counts[given] <= FEWEST} - {name for _, name in best}
-
-
-def _by_probabilities(answered: Sequence[Answer], field: str) -> Iterator[Assessment]:
-    names = sorted({name for *_, said in answered for name, own in said.probabilities[field].items() if own})
-    column = {name: at for at, name in enumerate(names)}
-    probabilities = np.array(
-        [[prediction.probabilities[field].get(name, 0) for name in names] for *_, prediction in answered], np.float32
-    )
-    probabilities /= probabilities.sum(1, keepdims=True) + 1e-30
-    classes = np.array([column.get(given or "", -1) for _, given, _ in answered])
-    noise = label_noise(np.log(probabilities.clip(LEAST / len(names))), classes, classes >= 0)
-    for at, (item, given, _) in enumerate(answered):
-        # A model cannot judge a class that it does not know.
-        if given is None or given in column:
-            wrong = float(noise.wrong[at])
-            yield Assessment(
-                item, given, names[noise.other[at]], float(noise.other_probability[at]), wrong, wrong >= LISTED
-            )
-
-
-def _by_best(answered: Sequence[Answer], field: str) -> Iterator[Assessment]:
-    """Either the label or the model is wrong: labels at one rate, and the model less as its confidence grows."""
-    stated = confidences([prediction.reading.confidence for *_, prediction in answered])
-    evidence = log_odds(np.nan_to_num(stated, nan=UNSTATED).clip(LEAST))[:, None]
-    best = [getattr(prediction.reading, field) for *_, prediction in answered]
-    labelled = np.array([given is not None for _, given, _ in answered])
-    agrees = np.array([given == own for (_, given, _), own in zip(answered, best, strict=True)])
-    others = max(1, len({*best, *(given for _, given, _ in answered)} - {None}) - 1)
-
-    def likelihoods(curve: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        right = probability_of(evidence, curve)
-        alike = (1 - right) / others
-        return np.where(agrees, right, 1 - right), np.where(agrees, alike, 1 - alike)
-
-    curve, rate = fit_label_noise(lambda curve: tuple(own[labelled] for own in likelihoods(curve)), AS_STATED)
-    right, wrong = probability_of(evidence, curve), probability_wrong(*likelihoods(curve), rate)
-    for at, (item, given, _) in enumerate(answered):
-        # With no confidence to rank them by, every disagreement is worth a look.
-        listed = not agrees[at] and (wrong[at] >= LISTED or np.isnan(stated[at]))
-        yield Assessment(item, given, "" if agrees[at] else best[at], float(right[at]), float(wrong[at]), bool(listed))
+    return {own.given for own in unsure if own.given and counts[own.given] <= FEWEST} - {own.best for own in answers}

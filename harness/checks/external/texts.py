@@ -1,25 +1,21 @@
-"""Wrong and missing texts, as judged by the user's own model. Only its readings and their confidences are known."""
+"""An outside model's readings of texts, and how likely each difference from the truth is to be its own error."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 from scipy.special import gammaln, logit
 
-from curate.audit.contract import LISTED, AuditContext, Finding
+from curate.audit.contract import AuditContext
 from curate.core.bidi import word_order
 from curate.core.records import Record, Region, lines_of, text_of
-from harness.checks.external import Prediction, confidences, note_unjudged
-from harness.checks.texts.calibration import CEILING
-from harness.checks.texts.chains import Pair, link
-from harness.checks.texts.entries import conventions_of
-from harness.checks.texts.error_model import error_between
-from harness.checks.texts.wording import mended, reason_for
+from curate.core.text import Normalization
+from harness.checks.external import OutsideModel, Prediction, confidences
+from harness.checks.external.pooling import Opinion, Value
 from harness.checks.unlabelled import lacking
 from harness.learning.calibration import Prior, log_softmax
-from harness.learning.label_noise import fit_label_noise, probability_wrong
 from harness.stages.neural.extraction import share_out
 
 # Chosen, not fitted. The model's log errors for each character, their fall with confidence, and their log dispersion;
@@ -28,72 +24,47 @@ PRIOR = Prior([-5, 0.5, 0, 0, -2], precision=[0.5, 2, 2, 0.3, 0.3], low=[-12, 0,
 # A stated confidence is believed if the more confident half of the readings differ from their texts so many times as
 # often as it admits, and yet no more than this share of them do.
 UNEXPLAINED, MOST_DIFFERING = 2, 0.2
-# Shifted rows can make most of a file wrong.
-HIGHEST_RATE = 0.73
 Said = tuple[str, float | None]
 """A reading and its confidence."""
 
 
-def find(context: AuditContext) -> Iterator[Finding]:
-    wanted = lacking(context, "text")
-    found, said, silent = [], [], 0
+def text_values(context: AuditContext) -> list[Value]:
+    """Every stored text, and every place that lacks one, in the order of the truth."""
+    wanted, values = lacking(context, "text"), []
     for record in context.records(regions=context.has_regions):
         stored: dict[str, str | None] = {region.id: text for region, text in lines_of(record.regions or ())}
         if not stored and "text" in record.fields:
             stored[""] = record.fields["text"]
         stored |= {name: None for name in ("", *(r.id for r in record.regions or ())) if (record.id, name) in wanted}
-        readings = _readings(record, stored, context.predictions.get(record.id))
-        for region, text in stored.items():
-            if region not in readings:
-                silent += text is not None
-            else:
-                found.append(
-                    Finding(record.id, "missing" if text is None else "wrong", 0, "", "text", text or "", "", region)
-                )
-                said.append(readings[region])
-    note_unjudged(context, "text", silent)
-    if found:
-        yield from _scored(context, found, said)
+        values += [Value(record.id, region, text) for region, text in stored.items()]
+    return values
 
 
-def _scored(context: AuditContext, found: list[Finding], said: list[Said]) -> list[Finding]:
-    conventions, capitals = conventions_of(context, [finding.given for finding in found])
-    texts, readings = [conventions(own.given) for own in found], [conventions(reading) for reading, _ in said]
-    stated = confidences([confidence for _, confidence in said])
+def text_opinion(
+    context: AuditContext, model: OutsideModel, values: Sequence[Value], conventions: Normalization
+) -> Opinion:
+    places: dict[str, dict[str, int]] = defaultdict(dict)
+    for row, value in enumerate(values):
+        places[value.item][value.region] = row
+    said: dict[int, Said] = {}
+    for record in context.records(regions=True) if context.has_regions else map(Record, places):
+        if rows := places.get(record.id):
+            stored = {region: values[row].given for region, row in rows.items()}
+            found = _readings(record, stored, model.predictions.get(record.id))
+            said |= {rows[region]: own for region, own in found.items() if region in rows}
+    answers = [reading.strip() for reading, _ in said.values()]
+    stated = confidences([confidence for _, confidence in said.values()])
     confidence = logit(stated.clip(0.01, 0.999))
     confidence = np.nan_to_num(confidence - (0 if np.isnan(confidence).all() else np.nanmedian(confidence)))
-    written = [row for row, finding in enumerate(found) if finding.kind == "wrong"]
-
-    def measured(pairs: list[Pair]) -> _Differences:
-        edits = [Levenshtein.distance(readings[row], texts[other]) for row, other in pairs]
-        lengths = [max(len(readings[row]), len(texts[other]), 1) for row, other in pairs]
-        return _Differences(np.array(edits, int), np.array(lengths), confidence[[row for row, _ in pairs]])
-
-    judged, every = (measured([(row, row) for row in rows]) for rows in (written, range(len(found))))
-    fitted = fit_label_noise(judged.likelihoods, _prior(stated[written], judged), HIGHEST_RATE)
-    for finding, text, reading, (raw, _), wrong, right in zip(
-        found, texts, readings, said, every.wrong(*fitted), every.misread(fitted[0], 0), strict=True
-    ):
-        if finding.kind == "missing":
-            finding.score, finding.suggested = float(right), raw.strip()
-            finding.reason = f"no text is given; {reason_for('', reading, 'your model reads')}"
-        elif text == reading:
-            finding.score, finding.listed, finding.reason = float(wrong), False, "your model agrees"
-        else:
-            finding.score, finding.listed = float(wrong), bool(wrong >= LISTED)
-            finding.suggested = mended(finding.given, reading, conventions, capitals)
-            finding.evidence = {"slip": error_between(reading, text)[0].name.lower()}
-            finding.reason = reason_for(text, reading, "your model reads")
-    link(
-        [found[row] for row in written],
-        [texts[row] for row in written],
-        [readings[row] for row in written],
-        lambda pairs: (measured([(written[a], written[b]) for a, b in pairs]).wrong(*fitted) < LISTED).tolist(),
+    pairs = [(conventions(own), conventions(values[row].given or "")) for row, own in zip(said, answers, strict=True)]
+    errors = Differences.between(pairs, confidence)
+    written = np.array([values[row].given is not None for row in said], bool)
+    return Opinion(
+        model.name, np.array(list(said), int), answers, stated, errors, _prior(stated[written], errors[written])
     )
-    return found
 
 
-def _prior(stated: np.ndarray, found: "_Differences") -> Prior:
+def _prior(stated: np.ndarray, found: "Differences") -> Prior:
     """A small error in the text looks just like one in the reading. Only a stated confidence tells them apart."""
     mean, precision, low, high = PRIOR.columns()
     confident = ~np.isnan(stated) & (found.confidence >= 0)
@@ -106,15 +77,23 @@ def _prior(stated: np.ndarray, found: "_Differences") -> Prior:
 
 
 @dataclass(frozen=True)
-class _Differences:
+class Differences:
     """Edits between readings and texts. A model's own are negative binomial, and fall with its confidence."""
 
     edits: np.ndarray
     lengths: np.ndarray
     confidence: np.ndarray
 
-    def wrong(self, parameters: np.ndarray, rate: float) -> np.ndarray:
-        return CEILING * probability_wrong(*self.likelihoods(parameters), rate)
+    @classmethod
+    def between(cls, pairs: Sequence[tuple[str, str]], confidence: np.ndarray) -> "Differences":
+        edits = np.array([Levenshtein.distance(*pair) for pair in pairs], int)
+        return cls(edits, np.array([max(1, *map(len, pair)) for pair in pairs], int), confidence)
+
+    def __getitem__(self, rows: np.ndarray) -> "Differences":
+        return Differences(self.edits[rows], self.lengths[rows], self.confidence[rows])
+
+    def right(self, parameters: np.ndarray) -> np.ndarray:
+        return self.misread(parameters, 0)
 
     def misread(self, parameters: np.ndarray, edits: np.ndarray | int) -> np.ndarray:
         """The probability that the model makes just so many errors."""

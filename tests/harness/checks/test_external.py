@@ -9,10 +9,10 @@ from curate.core.geometry import box_polygon
 from curate.core.records import Record, Region
 from curate.core.text import Normalization
 from curate.formats import page
-from curate.store.findings import Finding, note_findings
+from curate.store.findings import Finding
 from curate.store.listing import list_findings
 from curate.truth.importing import import_records
-from harness.checks import audit
+from harness.checks import audit, labels
 
 DIGITS = [str(at % 4) for at in range(60)]
 WORDS = ["".join(random.Random(at).choices("abcdefghijklmnop", k=9)) for at in range(60)]
@@ -96,18 +96,64 @@ def test_lines_are_matched_by_name_by_place_or_in_order(store, table, tmp_path, 
     assert listed(store, path) == {"p#l7": ("wrong", WORDS[7])}
 
 
-def test_curates_own_check_is_skipped_and_its_findings_replaced(store, table, cli):
-    fill(store, "label", DIGITS, {1: "3"})
-    with store.write() as connection:
-        note_findings(
-            connection, "labels", [Finding("i5", "wrong", 0.9, "earlier", "label", "1", "2")], store.version()
-        )
-    path = table("id,label", *(f"i{at},{own}" for at, own in enumerate(DIGITS[:50])), "other,1")
-    said = json.loads(cli("audit", "--predictions", path, "--json").stdout)
-    assert [own["id"] for own in said["findings"]] == ["i1"]
-    states = {own["check"]: own["state"] for own in said["checks"]}
-    assert (states["labels"], states["predicted labels"]) == ("skipped", "done")
-    assert "10 label values" in str(said["notes"]) and "match no item: 1" in str(said["notes"])
+@pytest.fixture
+def opinionated(store, monkeypatch):
+    """600 digits of which every 20th is wrong. curate's check is sure of those, but for two, and doubts a right one."""
+    true = [str(at % 10) for at in range(600)]
+    fill(store, "label", true, dict.fromkeys(range(0, 600, 20), "5"))
+    scores = dict.fromkeys(range(40, 600, 20), 0.98) | {0: 0.2, 20: 0.2, 7: 0.6}
+
+    def find(context):
+        for at, (item, given) in enumerate(context.rows("id", "label")):
+            score, other = scores.get(at, 0.0005), "0" if given != "0" else "6"
+            yield Finding(item, "wrong", score, "looks so", "label", given, other, listed=score > 0.5)
+
+    monkeypatch.setattr(labels, "find", find)
+    return true
+
+
+def written(table, name, answers, confidence=0.98):
+    return table("id,label,confidence", *(f"i{at},{own},{confidence}" for at, own in enumerate(answers)), name=name)
+
+
+def test_models_add_to_curates_evidence_as_far_as_they_do_well_here(store, table, opinionated):
+    rng = random.Random(0)
+    good = written(table, "good.csv", [own if at % 50 != 3 else "9" for at, own in enumerate(opinionated)])
+    guessing = written(table, "guessing.csv", rng.choices("0123456789", k=600), 0.999)
+    memorized = written(table, "memorized.csv", [given for (given,) in store.rows(["label"])], 0.999)
+    wrong = {f"i{at}": ("wrong", "0") for at in range(0, 600, 20)}
+    alone = listed(store, [], checks=["labels"])
+    assert alone.keys() ^ wrong.keys() == {"i0", "i20", "i7"}
+    assert listed(store, [guessing, memorized], checks=["labels"]).keys() ^ alone.keys() <= {"i7"}
+    assert listed(store, [guessing, good, memorized], checks=["labels"]) == wrong
+    assert "good.csv says 0" in list_findings(store)[0].reason
+
+
+def test_a_sure_disagreement_on_one_digit_is_listed_against_curates_own_view(store, table, opinionated):
+    sure = written(table, "sure.csv", [*opinionated[:3], "8", *opinionated[4:]], 0.995)
+    assert listed(store, sure, checks=["labels"])["i3"] == ("wrong", "8")
+
+
+def test_the_command_takes_several_and_can_leave_curates_model_out(store, table, cli, opinionated):
+    first = table("id,label", *(f"i{at},{own}" for at, own in enumerate(opinionated[:50])), "other,1", name="a.csv")
+    second = written(table, "b.csv", opinionated[:100])
+    said = json.loads(
+        cli("audit", "--predictions", first, "--predictions", second, "--predictions-only", "--json").stdout
+    )
+    assert {own["id"] for own in said["findings"]} == {f"i{at}" for at in range(0, 100, 20)}
+    assert "a.csv has no usable prediction for 550" in str(said["notes"]) and "match no item: 1" in str(said["notes"])
+    assert "needs --predictions" in cli("audit", "--predictions-only", status=2).output
+
+
+@pytest.mark.parametrize(("field", "answers"), [("label", "xyz"), ("text", "xyz"), ("country", ["FR", "JP", "PE"])])
+def test_a_store_with_no_truth_is_labelled_as_a_models(store, table, cli, field, answers):
+    fill(store, field, [""] * 3)
+    x, y, z = answers
+    first = table(f"id,{field},confidence", f"i0,{x},0.85", f"i1,{y},0.95", f"i2,{z},0.3", name="a.csv")
+    second = table(f"id,{field},confidence", f"i0,{x},0.85", f"i1,{z},0.95", name="b.csv")
+    assert "too little truth" in cli("audit", "--predictions", first, "--predictions", second).output
+    cli("accept", "--min-score", "0.9")
+    assert store.rows(["id", field], "by=model") == [("i0", x)]
 
 
 @pytest.mark.parametrize(
@@ -138,7 +184,7 @@ def test_a_class_too_rare_to_be_learnt_out_of_fold_is_not_judged(store, table, f
         cells = [f"{abs(0.995 - own)},{abs(0.005 - own)},{rare}" for own in best]
     path = table(header, *(f"i{at},{own}" for at, own in enumerate(cells)))
     assert listed(store, path) == {"i0": ("wrong", names[0])}
-    assert any("Too few to judge" in note or "Not judged" in note for note in audit(store, predictions=path).notes)
+    assert any("Too few to judge" in note or "no usable" in note for note in audit(store, predictions=path).notes)
 
 
 def test_a_model_that_learnt_elsewhere_judges_rare_classes(store, table):
