@@ -66,8 +66,8 @@ def tables() -> Iterator[str]:
     yield "# The store's schema"
     yield (
         f"Format {FORMAT}. A cell is a field of an item, or of one of its regions. Its value at any version is its "
-        "latest row in `facts` up to that change set. Triggers refuse to rewrite or delete facts, change sets, stored "
-        "files and predictions."
+        "latest row in `facts` up to that change set. Triggers refuse to rewrite or delete facts, answers, change "
+        "sets, stored files and predictions."
     )
     yield (
         "Besides the truth, groups and kept columns, an item has the fields `file`, `image`, `state` (`excluded`, or "

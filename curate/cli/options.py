@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from curate.cli.output import note
 from curate.core.errors import CurateError
 
 if TYPE_CHECKING:
@@ -74,7 +75,10 @@ def open_store() -> Store:
 
     context = click.get_current_context()
     context.with_resource(as_private_as(store_path()))
-    return context.with_resource(Store(store_path()))
+    store = context.with_resource(Store(store_path()))
+    if store.migration_backup:
+        note(f"Upgraded {store.path} to a new format. {store.migration_backup} is a copy from before, yours to delete.")
+    return store
 
 
 def pairs(arguments: Iterable[str], shape: str = "NAME=VALUE") -> dict[str, str]:

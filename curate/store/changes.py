@@ -12,6 +12,7 @@ from sqlalchemy import Connection
 from curate.core.errors import Conflict, CurateError
 from curate.core.records import TRUTH_FIELDS, Region
 from curate.store import schema
+from curate.store.answering import AnswerKind, AnswerWriter, Slot
 from curate.store.cells import (
     EXCLUDED,
     SYSTEM_FIELDS,
@@ -102,6 +103,8 @@ class ChangeSet:
         self.connection = connection
         self.id: int | None = None
         self.cells = 0
+        self.answers = 0
+        self.answering = AnswerWriter(connection)
         self.details: dict[str, Any] = {}
         self.source = source
         self.who = who or current_user()
@@ -109,6 +112,7 @@ class ChangeSet:
         self.kinds = field_kinds(connection)
         self._undoes = undoes
         self._pending: dict[tuple[int, Cell], Fact] = {}
+        self._sources: dict[tuple[int, Cell], str] = {}
         self._transcribed: set[str] = set()
         self._loaded: dict[str, tuple[int, dict[Cell, list[Fact]]]] = {}
 
@@ -150,16 +154,16 @@ class ChangeSet:
         *,
         seen: int | None = None,
         confirm: bool = False,
+        source: str | None = None,
     ) -> bool:
         """Give a field a value, or clear it with None. Returns whether anything is written.
 
         A country may be in any spelling that names one country. `seen` is the version that the caller last read:
         if the cell has changed since, this raises Conflict. With `confirm`, the value that the cell already has
-        is written again, so that the history shows who vouches for it.
+        is written again, so that the history shows who vouches for it; a person's value is then their answer too.
+        `source` is this value's, if it is not the change set's.
         """
-        if region and not (self.current(item_id, "shape", region).value and field == "text"):
-            cause = "has only a text to set" if field != "text" else "does not exist"
-            raise CurateError(f"The region {item_id}#{region} {cause}. `curate show` lists an item's regions.")
+        self._require_cell(item_id, field, region)
         if field in TRUTH_FIELDS or field in ("writer", "source"):
             self.declare(field, "truth" if field in TRUTH_FIELDS else "group")
         elif self.kinds.get(field, "system") == "system":
@@ -167,9 +171,24 @@ class ChangeSet:
             usable = ", ".join(name for name in names if name not in SYSTEM_FIELDS)
             raise CurateError(f"There is no field {field!r} to set. This store has: {usable}.")
         written = self.put(item_id, (region, field), self._checked(field, value), seen=seen, confirm=confirm)
+        if source:
+            self._sources[self._item(item_id)[0], (region, field)] = source
         if region:
             self._transcribed.add(item_id)
         return written
+
+    def answer(
+        self, item_id: str, field: str, value: str, region: str = "", *, annotator: str, kind: AnswerKind = "file"
+    ) -> str | None:
+        """Keep an annotator's answer beside the truth, and return it as stored. None if it says nothing, as `n/a`."""
+        if field not in TRUTH_FIELDS:
+            raise CurateError(f"An answer is a country, label or text, not a {field}.")
+        self._require_cell(item_id, field, region)
+        slot = Slot(self._item(item_id)[0], region, field, self.answering.spelling(annotator), kind)
+        if (stored := self._checked(field, value).value) is not None:
+            self.declare(field, "truth")
+            self.answering.add(slot, stored)
+        return stored
 
     def set_regions(self, item_id: str, regions: Sequence[Region], *, seen: int | None = None) -> None:
         """Make these the item's regions, in this order. Only what differs is written."""
@@ -196,7 +215,12 @@ class ChangeSet:
             who = self.connection.exec_driver_sql("SELECT who FROM changes WHERE id = ?", (old.change,)).scalar()
             name = "regions" if cell[1] in ("shape", "order") else f"{cell[1]} to {old.shown!r}"
             raise Conflict(f"{who} has since changed {item_id}'s {name} (change {old.change}).")
-        if same and not (confirm and old.source != self.source):
+        vouched = confirm and old.source != self.source
+        if confirm and self.source == "person" and cell[1] in TRUTH_FIELDS:
+            slot = Slot(key, *cell, self.answering.spelling(self.who), "review")
+            if vouched := vouched or not same or not self.answering.is_last_word(slot, fact.value):
+                self.answering.add(slot, fact.value)
+        if same and not vouched:
             self._pending.pop((key, cell), None)
             return False
         self._pending[key, cell] = old if same else fact
@@ -243,7 +267,15 @@ class ChangeSet:
         self._carry_texts()
         for field in {cell[1] for _, cell in self._pending} - self.kinds.keys():
             self.declare(field, "truth" if field in TRUTH_FIELDS else "system")
-        self.append([(key, *cell, fact.value, fact.typed, self.source) for (key, cell), fact in self._pending.items()])
+        self.append(
+            [
+                (key, *cell, fact.value, fact.typed, self._sources.get((key, cell), self.source))
+                for (key, cell), fact in self._pending.items()
+            ]
+        )
+        if answers := self.answering.changed():
+            self.answering.write(answers, self.number())
+            self.answers += len(answers)
         if self.id is None:
             return
         run = self.connection.exec_driver_sql
@@ -253,7 +285,7 @@ class ChangeSet:
             run("DELETE FROM tallies WHERE count = 0")
             run(_SETTLE, {"who": self.who, "at": now(), "change": self.id})
         this = schema.changes.update().where(schema.changes.c.id == self.id)
-        self.connection.execute(this.values(cells=self.cells, details=self.details))
+        self.connection.execute(this.values(cells=self.cells, answers=self.answers, details=self.details))
 
     def _carry_texts(self) -> None:
         """A corrected word changes its line's text, and a corrected line its words'."""
@@ -270,6 +302,11 @@ class ChangeSet:
             for region in agreeing({region.id: region for region in before}, after):
                 if (key, (region.id, "text")) not in self._pending:
                     self.put(item_id, (region.id, "text"), Fact(region.text))
+
+    def _require_cell(self, item_id: str, field: str, region: str) -> None:
+        if region and not (self.current(item_id, "shape", region).value and field == "text"):
+            cause = "has only a text to set" if field != "text" else "does not exist"
+            raise CurateError(f"The region {item_id}#{region} {cause}. `curate show` lists an item's regions.")
 
     def _item(self, item_id: str) -> tuple[int, dict[Cell, list[Fact]]]:
         if item_id not in self._loaded:

@@ -33,7 +33,9 @@ def require_recent_sqlite() -> None:
     )
 
 
-def engine_for(path: Path, *, foreign_keys: bool = True, busy_seconds: float = BUSY_SECONDS) -> Engine:
+def engine_for(
+    path: Path, *, foreign_keys: bool = True, read_only: bool = False, busy_seconds: float = BUSY_SECONDS
+) -> Engine:
     def connect() -> sqlite3.Connection:
         address = address_of(path.resolve())
         driver = sqlite3.connect(address, busy_seconds, uri=True, isolation_level=None, check_same_thread=False)
@@ -44,6 +46,7 @@ def engine_for(path: Path, *, foreign_keys: bool = True, busy_seconds: float = B
         driver.executescript(
             f"""
             PRAGMA foreign_keys = {int(foreign_keys)};
+            PRAGMA query_only = {int(read_only)};
             PRAGMA synchronous = EXTRA;
             PRAGMA cache_spill = 100000;
             PRAGMA cache_size = -32000;

@@ -1,8 +1,9 @@
 """The SQLite file: opening it, knowing that it is ours, and short transactions on it."""
 
+import os
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self
@@ -20,7 +21,7 @@ from curate.store.connection import (
     write_setting,
 )
 
-FORMAT = "0001"
+FORMAT = "0002"
 
 
 class DamagedStore(CurateError):
@@ -44,6 +45,9 @@ class Database:
                 raise CurateError(f"There is no store at {self.path}. Start one with `curate import`, or give `path=`.")
             self.path.parent.mkdir(parents=True, exist_ok=True)
             self.path.touch()
+        self.migration_backup: Path | None = None
+        """If opening the store migrated it, the copy that was made first."""
+        self._resources = ExitStack()
         self.engine = engine_for(self.path, busy_seconds=busy_seconds)
         try:
             if (found := self._format(create)) != FORMAT:
@@ -60,6 +64,7 @@ class Database:
 
     def close(self) -> None:
         self.engine.dispose()
+        self._resources.close()
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
@@ -135,9 +140,14 @@ class Database:
         if found is None:
             with self.write() as connection:
                 migrate.create(connection)
+        elif all(os.access(place, os.W_OK) for place in (self.path, self.path.parent)):
+            with self.explaining():
+                self.migration_backup = migrate.bring_up_to_date(self.path, found)
         else:
             with self.explaining():
-                migrate.bring_up_to_date(self.path, found)
+                copy = self._resources.enter_context(migrate.migrated_copy(self.path, found))
+            self.engine.dispose()
+            self.engine = engine_for(copy, read_only=True)
 
     def _not_ours(self) -> CurateError:
         return CurateError(f"{self.path} is not a curate store. It was left as it is; name another with `path=`.")

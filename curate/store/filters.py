@@ -83,6 +83,8 @@ def known_field(connection: Connection, name: str, also: tuple[str, ...] = ()) -
 
 
 def _term(connection: Connection, name: str, operator: str, value: str, at: AsOf, decided: bool) -> Condition:
+    if name.lower() == "answered" and name not in field_kinds(connection):
+        return _answered_by(operator, value, at)
     name = known_field(connection, name, also=("id", "state", "finding", "part", "by"))
     values = [value] if name == "text" else [value, *(part.strip() for part in value.split(","))]
     if name in ("finding", "part", "by"):
@@ -136,9 +138,24 @@ def _current_fact(at: AsOf) -> Any:
 
 
 def _written_by(sources: list[str], at: AsOf) -> Condition:
-    if not set(sources) <= {"file", "person", "model"}:
-        raise CurateError("`by` takes file, person or model: who last wrote a country, label or text.")
+    if not set(sources) <= {"file", "person", "model", "consensus"}:
+        raise CurateError("`by` takes file, person, model or consensus: who last wrote a country, label or text.")
     return _current_fact(at).where(facts.c.field.in_(TRUTH_FIELDS), facts.c.source.in_(sources))
+
+
+def _answered_by(operator: str, value: str, at: AsOf) -> Condition:
+    if operator == "~":
+        raise CurateError("`answered` takes = or !=, not ~.")
+    answers, later = schema.answers, schema.answers.alias()
+    same_slot = [later.c[column] == answers.c[column] for column in ("item", "region", "field", "annotator", "kind")]
+    newest = select(func.max(later.c.change)).where(*same_slot, true() if at is None else later.c.change <= at)
+    is_standing = answers.c.value.is_not(None) & (answers.c.change == newest.correlate_except(later).scalar_subquery())
+    answered = exists().where(answers.c.item == items.c.key, is_standing).correlate_except(answers)
+    if not value:
+        return ~answered
+    names = [name.strip().casefold() for name in (value, *value.split(","))]
+    named = select(schema.annotators.c.id).where(func.casefold(schema.annotators.c.name).in_(names))
+    return answered.where(answers.c.annotator.in_(named))
 
 
 def _has_finding(kinds: list[str], decided: bool) -> Condition:

@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, select, union
 
 from curate.core.errors import CurateError
 from curate.store import schema
+from curate.store.answering import EARLIER_ANSWER
 from curate.store.cells import EXCLUDED, WITHDRAWN, among, histories, item_keys
 from curate.store.changes import unknown_item
-from curate.store.schema import facts, items
+from curate.store.schema import answers, facts, items
 from curate.store.store import Store, Version
 
 ROWS_PER_READ = 20_000
@@ -26,22 +27,27 @@ class Change:
     undoes: int | None
     undone: bool
     tags: tuple[str, ...]
+    answers: int = 0
 
 
 @dataclass(frozen=True, slots=True)
 class Difference:
-    """A cell with two values. The field `state` tells of whole items: `absent`, `present` or `excluded`."""
+    """A cell with two values. The field `state` tells of whole items: `absent`, `present` or `excluded`.
+
+    With an `annotator`, the values are that person's answers, and not the truth.
+    """
 
     id: str
     region: str
     field: str
     old: str | None
     new: str | None
+    annotator: str = ""
 
 
 @dataclass(frozen=True, slots=True)
 class Event:
-    """One value that an item was given."""
+    """One value that an item was given. With an `annotator` it is that person's answer, and `source` is its kind."""
 
     change: Change
     region: str
@@ -49,12 +55,23 @@ class Event:
     old: str | None
     new: str | None
     source: str
+    annotator: str = ""
 
 
 def log(store: Store) -> list[Change]:
     """Every change set, newest first."""
     with store.read() as connection:
         return list(change_sets(connection).values())
+
+
+# A review is left out where its change set wrote the value too, since that event says the same.
+_ANSWERS_GIVEN = f"""
+    SELECT change, region, field, {EARLIER_ANSWER.format(column="value")}, value, kind, name
+    FROM answers JOIN annotators ON id = annotator WHERE item = ? AND NOT (kind = 'review' AND EXISTS (
+        SELECT 1 FROM facts
+        WHERE (item, region, field, change) = (answers.item, answers.region, answers.field, answers.change)
+    ))
+"""
 
 
 def item_log(store: Store, item_id: str) -> list[Event]:
@@ -64,13 +81,16 @@ def item_log(store: Store, item_id: str) -> list[Event]:
         if (key := item_keys(connection, [item_id]).get(item_id)) is None:
             raise unknown_item(item_id)
         history = histories(connection, [key])[key]
-        changes = change_sets(connection, {fact.change for facts in history.values() for fact in facts})
+        answered = connection.exec_driver_sql(_ANSWERS_GIVEN, (key,)).all()
+        numbers = {fact.change for facts in history.values() for fact in facts} | {row.change for row in answered}
+        changes = change_sets(connection, numbers)
     events = [
         Event(changes[fact.change], region, field, facts[n - 1].shown if n else None, fact.shown, fact.source)
         for (region, field), facts in history.items()
         if only in ("", region)
         for n, fact in enumerate(facts)
     ]
+    events += [Event(changes[number], *rest) for number, *rest in answered if only in ("", rest[0])]
     return sorted(events, key=lambda event: -event.change.number)
 
 
@@ -99,14 +119,34 @@ _CHANGED_CELLS = """
     WHERE created <= :earlier ORDER BY key, region, field
 """.format(same="(item, region, field) = (cell.item, cell.region, cell.field)")
 
+_CHANGED_ANSWERS = """
+    SELECT * FROM (
+        SELECT items.id, region, field,
+            (SELECT value FROM answers WHERE {same} AND change <= :earlier ORDER BY change DESC LIMIT 1) AS old,
+            (SELECT value FROM answers WHERE {same} AND change <= :later ORDER BY change DESC LIMIT 1) AS new, name
+        FROM (
+            SELECT DISTINCT item, region, field, annotator, kind FROM answers
+            WHERE change BETWEEN :earlier + 1 AND :later AND kind != 'review'
+        ) AS slot JOIN items ON key = item JOIN annotators ON annotators.id = annotator
+        ORDER BY key, region, field, name
+    ) WHERE old IS NOT new
+""".format(
+    same="(item, region, field, annotator, kind) = (slot.item, slot.region, slot.field, slot.annotator, slot.kind)"
+)
+
 
 def diff(store: Store, old: Version, new: Version = None) -> Iterator[Difference]:
-    """What differs between two versions, in either order. An item that only one has is one row."""
+    """What differs between two versions, in either order. An item that only one has is one row.
+
+    The answers from files and the blind pass come last. A reviewer's answer shows as the truth that it wrote.
+    """
     start, end = store.version(old), store.version(new)
     span = {"earlier": min(start, end), "later": max(start, end)}
 
-    def oriented(item_id: str, region: str, field: str, earlier: str | None, later: str | None) -> Difference:
-        return Difference(item_id, region, field, *((earlier, later) if start <= end else (later, earlier)))
+    def oriented(
+        item_id: str, region: str, field: str, earlier: str | None, later: str | None, name: str = ""
+    ) -> Difference:
+        return Difference(item_id, region, field, *((earlier, later) if start <= end else (later, earlier)), name)
 
     (last_key,) = store.column("SELECT coalesce(max(key), 0) FROM items WHERE created <= :earlier", span)
     for first in range(1, last_key + 1, ROWS_PER_READ):
@@ -121,6 +161,7 @@ def diff(store: Store, old: Version, new: Version = None) -> Iterator[Difference
     for key, item_id, state in store.rows(["key", "id", "state"], at=span["later"], excluded=True):
         if key > last_key:
             yield oriented(item_id, "", "state", _STATES[WITHDRAWN], _STATES[state])
+    yield from (oriented(*row) for row in store.fetch(_CHANGED_ANSWERS, span))
 
 
 _STATES = {None: "present", EXCLUDED: "excluded", WITHDRAWN: "absent"}
@@ -131,12 +172,12 @@ def change_sets(connection: Connection, numbers: Iterable[int] | None = None) ->
     tags: dict[int, list[str]] = {}
     for name, version in connection.execute(select(schema.tags)):
         tags.setdefault(version, []).append(name)
-    query = select(*schema.changes.c["id", "at", "who", "why", "source", "cells", "undoes"])
+    query = select(*schema.changes.c["id", "at", "who", "why", "source", "cells", "undoes", "answers"])
     if numbers is not None:
         query = query.where(among(schema.changes.c.id, numbers))
     found, undone = {}, set()
     for row in connection.execute(query.order_by(schema.changes.c.id.desc())).all():
-        found[row.id] = Change(*row, row.id in undone, tuple(tags.get(row.id, ())))  # type: ignore[call-arg]
+        found[row.id] = Change(*row[:-1], row.id in undone, tuple(tags.get(row.id, ())), row.answers)  # type: ignore[call-arg]
         if row.id not in undone:
             undone.add(row.undoes)
     return found
@@ -144,9 +185,15 @@ def change_sets(connection: Connection, numbers: Iterable[int] | None = None) ->
 
 def items_written(store: Store, numbers: Iterable[int]) -> dict[int, list[str]]:
     """The ids that each of these change sets wrote to."""
-    query = select(facts.c.change, items.c.id).join_from(facts, items).where(among(facts.c.change, numbers)).distinct()
+    numbers = list(numbers)
+    query = union(
+        *(
+            select(t.c.change, items.c.key, items.c.id).join_from(t, items).where(among(t.c.change, numbers))
+            for t in (facts, answers)
+        )
+    ).order_by("key")
     found: dict[int, list[str]] = {}
-    for number, item_id in store.fetch(query):
+    for number, _, item_id in store.fetch(query):
         found.setdefault(number, []).append(item_id)
     return found
 

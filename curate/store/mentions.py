@@ -21,6 +21,7 @@ _VALUES = """
     ) FROM facts CROSS JOIN fields ON name = field
     WHERE (kind != 'system' OR name = 'state' AND typed > '') AND name != 'country' AND coalesce(typed, value) > ''
 """
+_ANSWERS = "SELECT item, value, false, false FROM answers WHERE field != 'country' AND value > ''"
 _PREDICTED = """
     SELECT * FROM (
         SELECT item, value, false, false FROM findings, json_each(json_array(given, suggested, reason))
@@ -57,7 +58,7 @@ class Phrases:
 @dataclass(frozen=True)
 class Mentions:
     former: set[int]
-    """The keys of items that have the words only in their history, findings or predictions."""
+    """The keys of items that have the words only in their history, answers, findings or predictions."""
     current: set[int]
     reasons: set[int]
     """The change sets whose reasons quote the words."""
@@ -66,12 +67,12 @@ class Mentions:
 def mentions(connection: Connection, keys: Iterable[int], ids: Iterable[str]) -> Mentions:
     """Reads every value once, however many items are asked about."""
     ours, run = (compact(list(keys)),), connection.exec_driver_sql
-    texts = [text for _, text, _, _ in run(f"{_VALUES} AND {_OURS}", ours)]
+    texts = [text for query in (_VALUES, _ANSWERS) for _, text, _, _ in run(f"{query} AND {_OURS}", ours)]
     phrases = Phrases(texts)
     former: dict[tuple[str, ...], set[int]] = {}
     current: dict[tuple[str, ...], set[int]] = {}
     grouped = set()
-    for query in (_VALUES, _PREDICTED) if phrases else ():
+    for query in (_VALUES, _ANSWERS, _PREDICTED) if phrases else ():
         for item, text, is_group, is_current in run(f"{query} AND NOT {_OURS}", ours):
             for phrase in phrases.within(text):
                 (current if is_current else former).setdefault(phrase, set()).add(item)

@@ -1,11 +1,12 @@
 """What a store holds, in counts, and everything about one item."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from sqlalchemy import func, select
 
 from curate.core.records import Record
 from curate.store import schema
+from curate.store.answers import Answer, answer_counts, list_answers
 from curate.store.cells import EXCLUDED, HAS_PART, WITHDRAWN, item_keys, latest
 from curate.store.filters import is_current
 from curate.store.findings import Finding, open_findings
@@ -34,22 +35,25 @@ class Status:
     runs: list[str]
     tags: list[str]
     megabytes: float
+    answers: dict[str, int] = field(default_factory=dict)
+    """How many each annotator has given."""
 
 
 @dataclass(frozen=True)
 class ItemDetails:
     record: Record
     sources: dict[str, str]
-    """Who last wrote each kind of truth: a `file`, a `person`, or a `model` that nobody has reviewed."""
+    """Who last wrote each kind of truth: a `file`, `person`, `consensus`, or `model` that nobody has reviewed."""
     parts: dict[str, str]
     views: int
     findings: list[Finding]
+    answers: list[Answer] = field(default_factory=list)
 
 
 def status(store: Store) -> Status:
-    """Reads no item, so it is as quick for a million as for ten."""
+    """Reads no item but for its answers, so it is quick for a million too."""
     truth, groups, states = store.fields("truth"), store.fields("group"), store.tally("state")
-    version = store.version()
+    version, answers = store.version(), answer_counts(store)
     with store.read() as connection:
         counted = select(tallies.c.field, func.count(), func.sum(tallies.c.count)).group_by(tallies.c.field)
         totals = {field: (kinds, total) for field, kinds, total in connection.execute(counted)}
@@ -73,12 +77,13 @@ def status(store: Store) -> Status:
             runs=list(connection.scalars(select(schema.runs.c.name))),
             tags=list(connection.scalars(select(schema.tags.c.name))),
             megabytes=round(store.path.stat().st_size / 1e6, 1),
+            answers=answers,
         )
 
 
 def describe(store: Store, item_id: str) -> ItemDetails:
-    """An item with its parts, views and open findings."""
-    record = store.record(item_id)
+    """An item with its parts, views, answers and open findings."""
+    record, answers = store.record(item_id), list_answers(store, ids=[item_id], excluded=True)
     with store.read() as connection:
         key = item_keys(connection, [item_id])[item_id]
         sources = {
@@ -89,7 +94,9 @@ def describe(store: Store, item_id: str) -> ItemDetails:
         views = connection.scalar(select(func.count()).where(schema.views.c.parent == key)) or 0
         doubts = [found for found in open_findings(connection, [item_id]) if found.listed or found.kind != "wrong"]
         doubts.sort(key=lambda found: -found.score)
-        return ItemDetails(record, sources, {row.name: row.part for row in connection.execute(parts)}, views, doubts)
+        return ItemDetails(
+            record, sources, {row.name: row.part for row in connection.execute(parts)}, views, doubts, answers
+        )
 
 
 def neighbours(store: Store, item_id: str, where: str = "") -> tuple[str | None, str | None]:

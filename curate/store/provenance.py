@@ -34,7 +34,7 @@ def last_writes(store: Store, version: int) -> list[tuple[Any, ...]]:
 def written_by_models(store: Store) -> Sequence[tuple[str, str]]:
     """The field and id of each value that a model wrote and nobody has reviewed."""
     # Starting from the change sets spares a scan of every fact. An undo can bring a model's value back.
-    suspects = select(changes.c.id).where((changes.c.source == "model") | changes.c.undoes.is_not(None))
+    suspects = select(changes.c.id).where(changes.c.source.in_(["model", "consensus"]) | changes.c.undoes.is_not(None))
     query = select(facts.c.field, items.c.id).distinct().join_from(facts, items)
     query = query.where(facts.c.change.in_(suspects), facts.c.source == "model", facts.c.value.is_not(None))
     return store.fetch(query.where(is_current()))

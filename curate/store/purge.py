@@ -44,7 +44,7 @@ class Purge:
     linked: list[str]
     """The user's own files, which curate never alters."""
     once_held: list[str]
-    """Other items that have these items' words in their history, findings or predictions, as after a swap."""
+    """Other items that have these items' words in their history, answers, findings or predictions, as after a swap."""
     still_hold: list[str]
     """Other items that have some of the words in their truth today. Words that many have do not count."""
     temporary: list[str]
@@ -60,7 +60,7 @@ def plan_purge(store: Store, ids: Iterable[str]) -> Purge:
 
 
 def purge(store: Store, ids: Iterable[str], *, why: str = "", who: str | None = None) -> Purge:
-    """Erase items for good: pixels, values, history, views, findings, predictions and cached features.
+    """Erase items for good: pixels, values, answers, history, views, findings, predictions and cached features.
 
     It also finishes an earlier purge that was cut short. With no ids, that is all it does.
     """
@@ -124,10 +124,16 @@ _ERASE = (
     ) WHERE value IS NOT NULL GROUP BY 1, 2 ON CONFLICT DO UPDATE SET count = count + excluded.count""",
     "DELETE FROM tallies WHERE count = 0",
     # The reason for a change set that was about these items alone may well quote them.
-    f"""UPDATE changes SET
-        details = json_set(details, '$.purged_cells', gone + coalesce(json_extract(details, '$.purged_cells'), 0)),
-        why = iif(cells = gone + coalesce(json_extract(details, '$.purged_cells'), 0), '(purged)', why)
-    FROM (SELECT change, count(*) AS gone FROM facts WHERE item IN {_KEYS} GROUP BY change) WHERE change = id""",
+    f"""UPDATE changes SET why = '(purged)' WHERE id IN (
+        SELECT change FROM facts WHERE item IN {_KEYS} UNION SELECT change FROM answers WHERE item IN {_KEYS}
+    ) AND NOT EXISTS (SELECT 1 FROM facts WHERE change = id AND item NOT IN {_KEYS})
+    AND NOT EXISTS (SELECT 1 FROM answers WHERE change = id AND item NOT IN {_KEYS})""",
+    *(
+        f"""UPDATE changes SET
+            details = json_set(details, '$.{count}', gone + coalesce(json_extract(details, '$.{count}'), 0))
+        FROM (SELECT change, count(*) AS gone FROM {table} WHERE item IN {_KEYS} GROUP BY change) WHERE change = id"""
+        for table, count in (("facts", "purged_cells"), ("answers", "purged_answers"))
+    ),
     "UPDATE changes SET why = '(purged)' WHERE id IN (SELECT value FROM json_each(:reasons))",
     f"""DELETE FROM findings WHERE related IN {_IDS}
     OR chain IN (SELECT chain FROM findings WHERE item IN {_KEYS} AND chain != '')""",

@@ -16,6 +16,7 @@ from sqlalchemy import (
     Table,
     Text,
     UniqueConstraint,
+    text,
 )
 
 metadata = MetaData(
@@ -27,6 +28,9 @@ metadata = MetaData(
         "pk": "pk_%(table_name)s",
     }
 )
+
+
+_SOURCES = "source IN ('file', 'person', 'model', 'consensus')"
 
 
 def _key() -> Column[int]:
@@ -83,7 +87,8 @@ changes = Table(
     Column("undoes", ForeignKey("changes.id")),
     _required("cells", Integer),
     _required("details", JSON),
-    CheckConstraint("source IN ('file', 'person', 'model')", name="source"),
+    _required("answers", Integer, server_default=text("0")),
+    CheckConstraint(_SOURCES, name="source"),
     comment="Change sets. The id of the latest is the truth's version.",
 )
 
@@ -125,9 +130,34 @@ facts = Table(
     Column("value", Text),
     Column("typed", Text),
     _required("source"),
-    CheckConstraint("source IN ('file', 'person', 'model')", name="source"),
+    CheckConstraint(_SOURCES, name="source"),
     sqlite_with_rowid=False,
     comment="Every value that each field of each item and region has had. Rows are only ever added.",
+)
+
+annotators = Table(
+    "annotators",
+    metadata,
+    _key(),
+    _required("name", unique=True),
+    comment="Everyone who has given an answer.",
+)
+
+answers = Table(
+    "answers",
+    metadata,
+    _part_of("item", "items.key", primary_key=True),
+    Column("region", Text, primary_key=True),
+    Column("field", ForeignKey("fields.name"), primary_key=True),
+    Column("annotator", ForeignKey("annotators.id"), primary_key=True),
+    Column("kind", Text, primary_key=True),
+    Column("change", ForeignKey("changes.id"), primary_key=True, index=True),
+    Column("value", Text),
+    Column("given", ForeignKey("changes.id"), nullable=False),
+    CheckConstraint("kind IN ('file', 'review', 'blind')", name="kind"),
+    sqlite_with_rowid=False,
+    comment="Every answer that each annotator has given for each cell. Rows are only ever added, and one with no value "
+    "withdraws an answer. `given` is the change set that first had it, before any undo or rename.",
 )
 
 tallies = Table(

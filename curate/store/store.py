@@ -200,7 +200,7 @@ class Store(Database):
 
     @contextmanager
     def change(self, why: str = "", source: str = "person", who: str | None = None) -> Iterator[ChangeSet]:
-        """One change set, from a `file`, a `person` or a `model`. It is on disk when the block ends."""
+        """One change set, from a `file`, `person`, `model` or `consensus`. It is on disk when the block ends."""
         with self.write() as connection:
             change = ChangeSet(connection, why, source, who)
             yield change

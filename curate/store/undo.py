@@ -4,6 +4,7 @@ from sqlalchemy import Connection, select
 
 from curate.core.errors import CurateError
 from curate.store import schema
+from curate.store.answering import EARLIER_ANSWER
 from curate.store.cells import WITHDRAWN
 from curate.store.changes import EARLIER, ChangeSet
 from curate.store.history import Change, change_sets
@@ -33,6 +34,13 @@ def undo(store: Store, number: int | None = None, *, why: str = "", who: str | N
             FROM items WHERE created = :target""",
             numbers,
         ).rowcount
+        value, given = (EARLIER_ANSWER.format(column=column) for column in ("value", "given"))
+        change.answers += connection.exec_driver_sql(
+            f"""INSERT INTO answers SELECT item, region, field, annotator, kind, :undo, {value},
+            coalesce({given}, :undo) FROM answers WHERE change = :target""",
+            numbers,
+        ).rowcount
+        connection.exec_driver_sql(_DISPUTES_RAISED, numbers)
         connection.exec_driver_sql(
             """DELETE FROM views WHERE name IS NOT NULL AND EXISTS (SELECT 1 FROM changes WHERE changes.id = :target
             AND views.id BETWEEN json_extract(details, '$.views[0]') AND json_extract(details, '$.views[1]'))""",
@@ -45,6 +53,17 @@ def undo(store: Store, number: int | None = None, *, why: str = "", who: str | N
             numbers,
         )
         return change_sets(connection)[change.number()]
+
+
+# A dispute speaks of the answers and the truth as they were. `consensus` raises again those that still hold.
+_DISPUTES_RAISED = """
+    DELETE FROM findings WHERE state = 'open' AND kind = 'disputed' AND (
+        version = :target AND (SELECT source FROM changes WHERE id = :target) = 'consensus'
+        OR (item, region, field) IN (
+            SELECT item, region, field FROM answers WHERE change = :target AND kind != 'review'
+        )
+    )
+"""
 
 
 def _undoable(connection: Connection, changes: dict[int, Change], number: int | None) -> Change:
@@ -77,6 +96,16 @@ _BUILT_ON = f"""
         OR item IN (SELECT item FROM touched WHERE made AND field = 'state')
     ) GROUP BY change
 """
+# Later answers in the same slots, or about items that the change set brought in.
+_ANSWERED_SINCE = """
+    SELECT change, min(id) FROM answers JOIN items ON key = item
+    WHERE change > :target AND (
+        created = :target
+        OR (item, region, field, annotator, kind) IN (
+            SELECT item, region, field, annotator, kind FROM answers WHERE change = :target
+        )
+    ) GROUP BY change
+"""
 
 
 def _refuse_if_built_on(connection: Connection, changes: dict[int, Change], target: int) -> None:
@@ -84,7 +113,8 @@ def _refuse_if_built_on(connection: Connection, changes: dict[int, Change], targ
         """A change and its undo together change nothing, if both came after the target."""
         return change.undone or (change.undoes or 0) > target
 
-    later = connection.exec_driver_sql(_BUILT_ON, {"target": target}).all()
+    found = (connection.exec_driver_sql(query, {"target": target}) for query in (_ANSWERED_SINCE, _BUILT_ON))
+    later = sorted({number: item for rows in found for number, item in rows}.items())
     blocking = [f"{n} ({changes[n].why}; it changed {item})" for n, item in later if not cancels_out(changes[n])]
     if blocking:
         more = f", and {len(blocking) - 5} more" if len(blocking) > 5 else ""

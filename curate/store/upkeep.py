@@ -38,6 +38,13 @@ _RULES = {
         SELECT id FROM changes
         WHERE cells - coalesce(json_extract(details, '$.purged_cells'), 0)
             != (SELECT count(*) FROM facts WHERE change = changes.id)""",
+    "a change set has gained or lost answers": """
+        SELECT id FROM changes
+        WHERE answers - coalesce(json_extract(details, '$.purged_answers'), 0)
+            != (SELECT count(*) FROM answers WHERE change = changes.id)""",
+    "an answer is not about a country, label or text": """
+        SELECT id FROM answers JOIN items ON key = item
+        WHERE field NOT IN (SELECT name FROM fields WHERE kind = 'truth')""",
     "the counts do not match the truth": f"""
         SELECT field FROM (
             SELECT field, {TALLY_VALUE} AS value, 1 AS count FROM (

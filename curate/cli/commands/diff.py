@@ -14,15 +14,19 @@ COLUMNS = ["id", "region", "field", "old", "new"]
 @options.out
 @options.as_json
 def command(old: str, new: str | None, out: Path | None, as_json: bool) -> None:
-    """Compare two tags or versions. B defaults to today's truth."""
+    """Compare two tags or versions. B defaults to today's truth.
+
+    Rows that name an annotator are that person's answers.
+    """
     from curate.store.history import diff
 
     differences = list(diff(options.open_store(), old, new))
-    rows = [(d.id, d.region, d.field, d.old, d.new) for d in differences]
+    columns = COLUMNS + ["annotator"] * any(difference.annotator for difference in differences)
+    rows = [[getattr(difference, name) for name in columns] for difference in differences]
     if out:
-        options.write_out(out, COLUMNS, rows)
+        options.write_out(out, columns, rows)
     if as_json:
         print_json({"differences": differences})
     elif not out:
-        print_table(COLUMNS, rows)
+        print_table(columns, rows)
     note(count(len(rows), "difference"))

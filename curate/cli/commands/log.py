@@ -20,10 +20,10 @@ def command(item_id: str | None, as_json: bool) -> None:
             print_json({"changes": changes})
             return
         rows = [
-            (c.number, c.at, c.who, c.source, c.cells, c.why + " (undone)" * c.undone, ", ".join(c.tags))
+            (c.number, c.at, c.who, c.source, c.cells, c.answers, c.why + " (undone)" * c.undone, ", ".join(c.tags))
             for c in changes
         ]
-        print_table(["change", "when", "who", "source", "values", "why", "tags"], rows)
+        print_table(["change", "when", "who", "source", "values", "answers", "why", "tags"], rows)
         return
     events = item_log(store, item_id)
     if as_json:
@@ -32,7 +32,14 @@ def command(item_id: str | None, as_json: bool) -> None:
     print_table(
         ["change", "when", "who", "source", "region", "field", "from", "to", "why"],
         [
-            (e.change.number, e.change.at, e.change.who, e.source, e.region, e.field)
+            (
+                e.change.number,
+                e.change.at,
+                e.annotator or e.change.who,
+                e.source + " answer" * bool(e.annotator),
+                e.region,
+                e.field,
+            )
             + (("", "(changed)") if e.field in UNREADABLE_FIELDS else (e.old, e.new))
             + (e.change.why,)
             for e in events

@@ -13,7 +13,7 @@ SHOWN = 10
 @click.option("--yes", "-y", is_flag=True, help="Do not ask.")
 @options.why
 def command(ids: tuple[str, ...], where: str, yes: bool, why: str) -> None:
-    """Erase items for good: pixels, values, history, predictions and caches.
+    """Erase items for good: pixels, values, answers, history, predictions and caches.
 
     With no items, finish a purge that a full disk or an interruption cut short.
     """
@@ -28,7 +28,11 @@ def command(ids: tuple[str, ...], where: str, yes: bool, why: str) -> None:
     for heading, names, shown in (
         ("To be erased", plan.ids, SHOWN),
         ("The pixels stay until these items, which have the same file, are purged too", plan.sharing, None),
-        ("Their words stay in the history, findings or predictions of these, until purged too", plan.once_held, None),
+        (
+            "Their words stay in the history, answers, findings or predictions of these, until purged",
+            plan.once_held,
+            None,
+        ),
         ("These items have some of the same words today", plan.still_hold, SHOWN),
         ("Linked files, which are yours to delete", plan.linked, None),
     ):

@@ -12,6 +12,12 @@ from curate.core.errors import CurateError
 if TYPE_CHECKING:
     from curate.core.records import Region
 
+SET_BY = {
+    "person": "  [set by a person]",
+    "model": "  [set by a model, not reviewed]",
+    "consensus": "  [set by consensus]",
+}
+
 
 @click.command("show", epilog=options.example("curate show POR02174", "curate show POR02174 --image piece.png"))
 @click.argument("item_id", metavar="ID")
@@ -19,7 +25,7 @@ if TYPE_CHECKING:
 @click.option("--image", type=options.PATH, help="Save its image, upright, as PNG.")
 @options.as_json
 def command(item_id: str, everything: bool, image: Path | None, as_json: bool) -> None:
-    """Show an item: its truth, groups, regions, parts and findings."""
+    """Show an item: its truth, groups, regions, answers, parts and findings."""
     from curate.core.records import lines_of
     from curate.store.overview import describe
 
@@ -50,7 +56,7 @@ def command(item_id: str, everything: bool, image: Path | None, as_json: bool) -
     if record.typed_country not in ("", record.fields.get("country")):
         values["country"] = f"{record.fields.get('country', 'unknown')} (typed as {record.typed_country})"
     for name, source in details.sources.items():
-        values[name] += {"person": "  [set by a person]", "model": "  [set by a model, not reviewed]"}.get(source, "")
+        values[name] += SET_BY.get(source, "")
     values |= record.extra | {"vector": " ".join(record.vector), "views": str(details.views or "")}
     values["parts"] = ", ".join(f"{split}: {part}" for split, part in details.parts.items())
     values["excluded"] = "" if record.excluded is None else record.excluded or "yes"
@@ -62,6 +68,12 @@ def command(item_id: str, everything: bool, image: Path | None, as_json: bool) -
         say()
         shown = lines or [(region, region.text or "") for region in regions]
         print_table(["region", "kind", "box", "text"], [(r.id, r.kind, _box(r), text) for r, text in shown])
+    if answers := [answer for answer in details.answers if region_id in ("", answer.region)]:
+        say()
+        print_table(
+            ["annotator", "kind", "region", "field", "answer"],
+            [(a.annotator, a.kind, a.region, a.field, a.value) for a in answers],
+        )
     if details.findings:
         say()
         rows = [(f.kind, f.region, f.suggested, f.score, f.reason) for f in details.findings]

@@ -27,6 +27,7 @@ def command(as_json: bool) -> None:
         "images": f"{found.images:,}",
         "views": f"{found.views:,}",
         "labelled": counts(found.fields),
+        "answers": counts(found.answers),
         "classes": counts(found.classes),
         "groups": counts(found.groups),
         "findings": counts(found.findings),

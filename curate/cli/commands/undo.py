@@ -15,4 +15,5 @@ def command(number: int | None, why: str) -> None:
     from curate.store.undo import undo
 
     change = undo(options.open_store(), number, why=why)
-    say(f"Change {change.number}: took back change {change.undoes}, {count(change.cells, 'value')}.")
+    taken = count(change.cells, "value") if change.cells or not change.answers else count(change.answers, "answer")
+    say(f"Change {change.number}: took back change {change.undoes}, {taken}.")

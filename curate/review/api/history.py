@@ -31,7 +31,9 @@ def log() -> Json:
     known = {change.number: change for change in history.log(store)}
     changes = [change for change in known.values() if before is None or change.number < before]
     shown = changes[:CHANGES]
-    touched = history.items_written(store, [change.number for change in shown if change.cells <= FEW_CELLS])
+    touched = history.items_written(
+        store, [change.number for change in shown if change.cells + change.answers <= FEW_CELLS]
+    )
     histories = {item: history_of(store, item) for item in {own[0] for own in touched.values()}}
 
     def entry(change: Change) -> Json:
@@ -80,6 +82,12 @@ def _change(change: Change) -> Json:
 
 def _described(events: list[Event], regions: dict[str, Region], names: dict[str, str]) -> Iterator[Json]:
     """One change set's events: the item's own first, and many boxes of one kind as one."""
+    for event in events:
+        if event.annotator:
+            name = f"{event.annotator}'s {'blind ' * (event.source == 'blind')}answer"
+            name += f" for {names.get(event.region, 'a region')}" if event.region else ""
+            yield {"name": name, "field": event.field, "old": event.old, "new": event.new}
+    events = [event for event in events if not event.annotator]
     cells = {(event.region, event.field) for event in events}
     retyped = {regions[name].parent for name, field in cells if field == "text" and name in regions}
 

@@ -126,7 +126,7 @@ def _other_side(store: Store, edit: Edit, edits: list[Edit]) -> Json:
         theirs = (record.extra | record.groups | record.fields).get(edit.field)
     redrawn = any(other.field == "shape" and other.region == edit.region for other in edits)
     events = (event for event in item_log(store, edit.id) if (event.region, event.field) == (edit.region, edit.field))
-    by = next((event.change.who for event in events), None)
+    by = next((event.change.who for event in events if not event.annotator), None)
     return {"theirs": theirs, "by": by, "gone": bool(edit.region) and region is None and not redrawn}
 
 

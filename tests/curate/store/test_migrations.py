@@ -1,3 +1,5 @@
+import json
+import os
 import shutil
 import sqlite3
 from contextlib import closing
@@ -38,6 +40,42 @@ def test_a_frozen_store_opens_whole_and_takes_writes(frozen, store, tmp_path):
         assert status.views
         curate.correct(old, "m00002", {"country": "DE"})
         assert curate.check(old).faults == []
+
+
+def rows_in(path, like=None):
+    """Every row of every table, in the columns that the store `like` has."""
+    with closing(sqlite3.connect(like or path)) as shape, closing(sqlite3.connect(path)) as raw:
+        tables = shape.execute("SELECT name FROM sqlite_master WHERE type = 'table' AND name != 'alembic_version'")
+        names = {name: [f'"{row[1]}"' for row in shape.execute(f"PRAGMA table_info({name})")] for (name,) in tables}
+        return {name: raw.execute(f"SELECT {', '.join(own)} FROM {name}").fetchall() for name, own in names.items()}
+
+
+@pytest.mark.parametrize("frozen", FROZEN, ids=lambda path: path.stem)
+def test_every_row_of_every_table_outlasts_the_migration(frozen, cli, tmp_path):
+    """0001.db was written by the first release, with a model, a run, views, pairs, an undo and a purge."""
+    before = rows_in(frozen)
+    assert all(before.values())
+    path = shutil.copy(frozen, tmp_path / "curate.db")
+    assert ("Upgraded" in cli("status").stderr) == (frozen.stem != database.FORMAT)
+    assert rows_in(path, like=frozen) == before
+    assert [rows_in(copy) for copy in tmp_path.glob("*.bak")] == [before] * (frozen.stem != database.FORMAT)
+    assert json.loads(cli("report", "first", "--json").stdout)["label_accuracy"] >= 0
+    cli("eval", "second", "--model", "tiny")
+    cli("undo", "3")
+    cli("check")
+
+
+def test_an_older_store_that_cannot_be_written_is_read_through_a_copy(tmp_path, monkeypatch):
+    path = shutil.copy(FROZEN[0], tmp_path / "old.db")
+    # The tests may run as a user whom permissions do not bind.
+    monkeypatch.setattr("os.access", lambda _, mode, **__: mode != os.W_OK)
+    with Store(path) as old:
+        assert old.record("m00001").fields["country"] == "AT"
+        assert curate.status(old).answers == {}
+        with pytest.raises(curate.CurateError, match="permissions"):
+            curate.correct(old, "m00002", {"country": "DE"})
+    assert list(tmp_path.iterdir()) == [path]
+    assert path.read_bytes() == FROZEN[0].read_bytes()
 
 
 @pytest.fixture

@@ -38,11 +38,12 @@ export function historyPanel(signal) {
 
   function row(change) {
     const verb = change.takes_back ? "Redo" : "Undo";
+    const [size, noun] = change.cells ? [change.cells, "value"] : [change.answers, "answer"];
     // Taking back more than a correction or two, such as a whole import, is worth a second press.
     const onclick = () => {
-      if (change.cells <= FEW || button.classList.contains("danger")) return takeBack(change);
+      if (size <= FEW || button.classList.contains("danger")) return takeBack(change);
       button.classList.add("danger");
-      fill(button, `${verb} ${count(change.cells, "value")}?`);
+      fill(button, `${verb} ${count(size, noun)}?`);
     };
     const button = h("button.quiet", { onclick, "aria-label": `${verb} change ${change.origin}` }, verb);
     const reversal = change.undoes && `${change.takes_back ? "Undo" : "Redo"} of ${change.origin}: `;
@@ -60,7 +61,7 @@ export function historyPanel(signal) {
         h(
           "p.dim",
           byline(change),
-          change.cells > 1 && ` · ${count(change.cells, "value")}`,
+          size > 1 && ` · ${count(size, noun)}`,
           change.source === "model" && " · a model's",
         ),
         change.tags.map((tag) => h("span.chip", tag)),

@@ -1,0 +1,117 @@
+"""Annotators' answers: those that stand at a version, and the truth of the cells that they are about."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from sqlalchemy import Connection, Select, func, select
+
+from curate.core.errors import CurateError
+from curate.store.answering import AnswerKind, Slot
+from curate.store.cells import Fact, among, several
+from curate.store.changes import ChangeSet
+from curate.store.history import change_sets
+from curate.store.schema import annotators, answers, facts, items
+from curate.store.store import Store, Version, chosen
+
+CellName = tuple[str, str, str]
+"""An item's id, a region or nothing, and a field."""
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """What one annotator says of one value.
+
+    `kind` is `file`, `blind`, or `review` where they saw the stored value. `change` is the change set that brought it.
+    """
+
+    id: str
+    region: str
+    field: str
+    annotator: str
+    kind: AnswerKind
+    value: str
+    change: int
+
+    @property
+    def cell(self) -> CellName:
+        return self.id, self.region, self.field
+
+
+class Written(NamedTuple):
+    """A value that a cell's truth was given, and by whom."""
+
+    fact: Fact
+    who: str
+
+
+def list_answers(
+    store: Store, where: str = "", ids: Iterable[str] | None = None, at: Version = None, excluded: bool = False
+) -> list[Answer]:
+    """Each annotator's latest answer of each kind, item by item. `item_log` has their earlier ones."""
+    version = None if at is None else store.version(at)
+    with store.read() as connection:
+        wanted = chosen(connection, [items.c.key], where, version, excluded)
+        if ids is not None:
+            wanted = wanted.where(among(items.c.id, several(ids)))
+        query = _latest(version).where(wanted.whereclause)  # type: ignore[arg-type]
+        with connection.execute(query) as result:
+            return [Answer(*row[:7]) for row in result.cursor.fetchall() if row[5] is not None]
+
+
+def answer_counts(store: Store) -> dict[str, int]:
+    """How many standing answers each annotator has, on any item."""
+    latest = _latest(None).subquery()
+    query = select(latest.c.name, func.count()).where(latest.c.value.is_not(None)).group_by(latest.c.name)
+    return dict(store.fetch(query))
+
+
+def truth_histories(store: Store, cells: Iterable[CellName], at: int) -> dict[CellName, list[Written]]:
+    """The values that these cells were given, oldest first, without undos and what they took back."""
+    found: dict[CellName, list[Written]] = {cell: [] for cell in cells}
+    columns = items.c.id, *facts.c["region", "field", "value", "typed", "source", "change"]
+    query = select(*columns).join_from(items, facts).where(among(items.c.id, {cell[0] for cell in found}))
+    query = query.where(facts.c.field.in_({cell[2] for cell in found}), facts.c.change + 0 <= at)
+    with store.read() as connection:
+        changes = change_sets(connection, range(1, at + 1))
+        rows = connection.execute(query.order_by(facts.c.change + 0)).all()
+    for row in rows:
+        change = changes[row.change]
+        if (cell := (row[0], row[1], row[2])) in found and not (change.undone or change.undoes):
+            found[cell].append(Written(Fact(*row[3:]), change.who))
+    return found
+
+
+def cells_written_by_consensus(store: Store) -> list[CellName]:
+    """Every cell that a consensus has ever written."""
+    query = """SELECT DISTINCT items.id, region, field FROM changes CROSS JOIN facts ON change = changes.id
+        JOIN items ON key = item WHERE changes.source = 'consensus'"""
+    return list(store.fetch(query))
+
+
+def move_answers(change: ChangeSet, names: Iterable[str], new: str) -> None:
+    """Give some annotators' answers to another name. Where two of them answered for one value, the later one stands."""
+    old = {change.answering.spelling(name) for name in names}
+    # A name that differs from an old one by letter case alone is meant as it is typed.
+    new = usual if (usual := change.answering.spelling(new)) not in old else " ".join(new.split())
+    found = _slots(change.connection, {*old, new})
+    if absent := old - {slot.annotator for slot, _, _ in found}:
+        raise CurateError(f"There is no annotator {min(absent)!r}. `curate status` lists them.")
+    for slot, value, given in sorted(found, key=lambda row: row[2]):
+        if slot.annotator != new:
+            change.answering.add(slot, None)
+        change.answering.add(slot._replace(annotator=new), value, given)
+
+
+def _slots(connection: Connection, names: set[str]) -> list[tuple[Slot, str, int]]:
+    query = _latest(None).add_columns(answers.c.item).where(among(annotators.c.name, names))
+    rows = connection.execute(query)
+    return [(Slot(row.item, *row[1:5]), row.value, row.given) for row in rows if row.value is not None]
+
+
+def _latest(version: int | None) -> Select:
+    """The last row of each slot, which has no value if the answer was withdrawn."""
+    columns = items.c.id, *answers.c["region", "field"], annotators.c.name, *answers.c["kind", "value", "given"]
+    query = select(*columns, func.max(answers.c.change)).join_from(answers, items).join(annotators)
+    query = query.group_by(*answers.c["item", "region", "field", "annotator", "kind"])
+    return query if version is None else query.where(answers.c.change + 0 <= version)
