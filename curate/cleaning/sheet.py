@@ -9,6 +9,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from curate.core import zips
 from curate.core.errors import CurateError
 from curate.core.files import written_aside
 from curate.formats import grids, inputs, read_truth, whitespace
@@ -42,7 +43,7 @@ class Sheet:
                 lines = whitespace.rows(path, reading.get("encoding"))
                 rows = {number: [item, country, " ".join(vector)] for number, (item, country, vector) in lines}
             return cls(Table(path, list(_WHITESPACE), list(_WHITESPACE), lambda _: rows.items()), rows)
-        if name != "table" or path.is_dir():
+        if name != "table" or zips.is_folder(path):
             raise CurateError(f"{path} is not a table. Use `curate import`, `audit` and `export` for other formats.")
         table = read_table(path, **reading)
         return cls(table, dict(table.rows(exact=True)))

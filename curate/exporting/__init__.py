@@ -6,16 +6,17 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from curate.core.errors import CurateError
-from curate.core.files import as_private_as
+from curate.core.files import as_private_as, written_aside
 from curate.core.progress import track
 from curate.core.records import Record
+from curate.core.temporary import temporary_folder
 from curate.exporting import tables, target
 from curate.exporting.choosing import Choice, choose
 from curate.exporting.losses import count_losses
-from curate.formats import manifest, registry, whitespace
+from curate.formats import manifest, parquet, registry, whitespace
 from curate.formats.catalogue import format_named
 from curate.formats.table import SUFFIXES
-from curate.formats.writing import Entry
+from curate.formats.writing import Entry, Writer
 from curate.store import Store, Version
 
 __all__ = ["Exported", "export"]
@@ -74,7 +75,11 @@ def export(
     choice = choose(store, store.version(at), where, split, fold, views)
     result, lost = Exported(out, name, choice.version), Counter[str]()
     with as_private_as(store.path):
-        if name not in _FILES:
+        if name == "parquet" and out.suffix.lower() == parquet.SUFFIX:
+            with target.new_file(out, force), written_aside(out) as draft, temporary_folder(out) as images:
+                _fill(result, choice, crops, writer := parquet.FileWriter(images, lost), [])
+                writer.write(draft)
+        elif name not in _FILES:
             _write_folder(result, choice, crops, lost, force)
         else:
             with target.new_file(out, force):
@@ -109,22 +114,30 @@ def _originals(
 
 
 def _write_folder(result: Exported, choice: Choice, crops: str | None, lost: Counter[str], force: bool) -> None:
-    from curate.exporting.folders import entries
-
     format = registry()[result.format]
     assert format.writer
     kinds = list(dict.fromkeys([*choice.store.fields("group"), *["document"] * bool(crops)]))
     with target.new_folder(result.path, force) as folder:
         writer = format.writer(folder, lost)
-        listed = []
-        for entry in entries(choice, writer, crops):
-            result.note(entry.record, entry.part)
-            listed.append(manifest.row_of(entry, kinds, writer.digests.get(entry.stem, "")))
-        if not listed:
-            causes = "".join(f"\n  {count:,} {what}" for what, count in (+lost).most_common())
-            raise CurateError(f"There is nothing to export as {format.title}." + (causes and f" Left out:{causes}"))
+        listed = _fill(result, choice, crops, writer, kinds)
         writer.close()
-        manifest.write(folder, kinds, listed)
+        if writer.MANIFEST:
+            manifest.write(folder, kinds, listed)
+
+
+def _fill(result: Exported, choice: Choice, crops: str | None, writer: Writer, kinds: list[str]) -> list[list[str]]:
+    """Hands every entry to the writer, and returns the manifest's rows."""
+    from curate.exporting.folders import entries
+
+    listed = []
+    for entry in entries(choice, writer, crops):
+        result.note(entry.record, entry.part)
+        listed.append(manifest.row_of(entry, kinds, writer.digests.get(entry.stem, "")))
+    if not listed:
+        causes = "".join(f"\n  {count:,} {what}" for what, count in (+writer.lost).most_common())
+        title = registry()[result.format].title
+        raise CurateError(f"There is nothing to export as {title}." + (causes and f" Left out:{causes}"))
+    return listed
 
 
 def _write_table_and_images(
@@ -147,7 +160,8 @@ def _format_for(store: Store, out: Path, format: str | None) -> str:
     suffix = out.suffix.lower()
     writable = ", ".join(name for name, about in sorted(registry().items()) if about.writer or name in _FILES)
     if format is None:
-        name = "table" if suffix in SUFFIXES else "whitespace" if suffix == ".txt" else _kept_format(store)
+        by_suffix = dict.fromkeys(SUFFIXES, "table") | {".txt": "whitespace", parquet.SUFFIX: "parquet"}
+        name = by_suffix.get(suffix) or _kept_format(store)
         if name is None:
             raise CurateError(f"Name a table, such as {out.stem or 'truth'}.csv, or choose a `format=`: {writable}.")
     else:
@@ -156,7 +170,7 @@ def _format_for(store: Store, out: Path, format: str | None) -> str:
             raise CurateError(f"A table's kind goes by its extension. Name the file {out.stem}.{format.lower()}.")
     if name not in _FILES and not registry()[name].writer:
         raise CurateError(f"curate reads {registry()[name].title}, but does not write that. Choose from: {writable}.")
-    if name not in _FILES and suffix in (*SUFFIXES, ".txt", ".xml"):
+    if name not in _FILES and suffix in (*SUFFIXES, ".txt", ".xml", ".zip", *[parquet.SUFFIX] * (name != "parquet")):
         raise CurateError(f"{name} is written as a folder, with the images. Name one, such as {out.with_suffix('')}.")
     return name
 

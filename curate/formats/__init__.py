@@ -5,11 +5,12 @@ import os
 from collections.abc import Iterator, Mapping, Set
 from pathlib import Path
 
+from curate.core import zips
 from curate.core.errors import CurateError, Problem
 from curate.core.records import Record
 from curate.formats import manifest
 from curate.formats.catalogue import format_named, records_of, registry
-from curate.formats.locate import by_kind, files_under, is_image_name
+from curate.formats.locate import by_kind, content_of, files_under, is_image_name, is_raster_name, stem
 from curate.formats.recognize import recognize
 from curate.formats.source import Source
 
@@ -28,47 +29,59 @@ def read_truth(
     grouped: bool = False,
     predicted: Set[str] | None = None,
 ) -> Source:
-    """Open a truth file, or a folder of images or annotation files. Its records are read as they are asked for.
+    """Open a truth file, or a folder or zip of images or annotation files. Its records are read as they are asked for.
 
     `columns` gives a table's headings by what they hold, as in `{"id": "Piece", "group:batch": "Tray"}`.
     Without `find_images`, as for predictions, records have no `path`, and regions stay in the frame of `size`.
     `grouped` says that the names of subfolders are groups and not classes.
     `predicted` says that these are predictions, and gives the ids and image stems of the items that they may be about.
     """
-    path = Path(path)
-    if not path.exists():
+    path = content_of(Path(path))
+    if not (zips.is_file(path) or zips.is_folder(path)):
+        if path.exists():
+            raise CurateError(f"{path} is a pipe or a device. Save the truth as a file first.")
         raise CurateError(f"{path}: no such file or folder.")
-    if not (path.is_file() or path.is_dir()):
-        raise CurateError(f"{path} is a pipe or a device. Save the truth as a file first.")
-    if images is not None and not Path(images).is_dir():
+    if images is not None and not zips.is_folder(images):
         raise CurateError(f"{images}: no such folder of images.")
     if columns and not format and path.suffix.lower() == ".txt":
         format = "table"
-    folder, named = Path(images) if images else None, format_named(format) if format else ""
+    folder, named = content_of(Path(images)) if images else None, format_named(format) if format else ""
     source = Source(path, named, [], folder, columns or {}, encoding, sheet, find_images, predicted)
     recognize(source, grouped)
     name = source.format
     # Where images are looked for depends on the format, and recognizing it may have looked already.
     source.forget_finders()
-    if columns and name not in ("table", "imagefolder", "label-studio", "cvat"):
+    if columns and name not in ("table", "imagefolder", "parquet", "label-studio", "cvat"):
         raise CurateError(f"`columns=` is for tables, and {path} is {registry()[name].title}.")
     records = records_of(source)
-    source.records = records if name == "table" else _well_named(source, manifest.restored(source, records))
-    if path.is_dir():
+    source.records = (
+        records if name in ("table", "parquet") else _well_named(source, manifest.restored(source, records))
+    )
+    if zips.is_folder(path):
         source.records = _naming_the_rest(source, source.records)
     return source
 
 
 def _naming_the_rest(source: Source, records: Iterator[Record]) -> Iterator[Record]:
     """Notes which of a folder's files no record came from."""
-    used = set(map(os.path.abspath, source.files))
+    used = set(map(os.path.abspath, [*source.files, *source.companions]))
     for record in records:
         used.add(os.path.abspath(record.path or ""))  # noqa: PTH100
         yield record
     images = filter(is_image_name, files_under(source.images)) if source.images else source.image_files
-    if source.find_images and (unused := sum(os.path.abspath(image) not in used for image in images)):  # noqa: PTH100
-        source.notes["images with no annotation, which `format='images'` would take"] = unused
+    unused = [image for image in images if os.path.abspath(image) not in used] if source.find_images else []  # noqa: PTH100
+    unused = [image for image in unused if Path(image).parent not in source.companions] if source.companions else unused
+    # Another rendition of an image that was taken, such as a binarized one, is no further item.
+    taken = {(os.path.dirname(path), stem(path)) for path in used} if unused else ()  # noqa: PTH120
+    further = {
+        image
+        for image in filter(is_raster_name, unused)
+        if (os.path.dirname(os.path.abspath(image)), stem(image)) not in taken  # noqa: PTH100, PTH120
+    }
+    if further:
+        source.notes["images with no annotation, which `format='images'` would take"] = len(further)
     others = [file for file in source.other_files if os.path.abspath(file) not in used]  # noqa: PTH100
+    others += [Path(image) for image in unused if image not in further]
     if kinds := by_kind(file for file in others if file.name != manifest.NAME and file.suffix != ".db"):
         source.notes["files not used"] = kinds
 

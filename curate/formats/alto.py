@@ -1,6 +1,5 @@
 """ALTO. Versions 1 to 4 are read, and new files are written as version 4."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -8,20 +7,17 @@ from pathlib import Path
 from typing import ClassVar
 
 from curate.core.geometry import bounds, box_polygon
-from curate.core.records import Polygon, Record, Region, RegionKind, joined_words
-from curate.formats import markup, shapes
+from curate.core.records import Polygon, Record, Region, RegionKind
+from curate.formats import alto_words, markup, shapes
 from curate.formats.format import Format, Sign
 from curate.formats.inputs import Malformed
 from curate.formats.layout import FLAGS, Layout, LayoutWriter, trimmed
-from curate.formats.levels import children_of, spread
+from curate.formats.levels import children_of
 from curate.formats.markup import Element
 from curate.formats.source import Source
 
 NAMESPACE = "http://www.loc.gov/standards/alto/ns-v4#"
 _BOX = ("HPOS", "VPOS", "WIDTH", "HEIGHT")
-_HYPHENS = "-\xad‐‑¬⸗="
-TOUCHING = 0.1
-"""The widest gap between two Strings that is no space, over their height."""
 _INSIDE = ("TextLine", "String", "SP", "HYP", "ALTERNATIVE", "Glyph", "Variant")
 
 
@@ -52,7 +48,7 @@ class Alto(Layout):
                 self._read_line(line, block.id)
         self._regions_read = set(self.elements.values())
         self._unorder_interleaved_blocks()
-        self._halves = _hyphenated(self.page)
+        self._halves = alto_words.hyphenated(self.page)
 
     def _stated_order(self) -> dict[str, tuple[int, bool]]:
         """The rank of each element in ReadingOrder, else by IDNEXT, and whether its place there is meant."""
@@ -100,7 +96,7 @@ class Alto(Layout):
     def _read(self, element: Element, kind: RegionKind, parent: str | None) -> Region:
         region = self.add(element, Region(element.get("ID", ""), kind, _outline(element), parent=parent))
         if kind in ("word", "glyph"):
-            region.text = trimmed(_content(element), kind) or None
+            region.text = trimmed(alto_words.content(element), kind) or None
             region.confidence = shapes.confidence(element.get("WC") or element.get("GC"))
         for tag in (self._tags[id] for id in element.get("TAGREFS", "").split() if id in self._tags):
             if tag.get("TYPE") == "curate" and tag.get("LABEL") in FLAGS:
@@ -118,14 +114,16 @@ class Alto(Layout):
             line.baseline = tuple((x, heights[0]) for x in bounds(line.polygon)[::2])
         strings = element.findall("{*}String")
         if len(strings) == 1 and _stands_for_line(strings[0], element):
-            line.text, line.confidence = _content(strings[0]).strip() or None, shapes.confidence(strings[0].get("WC"))
+            line.text, line.confidence = (
+                alto_words.content(strings[0]).strip() or None,
+                shapes.confidence(strings[0].get("WC")),
+            )
             return
         spaced, previous = markup.child(element, "SP") is not None, None
         for string in self._in_order(strings):
             word = self._read(string, "word", line.id)
             # Many writers never use SP. Only where one does, its absence says that there is no space.
-            abuts = previous is not None and string.getprevious() is previous and self._marks_spaces
-            if abuts and (spaced or _touch(previous, string)) and not _padded(previous, string):
+            if previous is not None and self._marks_spaces and alto_words.unspaced(previous, string, spaced, _outline):
                 word.attributes["unspaced"] = True
             previous = string
             for glyph in string.iterchildren("{*}Glyph"):
@@ -160,7 +158,7 @@ class Alto(Layout):
             stated.append(replace(block, text=None))
             for line in lines:
                 words = children.get(line.id, [])
-                words = _sharing(line.text, words) if line.text and words else words
+                words = alto_words.sharing(line.text, words) if line.text and words else words
                 stated.append(replace(line, text=None) if words else line)
                 for word in words:
                     glyphs = children.get(word.id, [])
@@ -222,12 +220,7 @@ class Alto(Layout):
                 box = {key: element.get(key) for key in _BOX if element.get(key)}
                 string = markup.insert(element, markup.new(element, "String", **box), "HYP")
             element = string
-        if markup.name(hyphen := element.getnext() if element.getnext() is not None else element) == "HYP":
-            if text.endswith(hyphen.get("CONTENT", "")):
-                text = text.removesuffix(hyphen.get("CONTENT", ""))
-            else:
-                markup.remove(hyphen)
-        element.set("CONTENT", text)
+        alto_words.set_content(element, text)
         # Confidences in the old text say nothing about its correction.
         for key in ("WC", "CC", "GC"):
             element.attrib.pop(key, None)
@@ -253,34 +246,7 @@ class Alto(Layout):
         if order is not None and (was != now or None in touched):
             self._restate_order(order, [self.elements[id].get("ID") for id in now])
         for halves in self._halves:
-            self._rejoin(*halves)
-
-    def _rejoin(self, halves: tuple[Element, Element], before: tuple[str, str]) -> None:
-        """Bring the SUBS_CONTENT of a hyphenated word in line with its halves. One may be on another page."""
-        present = [half for half in halves if half is not None]
-        deleted = any(next(half.iterancestors("{*}Page"), None) is None for half in present)
-        now = _parts_of(halves)
-        if now == before and not deleted:
-            return
-        whole, (head, tail) = present[0].get("SUBS_CONTENT", ""), (part.rstrip(_HYPHENS) for part in now)
-        was_head, was_tail = (part.rstrip(_HYPHENS) for part in before)
-        if (was_head and not whole.startswith(was_head[0])) or (was_tail and not whole.endswith(was_tail[-1])):
-            # This file gives the word without the punctuation around it.
-            head, was_head = (re.sub(r"^\W+", "", part) for part in (head, was_head))
-            tail, was_tail = (re.sub(r"\W+$", "", part) for part in (tail, was_tail))
-        if halves[0] is None:
-            head = was_head = whole[: len(whole) - len(was_tail)]
-        if halves[1] is None:
-            tail = was_tail = whole[len(was_head) :]
-        # A compound keeps its hyphen.
-        between = whole[len(was_head) : len(whole) - len(was_tail)]
-        undone = deleted or not (head and tail) or (halves[0] is not None and _hyphen(before[0]) > _hyphen(now[0]))
-        for half in present:
-            if undone:
-                half.attrib.pop("SUBS_TYPE", None)
-                half.attrib.pop("SUBS_CONTENT", None)
-            elif half.get("SUBS_CONTENT"):
-                half.set("SUBS_CONTENT", head + (between if between in _HYPHENS else "") + tail)
+            alto_words.rejoin(*halves)
 
     def _tidy_line(self, line: Region, regions: list[Region]) -> None:
         """The schema wants at least one String, and a space only between two."""
@@ -290,14 +256,9 @@ class Alto(Layout):
                 markup.remove(string)
         elif markup.child(element, "String") is None:
             markup.insert(element, markup.new(element, "String", CONTENT=""), "HYP")
-        for space in element.findall("{*}SP"):
-            if space.getprevious() not in words or space.getprevious() is next(reversed(words)):
-                markup.remove(space)
-        for word, following in pairwise(words):
-            was_unspaced = "unspaced" in self.regions.get(words[following].id, words[following]).attributes
-            needs_space = was_unspaced or not self._regions_read >= {word, following}
-            if word.getnext() is following and needs_space and not words[following].attributes.get("unspaced"):
-                word.addnext(markup.new(element, "SP"))
+        unspaced = {string for string, word in words.items() if word.attributes.get("unspaced")}
+        was_unspaced = {s for s, word in words.items() if "unspaced" in self.regions.get(word.id, word).attributes}
+        alto_words.respace(element, list(words), self._regions_read, was_unspaced, unspaced)
 
     def _order_blocks(self, blocks: list[Element]) -> None:
         if (present := list(self.page.iter("{*}TextBlock"))) != blocks:
@@ -346,52 +307,6 @@ def _stands_for_line(string: Element, line: Element) -> bool:
     return (same_box and spaced) if string.get("ID") else (same_box or spaced)
 
 
-def _touch(string: Element, following: Element) -> bool:
-    if not (_outline(string) and _outline(following)):
-        return False
-    (left, top, right, bottom), (start, _, end, _) = bounds(_outline(string)), bounds(_outline(following))
-    return max(start - right, left - end) <= TOUCHING * (bottom - top)
-
-
-def _padded(string: Element, following: Element) -> bool:
-    return (string.get("CONTENT", "")[-1:] + following.get("CONTENT", "")[:1]).count(" ") > 0
-
-
-def _hyphenated(page: Element) -> list[tuple[tuple[Element, Element], tuple[str, str]]]:
-    """The two Strings of each hyphenated word, and their parts of it. A half that is on another page is None."""
-    pairs: list[tuple[Element, Element]] = []
-    waiting: dict[str | None, int] = {}
-    for string in page.iterfind(".//{*}String[@SUBS_TYPE]"):
-        whole = string.get("SUBS_CONTENT")
-        if string.get("SUBS_TYPE") == "HypPart1":
-            waiting[whole] = len(pairs)
-            pairs.append((string, None))
-        elif string.get("SUBS_TYPE") == "HypPart2":
-            # Some files give the whole word on one half only, and blocks need not stand in their reading order.
-            at = waiting.pop(whole, None) if whole else waiting.popitem()[1] if waiting else None
-            if at is None:
-                pairs.append((None, string))
-            else:
-                pairs[at] = pairs[at][0], string
-    return [(pair, _parts_of(pair)) for pair in pairs]
-
-
-def _parts_of(halves: tuple[Element, Element]) -> tuple[str, str]:
-    """A String may hold a whole line."""
-    head, tail = (([] if half is None else _content(half).split()) or [""] for half in halves)
-    return head[-1], tail[0]
-
-
-def _hyphen(part: str) -> bool:
-    return part != part.rstrip(_HYPHENS)
-
-
-def _content(element: Element) -> str:
-    following = element.getnext()
-    hyphen = following.get("CONTENT", "") if following is not None and markup.name(following) == "HYP" else ""
-    return element.get("CONTENT", "") + hyphen
-
-
 def _outline(element: Element) -> Polygon:
     if len(element) and (polygon := element.find("{*}Shape/{*}Polygon")) is not None and polygon.get("POINTS"):
         return shapes.points(polygon.get("POINTS"))
@@ -401,25 +316,6 @@ def _outline(element: Element) -> Polygon:
 
 def _listed(polygon: Polygon) -> str:
     return " ".join(str(shapes.plain(value)) for point in polygon for value in point)
-
-
-def _sharing(text: str, words: list[Region]) -> list[Region]:
-    """Words that spell the text. Two that it runs together become one, unless they had no space between them."""
-    if joined_words([(word, word.text or "") for word in words]) == text:
-        return words
-    shared: list[Region] = []
-    for word, piece in zip(words, spread([word.text or "" for word in words], text), strict=True):
-        abuts = piece and shared and not (piece[0].isspace() or (shared[-1].text or " ")[-1].isspace())
-        if abuts and not word.attributes.get("unspaced"):
-            shared[-1] = replace(
-                shared[-1], text=f"{shared[-1].text}{piece}", polygon=shapes.around([shared[-1], word])
-            )
-        elif piece.strip():
-            marks = {name: value for name, value in word.attributes.items() if abuts or name != "unspaced"}
-            shared.append(replace(word, text=piece, attributes=marks))
-        elif piece and shared:
-            shared[-1].text = f"{shared[-1].text}{piece}"
-    return [replace(word, text=(word.text or "").strip()) for word in shared]
 
 
 FORMATS = [Format("alto", "ALTO", parse, "each image", Sign.SIGNATURE, Alto.recognizes, Writer, (".xml", ".alto"))]

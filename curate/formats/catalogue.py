@@ -12,6 +12,7 @@ from typing import Any
 from curate.core.errors import CurateError
 from curate.core.progress import track
 from curate.core.records import Record
+from curate.formats import mets
 from curate.formats.format import Format
 from curate.formats.frames import frame_by_ink, frames_for, inside
 from curate.formats.inputs import Malformed, blaming
@@ -60,7 +61,10 @@ def _one_each(source: Source, format: Format) -> Iterator[Record]:
                 record.id = stem(record.file or record.id or path.stem)
                 if source.predicted:
                     record.id = named_after(record.id, source.predicted) or record.id
-                _place(source, record, finder, path)
+                if path in source.pages:
+                    mets.place(source, record, source.pages[path])
+                if not record.path:
+                    _place(source, record, finder, path)
                 if repeats[path.name] > 1 and path.parent != source.folder:
                     record.id = composed(f"{path.parent.relative_to(source.folder).as_posix()}/{record.id}")
                 if record.page is not None:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import get_args
 
+from curate.core import zips
 from curate.core.geometry import box_polygon
 from curate.core.records import TRUTH_FIELDS, Record, Region, RegionKind
 from curate.formats import columns, markup, shapes
@@ -24,6 +25,10 @@ def parse(source: Source, path: Path) -> Iterator[Record]:
         with source.attempt(where := f"{path}, image {number}"):
             size = shapes.stated_size(image.get("width"), image.get("height"))
             record, regions = Record(file=image.attrib["name"].strip(), size=size, where=where), list[Region]()
+            # A project's export has a folder of images for each subset, and names may repeat among them.
+            if (subset := image.get("subset")) and zips.is_file(path.parent / "images" / subset / record.file):
+                record.file = f"images/{subset}/{record.file}"
+                record.extra |= {"subset": subset} if subset != "default" else {}
             for shape in image.iterchildren("*"):
                 values = {str(own.get("name")): (own.text or "").strip() for own in shape.iterchildren("attribute")}
                 if shape.tag == "tag":

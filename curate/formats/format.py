@@ -7,6 +7,7 @@ from enum import IntEnum
 from pathlib import Path
 from typing import Literal
 
+from curate.core import zips
 from curate.core.records import Record
 from curate.formats import inputs
 from curate.formats.source import Source
@@ -26,6 +27,7 @@ class Head:
 
     def __init__(self, path: Path, source: Source | None = None) -> None:
         self.knows = lambda id: source is not None and source.knows(id, path)
+        self.lies_beside = lambda name: zips.is_file(path.with_name(name))
         self.name, self.suffix, self.text = path.name.lower(), path.suffix.lower(), inputs.head(path, 1 << 16)
         self.root, self.keys, self.lines = "", set[str](), list[str]()
         if self.suffix in SUFFIXES:
@@ -54,3 +56,5 @@ class Format:
     """Of the files that are looked at in a folder, the most usual first."""
     owns: Callable[[Path, Set[str]], object] = lambda file, image_stems: file.suffix.lower() != ".txt"
     """Whether an empty or damaged file that lies among its files, with their suffix, is one of them."""
+    companions: Callable[[Path], list[Path]] = lambda file: []
+    """The files and folders that its program saves beside one of its files, and which are no further truth."""

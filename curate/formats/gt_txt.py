@@ -1,4 +1,4 @@
-"""Line images with their texts in `.gt.txt` files beside them, as tesstrain and kraken take them."""
+"""Line images with their texts in `.gt.txt` files beside them, as tesstrain, kraken, Calamari and OCRopus take them."""
 
 from collections.abc import Iterator
 from pathlib import Path

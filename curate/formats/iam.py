@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from curate.core import zips
 from curate.core.records import Record
 from curate.formats import inputs
 from curate.formats.format import Format, Sign
@@ -35,7 +36,7 @@ def _record(line: str, where: str, writers: dict[str, str]) -> Record:
 
 def _writers(source: Source, path: Path) -> dict[str, str]:
     """The start of an id is not the writer: a01-000u and a01-000x are in two hands."""
-    forms = next(filter(Path.is_file, (path.with_name("forms.txt"), source.folder / "forms.txt")), None)
+    forms = next(filter(zips.is_file, (path.with_name("forms.txt"), source.folder / "forms.txt")), None)
     source.notes["writers"] = f"from {forms}" if forms else "unknown: there is no forms.txt beside the list"
     if forms is None:
         return {}

@@ -12,12 +12,18 @@ from curate.formats.source import Source
 from curate.formats.writing import Entry
 
 NAMES = ("metadata.jsonl", "metadata.csv")
+_NO_OBJECTS: dict[str, list[Any]] = {"bbox": [], "categories": [], "text": []}
 
 
 def parse(source: Source, path: Path) -> Iterator[Record]:
-    for record in rows.read_file(source, path):
+    return with_objects(source, rows.read_file(source, path))
+
+
+def with_objects(source: Source, records: Iterator[Record]) -> Iterator[Record]:
+    """The records, with the boxes of their `objects` column as regions."""
+    for record in records:
         with source.attempt(record.where):
-            if record.extra.get("objects", "").startswith("{"):
+            if record.extra.get("objects", "").startswith(("{", "[{")):
                 record.regions = _regions(inputs.parse_json(record.extra.pop("objects"))) or None
                 source.notes["kept columns"] = [name for name in source.notes["kept columns"] if name != "objects"]
             yield record
@@ -25,7 +31,9 @@ def parse(source: Source, path: Path) -> Iterator[Record]:
         source.notes.pop("kept columns", None)
 
 
-def _regions(objects: dict[str, Any]) -> list[Region]:
+def _regions(objects: Any) -> list[Region]:
+    if isinstance(objects, list):
+        objects = {key: [box[key] for box in objects] for key in objects[0]}
     boxes = objects["bbox"]
     texts = objects.get("text") or [None] * len(boxes)
     categories = objects.get("categories") or objects.get("category") or [None] * len(boxes)
@@ -57,12 +65,15 @@ class Writer(writing.BoxWriter):
         return part or "train"
 
     def add(self, entry: Entry) -> None:
+        row = self.row(entry)
+        self._blank |= {name: _NO_OBJECTS if isinstance(value, dict) else "" for name, value in row.items()}
+        self._rows.setdefault(entry.file.partition("/")[0], []).append(row)
+
+    def row(self, entry: Entry) -> dict[str, Any]:
         record = entry.record
-        folder, _, name = entry.file.partition("/")
-        row: dict[str, Any] = {"file_name": name, "id": record.id, **record.fields}
+        row: dict[str, Any] = {"file_name": entry.file.partition("/")[2], "id": record.id, **record.fields}
         row |= {columns.group_heading(kind): value for kind, value in record.groups.items()}
         row |= {columns.extra_heading(name): value for name, value in record.extra.items()}
-        self._blank |= dict.fromkeys(row, "")
         if record.regions:
             boxes = self.boxes(record)
             self.lost["outlines, reduced to upright boxes"] += sum(r.polygon != shapes.around([r]) for r in boxes)
@@ -71,8 +82,7 @@ class Writer(writing.BoxWriter):
                 "categories": [str(r.attributes.get("type", r.kind)) if r.kind == "object" else r.kind for r in boxes],
                 "text": [shapes.DONT_CARE if r.attributes.get("ignore") else r.text or "" for r in boxes],
             }
-            self._blank["objects"] = {"bbox": [], "categories": [], "text": []}
-        self._rows.setdefault(folder, []).append(row)
+        return row
 
     def close(self) -> None:
         # The loader wants the same columns and types in every part, and null has no type.

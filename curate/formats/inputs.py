@@ -1,12 +1,14 @@
 """Opening users' text and JSON files, within limits."""
 
 import codecs
+import io
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
+from curate.core import zips
 from curate.core.errors import CurateError
 
 MAX_TABLE_BYTES = 2_000_000_000
@@ -44,7 +46,7 @@ def blaming(where: object) -> Iterator[None]:
 
 
 def check_size(path: Path, limit: int = MAX_DOCUMENT_BYTES) -> None:
-    if path.stat().st_size > limit:
+    if zips.size_of(path) > limit:
         raise Malformed(f"larger than the limit of {limit // 10**6:,} MB")
 
 
@@ -62,7 +64,7 @@ def opened(path: Path, encoding: str | None = None, newline: str | None = None) 
     check_size(path, MAX_TABLE_BYTES)
     encoding = encoding_of(encoding)
     try:
-        with path.open(encoding=encoding, newline=newline) as file:
+        with zips.open_file(path) as data, io.TextIOWrapper(data, encoding, newline=newline) as file:
             yield file
     except UnicodeError as error:
         raise WrongEncoding(
@@ -93,8 +95,18 @@ def lines(path: Path, encoding: str | None = None) -> Iterator[tuple[int, str]]:
 
 def head(path: Path, size: int = 4096) -> str:
     """The start of a file, for recognizing its format. Its ASCII shows whatever the encoding, and it never fails."""
-    with path.open("rb", buffering=0) as file:
+    with zips.open_file(path) as file:
         return file.read(size).decode("utf-8-sig", "ignore").replace("\0", "")
+
+
+def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found = dict(pairs)
+    if len(found) < len(pairs) and (twice := [key for key, value in pairs if found[key] != value]):
+        raise Malformed(f"{twice[0]!r} is given twice, with different values")
+    return found
+
+
+UNIQUE_KEYS = json.JSONDecoder(strict=False, object_pairs_hook=_unique)
 
 
 def parse_json(text: str, decoder: json.JSONDecoder = json.JSONDecoder(strict=False)) -> Any:  # noqa: B008

@@ -12,7 +12,7 @@ from curate.formats import columns, markup, shapes, writing
 from curate.formats.format import Format, Head, Sign
 from curate.formats.inputs import Malformed
 from curate.formats.label_studio_tasks import Result, Task, tasks_in
-from curate.formats.locate import is_image_name
+from curate.formats.locate import is_raster_name
 from curate.formats.source import Source
 from curate.formats.writing import Entry
 
@@ -42,7 +42,7 @@ def parse(source: Source, path: Path) -> Iterator[Record]:
                 if columns.STAMP in task.data:
                     record.id, record.stamp = str(task.data.get("item_id", "")), str(task.data[columns.STAMP])
                 for name, value in task.data.items():
-                    if isinstance(value, str | int | float) and not is_image_name(_file_of(str(value))):
+                    if isinstance(value, str | int | float) and not is_raster_name(_file_of(str(value))):
                         _take(record, name, columns.role_of(name), str(value))
                 if len(pages) > 1:
                     record.groups.setdefault("document", pages[0][0])
@@ -79,7 +79,7 @@ def _pages(source: Source, path: Path, task: Task) -> list[tuple[str, list[Resul
     images: dict[str, list[str]] = {}
     for key, value in task.data.items():
         names = [_file_of(name) for name in (value if isinstance(value, list) else [value]) if isinstance(name, str)]
-        if names and all(map(is_image_name, names)) and names not in images.values():
+        if names and all(map(is_raster_name, names)) and names not in images.values():
             images[key] = [_on_disk(source, path, name) for name in names]
     if not images:
         raise Malformed("the task names no image")

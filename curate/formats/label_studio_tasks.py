@@ -6,7 +6,7 @@ from typing import Any
 
 from curate.formats import columns, inputs, shapes
 from curate.formats.inputs import Malformed
-from curate.formats.locate import is_image_name
+from curate.formats.locate import is_raster_name
 from curate.formats.source import Source
 from curate.formats.table import read_table
 
@@ -136,7 +136,7 @@ def _places(row: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:
 
 def _is_texts(value: Any) -> bool:
     def is_text(one: Any) -> bool:
-        return not is_image_name(one) if isinstance(one, str) else isinstance(one, dict) and one.keys() == {"text"}
+        return not is_raster_name(one) if isinstance(one, str) else isinstance(one, dict) and one.keys() == {"text"}
 
     return isinstance(value, list) and bool(value) and all(isinstance(one, list) or is_text(one) for one in value)
 

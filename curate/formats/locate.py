@@ -10,10 +10,13 @@ from itertools import islice, takewhile
 from pathlib import Path
 from urllib.parse import unquote
 
+from curate.core import zips
 from curate.formats.inputs import Malformed
 
-# As in curate.images, which is not imported here because a table needs no Pillow.
-_IMAGE = re.compile(r"(\.(bin|nrm))?\.(png|jpe?g|tiff?|bmp|webp)\s*$", re.IGNORECASE)
+# What curate.imaging.decode reads. It is not imported here, because a table needs no Pillow.
+_USUAL = "png|jpe?g|tiff?|bmp|webp"
+EXTENSIONS = f"{_USUAL}|jp2|j2k|j2c|jpx|jpf|hei[cf]|avif|gif|p[bgpn]m|pdf"
+_IMAGE = re.compile(rf"(\.(bin|nrm))?\.({EXTENSIONS})\s*$", re.IGNORECASE)
 _IMAGE_FOLDER = re.compile(r"(.*[-_ ])?(images?|imgs?|scans?|crops?|pages?|words|lines)([-_ ].*)?", re.IGNORECASE)
 _FROM_ELSEWHERE = re.compile(r"/|\.\./|[A-Za-z][A-Za-z0-9+]*:/")
 _LITTER = ("thumbs.db", "desktop.ini")
@@ -22,6 +25,11 @@ NAMES_SHOWN = 3
 
 def is_image_name(name: str) -> bool:
     return _IMAGE.search(name[-40:]) is not None
+
+
+def is_raster_name(name: str) -> bool:
+    """Where a name is only guessed to be an item's image, a PDF's does not count."""
+    return is_image_name(name) and not name.rstrip().lower().endswith(".pdf")
 
 
 def composed(text: str) -> str:
@@ -50,15 +58,18 @@ def ids_for(names: Iterable[str]) -> dict[str, str]:
 def files_under(folder: str | Path) -> Iterator[str]:
     """Every file in a stable order, but for hidden ones and the litter of archivers and office programs."""
     seen = set()
-    for parent, folders, names in os.walk(folder, followlinks=True):
+    for parent, folders, names in zips.walk(folder):
         real = os.path.realpath(parent)
         if real in seen:
             folders.clear()
             continue
         seen.add(real)
-        folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
-        names = [name for name in sorted(names) if not name.startswith((".", "~$")) and name.lower() not in _LITTER]
-        yield from (f"{parent}{os.sep}{name}" for name in names)
+        folders[:] = sorted(filter(_is_shown, folders))
+        yield from map(f"{parent}{os.sep}".__add__, sorted(filter(_is_shown, names)))
+
+
+def _is_shown(name: str) -> bool:
+    return not name.startswith((".", "~$", "__MACOSX")) and name.lower() not in _LITTER
 
 
 def by_kind(files: Iterable[str | Path]) -> list[str]:
@@ -79,6 +90,17 @@ def unread_files(paths: Iterable[str | Path]) -> list[str]:
     return by_kind(file for path in paths for file in files_under(path) if not is_image_name(file))
 
 
+def content_of(folder: Path) -> Path:
+    """Zipping a folder wraps its files in it, and Transkribus wraps them in two."""
+    while zips.is_zipped(folder) and zips.is_folder(folder):
+        _, folders, names = next(zips.walk(folder))
+        folders = list(filter(_is_shown, folders))
+        if len(folders) != 1 or any(map(_is_shown, names)):
+            break
+        folder /= folders[0]
+    return folder
+
+
 class ImageFinder:
     """Looks first where a name points, and then by name among the images that belong with the truth.
 
@@ -96,7 +118,7 @@ class ImageFinder:
         name = name.replace("\\", "/")
         for folder in self._folders(near):
             path = name if name[:1] == "/" else f"{folder}/{name}"
-            if os.path.isfile(path):  # noqa: PTH113 (a million times)
+            if zips.is_file(path):
                 return path
         if not self._indexes:
             return None
@@ -123,12 +145,15 @@ class ImageFinder:
         if "/" in id:
             return self.named(id, near)
         # Thousands of folders may each have a 001.png, and comparing them all would take quadratic time.
-        if near is not None and len(beside := self._by_folder.get((str(near.absolute()), stem(id)), [])) == 1:
-            return beside[0]
+        if near is not None and (beside := self._by_folder.get((str(near.absolute()), stem(id)))):
+            return beside[0] if len(beside) == 1 else _nearest(beside, id, None)
         for index in self._indexes:
             if found := index.get(stem(id).casefold()):
                 exact = [path for path, _ in found if stem(path) == stem(id)]
                 return _nearest(exact or [path for path, _ in found], id, near)
+        # Calamari pairs `1.gt.txt` with an image of any extensions, such as `1.dew.png`.
+        if near is not None and (beside := self._by_folder.get((str(near.absolute()), f"{stem(id)}."))):
+            return _nearest(beside, id, None)
         return None
 
     def by_number(self, name: str) -> list[str]:
@@ -141,6 +166,8 @@ class ImageFinder:
         for images in self._indexes[0].values():
             for path, _ in images:
                 found.setdefault((path.rpartition(os.sep)[0], stem(path)), []).append(path)
+                if tagged := re.fullmatch(r"(.+\.)[a-z]+", stem(path)):
+                    found.setdefault((path.rpartition(os.sep)[0], tagged[1]), []).append(path)
         return found
 
     @cached_property
@@ -176,7 +203,7 @@ class ImageFinder:
 
 
 def _files_beside(folder: str) -> Iterator[str]:
-    for _, folders, names in os.walk(folder):
+    for _, folders, names in zips.walk(folder):
         yield from (f"{folder}{os.sep}{name}" for name in sorted(names) if not name.startswith("."))
         for name in sorted(filter(_IMAGE_FOLDER.fullmatch, folders)):
             yield from files_under(f"{folder}{os.sep}{name}")
@@ -189,6 +216,9 @@ def _parts(path: str) -> list[str]:
 
 def _nearest(paths: list[str], name: str, near: Path | None) -> str:
     """Of images with one name, the one whose folders are most like the annotation's, as `test` is like `test_gt`."""
+    # An export may hold a PDF of the same pages, or the archive's masters, beside the images that were transcribed.
+    paths = [path for path in paths if re.search(rf"\.({_USUAL})$", path, re.IGNORECASE)] or paths
+    paths = list(filter(is_raster_name, paths)) or paths
     if len(paths) > 1 and near is not None:
         own = Counter(re.findall(r"[^\W_]+", str(near.absolute())))
         words = [Counter(re.findall(r"[^\W_]+", str(Path(path).parent))) for path in paths]
@@ -197,6 +227,10 @@ def _nearest(paths: list[str], name: str, near: Path | None) -> str:
             for other, path in zip(words, paths, strict=True)
         ]
         paths = [path for path, alike in zip(paths, likeness, strict=True) if alike == max(likeness)]
+    if len({os.path.dirname(path) for path in paths}) == 1:  # noqa: PTH120
+        # OCRopus keeps a grey and a binarized image of each line.
+        for made in (".bin.", ".nrm."):
+            paths = [path for path in paths if made not in path[-10:].lower()] or paths
     if len(paths) > 1:
         raise Malformed(f"{name} could be {paths[0]} or {paths[1]}. Name the right folder with `images=`")
     return paths[0]

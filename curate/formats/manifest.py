@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from curate.core import zips
 from curate.core.records import Record
 from curate.formats import columns, rows
 from curate.formats.source import Source
@@ -29,7 +30,7 @@ def write(folder: Path, kinds: Sequence[str], listed: list[list[str]]) -> None:
 def restored(source: Source, records: Iterator[Record]) -> Iterator[Record]:
     """The records with what the manifest in or just above their folder says of their images."""
     folder = source.folder.absolute()
-    path = next(filter(Path.is_file, (folder / NAME, folder.parent / NAME)), None)
+    path = next(filter(zips.is_file, (folder / NAME, folder.parent / NAME)), None)
     if path is None:
         yield from records
         return
@@ -40,8 +41,8 @@ def restored(source: Source, records: Iterator[Record]) -> Iterator[Record]:
         row = by_path.get(os.path.normpath(record.path or ""))
         if row is None and (namesake := by_stem.get(record.id)):
             # An image may have been moved to another class's folder. If it is still there, this is another one.
-            has_image = bool(record.path) and Path(str(record.path)).is_file()
-            row = None if has_image and (path.parent / namesake.file).is_file() else namesake
+            has_image = bool(record.path) and zips.is_file(str(record.path))
+            row = None if has_image and zips.is_file(path.parent / namesake.file) else namesake
         if row:
             record.id, record.parent, record.stamp = row.id, row.parent, row.stamp
             record.groups = row.groups | record.groups

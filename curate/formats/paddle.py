@@ -12,14 +12,15 @@ from pathlib import Path
 from typing import Any
 
 from curate.core.records import Record, Region, text_of
-from curate.formats import cells, inputs, shapes, writing
+from curate.formats import cells, inputs, ppocrlabel, shapes, writing
 from curate.formats.format import Format, Head, Sign
 from curate.formats.icdar import ROWS_THAT_PROVE
 from curate.formats.inputs import Malformed
+from curate.formats.locate import EXTENSIONS
 from curate.formats.source import Source
 from curate.formats.writing import LINE_BREAK, Entry
 
-_IMAGE = r"\.(?:png|jpe?g|tiff?|bmp|webp)"
+_IMAGE = rf"\.(?:{EXTENSIONS})"
 LINE = re.compile(
     rf'\s*(\[[^\t]+{_IMAGE}"\]|"[^\t"]+{_IMAGE}"|[^\t]+?{_IMAGE})(?:( *\t|[,;] *| +)(.*))?', re.IGNORECASE
 )
@@ -29,6 +30,11 @@ _SCORED = re.compile(rf"(.*)\t{_SCORE}", re.IGNORECASE)
 _PAIR = re.compile(rf"""[(\[]('.*'|".*"), {_SCORE}[)\]]""")
 _BOXES = re.compile(r"""\s*"?\[\s*(\{\s*["']|\[\s*\[)""")
 _NO_BOXES = ("[]", "null", "None", "[None]", "[null]")
+
+
+def parse_boxes(source: Source, path: Path) -> Iterator[Record]:
+    records = parse(source, path)
+    return ppocrlabel.completed(source, path, records) if ppocrlabel.is_its_list(path) else records
 
 
 def parse(source: Source, path: Path) -> Iterator[Record]:
@@ -133,6 +139,8 @@ def _region(number: int, box: Any) -> Region:
     text = None if box.get("transcription") is None else str(box["transcription"])
     region = shapes.listed_region(number, shapes.pairs(box["points"]), text, difficult=box.get("difficult") is True)
     region.confidence = shapes.confidence(box.get("score"))
+    if box.get("key_cls") not in (None, "", "None"):
+        region.attributes["type"] = str(box["key_cls"])
     return region
 
 
@@ -192,10 +200,19 @@ def _has_boxes(head: Head) -> bool:
 
 
 def _has_texts(head: Head) -> bool:
-    return any(map(str.strip, _truths(head)))
+    return any(map(str.strip, _truths(head))) and head.name != ppocrlabel.CHECKED.lower()
 
 
 FORMATS = [
-    Format("paddle-det", "a PaddleOCR detection list", parse, "many images", Sign.LINES, _has_boxes, DetectionWriter),
+    Format(
+        "paddle-det",
+        "a PaddleOCR detection list",
+        parse_boxes,
+        "many images",
+        Sign.LINES,
+        _has_boxes,
+        DetectionWriter,
+        companions=ppocrlabel.companions,
+    ),
     Format("paddle-rec", "a list of images and texts", parse, "many images", Sign.LINES, _has_texts, RecognitionWriter),
 ]

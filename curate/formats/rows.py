@@ -1,16 +1,17 @@
 """A table's rows as records."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from curate.core import zips
 from curate.core.errors import CurateError, Problem
 from curate.core.records import TRUTH_FIELDS, Record, Region, split_name
 from curate.formats import columns
 from curate.formats.columns import EXTRA_PREFIX, GROUP_PREFIX, GROUPS
 from curate.formats.format import Format, Head, Sign
 from curate.formats.inputs import Malformed
-from curate.formats.locate import composed, is_image_name
+from curate.formats.locate import composed, is_image_name, is_raster_name
 from curate.formats.source import Source
 from curate.formats.table import SEPARATORS, SUFFIXES, Table, read_table
 
@@ -20,8 +21,12 @@ _SEPARATOR_NAMES = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"}
 
 
 def read_file(source: Source, path: Path) -> Iterator[Record]:
-    table = read_table(path, encoding=source.encoding, sheet=source.sheet, columns=source.columns)
-    roles = roles_of(table)
+    yield from read_rows(source, read_table(path, encoding=source.encoding, sheet=source.sheet, columns=source.columns))
+
+
+def read_rows(source: Source, table: Table, picture: Callable[[], bytes | None] | None = None) -> Iterator[Record]:
+    """`picture` gives the image that the table itself holds for the row that was last read."""
+    path, roles = table.path, roles_of(table)
     _describe(source, table, roles)
     fields = [(name, roles[name]) for name in TRUTH_FIELDS if name in roles and name != "text"]
     groups = [(name.removeprefix(GROUP_PREFIX), at) for name, at in roles.items() if _is_group(name)]
@@ -66,9 +71,13 @@ def read_file(source: Source, path: Path) -> Iterator[Record]:
             if names_regions and (named := split_name(record.id, source.is_item))[1]:
                 _add_region(pages, seen, record, *named)
                 continue
+            if picture and (data := picture()):
+                record.picture = data if source.find_images else None
+                yield record
+                continue
             if cells[found_at] and source.find_images and not source.images:
                 original = path.parent / cells[found_at]
-                record.path = str(original.absolute()) if original.is_file() else None
+                record.path = str(original.absolute()) if zips.is_file(original) else None
             yield record if record.path else source.place(record, finder)
         except Malformed as error:
             source.problems.append(Problem(record.where, str(error)))
@@ -79,7 +88,9 @@ def roles_of(table: Table) -> dict[str, int]:
     """The columns' meanings for truth, where headings alone do not settle them."""
     roles = table.roles()
     first = next((cells for _, cells in table.rows([])), [])
-    pictured = [at for at, cell in enumerate(first) if is_image_name(cell)]
+    pictured = [at for at, cell in enumerate(first) if is_raster_name(cell)]
+    # Beside an id, a PDF's name more often says where the item came from than what its image is.
+    pictured = pictured or [at for at, cell in enumerate(first) if is_image_name(cell) and roles.get("id", at) == at]
 
     def rename(at: int, meaning: str) -> None:
         del roles[next(name for name, position in roles.items() if position == at)]

@@ -8,10 +8,25 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from curate.core import zips
 from curate.core.errors import Problem
 from curate.core.records import Record
 from curate.formats.inputs import WRONG_SHAPE, Malformed, cause_of, check_size
 from curate.formats.locate import ImageFinder, stem
+
+
+@dataclass(frozen=True)
+class ListedPage:
+    """What a METS file says of one page."""
+
+    folder: str
+    """The METS file's, as an absolute path."""
+    document: str
+    """The same, relative to what is being read."""
+    number: int
+    label: str
+    images: list[str]
+    """The original first."""
 
 
 @dataclass
@@ -33,6 +48,10 @@ class Source:
     """Every image in the folder."""
     other_files: list[Path] = field(default_factory=list)
     """Every other file in it."""
+    companions: set[Path] = field(default_factory=set)
+    """Files and folders that go with the truth files, and are no truth themselves."""
+    pages: dict[Path, ListedPage] = field(default_factory=dict)
+    """By truth file, where a METS file lists it."""
     all_text: bool = False
     unread_cells: Mapping[str, str] = field(default_factory=dict)
     """As the `all_text` and the `notes` of the table that is being read."""
@@ -47,13 +66,13 @@ class Source:
 
     @cached_property
     def folder(self) -> Path:
-        return self.path if self.path.is_dir() else self.path.parent
+        return self.path if zips.is_folder(self.path) else self.path.parent
 
     def finder(self, file: Path | None = None) -> ImageFinder:
         """For the images of one file that lists many, or, with no file, of annotation files of one image each."""
         near = None if file is None or self.images else file.parent
         if near not in self._finders:
-            trees = [self.path] if self.path.is_dir() else []
+            trees = [self.path] if zips.is_folder(self.path) else []
             if self.images:
                 self._finders[near] = ImageFinder([self.images], told=True)
             elif near is None:
@@ -97,7 +116,7 @@ class Source:
 
     def whole(self, path: Path) -> bytes:
         check_size(path)
-        return path.read_bytes()
+        return zips.read_file(path)
 
     def count(self, note: str, number: int = 1) -> None:
         self.notes[note] = self.notes.get(note, 0) + number

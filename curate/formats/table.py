@@ -9,13 +9,14 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from curate.core import zips
 from curate.core.errors import BadRows, CurateError, Problem
 from curate.formats import columns as meanings
 from curate.formats import grids, inputs, workbooks
 from curate.formats.cells import unguarded
 from curate.formats.grids import Row
 from curate.formats.inputs import Malformed
-from curate.formats.locate import counted, is_image_name
+from curate.formats.locate import counted, is_image_name, is_raster_name
 from curate.formats.table_writer import write_table
 
 __all__ = ["Table", "read_table", "write_table"]
@@ -146,7 +147,7 @@ def read_table(
         if len(table.header) > grids.MAX_COLUMNS:
             raise Malformed(f"{len(table.header):,} columns, over the limit of {grids.MAX_COLUMNS:,}")
         if table.encoding == "utf-8-sig":
-            with path.open("rb") as file:
+            with zips.open_file(path) as file:
                 table.encoding = "utf-8-sig" if file.read(3) == codecs.BOM_UTF8 else "utf-8"
     table.mapped = mapped
     return table
@@ -161,7 +162,8 @@ def _find_header(top: Sequence[Row], wanted: set[str]) -> tuple[tuple[int, int],
     """How good the likeliest header is (known names, cells), and its index. Data with image names ends the search."""
     scores = []
     for _, cells in top:
-        if any(map(is_image_name, cells)):
+        # A title may name the PDF that the scans came from.
+        if any(map(is_raster_name, cells)):
             break
         filled = [cell for cell in cells if cell.strip()]
         known = {name for name in map(meanings.simplified, filled) if name in wanted or meanings.role_of(name)}
@@ -175,6 +177,8 @@ def _find_header(top: Sequence[Row], wanted: set[str]) -> tuple[tuple[int, int],
         for index, (known, filled) in enumerate(scores)
     ]
     best = max(scores, default=(0, 0))
+    if best[0] < 2 and full is not None and any(map(is_image_name, top[full][1])):
+        full, best = None, max(scores[:full], default=(0, 0))
     if best[0]:
         return best, scores.index(best)
     return (0, usual), -1 if full is None else full

@@ -3,6 +3,7 @@
 calamine reads the values. It gives no number formats, so those come from the file's own parts.
 """
 
+import io
 import posixpath
 import re
 import zipfile
@@ -12,6 +13,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from curate.core import zips
 from curate.formats import inputs, markup
 from curate.formats.grids import Row
 from curate.formats.inputs import Malformed
@@ -40,18 +42,17 @@ def sheets(path: Path) -> dict[str, Worksheet]:
     import python_calamine as calamine
 
     inputs.check_size(path)
-    found, merges = {}, path.suffix.lower() != ".ods"
+    data, found, merges = zips.read_file(path), {}, path.suffix.lower() != ".ods"
     try:
-        if zipped := zipfile.is_zipfile(path):
-            _check_unpacked_size(path)
-        with path.open("rb") as file:
-            book = calamine.load_workbook(file)
+        if zipped := zipfile.is_zipfile(io.BytesIO(data)):
+            _check_unpacked_size(data)
+        book = calamine.load_workbook(io.BytesIO(data))
         looks = _ods_looks if not merges else _xlsx_looks if zipped else _xls_looks
         for about in book.sheets_metadata:
             if about.visible == calamine.SheetVisibleEnum.Visible and about.typ == calamine.SheetTypeEnum.WorkSheet:
                 sheet = book.get_sheet_by_name(about.name, load_merged_cells=merges)
                 found[about.name] = own = _as_shown(
-                    sheet.to_python(False, preserve_errors=True), looks(path, about.name)
+                    sheet.to_python(False, preserve_errors=True), looks(data, about.name)
                 )
                 for (top, left), (bottom, _) in sheet.merged_cell_ranges if merges else ():
                     for _, row in own.rows[top + 1 : bottom + 1]:
@@ -94,10 +95,10 @@ def _as_shown(grid: list[list[Any]], looks: Iterator[Look]) -> Worksheet:
     return sheet
 
 
-def _xlsx_looks(path: Path, name: str) -> Iterator[Look]:
+def _xlsx_looks(data: bytes, name: str) -> Iterator[Look]:
     from lxml import etree
 
-    with zipfile.ZipFile(path) as archive:
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
         book, links = (markup.parse(archive.read(f"xl/{part}")) for part in ("workbook.xml", "_rels/workbook.xml.rels"))
         sheet = next(sheet for sheet in book.iterfind("{*}sheets/{*}sheet") if sheet.get("name") == name)
         link = next(value for key, value in sheet.items() if key.endswith("}id"))
@@ -151,13 +152,13 @@ def _as(text: str) -> Callable[[Any], str]:
     return lambda _: text
 
 
-def _xls_looks(path: Path, name: str) -> Iterator[Look]:
-    import io
-
+def _xls_looks(data: bytes, name: str) -> Iterator[Look]:
     import xlrd
 
     try:
-        with xlrd.open_workbook(path, logfile=io.StringIO(), formatting_info=True, on_demand=True) as book:
+        with xlrd.open_workbook(
+            file_contents=data, logfile=io.StringIO(), formatting_info=True, on_demand=True
+        ) as book:
             sheet = book.sheet_by_name(name)
             looks = [_in(book.format_map[style.format_key].format_str or "") for style in book.xf_list]
     except (xlrd.XLRDError, xlrd.compdoc.CompDocError, AssertionError) as error:
@@ -168,9 +169,9 @@ def _xls_looks(path: Path, name: str) -> Iterator[Look]:
                 yield (row, column), looks[cell.xf_index]
 
 
-def _ods_looks(path: Path, name: str) -> Iterator[Look]:
+def _ods_looks(data: bytes, name: str) -> Iterator[Look]:
     """OpenDocument saves what each cell shows beside its value."""
-    with zipfile.ZipFile(path) as archive:
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
         root = markup.parse(archive.read("content.xml"))
     table = next(table for table in root.iter("{*}table") if _attributes(table).get("name") == name)
     number = 0
@@ -205,9 +206,9 @@ def _column(letters: bytes) -> int:
     return sum((letter - 64) * 26**place for place, letter in enumerate(letters[::-1]))
 
 
-def _check_unpacked_size(path: Path) -> None:
+def _check_unpacked_size(data: bytes) -> None:
     """The workbook library fills in every cell up to the farthest, and aborts the process if they do not fit."""
-    with zipfile.ZipFile(path) as archive:
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
         if sum(member.file_size for member in archive.infolist()) > inputs.MAX_TABLE_BYTES:
             raise Malformed(f"larger, unpacked, than the limit of {inputs.MAX_TABLE_BYTES // 10**6:,} MB")
         for name in archive.namelist():

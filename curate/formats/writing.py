@@ -35,6 +35,8 @@ class Writer(ABC):
     HOLDS: ClassVar[frozenset[str]]
     NEEDS_IMAGE: ClassVar[bool] = True
     NEUTRAL_NAMES: ClassVar[bool] = False
+    MANIFEST: ClassVar[bool] = True
+    """False if the format itself holds the ids, groups and version."""
 
     def __init__(self, folder: Path, lost: Counter[str]) -> None:
         self.folder = folder

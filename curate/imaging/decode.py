@@ -12,23 +12,29 @@ import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any
 
 from PIL import Image, ImageOps
 from PIL.ExifTags import Base as Tag
 
+from curate.core import zips
 from curate.core.errors import CurateError
 
 if TYPE_CHECKING:
     import numpy as np
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp")
-FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "WEBP")
+"""Of the files that other programs can be expected to read."""
+FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "WEBP", "JPEG2000", "GIF", "PPM", "AVIF")
+KINDS = "PNG, JPEG, TIFF, BMP, WebP, JPEG 2000, HEIC, AVIF, GIF, PNM or PDF"
+PAGED = ("TIFF", "PDF")
+"""Further frames of other formats are thumbnails or animation."""
 MAX_PIXELS = 150_000_000  # An A3 sheet at 800 dpi has 124 million.
 MAX_BYTES = 500_000_000
 MAX_PAGES = 5_000
 # Carrying this much along costs less than opening the file again.
 SMALL_FILE = 8000
+_SUFFIX_OF = {"JPEG": ".jpg", "MPO": ".jpg", "TIFF": ".tif", "JPEG2000": ".jp2", "HEIF": ".heic", "PPM": ".pnm"}
 
 Inspection = tuple[str, dict[int, tuple[int, int]], str, bytes | None]
 """An image file's SHA-256, its `page_sizes`, what is wrong with it, and its bytes if they are few."""
@@ -45,11 +51,14 @@ class UnreadableImage(CurateError):
 def read_bytes(path: str | Path) -> bytes:
     try:
         # For a small image, making a Path or asking the disk twice costs more than reading it.
-        status = os.stat(path)  # noqa: PTH116
+        try:
+            status = os.stat(path)  # noqa: PTH116
+        except (FileNotFoundError, NotADirectoryError):
+            _check_size(zips.size_of(path))
+            return zips.read_file(path)
         if not stat.S_ISREG(status.st_mode):
             raise UnreadableImage("no such image")
-        if status.st_size > MAX_BYTES:
-            raise UnreadableImage(f"larger than the limit of {MAX_BYTES // 10**6} MB")
+        _check_size(status.st_size)
         with io.FileIO(path) as file:
             data = file.read(status.st_size)
             return data if len(data) == status.st_size else data + file.readall()
@@ -57,6 +66,19 @@ def read_bytes(path: str | Path) -> bytes:
         raise UnreadableImage("no such image") from error
     except OSError as error:
         raise UnreadableImage(error.strerror or str(error)) from error
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_BYTES:
+        raise UnreadableImage(f"larger than the limit of {MAX_BYTES // 10**6} MB")
+
+
+def is_pdf(data: bytes) -> bool:
+    return b"%PDF-" in data[:1024] and not data.startswith((b"\x89PNG", b"\xff\xd8", b"II", b"MM"))
+
+
+def may_have_pages(data: bytes) -> bool:
+    return data.startswith((b"II", b"MM")) or is_pdf(data)
 
 
 def decode(data: bytes, page: int = 0, *, gray: bool = False, at_least: int = 0) -> Image.Image:
@@ -74,8 +96,8 @@ def decode(data: bytes, page: int = 0, *, gray: bool = False, at_least: int = 0)
 def only_page(data: bytes) -> bytes:
     """The file as it is, unless it has further pages, which a reader of one image would pass over."""
     with _opened(data) as image:
-        if image.format == "TIFF" and getattr(image, "is_animated", False):
-            raise UnreadableImage("a TIFF with several pages, which `read_files` reads one by one")
+        if image.format in PAGED and getattr(image, "is_animated", False):
+            raise UnreadableImage(f"a {image.format} with several pages, which `read_files` reads one by one")
     return data
 
 
@@ -95,14 +117,28 @@ def from_memory(source: Image.Image | np.ndarray) -> Image.Image:
 
 
 def single_pages(data: bytes, pages: Iterable[int]) -> Iterator[bytes]:
-    """Those pages of a TIFF, each as a PNG file that decodes to the same pixels.
+    """Those pages of a TIFF or a PDF, each as a file of its own that decodes to the same pixels.
 
     Sending the whole file with each page, and seeking from its start, would cost the square of its length.
     """
     with _opened(data) as image:
         for page in pages:
             _select(image, page)
-            yield encode(image if image.mode == "1" else _upright(image, copy=True), compress_level=1)
+            if image.format == "PDF":
+                yield image.page_as_pdf()
+            else:
+                yield encode(image if image.mode == "1" else _upright(image, copy=True), compress_level=1)
+
+
+def pdf_page_file(data: bytes, page: int) -> bytes:
+    """A PDF's page as an image file: the embedded JPEG if that shows the same, and else a PNG."""
+    with _opened(data) as image:
+        _select(image, page)
+        jpeg, pixels = image.embedded_jpeg(), _upright(image)
+    with suppress(UnreadableImage):
+        if jpeg and decode(jpeg, gray=pixels.mode == "L").tobytes() == pixels.tobytes() and suffix_of(jpeg)[1]:
+            return jpeg
+    return encode(pixels, compress_level=1)
 
 
 def page_sizes(data: bytes) -> dict[int, tuple[int, int]]:
@@ -115,7 +151,7 @@ def page_sizes(data: bytes) -> dict[int, tuple[int, int]]:
         for number, page in enumerate(pages, 1):
             try:
                 _select(image, page)
-                image.load()
+                image.check() if image.format == "PDF" else image.load()
             except OSError as error:
                 raise OSError(f"page {number}: {error}" if len(pages) > 1 else error) from error
             sizes[page] = _upright_size(image)
@@ -124,7 +160,7 @@ def page_sizes(data: bytes) -> dict[int, tuple[int, int]]:
 
 def nth_page(path: str | Path, number: int) -> int:
     """What `decode` calls a file's nth page, from 0."""
-    with _opened(Path(path)) as image:
+    with _explained(), zips.open_file(path) as file, _opened(file) as image:
         if not (found := _pages(image, number + 1)[number:]):
             raise UnreadableImage(f"it has no page {number + 1}")
         return found[0]
@@ -147,7 +183,7 @@ def orientation(data: bytes) -> int:
 
 def size_and_orientation(path: str | Path, page: int = 0) -> tuple[tuple[int, int], int]:
     """A page's upright size and its EXIF orientation, from the file's header alone."""
-    with _opened(Path(path)) as image:
+    with _explained(), zips.open_file(path) as file, _opened(file) as image:
         _select(image, page)
         return _upright_size(image), _orientation(image)
 
@@ -155,13 +191,13 @@ def size_and_orientation(path: str | Path, page: int = 0) -> tuple[tuple[int, in
 def suffix_of(data: bytes) -> tuple[str, bool]:
     """The file's usual extension, and whether any program shows it as `decode` does.
 
-    Not so with an EXIF turn, transparency, more than eight bits or several pages.
+    Not so with an EXIF turn, transparency, more than eight bits, several pages, or a format that few programs read.
     """
     with _opened(data) as image:
-        suffix = {"JPEG": ".jpg", "MPO": ".jpg", "TIFF": ".tif"}.get(str(image.format), f".{image.format}".lower())
+        suffix = _SUFFIX_OF.get(str(image.format), f".{image.format}".lower())
         plain = image.mode in ("1", "L", "P", "RGB") and not image.has_transparency_data and _orientation(image) == 1
         several = image.format == "TIFF" and getattr(image, "is_animated", False)
-        return suffix, plain and not (several or _is_negative(image))
+        return suffix, plain and suffix in SUFFIXES and not (several or _is_negative(image))
 
 
 def encode(pixels: np.ndarray | Image.Image, format: str = "PNG", **options: Any) -> bytes:
@@ -171,9 +207,28 @@ def encode(pixels: np.ndarray | Image.Image, format: str = "PNG", **options: Any
 
 
 @contextmanager
-def _opened(data: bytes | Path) -> Iterator[Image.Image]:
-    with _explained(), Image.open(data if isinstance(data, Path) else io.BytesIO(data), formats=FORMATS) as image:
+def _opened(data: bytes | IO[bytes]) -> Iterator[Any]:
+    with _explained(), _open(io.BytesIO(data) if isinstance(data, bytes) else data) as image:
         yield image
+
+
+def _open(file: IO[bytes]) -> Image.Image:
+    try:
+        return Image.open(file, formats=FORMATS)
+    except Image.UnidentifiedImageError:
+        # The plug-ins are loaded only for a file that needs one.
+        file.seek(0)
+        start = file.read(1024)
+        file.seek(0)
+        if is_pdf(start):
+            from curate.imaging.pdf import PdfImage
+
+            return PdfImage(file)
+        if start[4:8] == b"ftyp":
+            from pi_heif import HeifImageFile
+
+            return HeifImageFile(file)
+        raise
 
 
 @contextmanager
@@ -181,17 +236,26 @@ def _explained() -> Iterator[None]:
     try:
         yield
     except Image.UnidentifiedImageError as error:
-        raise UnreadableImage("not a PNG, JPEG, TIFF, BMP or WebP image") from error
+        raise UnreadableImage(f"not a {KINDS} image") from error
     except Image.DecompressionBombError as error:
         raise UnreadableImage(f"over the limit of {MAX_PIXELS:,} pixels") from error
-    except (OSError, ValueError, SyntaxError, EOFError, TypeError, struct.error) as error:
+    except PermissionError as error:
+        raise UnreadableImage(error.strerror or str(error)) from error
+    except (OSError, ValueError, SyntaxError, EOFError, TypeError, RuntimeError, struct.error) as error:
         raise UnreadableImage(f"damaged image ({error})") from error
 
 
 def _pages(image: Any, most: int = MAX_PAGES + 1) -> list[int]:
-    """A TIFF's frames but its thumbnails and masks. Further frames of other formats are thumbnails or animation."""
-    if image.format != "TIFF":
+    if image.format not in PAGED:
         return [0]
+    pages = _tiff_pages(image, most) if image.format == "TIFF" else list(range(min(most, image.n_frames)))
+    if len(pages) > MAX_PAGES:
+        raise UnreadableImage(f"its pages are over the limit of {MAX_PAGES:,}")
+    return pages or [0]
+
+
+def _tiff_pages(image: Any, most: int) -> list[int]:
+    """Its frames but its thumbnails and masks."""
     pages: list[int] = []
     with suppress(EOFError):
         for frame in range(4 * MAX_PAGES):
@@ -204,9 +268,7 @@ def _pages(image: Any, most: int = MAX_PAGES + 1) -> list[int]:
             pages += [frame] * (not _is_extra(image))
             if len(pages) == most:
                 break
-    if len(pages) > MAX_PAGES:
-        raise UnreadableImage(f"its pages are over the limit of {MAX_PAGES:,}")
-    return pages or [0]
+    return pages
 
 
 def _is_extra(image: Any) -> bool:
@@ -248,7 +310,7 @@ def _scaled(pixels: np.ndarray | Image.Image) -> np.ndarray:
 def _upright(image: Image.Image, gray: bool = False, copy: bool = False) -> Image.Image:
     negative = _is_negative(image)
     image.load()
-    image = image.copy() if copy else image
+    image = image.copy() if copy or image.format == "PDF" else image
     ImageOps.exif_transpose(image, in_place=True)
     image = _eight_bits(image, "L" if gray or Image.getmodebase(image.mode) == "L" else "RGB")
     return ImageOps.invert(image) if negative else image
@@ -267,7 +329,9 @@ def _upright_size(image: Image.Image) -> tuple[int, int]:
 
 
 def _select(image: Image.Image, page: int) -> None:
-    image.seek(page)
+    # A HEIC file opens at its main picture, which need not be its first.
+    if page or image.format in PAGED:
+        image.seek(page)
     if image.width * image.height > MAX_PIXELS:
         raise Image.DecompressionBombError
 

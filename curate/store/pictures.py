@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import chain, groupby
 from typing import NamedTuple
 
@@ -52,7 +53,8 @@ def pictures(store: Database, keys: Iterable[str], strict: bool) -> Iterator[Pic
         run = list(same_file)
         try:
             sha256, path, data = run[0].sha256, run[0].path, run[0].data
-            data = stored_file(store, sha256) if data is None else verified(store, sha256, path, data)
+            fetch = _long_file if run[0].is_long else stored_file
+            data = fetch(store, sha256) if data is None else verified(store, sha256, path, data)
         except (UnreadableImage, DamagedStore):
             if strict:
                 raise
@@ -78,6 +80,10 @@ def stored_file(store: Database, sha256: str) -> bytes:
     for path, data in store.fetch("SELECT path, data FROM files WHERE sha256 = ?", (sha256,)):
         return verified(store, sha256, path, data)
     raise UnreadableImage("The store has no such file.")
+
+
+_long_file = lru_cache(maxsize=1)(stored_file)
+"""The pages of a book are asked for one by one, and each would have the whole file read and hashed again."""
 
 
 def verified(store: Database, sha256: str, path: str, data: object) -> bytes:

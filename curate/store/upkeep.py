@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
+from curate.core import zips
 from curate.core.errors import CurateError
 from curate.core.progress import track
 from curate.core.temporary import temporary_folder
@@ -113,15 +114,19 @@ def backup(store: Store, target: str | Path) -> None:
 
 
 def relink(store: Store, folder: str | Path) -> Relinking:
-    """Find linked files that have moved, by their hashes, anywhere under `folder`."""
-    from curate.formats.locate import is_image_name
+    """Find linked files that have moved, by their hashes, anywhere under `folder`, in zips too."""
+    from curate.formats.locate import files_under, is_image_name
 
-    if not Path(folder).is_dir():
+    if not zips.is_folder(folder):
         raise CurateError(f"{folder}: no such folder.")
     linked = store.fetch("SELECT sha256, path FROM files WHERE data IS NULL")
     hashes = _hashes([path for _, path in linked], "Checking links")
     lost = {sha256: path for (sha256, path), found in zip(linked, hashes, strict=True) if found != sha256}
-    paths = [str(path) for path in sorted(Path(folder).absolute().rglob("*")) if lost and is_image_name(path.name)]
+    paths = sorted(map(str, [Path(folder).absolute(), *Path(folder).absolute().rglob("*")])) if lost else []
+    for path in [path for path in paths if ".zip" in path.lower()]:
+        with suppress(zips.BadZip):
+            paths += files_under(path) if zips.is_zipped(path) else ()
+    paths = list(filter(is_image_name, paths))
     found = {sha256: path for path, sha256 in zip(paths, _hashes(paths, "Searching"), strict=True) if sha256 in lost}
     if found:
         with store.write() as connection:
@@ -175,7 +180,8 @@ def _hashes(paths: list[str], description: str) -> Iterable[str]:
 
 
 def _hash_of(path: str) -> str:
-    if not Path(path).is_file():
-        return ""
-    with Path(path).open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    with suppress(zips.BadZip):
+        if zips.is_file(path):
+            with zips.open_file(path) as file:
+                return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
+    return ""

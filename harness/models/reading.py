@@ -7,19 +7,17 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from curate.core import progress
+from curate.core import progress, zips
 from curate.core.errors import CurateError
 from curate.core.files import written_aside
 from curate.formats.locate import files_under, ids_for, is_image_name, unread_files
-from curate.imaging.decode import UnreadableImage, page_sizes, read_bytes, single_pages
+from curate.imaging.decode import KINDS, UnreadableImage, may_have_pages, page_sizes, read_bytes, single_pages
 from curate.imaging.picture import Picture, image_key
 from curate.parallel import parallel_map
 from harness.models.model import AnyKind, Model
 from harness.models.prediction_cache import Attempt, attempt, attempts, batch_for
 from harness.models.provenance import PICTURE, TRAINED_ON, marks_for
 from harness.stages.protocols import Reader, Reading
-
-TIFF_HEADERS = (b"II", b"MM")
 
 
 @dataclass(frozen=True)
@@ -84,13 +82,13 @@ def image_files(paths: Sequence[str | Path], draw: str | Path | None = None) -> 
         raise CurateError(f"{draw} is a file. Name a folder for the drawings.")
     files = []
     for path in map(Path, paths):
-        if path.is_dir():
+        if zips.is_folder(path):
             found = [file for file in files_under(path) if is_image_name(file) and not file.endswith(".read.png")]
             if not found:
                 held = f" It holds {', '.join(kinds)}." if (kinds := unread_files([path])) else ""
-                raise CurateError(f"{path} holds no PNG, JPEG, TIFF, BMP or WebP images.{held}")
+                raise CurateError(f"{path} holds no {KINDS} images.{held}")
             files += [str(Path(file)) for file in found]
-        elif path.exists():
+        elif path.exists() or zips.is_file(path):
             files.append(str(path))
         else:
             raise CurateError(f"{path}: no such file or folder.")
@@ -101,7 +99,7 @@ def _pages(file: str) -> Iterator[tuple[int | None, Picture, str]]:
     """Each page's number and picture. A file that cannot be opened gives an empty picture, and the reason."""
     try:
         data = read_bytes(file)
-        pages = list(page_sizes(data)) if data.startswith(TIFF_HEADERS) else [0]
+        pages = list(page_sizes(data)) if may_have_pages(data) else [0]
     except UnreadableImage as error:
         yield None, Picture("nothing", b""), str(error)
         return

@@ -20,7 +20,8 @@ from curate.cli.output import count, print_json, say, suggest
 @click.option(
     "--format",
     cls=options.FormatOption,
-    help="For a folder: {written}. A file goes by its extension: .csv, .tsv, .xlsx, .jsonl, or .txt for countries.",
+    help="For a folder: {written}. A file goes by its extension: .csv, .tsv, .xlsx, .jsonl, .parquet, "
+    "or .txt for countries.",
 )
 @click.option("--split", help="Keep this split's parts apart, with a list of files for each.")
 @click.option("--fold", type=int, help="In a split of folds, the one that is `val`. The others are `train`.")

@@ -36,7 +36,7 @@ SHOWN = 20
 @options.why
 @options.as_json
 def command(path: Path, constants: tuple[str, ...], patterns: tuple[str, ...], as_json: bool, **chosen: Any) -> None:
-    """Bring in a truth file, or a folder of images or annotations.
+    """Bring in a truth file, or a folder or zip of images or annotations.
 
     Creates the store if need be. Importing again keeps your corrections.
     """

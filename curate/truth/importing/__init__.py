@@ -71,7 +71,7 @@ def import_truth(
             yield record
 
     why = why or f"import {Path(path).absolute().name}"
-    unnamed = source.format not in ("table", "whitespace")
+    unnamed = source.format not in ("table", "whitespace", "parquet")
     result = import_records(store, grouped(), why=why, problems=source.problems, ids_from_paths=unnamed, **options)
     if not (result.new or result.updated or result.unchanged or result.views or result.notes):
         raise BadRows(result.skipped, f"{path} holds nothing to import.")

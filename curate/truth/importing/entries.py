@@ -10,12 +10,13 @@ from itertools import islice
 from numbers import Integral
 from typing import NamedTuple
 
+from curate.core import zips
 from curate.core.errors import CurateError, Problem
 from curate.core.progress import track
 from curate.core.records import Record
 from curate.formats.locate import page_id
 from curate.imaging.decode import Inspection, inspect
-from curate.parallel import batched, parallel_map
+from curate.parallel import parallel_map
 from curate.store.cells import Cell
 from curate.store.changes import kept_name
 from curate.store.encoding import compact, region_cells
@@ -90,7 +91,7 @@ class EntryMaker:
 
     def batches(self, records: Iterable[Record]) -> Iterator[list[Entry]]:
         seen = 0
-        for batch in batched(records, ENTRIES_PER_BATCH):
+        for batch in _batches(records):
             sources = list(dict.fromkeys(filter(None, (record.picture or record.path for record in batch))))
             seen += len(sources)
             inspections = _inspections(sources, FILES_PER_TASK if seen > FILES_BEFORE_WORKERS else ENTRIES_PER_BATCH)
@@ -173,6 +174,19 @@ class EntryMaker:
         )
 
 
+def _batches(records: Iterable[Record]) -> Iterator[list[Record]]:
+    """Records that carry their images make shorter batches."""
+    batch, size = [], 0
+    for record in records:
+        batch.append(record)
+        size += len(record.picture or b"")
+        if len(batch) == ENTRIES_PER_BATCH or size > BYTES_HELD:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
 def _as_text(value: object, what: str) -> str:
     """Records that are made in Python may hold NumPy's strings, which would be spooled as bytes, or whole numbers."""
     if not isinstance(value, str | Integral):
@@ -188,5 +202,5 @@ def _inspections(sources: list[str | bytes], most_in_a_task: int) -> Generator[I
 def _task_size(sources: list[str | bytes]) -> int:
     """Small files are decoded sooner than workers start, so a task is measured in bytes."""
     sample = sources[:: len(sources) // 20 + 1]
-    sizes = [len(s) if isinstance(s, bytes) else os.path.getsize(s) if os.path.isfile(s) else 0 for s in sample]  # noqa: PTH113, PTH202
+    sizes = [len(s) if isinstance(s, bytes) else zips.size_of(s) if zips.is_file(s) else 0 for s in sample]
     return max(1, BYTES_PER_TASK * len(sizes) // max(1, sum(sizes)))

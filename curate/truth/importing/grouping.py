@@ -46,6 +46,9 @@ class Grouping:
                 self._miss(f"the pattern for {kind}")
         for name, value in self._constants.items():
             (record.fields if name in TRUTH_FIELDS else record.groups).setdefault(name, value)
+        if folder := record.extra.get("mets_folder"):
+            # The documents of one export are told apart, so that a split with no writers has something to go by.
+            record.groups.setdefault("source", folder)
 
     def _miss(self, what: str) -> None:
         self.unmatched[what] = self.unmatched.get(what, 0) + 1

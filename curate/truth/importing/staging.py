@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Iterator
 
+from curate.core import zips
 from curate.core.errors import CurateError
 from curate.store.files import Load
 from curate.truth.importing.entries import Entry
@@ -37,8 +38,7 @@ def loads(entries: Iterable[Entry], link: bool) -> Iterator[Load]:
 
 
 def _unchanged(entry: Entry, sha256: str) -> bytes:
-    with open(entry.path or "", "rb") as file:  # noqa: PTH123
-        data = file.read()
+    data = zips.read_file(entry.path or "")
     if hashlib.sha256(data).hexdigest() != sha256:
         raise CurateError(f"{entry.where}: {entry.file} changed during the import. Nothing was imported.")
     return data

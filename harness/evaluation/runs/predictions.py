@@ -10,6 +10,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from curate.core import zips
 from curate.core.errors import BadRows, CurateError, Problem, as_sentences
 from curate.core.geometry import bounds, box_iou
 from curate.core.progress import track
@@ -115,7 +116,7 @@ def read_predictions(
         found.notes.append(f"Empty files count as no prediction ({len(empty):,}): {some(empty)}")
     if unused := source.notes.get("files not used"):
         found.notes.append(f"Files not used: {', '.join(unused)}.")
-    if source.path.is_dir() and source.files and all(map(is_named_as_truth, source.files)):
+    if zips.is_folder(source.path) and source.files and all(map(is_named_as_truth, source.files)):
         found.notes.append(
             f"Every file that was scored is named as truth, as {source.files[0].name} is. Did the engine run?"
         )
@@ -160,7 +161,7 @@ def _without_empty_files(source: Source) -> list[str]:
     """Takes them out of the source and names them. In ICDAR and plain text, an empty file is an answer."""
     if source.format not in ("page", "alto", "hocr", "tesseract"):
         return []
-    empty = {file for file in source.files if not file.stat().st_size}
+    empty = {file for file in source.files if not zips.size_of(file)}
     source.files = [file for file in source.files if file not in empty]
     return sorted(file.name for file in empty)
 

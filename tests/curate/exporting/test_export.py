@@ -21,7 +21,18 @@ from curate.store import Store
 from curate.truth.importing import import_records, import_truth
 from curate.views import augment
 
-BOXED = ["page", "alto", "icdar2015", "icdar2013", "paddle-det", "coco", "label-studio", "imagefolder"]
+BOXED = [
+    "page",
+    "alto",
+    "icdar2015",
+    "icdar2013",
+    "paddle-det",
+    "coco",
+    "label-studio",
+    "imagefolder",
+    "doctr",
+    "parquet",
+]
 
 
 def scan(seed):
@@ -106,7 +117,7 @@ texts = st.text(st.sampled_from("aé1,\"\\'=<&# ſ"), min_size=1, max_size=8).fi
 corners = st.tuples(st.integers(0, 50), st.integers(0, 25), st.integers(51, 120), st.integers(26, 60))
 
 
-@pytest.mark.parametrize("format", BOXED)
+@pytest.mark.parametrize("format", [*BOXED, "parquet"])
 @given(pages=st.lists(st.lists(st.tuples(corners, texts), min_size=1, max_size=3), min_size=4, max_size=4))
 def test_boxes_and_texts_come_back_exactly(tmp_path_factory, format, pages):
     folder = tmp_path_factory.mktemp("boxes")
@@ -122,7 +133,7 @@ def test_boxes_and_texts_come_back_exactly(tmp_path_factory, format, pages):
     assert back == [[(box, text.strip()) for box, text in page] for page in pages]
 
 
-@pytest.mark.parametrize("format", [*BOXED, "paddle-rec", "gt-txt", "classes"])
+@pytest.mark.parametrize("format", [*BOXED, "paddle-rec", "gt-txt", "pylaia", "classes"])
 def test_awkward_ids_stay_inside_the_target_and_come_back(store, tmp_path, format):
     ids = ["../../evil", "/etc/x", "a.1", "A_1", "a_1", "con", "test_1", "é" * 300]
     fields = [{"text": f"={n} x", "label": label} for n, label in enumerate(["..", "a/b", "NUL", "%41", *"....."][:8])]

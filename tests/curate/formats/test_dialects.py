@@ -149,9 +149,9 @@ def test_files_that_are_not_used_are_named(folder, cli):
     assert "would take: 1" in said
 
 
-@pytest.mark.parametrize("path", ["set", "set/export.zip"])
+@pytest.mark.parametrize("path", ["set", "set/export.7z"])
 def test_an_archive_is_named_as_one(folder, cli, path):
-    folder({"export.zip": "PK"})
+    folder({"export.7z": "7z"})
     assert "Unpack" in cli("import", path, status=2).stderr
 
 

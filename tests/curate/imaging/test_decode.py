@@ -27,7 +27,7 @@ def gray(data, page=0):
 def test_every_format_gives_the_drawing(format):
     data = saved(Image.fromarray(DRAWING), format)
     assert np.array_equal(gray(data) < 128, DRAWING < 128)
-    assert suffix_of(data)[1]
+    assert suffix_of(data)[1] == (format in ("PNG", "JPEG", "TIFF", "BMP", "WEBP"))
 
 
 @pytest.mark.parametrize("format", ["JPEG", "PNG", "TIFF", "WEBP"])
@@ -86,7 +86,7 @@ def test_damaged_foreign_and_huge_files_are_refused():
     for data, cause in [
         (saved(noise, "JPEG")[:-900], "damaged"),
         (saved(noise, "PNG")[:-900], "damaged"),
-        (saved(noise, "GIF"), "not a PNG"),
+        (saved(noise, "PCX"), "not a PNG"),
         (b"", "not a PNG"),
         (bytes(header), "over the limit"),
     ]:
