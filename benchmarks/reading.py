@@ -18,7 +18,7 @@ from curate.store import Store
 from curate.truth.importing import import_records
 from harness.models import Model, load_model, pretrained_model
 from harness.stages.crops import whole
-from harness.stages.neural.decoding import matches
+from harness.stages.decoding.decoder import matches
 from harness.stages.protocols import Crop
 from harness.synth import write_lines
 

@@ -25,13 +25,14 @@ from harness.learning.calibration import Curve
 from harness.learning.ctc import Frames
 from harness.learning.folds import folds_of, unit_of
 from harness.learning.label_noise import MAX_WRONG_TEXTS, fit_curve
+from harness.stages.backbones.printed import PRINTED
 from harness.stages.classifier import Features
 from harness.stages.classifier.kernel import KernelSums
 from harness.stages.classifier.model import numbered
 from harness.stages.classifier.suspects import label_noise
-from harness.stages.neural import NeuralRecognizer
-from harness.stages.neural.decoding import Decoder
-from harness.stages.neural.feature_store import FeatureStore
+from harness.stages.decoding.decoder import Decoder
+from harness.stages.heads.feature_store import FeatureStore
+from harness.stages.heads.head import untrained_frames
 from harness.synth import make_characters
 
 SEED, LINES, CHARACTERS = 0, 1200, 3000
@@ -45,7 +46,7 @@ def main(hands: Path) -> None:
     with tempfile.TemporaryDirectory() as folder, Store(Path(folder, "hands.db"), create=True) as store:
         import_records(store, random.Random(SEED).sample(list(read_truth(hands).records), LINES))
         curve = tuple(np.round(line_curve(pretrained_frames(store)), 2).tolist())
-        click.echo(f"harness/stages/neural/decoding.py\n    PRETRAINED_LINE_CURVE = {curve}")
+        click.echo(f"harness/stages/decoding/decoder.py\n    PRETRAINED_LINE_CURVE = {curve}")
         usual = usual_calibration(judgements(store))
         click.echo(f"harness/checks/texts/calibration.py\n    USUAL_WEIGHTS = {usual.weights.round(2).tolist()}")
         click.echo(f"    USUAL_ODDS = {usual.odds.round(1).tolist()}")
@@ -63,8 +64,8 @@ def inverse_temperature() -> float:
 def pretrained_frames(store: Store) -> list[tuple[Frames, str]]:
     records = list(store.records())
     samples = zip(records, store.pictures(record.image or "" for record in records), strict=True)
-    with FeatureStore() as features:
-        return [(NeuralRecognizer().frames(features.features(line)), line.text) for line in features.add(samples)]
+    with FeatureStore(PRINTED) as features:
+        return [(untrained_frames(PRINTED, features.features(line)), line.text) for line in features.add(samples)]
 
 
 def line_curve(lines: Sequence[tuple[Frames, str]]) -> Curve:

@@ -13,7 +13,7 @@ from curate.core.records import Polygon, Record, Region
 from curate.imaging.ink import Survey, survey
 from curate.parallel import batched
 from harness.checks.legibility import legible, per_image
-from harness.stages.neural import pretrained
+from harness.models import pretrained_model
 
 PAGES_AT_ONCE = 500
 # In letter heights: how far writing may stick out of its region, and how much of it makes a word.
@@ -68,7 +68,7 @@ def _uncovered_lines(image: np.ndarray, outlines: str) -> Arrays:
     loose = _loose_writing(ink, [np.array(outline) * ink.scale for outline in json.loads(outlines)])
     if loose is None:
         return {}
-    pipeline, lines = pretrained("page"), []
+    pipeline, lines = pretrained_model("page").pipeline, []
     for crop in pipeline.segmenter.segment(loose, pipeline.detector.detect(loose))[:MOST_LINES]:
         text, probabilities = legible(crop.pixels)
         if len(probabilities) >= FEWEST_LETTERS and probabilities.mean() > ILLEGIBLE:

@@ -8,10 +8,14 @@ import regex
 from curate.cache import Arrays, cached_map, recall
 from curate.core.cache_keys import cache_key
 from curate.core.progress import track
+from curate.imaging.clean_line import CleanLine
 from curate.imaging.decode import UnreadableImage
 from curate.imaging.picture import Picture
 from curate.store import Store
-from harness.stages.neural import NeuralRecognizer, backbone
+from harness.stages.backbones.line_normalization import Framing, strip_of
+from harness.stages.backbones.printed import PRINTED
+from harness.stages.backbones.protocol import Backbone, Features
+from harness.stages.heads.head import untrained_frames
 
 
 def is_latin(text: str) -> bool:
@@ -19,10 +23,11 @@ def is_latin(text: str) -> bool:
     return text.isascii() or 2 * len(regex.findall(r"\p{Latin}", text)) >= sum(map(str.isalpha, text))
 
 
-def legible(line: np.ndarray | backbone.Features) -> tuple[str, np.ndarray]:
+def legible(line: np.ndarray | Features, backbone: Backbone = PRINTED) -> tuple[str, np.ndarray]:
     """What the pretrained reader makes of a crop, and its probability for each letter or digit of that."""
-    features = backbone.features(np.ascontiguousarray(line)) if isinstance(line, np.ndarray) else line
-    frames = NeuralRecognizer().frames(features)
+    if isinstance(line, np.ndarray):
+        line = backbone.features(strip_of(CleanLine(np.ascontiguousarray(line)), Framing()))
+    frames = untrained_frames(backbone, line)
     text = frames.best_path()
     probabilities = np.exp(frames.log_probs.max(1))
     runs = zip(text, frames.align(text), strict=True)

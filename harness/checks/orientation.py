@@ -13,7 +13,7 @@ from curate.imaging.ink import Survey, survey
 from curate.parallel import batched
 from curate.store import Store
 from harness.checks.legibility import is_latin, legible, per_image
-from harness.stages.neural.feature_store import FeatureStore
+from harness.stages.heads.feature_store import FeatureStore
 
 # In letter heights, to either side of a window's middle.
 ACROSS, DOWN = 5.0, 1.2
@@ -73,15 +73,16 @@ def _addresses(context: AuditContext, items: list[str]) -> Iterator[str]:
 
 
 def _texts(context: AuditContext, items: list[str], images: dict[str, str]) -> Iterator[str]:
-    from harness.models.training import kind_of
+    from harness.models.training import backbone_of, kind_of
 
     store = context.store
     kind = kind_of(store, items)
+    backbone = backbone_of(store, items, kind)
     for batch in batched(items, ITEMS_AT_ONCE):
-        with FeatureStore(kind) as features:
+        with FeatureStore(backbone, kind) as features:
             records = store.records(ids=batch, at=context.version)
             for line in features.add(zip(records, store.pictures(map(images.__getitem__, batch)), strict=True)):
-                letters = legible(features.features(line))[1]
+                letters = legible(features.features(line), backbone)[1]
                 if _confident_letters(letters) >= SETTLED and letters.mean() >= GUESSED:
                     yield line.item
 

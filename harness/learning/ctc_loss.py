@@ -1,6 +1,7 @@
 """The CTC loss of a batch of lines, with its gradient."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -53,3 +54,11 @@ def ctc_loss(
         used = np.unique(states)
         expected[starts[index] : starts[index] + length, used] = through @ (states[:, None] == used)
     return losses, expected
+
+
+def trust_in(losses: Any, typical: Any) -> Any:
+    """Near 0 for a line whose loss for each character is high, and far above the typical one, as a wrong text's is.
+
+    It takes NumPy arrays or PyTorch tensors.
+    """
+    return 1 / (1 + (losses / (1 + 3 * typical)) ** 4)

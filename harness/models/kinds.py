@@ -8,7 +8,7 @@ from harness.mail.layout.blocks import find_blocks, networks, of_image
 from harness.mail.layout.plain import plain_turns
 from harness.mail.layout.writing import find_writing
 from harness.stages.crops import frames_of
-from harness.stages.neural import TextDetector
+from harness.stages.layout import TextDetector
 from harness.stages.order import LineOrder
 from harness.stages.protocols import InputKind
 

@@ -18,8 +18,10 @@ from harness.learning.rejection import require_error_rate
 from harness.models.catalog import add_model
 from harness.models.kinds import guess_kind
 from harness.models.model import KINDS, Model
+from harness.stages.backbones.protocol import Backbone
+from harness.stages.heads.choice import LOOKED_AT, backbone_for
+from harness.stages.heads.fitting import EFFORTS, Effort
 from harness.stages.neural import pipeline_for, pretrained
-from harness.stages.neural.fitting import EFFORTS, Effort
 from harness.stages.neural.training import train_recognizer
 from harness.stages.protocols import InputKind, Sample
 
@@ -179,6 +181,12 @@ def kind_of(store: Store, ids: list[str] | None = None, truth: Counter[str] | No
     sample = store.pictures(images[:: max(1, len(images) // KIND_SAMPLE)])
     votes = Counter(guess_kind(picture.gray()) for picture in sample)
     return "line" if votes["line"] + votes["character"] > votes["address"] + votes["page"] else "page"
+
+
+def backbone_of(store: Store, ids: list[str], kind: InputKind) -> Backbone:
+    """The backbone that suits these items, going by a sample of them."""
+    records = [record for record in store.records(ids=ids[:: max(1, len(ids) // LOOKED_AT)]) if record.image]
+    return backbone_for(zip(records, store.pictures(record.image or "" for record in records), strict=True), kind)
 
 
 def _require_choice(what: str, given: str, choices: tuple[str, ...]) -> None:

@@ -16,7 +16,7 @@ from harness.checks.external import OutsideModel, Prediction, confidences
 from harness.checks.external.pooling import Opinion, Value
 from harness.checks.unlabelled import lacking
 from harness.learning.calibration import Prior, log_softmax
-from harness.stages.neural.extraction import share_out
+from harness.stages.heads.extraction import share_out
 
 # Chosen, not fitted. The model's log errors for each character, their fall with confidence, and their log dispersion;
 # then the log odds that a wrong text has one error, and two, rather than any number.

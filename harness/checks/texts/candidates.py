@@ -17,8 +17,8 @@ from harness.checks.texts.error_model import ErrorKind, error_between, with_erro
 from harness.checks.texts.reading import CHARACTER_BONUS, LANGUAGE_WEIGHT, Reader
 from harness.learning.calibration import log_softmax
 from harness.learning.ctc import Frames
+from harness.stages.backbones.protocol import Features
 from harness.stages.crops import frame_of, slice_of
-from harness.stages.neural.backbone import Features
 from harness.stages.scripts import LogicalLikelihood, layouts_of
 
 CANDIDATES = 6

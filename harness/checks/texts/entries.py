@@ -16,9 +16,9 @@ from curate.core.geometry import bounds, box_polygon
 from curate.core.records import Outline, Polygon, Record, lines_of
 from curate.core.text import Normalization
 from harness.checks.unlabelled import lacking
-from harness.stages.neural.backbone import Features
-from harness.stages.neural.extraction import Job
-from harness.stages.neural.feature_store import extracted
+from harness.stages.backbones.protocol import Backbone, Features
+from harness.stages.heads.extraction import Job
+from harness.stages.heads.feature_store import extracted
 from harness.stages.protocols import InputKind
 
 # Where fewer letters than this share are in one case, the transcribers did not record case.
@@ -91,7 +91,9 @@ def conventions_of(context: AuditContext, texts: Sequence[str]) -> tuple[Normali
     return replace(declared, casefold=True, equivalents={**spelt, **declared.equivalents}), upper > lower
 
 
-def writing_of(context: AuditContext, entries: Sequence[Entry], kind: InputKind) -> Iterator[Writing]:
+def writing_of(
+    context: AuditContext, entries: Sequence[Entry], backbone: Backbone, kind: InputKind
+) -> Iterator[Writing]:
     """For each entry. Those of one item should be together."""
     groups = [list(group) for _, group in groupby(entries, lambda e: (e.item, e.text is None, bool(e.region)))]
     store = context.store
@@ -106,7 +108,7 @@ def writing_of(context: AuditContext, entries: Sequence[Entry], kind: InputKind)
             waiting.append((group, outlines or {"": (box_polygon(0, 0, *(record.size or (1, 1))), ())}, job.detects))
             yield job
 
-    for arrays in extracted(jobs(), kind):
+    for arrays in extracted(backbone, jobs(), kind):
         group, outlines, detected = waiting.popleft()
         values = np.split(arrays["values"], np.cumsum(arrays["frames"]))[:-1]
         lines = [

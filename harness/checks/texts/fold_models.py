@@ -17,9 +17,10 @@ from curate.splits.grouping import derive_units
 from harness.checks.texts.entries import Entry
 from harness.checks.texts.reading import Reader
 from harness.checks.texts.rounds import two_rounds
-from harness.stages.neural.feature_store import FeatureStore
-from harness.stages.neural.head import Head
-from harness.stages.neural.vocabulary import language_of
+from harness.stages.decoding.vocabulary import language_of
+from harness.stages.heads.choice import BACKBONES
+from harness.stages.heads.feature_store import FeatureStore
+from harness.stages.heads.head import Head
 from harness.stages.protocols import InputKind
 
 # Readers are fitted afresh once this share of the texts is new to them.
@@ -42,6 +43,7 @@ class FoldModels:
     def arrays(self) -> cache.Arrays:
         meta = {
             "kind": self.kind,
+            "backbone": self.readers[0].backbone.version,
             "trained_on": self.trained_on,
             "readers": [[r.head and r.head.alphabet, r.texts, r.plants, r.word_list] for r in self.readers],
         }
@@ -55,9 +57,14 @@ class FoldModels:
     @classmethod
     def from_arrays(cls, arrays: cache.Arrays, conventions: Normalization) -> "FoldModels":
         meta, readers = cache.unpack_json(arrays["meta"]), []
+        backbone = BACKBONES[meta["backbone"]]
         for fold, (alphabet, texts, *settings) in enumerate(meta["readers"]):
             own = {name.partition("/")[2]: array for name, array in arrays.items() if name.startswith(f"{fold}/")}
-            readers.append(Reader(Head.from_arrays(alphabet, own) if own else None, texts, conventions, *settings))
+            readers.append(
+                Reader(
+                    backbone, Head.from_arrays(backbone, alphabet, own) if own else None, texts, conventions, *settings
+                )
+            )
         return cls(readers, meta["kind"], meta["trained_on"], arrays["digests"])
 
 
@@ -95,14 +102,14 @@ def _scoring_folds(context: AuditContext, models: FoldModels) -> dict[str, int] 
 def _fitted(
     context: AuditContext, entries: Sequence[Entry], conventions: Normalization, digests: np.ndarray
 ) -> FoldModels:
-    from harness.models.training import kind_of
+    from harness.models.training import backbone_of, kind_of
 
     store, folds = context.store, context.folds
     items = _training_items(entries, context.seed)
     kind = kind_of(store, items or [entry.item for entry in entries[:100]])
     plants = min(MOST_PLANTS_EACH, np.clip(len(digests), FEWEST_PLANTS, MOST_PLANTS) / max(1, len(digests)))
     image = {entry.item: entry.image for entry in entries}
-    with FeatureStore(kind, conventions) as feature_store:
+    with FeatureStore(backbone_of(store, items, kind), kind, conventions) as feature_store:
         records = store.records(ids=items, at=context.version)
         feature_store.add(zip(records, store.pictures(map(image.__getitem__, items)), strict=True), total=len(items))
         readers = two_rounds(feature_store, folds, conventions, context.seed)

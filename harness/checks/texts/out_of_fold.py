@@ -47,7 +47,11 @@ class OutOfFoldScorer:
         return [found[key] for key in keys]
 
     def _computed(self, reader: Reader, entries: list[Entry]) -> Iterator[cache.Arrays]:
-        jobs = zip((entry.text for entry in entries), writing_of(self.context, entries, self.models.kind), strict=True)
+        jobs = zip(
+            (entry.text for entry in entries),
+            writing_of(self.context, entries, reader.backbone, self.models.kind),
+            strict=True,
+        )
         length = sum(len(entry.text or "") or UNKNOWN_LENGTH for entry in entries) / len(entries)
         # A copy, so that the reader's tables are built by the workers and not sent to them.
         return parallel_map(partial(_judgement, replace(reader)), jobs, batch=1 + int(BATCH_CHARACTERS / length))

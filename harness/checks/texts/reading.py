@@ -9,10 +9,9 @@ import numpy as np
 from curate.core.bidi import has_right_to_left, is_right_to_left, mostly_right_to_left
 from curate.core.text import Normalization
 from harness.learning.ctc import Frames
-from harness.stages.neural import NeuralRecognizer, graphs
-from harness.stages.neural.backbone import LATIN, Features
-from harness.stages.neural.head import Head
-from harness.stages.neural.language import Language
+from harness.stages.backbones.protocol import LATIN, Backbone, Features
+from harness.stages.decoding.language import Language
+from harness.stages.heads.head import Head, untrained_frames
 
 # These are chosen, not fitted.
 LANGUAGE_WEIGHT, CHARACTER_BONUS = 0.5, 1.0
@@ -25,8 +24,9 @@ WILDCARD = -3.0
 
 @dataclass(frozen=True, eq=False)
 class Reader:
+    backbone: Backbone
     head: Head | None
-    """None for the pretrained output layer."""
+    """None to read with no training."""
     texts: list[str]
     """What it learnt from, in visual order."""
     conventions: Normalization
@@ -47,7 +47,7 @@ class Reader:
     def frames(self, lines: Sequence[Features], text: str = "") -> Frames:
         """The lines end to end, with a space between them, over an alphabet that can spell `text`."""
         alphabet, merging = self._merging
-        parts = [NeuralRecognizer(self.head, alphabet=self._alphabet).frames(line).log_probs for line in lines]
+        parts = [self._read(line).log_probs for line in lines]
         if merging is not None:
             parts = [np.log(np.exp(part) @ merging + np.exp(NEVER)) for part in parts]
         seam = np.full((2, 1 + len(alphabet)), NEVER, np.float32)
@@ -68,10 +68,15 @@ class Reader:
 
     @cached_property
     def _alphabet(self) -> str:
-        if self.head:
-            return self.head.full_alphabet
+        return self._read(Features(np.zeros((1, self.backbone.width), np.float16))).alphabet
+
+    def _read(self, line: Features) -> Frames:
+        return self.head.frames(line) if self.head else untrained_frames(self.backbone, line, self._wanted)
+
+    @cached_property
+    def _wanted(self) -> str:
         letters = "".join(set("".join(self.texts)))
-        known = set(letters + letters.upper()) & graphs.output_layer().rows.keys()
+        known = {letter for letter in letters + letters.upper() if letter in self.backbone.characters}
         return LATIN + "".join(sorted(known.difference(LATIN)))
 
     @cached_property

@@ -15,9 +15,9 @@ from curate.core.text import Normalization
 from curate.parallel import job_count
 from curate.splits import Folds
 from harness.checks.texts.reading import Reader
-from harness.stages.neural.feature_store import FeatureStore, Line
-from harness.stages.neural.fitting import Effort, fit_head, new_head
-from harness.stages.neural.head import Head
+from harness.stages.heads.feature_store import FeatureStore, Line
+from harness.stages.heads.fitting import Effort, fit_head, new_head
+from harness.stages.heads.head import Head
 
 FEWEST_LINES = 30
 # A head takes one pass over its lines for each percent of the characters that the pretrained reader gets wrong.
@@ -38,7 +38,8 @@ def two_rounds(feature_store: FeatureStore, folds: Folds, conventions: Normaliza
             by_fold[folds.fold[line.item]].append(line)
         heads, trusted = _heads(feature_store, by_fold, error_rate, conventions, seed)
     return [
-        Reader(head, [line.text for line in _others(trusted, fold)], conventions) for fold, head in enumerate(heads)
+        Reader(feature_store.backbone, head, [line.text for line in _others(trusted, fold)], conventions)
+        for fold, head in enumerate(heads)
     ]
 
 
@@ -49,7 +50,7 @@ def _roughly_right(
 
     Were most of a file's rows shifted, a head would otherwise learn to disregard the image.
     """
-    reader = Reader(None, [line.text for line in lines], conventions)
+    reader = Reader(feature_store.backbone, None, [line.text for line in lines], conventions)
     kept, errors = [], 0.0
     for at, line in enumerate(lines):
         reading = conventions(reader.frames([feature_store.features(line)]).best_path())
@@ -79,7 +80,9 @@ def _heads(
         lines = _others(by_fold, fold)
         head = fitted(fold, lines, FIRST_ROUND, None)
         return head, _unsuspected(
-            feature_store, by_fold[fold], Reader(head, [line.text for line in lines], conventions)
+            feature_store,
+            by_fold[fold],
+            Reader(feature_store.backbone, head, [line.text for line in lines], conventions),
         )
 
     with _threads("Learning the handwriting", frames * count * worthwhile) as each:

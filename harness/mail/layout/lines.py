@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from curate.imaging.raster import reduced
-from harness.stages.neural import TextDetector
+from harness.stages.layout import TextDetector
 
 DETECTOR = TextDetector(min_confidence=0.45)
 # The detector runs lines together that stand on end, so with this share of such writing it also sees the image turned.

@@ -20,8 +20,8 @@ from harness.mail.layout.writing import find_writing, writing_within
 from harness.mail.parsing.choice import Choice, Layout
 from harness.mail.parsing.grammar import probabilities_from
 from harness.mail.parsing.parser import SURE_ENOUGH, Parse, parse_plain, read_placed
-from harness.stages.address_lines import AddressLines
 from harness.stages.crops import cut
+from harness.stages.layout.address_lines import AddressLines
 from harness.stages.pipeline import Pipeline
 
 # For a closer look, the detector sees a block with its lines so many pixels high.

@@ -12,7 +12,7 @@ from harness.stages.classic.recognizer import LatticeRecognizer, Lexicon
 from harness.stages.classic.splitting import Splitter
 from harness.stages.classifier.learners import arrays_of, learner_from
 from harness.stages.classifier.network import network_from
-from harness.stages.neural.language import Language
+from harness.stages.decoding.language import Language
 from harness.stages.pipeline import Cutter, Pipeline, WholeImage
 from harness.stages.protocols import Crop, Reading, Recognition, Recognizer, Segmenter
 

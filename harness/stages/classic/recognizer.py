@@ -18,7 +18,7 @@ from harness.stages.classic.line_normalization import clean_crops, straighten
 from harness.stages.classic.splitting import CutLine, Pieces, Splitter
 from harness.stages.classifier.learners import Learner
 from harness.stages.crops import whole
-from harness.stages.neural.language import EDGE, ORDER, Language
+from harness.stages.decoding.language import EDGE, ORDER, Language
 from harness.stages.protocols import Crop, Recognition
 from harness.stages.scripts import in_logical_order, runs_right_to_left
 

@@ -1,13 +1,12 @@
 """The default pipeline: a pretrained detector and backbone, with a head that is trained on the user's lines."""
 
-from harness.stages.neural.decoding import CAUTIOUS
-from harness.stages.neural.detector import TextDetector
-from harness.stages.neural.lines import LineSegmenter
+from harness.stages.decoding.decoder import CAUTIOUS
+from harness.stages.layout import layout_for
 from harness.stages.neural.recognizer import NeuralRecognizer
-from harness.stages.pipeline import Cutter, Pipeline, WholeImage
-from harness.stages.protocols import CROPS, InputKind, Recognizer
+from harness.stages.pipeline import Pipeline
+from harness.stages.protocols import InputKind, Recognizer
 
-__all__ = ["LineSegmenter", "NeuralRecognizer", "TextDetector", "pipeline_for", "pretrained", "pretrained_recognizer"]
+__all__ = ["NeuralRecognizer", "pipeline_for", "pretrained", "pretrained_recognizer"]
 
 
 def pretrained(kind: InputKind = "page") -> Pipeline:
@@ -22,10 +21,4 @@ def pretrained_recognizer(kind: InputKind) -> NeuralRecognizer:
 
 
 def pipeline_for(kind: InputKind, recognizer: Recognizer) -> Pipeline:
-    if kind in CROPS:
-        return Pipeline(WholeImage(), Cutter(), recognizer)
-    if kind == "address":
-        from harness.stages.address_lines import AddressLines
-
-        return Pipeline(AddressLines(), AddressLines(), recognizer)
-    return Pipeline(TextDetector(), LineSegmenter(), recognizer)
+    return Pipeline(*layout_for(kind), recognizer)

@@ -7,16 +7,16 @@ import numpy as np
 
 from curate.core.errors import CurateError
 from curate.imaging.clean_line import CleanLine
-from harness.learning.calibration import log_softmax
 from harness.learning.ctc import Frames
 from harness.learning.rejection import summarized
-from harness.stages.neural import backbone
-from harness.stages.neural.backbone import LATIN, TOP, UNSEEN, Features
-from harness.stages.neural.decoding import Decoder
-from harness.stages.neural.head import Head
-from harness.stages.neural.language import Language
-from harness.stages.neural.line_normalization import Framing, strip_of
-from harness.stages.neural.starting import is_print, starting_edition, starting_head
+from harness.stages.backbones.line_normalization import Framing, strip_of
+from harness.stages.backbones.printed import PRINTED
+from harness.stages.backbones.protocol import LATIN, UNSEEN, Features
+from harness.stages.backbones.starting import is_print
+from harness.stages.decoding.decoder import Decoder
+from harness.stages.decoding.language import Language
+from harness.stages.heads.choice import BACKBONES
+from harness.stages.heads.head import Head, shipped_head, untrained_frames
 from harness.stages.protocols import Crop, Recognition
 
 # Test-time augmentation: a trained head reads again, at another size and slant, where its frames' mean
@@ -39,30 +39,23 @@ class NeuralRecognizer:
     starting: bool = False
     """Where there is no head, whether the shipped one reads Latin handwriting that the pretrained layer doubts."""
 
-    @property
-    def edition(self) -> int:
-        return starting_edition() if self.starting else 0
-
     def recognize(self, crop: Crop) -> Recognition:
         line = CleanLine(crop.pixels)
         if line.blank:
             # A head has seen no empty line, and would make up the likeliest text.
             return Decoder().decode(NOTHING)
-        framings = [self.frames(backbone.strip_features(strip_of(line, Framing())))]
+        framings = [self.frames(PRINTED.features(strip_of(line, Framing())))]
         if self.head and _uncertainty(framings[0]) > UNCERTAINTY:
-            framings.append(self.frames(backbone.strip_features(strip_of(line, SECOND_FRAMING))))
+            framings.append(self.frames(PRINTED.features(strip_of(line, SECOND_FRAMING))))
         return self.decoder.decode(*framings)
 
     def frames(self, features: Features) -> Frames:
         if self.head:
-            return _read_by(self.head, features)
-        top = features.values[:, :TOP].astype(np.float32)
-        alphabet = self.alphabet or LATIN + backbone.other_script(top)
-        weights, bias = backbone.output_layer(alphabet)
-        frames = Frames(log_softmax(top @ weights + bias), alphabet, features.extent)
+            return self.head.frames(features)
+        frames = untrained_frames(PRINTED, features, self.alphabet or LATIN + PRINTED.other_script(features.values))
         unsure = self.starting and _uncertainty(frames) > PLAIN and set(frames.best_path()) <= set(LATIN)
-        if unsure and not is_print(features.values):
-            return _read_by(starting_head(), features)
+        if unsure and not is_print(features.values) and (head := shipped_head(PRINTED, "a")):
+            return head.frames(features)
         return frames
 
     @property
@@ -72,7 +65,7 @@ class NeuralRecognizer:
     def state(self) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
         language = self.decoder.language
         return self.head.arrays() if self.head else {}, {
-            "backbone": backbone.VERSION,
+            "backbone": self.head.backbone.version if self.head else PRINTED.version,
             "alphabet": self.head.alphabet if self.head else self.alphabet,
             "language": {part.name: getattr(language, part.name) for part in fields(language)},
             "starting": self.starting,
@@ -83,7 +76,7 @@ class NeuralRecognizer:
 
     @classmethod
     def from_state(cls, arrays: dict[str, np.ndarray], meta: dict[str, Any]) -> Self:
-        if meta["backbone"] != backbone.VERSION:
+        if meta["backbone"] not in BACKBONES:
             raise CurateError("This recognizer was made by another version of curate. Train it again.")
         line, character = (tuple(np.array(curve, float).reshape(3).tolist()) for curve in meta["curves"])
         said = meta["language"]
@@ -93,12 +86,8 @@ class NeuralRecognizer:
         decoder = Decoder(language, line, character, bool(meta["compounds"]), summarized(meta.get("held_back", ())))
         alphabet = "".join(meta["alphabet"] or "")
         if arrays:
-            return cls(Head.from_arrays(alphabet, arrays), decoder)
+            return cls(Head.from_arrays(BACKBONES[meta["backbone"]], alphabet, arrays), decoder)
         return cls(None, decoder, alphabet or None, bool(meta.get("starting")))
-
-
-def _read_by(head: Head, features: Features) -> Frames:
-    return Frames(head.log_probs(features.values), head.full_alphabet, features.extent)
 
 
 def _uncertainty(frames: Frames) -> float:

@@ -12,15 +12,16 @@ from curate.core import progress
 from curate.core.text import Normalization
 from harness.learning.ctc import Frames
 from harness.learning.folds import Units, held_back, unit_of
-from harness.stages.neural import graphs, pretrained_recognizer
-from harness.stages.neural.backbone import LATIN
-from harness.stages.neural.decoding import Decoder
-from harness.stages.neural.feature_store import FeatureStore, Line
-from harness.stages.neural.fitting import EFFORTS, Effort, alphabet_of, fit_head
-from harness.stages.neural.language import Language
+from harness.stages.backbones.printed import PRINTED
+from harness.stages.backbones.protocol import LATIN
+from harness.stages.decoding.decoder import Decoder
+from harness.stages.decoding.language import Language
+from harness.stages.decoding.vocabulary import language_of
+from harness.stages.heads.choice import backbone_for
+from harness.stages.heads.feature_store import FeatureStore, Line
+from harness.stages.heads.fitting import EFFORTS, Effort, alphabet_of, fit_head, new_head
+from harness.stages.neural import pretrained_recognizer
 from harness.stages.neural.recognizer import NeuralRecognizer
-from harness.stages.neural.starting import starting_head
-from harness.stages.neural.vocabulary import language_of
 from harness.stages.protocols import InputKind, Samples
 from harness.stages.scripts import is_latin_alphabet
 
@@ -67,13 +68,13 @@ def train_recognizer(
     """Whole units, such as writers, are held back to check on."""
     units = units or {record.id: unit_of(record, picture) for record, picture in samples()}
     effort, normalization = effort or EFFORTS["normal"], normalization or Normalization()
-    with FeatureStore(kind, normalization) as feature_store:
+    with FeatureStore(backbone_for(samples(), kind), kind, normalization) as feature_store:
         given = feature_store.add(samples(), total=total)
         originals = [line for line in given if line.learnable and not line.is_view]
         too_long = [line for line in given if line.text and not line.learnable and not line.is_view]
         left_out = +(feature_store.skipped + Counter({"texts too long for the ink in their image": len(too_long)}))
         outcome = Outcome(len(originals), left_out=dict(left_out), too_long=[line.item for line in too_long[:5]])
-        known = graphs.output_layer().rows
+        known = feature_store.backbone.characters
         outcome.new_characters = "".join(character for character in alphabet_of(originals) if character not in known)
         if len(originals) < MIN_LINES:
             return _pretrained_for(kind, originals), outcome
@@ -105,7 +106,7 @@ def _fit_and_check(
 
     # However large the set, none of it goes unseen.
     frames = max(effort.frames_for(lines), 2 * sum(line.frames for line in lines if not line.is_view))
-    head = starting_head().adapted(alphabet_of(lines))
+    head = new_head(feature_store, lines, effort, np.random.default_rng(seed))
     head = fit_head(feature_store, rest, seed, replace(effort, frames=round(frames * (1 - LAST_SHARE))), head)
 
     truths = [line.text for line in held]
@@ -131,7 +132,7 @@ def _fit_and_check(
 def _pretrained_for(kind: InputKind, lines: Sequence[Line]) -> NeuralRecognizer:
     """The pretrained reader, which may go beyond the Latin script only to the characters of these lines."""
     alphabet, plain = alphabet_of(lines), pretrained_recognizer(kind)
-    beyond = set(alphabet).difference(LATIN) & graphs.output_layer().rows.keys()
+    beyond = set(alphabet).difference(LATIN) & set(PRINTED.characters)
     starting = plain.starting and (not beyond or is_latin_alphabet(alphabet))
     return replace(plain, alphabet=LATIN + "".join(sorted(beyond)), starting=starting)
 

@@ -12,7 +12,7 @@ from curate.core.cache_keys import PLUMBING, ROOT, cache_key, identity_of, modul
 
 PRINT_KEY = """
 from curate.core.cache_keys import cache_key
-from harness.stages.neural.extraction import extract
+from harness.stages.heads.extraction import extract
 print(cache_key(extract))
 """
 
@@ -28,12 +28,12 @@ def test_line_features_follow_the_imaging_code_and_outlast_other_edits(tmp_path)
         return subprocess.check_output([sys.executable, "-c", PRINT_KEY], cwd=tmp_path)
 
     first = key_after()
-    assert key_after("curate/store/store.py", "curate/cache.py", "harness/stages/neural/decoding.py") == first
+    assert key_after("curate/store/store.py", "curate/cache.py", "harness/stages/decoding/decoder.py") == first
     assert key_after("curate/imaging/decode.py") != first
 
 
 def test_a_result_depends_only_on_the_libraries_that_its_code_imports():
-    behind = modules_behind("harness.stages.neural.extraction")
+    behind = modules_behind("harness.stages.heads.extraction")
     assert {"cv2", "numpy", "onnxruntime", "PIL"} <= behind
     assert not {"wordfreq", "sklearn"} & behind
 

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from harness.learning.calibration import log_softmax
 from harness.learning.ctc import IMPOSSIBLE, Frames, encode
 from harness.learning.ctc_loss import ctc_loss
-from harness.stages.neural.backbone import WIDTH
-from harness.stages.neural.decoding import Decoder
-from harness.stages.neural.head import Head, Pass
-from harness.stages.neural.language import EDGE, ORDER, Language
+from harness.stages.backbones.printed import PRINTED
+from harness.stages.decoding.decoder import Decoder
+from harness.stages.decoding.language import EDGE, ORDER, Language
+from harness.stages.heads.head import Head, Pass
 
 
 def random_frames(seed, count=5):
@@ -63,8 +63,8 @@ def test_the_loss_and_its_gradient():
 
 def test_the_heads_gradients_and_that_lines_do_not_see_each_other():
     random = np.random.default_rng(0)
-    features, real = random.normal(size=(13, WIDTH)), np.array([[1.0]] * 5 + [[0.0]] * 4 + [[1.0]] * 4)
-    head = Head.new("ab", features, 8, 5, random)
+    features, real = random.normal(size=(13, PRINTED.width)), np.array([[1.0]] * 5 + [[0.0]] * 4 + [[1.0]] * 4)
+    head = Head.new(PRINTED, "ab", features, 8, 5, random)
     head.weights.update({name: random.normal(0, 0.2, array.shape) for name, array in head.weights.items()})
     run, direction = Pass(head, features, real), random.normal(size=(13, 3))
     assert run.correction[9:] == pytest.approx(Pass(head, features[9:], real[9:]).correction)

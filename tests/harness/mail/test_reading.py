@@ -21,7 +21,7 @@ from harness.mail.bayes.features import FEATURE_SETS
 from harness.mail.parsing.shapes import shapes_in
 from harness.mail.routing.extraction import extract_evidence
 from harness.mail.routing.failures import classify
-from harness.stages.address_lines import AddressLines
+from harness.stages.layout.address_lines import AddressLines
 from harness.stages.protocols import Reading, Recognition
 from harness.synth import make_mail, write_lines
 from harness.synth.marks import add_mark, line_box, on_envelope

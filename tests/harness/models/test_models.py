@@ -18,7 +18,7 @@ from curate.truth.importing import import_records
 from harness.models import load_model, open_model, pretrained_model, save_model, train
 from harness.models.files import DESCRIPTION, from_bytes, to_bytes
 from harness.models.reading import _pages
-from harness.stages.neural.fitting import Effort
+from harness.stages.heads.fitting import Effort
 from harness.stages.pipeline import WholeImage
 from harness.synth import make_characters, write_lines
 

@@ -15,7 +15,8 @@ from curate.core.cache_keys import identity_of
 from curate.imaging.decode import encode
 from curate.imaging.picture import Picture
 from harness.models import find_model, pretrained_model, read_files, read_pictures
-from harness.stages.neural import NeuralRecognizer, TextDetector
+from harness.stages.layout import TextDetector
+from harness.stages.neural import NeuralRecognizer
 from harness.stages.protocols import Recognition
 from harness.stages.tesseract import Tesseract
 from harness.synth import write_lines

@@ -20,17 +20,18 @@ from harness.checks.texts.candidates import Judgement, judgement_arrays
 from harness.checks.texts.entries import Writing
 from harness.checks.texts.reading import Reader
 from harness.learning.ctc import Frames
+from harness.stages.backbones.printed import PRINTED
 from harness.stages.classic import train_classic
 from harness.stages.classic.budget import BUDGETS
 from harness.stages.crops import whole
+from harness.stages.decoding.decoder import Decoder
+from harness.stages.decoding.language import Language
+from harness.stages.decoding.vocabulary import language_of, vocabulary
+from harness.stages.heads.feature_store import FeatureStore
+from harness.stages.heads.fitting import Effort
 from harness.stages.lexicon import FromLexicon
 from harness.stages.neural import pipeline_for
-from harness.stages.neural.decoding import Decoder
-from harness.stages.neural.feature_store import FeatureStore
-from harness.stages.neural.fitting import Effort
-from harness.stages.neural.language import Language
 from harness.stages.neural.training import train_recognizer
-from harness.stages.neural.vocabulary import language_of, vocabulary
 from harness.stages.order import LineOrder
 from harness.stages.pipeline import assemble
 from harness.stages.protocols import Crop
@@ -168,7 +169,7 @@ def test_words_cells_and_columns_are_read_from_the_right():
 
 def test_a_text_of_several_lines_is_learnt_and_judged_line_by_line(neural):
     shown = hebrew("MARK 47 THE\nHEAT ARM 34")
-    with FeatureStore("page") as feature_store:
+    with FeatureStore(PRINTED, "page") as feature_store:
         found = feature_store.add([sample_of(Record("a", fields={"text": shown}), drawn(*shown.splitlines()))])
         writing = Writing([feature_store.features(line) for line in found], ((), ()))
     assert [line.text for line in found] == [hebrew("EHT 47 KRAM"), hebrew("34 MRA TAEH")]

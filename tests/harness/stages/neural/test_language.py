@@ -7,9 +7,9 @@ import pytest
 
 from curate.core.errors import CurateError
 from harness.learning.ctc import Frames
-from harness.stages.neural.decoding import Decoder
-from harness.stages.neural.language import Language
-from harness.stages.neural.vocabulary import language_of
+from harness.stages.decoding.decoder import Decoder
+from harness.stages.decoding.language import Language
+from harness.stages.decoding.vocabulary import language_of
 
 TEXTS = ["The old harbour opens at six.", "We met by the bridge, and walked home."]
 SPELLING = replace(Language.of(TEXTS), weight=0.7, bonus=1.4)

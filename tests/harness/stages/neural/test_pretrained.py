@@ -6,9 +6,11 @@ from PIL import Image, ImageDraw, ImageFilter
 
 from curate.core.geometry import bounds, box_polygon
 from curate.core.records import Region
+from harness.stages.backbones import graphs
+from harness.stages.heads.extraction import share_out
+from harness.stages.layout import LineSegmenter, TextDetector
 from harness.stages.lexicon import FromLexicon
-from harness.stages.neural import LineSegmenter, TextDetector, graphs, pretrained
-from harness.stages.neural.extraction import share_out
+from harness.stages.neural import pretrained
 from harness.stages.protocols import Crop
 from harness.synth.printing import font_of
 
@@ -42,7 +44,7 @@ def test_a_large_page_is_detected_in_bands_that_leave_no_seam(monkeypatch):
     lines = LINES * 9
     image, sizes, run = np.array(printed(lines, (560, 1520))), [], graphs.run
     whole = [region.polygon for region in TextDetector().detect(image)]
-    monkeypatch.setattr("harness.stages.neural.detector.BAND_PIXELS", 100_000)
+    monkeypatch.setattr("harness.stages.layout.detector.BAND_PIXELS", 100_000)
     monkeypatch.setattr(graphs, "run", lambda session, pixels: sizes.append(len(pixels)) or run(session, pixels))
     banded = [region.polygon for region in TextDetector().detect(image)]
     assert len(sizes) > 2

@@ -1,7 +1,8 @@
 import onnxruntime
 from rapidfuzz.distance import Levenshtein
 
-from harness.stages.neural import graphs, pretrained
+from harness.stages.backbones import graphs
+from harness.stages.neural import pretrained
 from harness.synth import make_mail
 
 
@@ -13,7 +14,7 @@ def test_the_8_bit_network_reads_as_well_as_the_exact_one(monkeypatch, tmp_path)
 
     rounded = errors()
     monkeypatch.setenv("CURATE_CACHE", str(tmp_path))
-    monkeypatch.setattr("harness.stages.neural.quantizing.quantize", lambda *_: None)
+    monkeypatch.setattr("harness.stages.backbones.quantizing.quantize", lambda *_: None)
     graph = graphs._prepared.__wrapped__(graphs.RECOGNIZER)["graph"].tobytes()
     assert b"DynamicQuantizeMatMul" not in graph
     exact = onnxruntime.InferenceSession(graph)

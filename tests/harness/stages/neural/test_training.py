@@ -7,10 +7,11 @@ import pytest
 from curate.core.cache_keys import identity_of
 from curate.core.records import Record
 from curate.core.text import Normalization
-from harness.stages.neural import NeuralRecognizer, backbone, pipeline_for
-from harness.stages.neural.feature_store import FeatureStore
-from harness.stages.neural.fitting import Effort
-from harness.stages.neural.head import Head
+from harness.stages.backbones.printed import PRINTED
+from harness.stages.heads.feature_store import FeatureStore
+from harness.stages.heads.fitting import Effort
+from harness.stages.heads.head import Head
+from harness.stages.neural import NeuralRecognizer, pipeline_for
 from harness.stages.neural.training import train_recognizer
 from harness.synth import sample_of, write_lines
 
@@ -41,7 +42,7 @@ def test_it_learns_a_character_that_the_backbone_lacks_despite_wrong_labels():
 
 
 def test_a_trained_head_reads_nothing_on_blank_paper():
-    head = Head.new("東", np.ones((2, backbone.WIDTH)), 8, 3, np.random.default_rng(0))
+    head = Head.new(PRINTED, "東", np.ones((2, PRINTED.width)), 8, 3, np.random.default_rng(0))
     head.weights["out bias"][1] = 50
     recognizer = NeuralRecognizer(head)
     assert "東" in pipeline_for("line", recognizer).read(write_lines("milk", 1)[0]).text
@@ -60,7 +61,7 @@ def test_training_is_seeded_and_a_second_run_computes_no_features(monkeypatch):
     first, outcome = train(samples, effort)
     assert first.head
     assert outcome.views == 32
-    monkeypatch.setattr(backbone, "features", lambda *_: pytest.fail("features were not cached"))
+    monkeypatch.setattr("harness.stages.heads.extraction.strips_of", lambda *_: pytest.fail("features were not cached"))
     assert identity_of(train(samples, effort)[0]) == identity_of(first) is not None
 
 
@@ -78,6 +79,6 @@ def test_pages_give_lines_from_regions_or_from_their_text():
         sample_of(Record("regions", regions=regions), pixels),
         sample_of(Record("text", fields={"text": "the old harbour >xx< opens at six"}), pixels),
     ]
-    with FeatureStore("page", Normalization(skip=(">x<",))) as feature_store:
+    with FeatureStore(PRINTED, "page", Normalization(skip=(">x<",))) as feature_store:
         assert [line.text for line in feature_store.add(samples)] == lines * 2
         assert all(line.is_view and line.learnable for line in feature_store.add(samples, variant=1))

@@ -10,7 +10,7 @@ from operator import itemgetter
 import numpy as np
 
 from harness.learning.ctc import Frames
-from harness.stages.neural.vocabulary import vocabulary
+from harness.stages.decoding.vocabulary import vocabulary
 
 ORDER = 6
 DISCOUNT = 0.75

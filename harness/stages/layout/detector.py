@@ -9,8 +9,8 @@ from curate.core.geometry import as_polygon
 from curate.core.records import Region
 from curate.imaging.ink import Survey, survey
 from curate.imaging.raster import reduced, resized
+from harness.stages.backbones import graphs
 from harness.stages.crops import frame_of
-from harness.stages.neural import graphs
 
 STRIDE = 32
 MAX_PIXELS = 4_000_000

@@ -74,7 +74,7 @@ def _prepared(name: str) -> Arrays:
 def _prepare(path: Path) -> Arrays:
     import onnx
 
-    from harness.stages.neural.quantizing import quantize
+    from harness.stages.backbones.quantizing import quantize
 
     model = onnx.load(path)
     if path.stem == DETECTOR:

@@ -12,7 +12,7 @@ from harness.learning.calibration import Curve, log_odds, log_softmax, probabili
 from harness.learning.ctc import Frames, encode
 from harness.learning.label_noise import MAX_WRONG_TEXTS, fit_curve
 from harness.learning.rejection import summarized
-from harness.stages.neural.language import Language
+from harness.stages.decoding.language import Language
 from harness.stages.protocols import Recognition
 from harness.stages.scripts import in_logical_order, runs_right_to_left
 

@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
 import numpy as np
@@ -11,15 +11,15 @@ from rapidfuzz.distance import Levenshtein
 from curate.cache import Arrays
 from curate.core.geometry import bounds
 from curate.core.records import Outline, Region
-from curate.imaging.clean_line import whitened
+from curate.imaging.clean_line import CleanLine, whitened
 from curate.imaging.distortions.rendering import render
 from curate.imaging.picture import Picture
 from curate.views.sampling import draw_recipes
+from harness.stages.backbones.line_normalization import Framing, Strip, strip_of
+from harness.stages.backbones.protocol import Backbone
 from harness.stages.crops import cut
-from harness.stages.neural import backbone
-from harness.stages.neural.line_normalization import Framing
+from harness.stages.layout import layout_for
 from harness.stages.order import LineOrder
-from harness.stages.pipeline import Pipeline
 from harness.stages.protocols import CROPS, Crop, InputKind
 
 DISTORTIONS = ("rotate", "elastic", "stroke", "blur")
@@ -45,28 +45,33 @@ class Job:
         """Truth is outlined more tidily than the detector will do it, so every other variant takes its crops."""
         return bool(self.outlines) and self.kind not in CROPS and self.variant % 2 == 1
 
-    def key(self, layout_key: str) -> tuple[str, str]:
-        detector = layout_key if self.detects or self.redetects else ""
-        turned = self.detects and self.right_to_left
-        return self.picture.image, repr((self.picture.recipe, self.outlines, self.variant, detector, turned))
+    def key(self) -> tuple[str, str]:
+        found_by = self.detects or self.redetects, self.detects and self.right_to_left
+        layout = (self.kind, *found_by) if any(found_by) else ()
+        return self.picture.image, repr((self.picture.recipe, self.outlines, self.variant, layout))
 
 
-def extract(pipeline: Pipeline, job: Job) -> Arrays:
+def strips_of(job: Job) -> list[Strip]:
     image = job.picture.gray()
     if job.detects:
-        crops = _detected(image, replace(pipeline, orderer=LineOrder(True)) if job.right_to_left else pipeline)
+        crops = _detected(image, job)
     else:
         crops = [cut(image, Region("", "line", own, baseline=baseline)) for own, baseline in job.outlines or [((), ())]]
     if job.redetects:
-        detected = _detected(image, pipeline)
+        detected = _detected(image, job)
         crops = [next((other for other in detected if _same_line(crop, other)), crop) for crop in crops]
     seed = zlib.crc32(f"{job.picture.image} {job.picture.recipe} {job.variant}".encode())
-    found = [
-        backbone.features(*_distorted(crop.pixels, seed + number)) if job.variant else backbone.features(crop.pixels)
+    framed = (
+        _distorted(crop.pixels, seed + number) if job.variant else (crop.pixels, Framing())
         for number, crop in enumerate(crops)
-    ]
+    )
+    return [strip_of(CleanLine(pixels), framing) for pixels, framing in framed]
+
+
+def extract(backbone: Backbone, job: Job) -> Arrays:
+    found = [backbone.features(strip) for strip in strips_of(job)]
     return {
-        "values": np.concatenate([np.empty((0, backbone.WIDTH), np.float16), *(line.values for line in found)]),
+        "values": np.concatenate([np.empty((0, backbone.width), np.float16), *(line.values for line in found)]),
         "frames": np.array([len(line.values) for line in found], np.int32),
         "extents": np.array([line.extent for line in found], np.float32),
     }
@@ -93,9 +98,11 @@ def share_out(truth: Sequence[str], readings: Sequence[str]) -> list[str]:
     ]
 
 
-def _detected(image: np.ndarray, pipeline: Pipeline) -> list[Crop]:
-    crops = pipeline.segmenter.segment(image, pipeline.detector.detect(image))
-    return [crops[index] for line in pipeline.orderer.order([crop.region for crop in crops]) for index in line]
+def _detected(image: np.ndarray, job: Job) -> list[Crop]:
+    detector, segmenter = layout_for(job.kind)
+    crops = segmenter.segment(image, detector.detect(image))
+    orderer = LineOrder(True) if job.right_to_left else LineOrder()
+    return [crops[index] for line in orderer.order([crop.region for crop in crops]) for index in line]
 
 
 def _same_line(true: Crop, detected: Crop) -> bool:

@@ -10,14 +10,11 @@ from curate.core import progress
 from harness.learning.backpropagation import AdamW
 from harness.learning.calibration import log_softmax
 from harness.learning.ctc import encode
-from harness.learning.ctc_loss import ctc_loss
-from harness.stages.neural.backbone import WIDTH
-from harness.stages.neural.feature_store import FeatureStore, Line
-from harness.stages.neural.head import DILATIONS, Head, Pass, prior
+from harness.learning.ctc_loss import ctc_loss, trust_in
+from harness.stages.heads.feature_store import FeatureStore, Line
+from harness.stages.heads.head import DILATIONS, Head, Pass, shipped_head
 
 GAP = max(DILATIONS)
-# A line is an outlier if its loss for each character is above this and far above its fellows'.
-MIN_OUTLIER_LOSS = 1.0
 # A short fit takes smaller batches rather than fewer steps than this.
 MIN_STEPS = 300
 MIN_FRAMES = 60_000
@@ -27,21 +24,21 @@ MIN_FRAMES = 60_000
 class Effort:
     """How large a head to fit, and for how long. The cost follows the frames seen and the square of `hidden`."""
 
-    frames: int = 1_500_000
+    frames: int = 900_000
     """Frames to learn from in all, counting repeats. A character takes two or three."""
-    max_passes: float = 40
+    max_passes: float = 25
     """A small set is done sooner: each line is seen about this often, its views included."""
     distinct_frames: int = 250_000
     """Training distorts the lines itself until they and their views have about this many frames."""
     max_variants: int = 5
     hidden: int = 160
     blocks: int = 3
-    """These two size a head that is fitted from nothing."""
+    """These two size a new head, for a backbone that comes with none."""
     batch_frames: int = 800
-    rate: float = 3e-3
-    decay: float = 0.7
-    input_dropout: float = 0.5
-    dropout: float = 0.3
+    rate: float = 2e-3
+    decay: float = 0.2
+    input_dropout: float = 0.4
+    dropout: float = 0.25
     hiding: float = 0.03
     """The share of frames that are hidden whole, to be guessed from their neighbours."""
 
@@ -50,12 +47,10 @@ class Effort:
         return int(min(self.frames, max(MIN_FRAMES, self.max_passes * originals)))
 
 
-# Going on from the starting head takes fewer and smaller steps than fitting one from nothing.
-_ADAPTING = Effort(frames=900_000, max_passes=25, rate=2e-3, decay=0.2, input_dropout=0.4, dropout=0.25)
 EFFORTS = {
-    "quick": replace(_ADAPTING, frames=200_000, max_passes=8, distinct_frames=0),
-    "normal": _ADAPTING,
-    "thorough": replace(_ADAPTING, frames=4_000_000, max_passes=60, distinct_frames=1_000_000, max_variants=10),
+    "quick": Effort(frames=200_000, max_passes=8, distinct_frames=0),
+    "normal": Effort(),
+    "thorough": Effort(frames=4_000_000, max_passes=60, distinct_frames=1_000_000, max_variants=10),
 }
 
 
@@ -85,21 +80,21 @@ def fit_head(
         for batch in _batches(lines, batch_frames, random):
             lengths = np.array([line.frames for line in batch])
             starts = np.cumsum(lengths + GAP) - lengths - GAP
-            features = np.zeros((starts[-1] + lengths[-1], WIDTH), np.float32)
+            features = np.zeros((starts[-1] + lengths[-1], head.backbone.width), np.float32)
             real = np.zeros((len(features), 1), np.float32)
             for line, first in zip(batch, starts, strict=True):
                 features[first : first + line.frames] = feature_store.features(line).values
                 real[first : first + line.frames] = 1
             masks, shown = dropout.draw(len(features))
             run = Pass(head, features, real, masks)
-            probabilities = np.exp(log_softmax(run.correction + shown * prior(features, head.alphabet)))
+            probabilities = np.exp(log_softmax(run.correction + shown * head.prior(features, head.alphabet)))
             labels = [encode(line.text, head.alphabet) for line in batch]
             losses, expected = ctc_loss(probabilities, starts, lengths, labels)
 
             losses /= [len(line.text) + 2 for line in batch]
             middle = float(np.median(losses))
             typical = middle if np.isinf(typical) else 0.9 * typical + 0.1 * middle
-            trust = 1 / (1 + (losses / (MIN_OUTLIER_LOSS + 3 * typical)) ** 4)
+            trust = trust_in(losses, typical)
             weights = real * np.repeat(trust, lengths + GAP)[: len(real), None].astype(np.float32)
             optimizer.step(run.gradients((probabilities - expected) * weights / batch_frames), done / total)
             advance(min(int(lengths.sum()), total - done))
@@ -114,8 +109,12 @@ def alphabet_of(lines: Sequence[Line]) -> str:
 
 
 def new_head(feature_store: FeatureStore, lines: Sequence[Line], effort: Effort, random: np.random.Generator) -> Head:
+    """The head that comes with the backbone, if there is one, ready for these lines' characters."""
+    backbone, alphabet = feature_store.backbone, alphabet_of(lines)
+    if shipped := shipped_head(backbone, alphabet):
+        return shipped
     sample = [feature_store.features(lines[index]).values for index in random.permutation(len(lines))[:200]]
-    return Head.new(alphabet_of(lines), np.concatenate(sample), effort.hidden, effort.blocks, random)
+    return Head.new(backbone, alphabet, np.concatenate(sample), effort.hidden, effort.blocks, random)
 
 
 def _batches(lines: Sequence[Line], frames: int, random: np.random.Generator) -> Iterator[list[Line]]:
@@ -138,12 +137,12 @@ class _Dropout:
 
     def __init__(self, effort: Effort, head: Head, longest: int, random: np.random.Generator) -> None:
         self._random, self._hiding = random, effort.hiding
-        size = 2 * (2 * effort.batch_frames + longest) * WIDTH
+        size = 2 * (2 * effort.batch_frames + longest) * head.backbone.width
         inputs, inner = (
             (random.random(size, np.float32) >= share) / np.float32(1 - share)
             for share in (effort.input_dropout, effort.dropout)
         )
-        self._draws = [(inputs, WIDTH), *[(inner, len(head.weights["out"]))] * (len(head.dilations) + 1)]
+        self._draws = [(inputs, head.backbone.width), *[(inner, len(head.weights["out"]))] * (len(head.dilations) + 1)]
 
     def draw(self, rows: int) -> tuple[list[np.ndarray], np.ndarray]:
         """The masks for a pass, and a column that is 0 for each hidden frame."""

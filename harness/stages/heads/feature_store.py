@@ -16,10 +16,9 @@ from curate.core.cache_keys import cache_key
 from curate.core.records import Record, lines_of
 from curate.core.text import Normalization
 from curate.imaging.picture import Picture
-from harness.stages.neural import pretrained
-from harness.stages.neural.backbone import WIDTH, Features
-from harness.stages.neural.extraction import Job, extract, share_out
-from harness.stages.neural.recognizer import NeuralRecognizer
+from harness.stages.backbones.protocol import Backbone, Features
+from harness.stages.heads.extraction import Job, extract, share_out
+from harness.stages.heads.head import untrained_frames
 from harness.stages.protocols import InputKind, Sample
 
 
@@ -49,8 +48,10 @@ class FeatureStore(AbstractContextManager["FeatureStore"]):
     `address` or `page`, lines are detected, and the item's text is shared out among them.
     """
 
-    def __init__(self, kind: InputKind = "line", normalization: Normalization | None = None) -> None:
-        self.kind = kind
+    def __init__(
+        self, backbone: Backbone, kind: InputKind = "line", normalization: Normalization | None = None
+    ) -> None:
+        self.backbone, self.kind = backbone, kind
         self.lines: list[Line] = []
         self.skipped: Counter[str] = Counter()
         """How many texts of originals gave no line, by reason."""
@@ -72,7 +73,7 @@ class FeatureStore(AbstractContextManager["FeatureStore"]):
                     yield planned[0]
 
         first = len(self.lines)
-        results = extracted(jobs(), self.kind)
+        results = extracted(self.backbone, jobs(), self.kind)
         for arrays in progress.track(results, f"Distorting lines ({variant})" if variant else "Reading lines", total):
             self._keep(*waiting.popleft(), arrays)
         self._file.flush()
@@ -81,8 +82,8 @@ class FeatureStore(AbstractContextManager["FeatureStore"]):
     def features(self, line: Line) -> Features:
         with self._reading:
             self._file.seek(line.offset)
-            values = np.frombuffer(self._file.read(2 * WIDTH * line.frames), np.float16)
-        return Features(values.reshape(-1, WIDTH), line.extent)
+            values = np.frombuffer(self._file.read(2 * self.backbone.width * line.frames), np.float16)
+        return Features(values.reshape(-1, self.backbone.width), line.extent)
 
     def _plan(self, record: Record, picture: Picture, variant: int) -> tuple[Job, list[tuple[str, str]]] | None:
         found = lines_of(record.regions or ())
@@ -101,7 +102,7 @@ class FeatureStore(AbstractContextManager["FeatureStore"]):
         is_view = bool(job.variant or job.picture.recipe or record.image not in (None, job.picture.image))
         values = np.split(arrays["values"], np.cumsum(arrays["frames"]))[:-1]
         if job.detects:
-            readings = [NeuralRecognizer().frames(Features(line)).best_path() for line in values]
+            readings = [untrained_frames(self.backbone, Features(line)).best_path() for line in values]
             truth = [self._normalize(line) for line in texts[0][1].splitlines()]
             texts = [("", text) for text in share_out([line for line in truth if line], readings)]
             self.skipped["texts that match no detected line"] += not is_view and not any(text for _, text in texts)
@@ -113,9 +114,7 @@ class FeatureStore(AbstractContextManager["FeatureStore"]):
                 self.lines.append(Line(record.id, region, visual, is_view, len(line), offset, (start, end)))
 
 
-def extracted(jobs: Iterable[Job], kind: InputKind) -> Iterator[Arrays]:
+def extracted(backbone: Backbone, jobs: Iterable[Job], kind: InputKind) -> Iterator[Arrays]:
     """What `extract` makes of each job, through the cache."""
     batch = {"page": 1, "address": 4}.get(kind, 16)
-    pipeline = pretrained(kind)
-    key = partial(Job.key, layout_key=cache_key(pipeline.detector, pipeline.segmenter, pipeline.orderer))
-    return cached_map(cache_key(extract), partial(extract, pipeline), jobs, key=key, batch=batch)
+    return cached_map(cache_key(extract, backbone), partial(extract, backbone), jobs, key=Job.key, batch=batch)

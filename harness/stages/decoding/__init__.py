@@ -1,0 +1,1 @@
+"""From frames to text, with a language model of the training texts."""

@@ -1,0 +1,1 @@
+"""Programs that fit what curate ships. They are not installed."""
