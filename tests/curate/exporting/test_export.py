@@ -31,7 +31,6 @@ BOXED = [
     "label-studio",
     "imagefolder",
     "doctr",
-    "parquet",
 ]
 
 
