@@ -1,7 +1,9 @@
 import os
 import resource
+import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from functools import partial
 
 import pytest
@@ -10,6 +12,8 @@ from hypothesis import settings
 
 from curate.cli.main import main
 from curate.parallel import workers
+
+SMALL_SAMPLE = 60
 
 # The suite itself runs on every core.
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
@@ -24,6 +28,33 @@ def private_cache(tmp_path_factory):
     os.environ.pop("CURATE_DB", None)
     with workers(jobs=1):
         yield
+
+
+@pytest.fixture(scope="session")
+def small_sample(tmp_path_factory):
+    """The demo's folder, cut down so that its tests take seconds."""
+    import curate
+    from curate.core.files import shipped
+
+    folder = tmp_path_factory.mktemp("sample")
+    (folder / "all").mkdir()
+    (folder / "images").mkdir()
+    for name in ("truth.csv", "key.csv"):
+        lines = (shipped("sample_db") / name).read_text(encoding="utf-8").splitlines(keepends=True)
+        (folder / name).write_text("".join(lines[: SMALL_SAMPLE + 1]), encoding="utf-8")
+    with (
+        curate.Store(shutil.copy(shipped("sample_db") / "sample.db", folder / "all")) as whole,
+        curate.Store(folder / "curate.db", create=True) as small,
+    ):
+        records = []
+        for record in list(whole.records())[:SMALL_SAMPLE]:
+            picture = whole.picture(record.image).data
+            (folder / record.file).write_bytes(picture)
+            typed = {"country": record.typed_country} if record.typed_country else {}
+            records.append(replace(record, picture=picture, fields=record.fields | typed))
+        curate.import_records(small, records)
+    shutil.rmtree(folder / "all")
+    return folder
 
 
 @pytest.fixture

@@ -5,20 +5,16 @@ import re
 import runpy
 import shlex
 import shutil
-from dataclasses import replace
 from pathlib import Path
 
 import click
 import pytest
 
-import curate
 from curate.cli.main import main
-from curate.core.files import shipped
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 EXAMPLE = re.compile(r"^```(sh|python) test\n(.*?)^```", re.MULTILINE | re.DOTALL)
-SMALL = 60
 
 
 def test_the_generated_pages_are_current():
@@ -47,30 +43,6 @@ def test_links_lead_somewhere_and_the_readme_lists_every_page():
             assert (page.parent / target).exists(), f"{page.name}: {target}"
     readme = PAGES[0].read_text(encoding="utf-8")
     assert [page.name for page in PAGES[1:] if page.relative_to(ROOT).as_posix() not in readme] == []
-
-
-@pytest.fixture(scope="session")
-def small_sample(tmp_path_factory):
-    """The demo's folder, cut down so that each page's examples take seconds."""
-    folder = tmp_path_factory.mktemp("sample")
-    (folder / "all").mkdir()
-    (folder / "images").mkdir()
-    for name in ("truth.csv", "key.csv"):
-        lines = (shipped("sample_db") / name).read_text(encoding="utf-8").splitlines(keepends=True)
-        (folder / name).write_text("".join(lines[: SMALL + 1]), encoding="utf-8")
-    with (
-        curate.Store(shutil.copy(shipped("sample_db") / "sample.db", folder / "all")) as whole,
-        curate.Store(folder / "curate.db", create=True) as small,
-    ):
-        records = []
-        for record in list(whole.records())[:SMALL]:
-            picture = whole.picture(record.image).data
-            (folder / record.file).write_bytes(picture)
-            typed = {"country": record.typed_country} if record.typed_country else {}
-            records.append(replace(record, picture=picture, fields=record.fields | typed))
-        curate.import_records(small, records)
-    shutil.rmtree(folder / "all")
-    return folder
 
 
 @pytest.mark.parametrize(

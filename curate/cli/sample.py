@@ -17,7 +17,8 @@ def copy_sample(folder: str | Path) -> Path:
     if folder.resolve().is_relative_to(source.resolve()):
         raise CurateError("The sample itself is never written to. Name another folder.")
     names = {"sample.db": STORE, "truth.csv": "truth.csv", "key.csv": "key.csv"}
-    in_the_way = [name for name in (*names.values(), "images", "pieces", "report.html") if (folder / name).exists()]
+    written = (*names.values(), "images", "pieces", "drawings", "findings.csv", "report.html")
+    in_the_way = [name for name in written if (folder / name).exists()]
     if in_the_way and not _is_untouched(folder, source):
         raise CurateError(f"{folder} holds work of yours ({in_the_way[0]}). Name another folder.")
     (folder / "images").mkdir(parents=True, exist_ok=True)

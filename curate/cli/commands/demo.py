@@ -10,9 +10,15 @@ from curate.core.errors import CheckFailed
 
 STEPS = (
     ("Bring in the truth file. The sample's store has it already, so nothing changes", "import truth.csv"),
-    ("Find the faults", "audit --out findings.csv"),
+    (
+        "Find the faulty countries and the rescans. With no --check, it also proofreads the texts",
+        "audit --check countries --check spellings --check missing --check duplicates --out findings.csv",
+    ),
     ("Take the surest suggestions. `curate review` is for deciding one by one", "accept --min-score 0.9"),
-    ("Split, so that no writer and no rescan is on two sides", "split make main --parts train=55,val=35,test=10"),
+    (
+        "Split, so that no writer and no rescan is on two sides. Small parts keep the demo quick",
+        "split make main --parts train=30,val=25,test=45",
+    ),
     ("Add augmented views of the training originals", "augment main --views 1"),
     ("Train the recognizer and the country model", "train mine --effort quick"),
     (
@@ -21,6 +27,10 @@ STEPS = (
     ),
     ("Score the trained model on the same", "eval after --model mine"),
     ("Is it worse? In CI, this is the gate", "compare before after"),
+    (
+        "Route whole envelopes and postcards, whose stamps and senders name other countries",
+        "read pieces --model mine --draw drawings",
+    ),
     ("Write the report", "report after --out report.html"),
 )
 
@@ -48,6 +58,5 @@ def command(ctx: click.Context, folder: Path) -> None:
             with suppress(*verdicts), step.make_context(name, arguments, root) as context:
                 step.invoke(context)
             mark_untouched(Path(STORE))
-    say(f"\nTo route whole postcards and envelopes: curate read {shlex.quote(str(folder / 'pieces'))}")
-    say(f"Done. To look around: curate --db {shlex.quote(str(folder / STORE))} review\nThe report is at:")
+    say(f"\nDone. To look around: curate --db {shlex.quote(str(folder / STORE))} review\nThe report is at:")
     say(str(folder.absolute() / "report.html"))
