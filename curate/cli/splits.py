@@ -18,7 +18,11 @@ def show_parts(summary: Summary) -> None:
     from curate.splits.grouping import some
 
     how = " and ".join([*summary.by, "duplicates"]) if summary.by else "duplicates alone"
-    say(f"Split {summary.name}: by {how}" + (f", stratified by {summary.stratify}." if summary.stratify else "."))
+    if summary.periods:
+        how += f", in order of {summary.periods.field}"
+    elif summary.stratify:
+        how += f", stratified by {summary.stratify}"
+    say(f"Split {summary.name}: by {how}.")
     kinds = list(summary.parts[0].groups)
     texts = any(part.texts for part in summary.parts)
     print_table(
@@ -43,8 +47,19 @@ def show_parts(summary: Summary) -> None:
         say(text)
     if summary.ungrouped:
         say(f"Left out: {count(summary.ungrouped, 'item')} with no {summary.by[0]}, which could be anyone's.")
+    if periods := summary.periods:
+        say(
+            "Periods: " + "; ".join(f"{part}, {first} to {last}" for part, (first, last) in periods.spans.items()) + "."
+        )
+        if periods.undated:
+            say(f"Left out: {count(periods.undated, 'item')} with no {periods.field}.")
+        if periods.misdated:
+            say(f"Dated outside their part's period since they were placed: {count(periods.misdated, 'item')}.")
     if summary.set_aside:
-        say(f"Set aside: {count(summary.set_aside, 'item')} that would leak or bias a held-out part.")
+        why = "that would leak or bias a held-out part."
+        if periods:
+            why = "whose unit lies in another period." + " --by item goes by time alone." * bool(summary.by)
+        say(f"Set aside: {count(summary.set_aside, 'item')} {why}")
     if summary.unplaced:
         say(f"Not placed yet: {count(summary.unplaced, 'item')}.")
     for what, names in (

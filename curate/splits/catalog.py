@@ -14,6 +14,8 @@ from curate.store.splits import add_split, keys_by_part, parts_by_id, place, rem
 
 TRAIN, TEST = "train", "test"
 LEFT_OUT = -1
+ASIDE = -2
+"""Only in parts that are about to be written: the item is left out for good."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,10 @@ class Split:
     """Where an adopted split came from."""
     by_default: bool = False
     """Nobody chose `by`, so writers that are recorded later count too."""
+    time: str | None = None
+    """For a split by time, the field that dates the items."""
+    cuts: Sequence[float] = ()
+    """When each period but the first starts, on that field's `Timeline`."""
     id: int = field(default=0, compare=False)
     at: str = field(default="", compare=False)
 
@@ -48,6 +54,11 @@ class Split:
         if TRAIN in self.parts:
             return self.parts.index(TRAIN)
         return self.parts.index(max(self.shares, key=lambda part: (part != TEST, self.shares[part])))
+
+    @property
+    def safest_first(self) -> list[int]:
+        """The places in `parts`, from the one that trains to `test`."""
+        return sorted(range(len(self.parts)), key=lambda place: (place != self.training, self.parts[place] == TEST))
 
     def groups(self, store: Store) -> tuple[str, ...]:
         if self.by is None:
@@ -109,8 +120,15 @@ def create(store: Store, split: Split, units: Units, part: np.ndarray) -> Split:
     details: dict[str, Any] = {k: v for k, v in asdict(split).items() if k not in ("name", "id", "at")}
     with store.write() as connection:
         row = add_split(connection, split.name, details)
-        place(connection, row.id, split.parts, units.keys[part != LEFT_OUT], part[part != LEFT_OUT])
-    return replace(split, id=row.id, at=row.at)
+        write_parts(connection, split := replace(split, id=row.id, at=row.at), units, part, part != LEFT_OUT)
+    return split
+
+
+def write_parts(
+    connection: Any, split: Split, units: Units, part: np.ndarray, chosen: np.ndarray, *, move: bool = False
+) -> None:
+    codes = np.where(part == ASIDE, len(split.parts), part)
+    place(connection, split.id, [*split.parts, SET_ASIDE], units.keys[chosen], codes[chosen], move=move)
 
 
 def delete_split(store: Store, name: str) -> None:

@@ -7,17 +7,27 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from curate.core.errors import CurateError
-from curate.splits.catalog import LEFT_OUT, TEST, TRAIN, Split, check_new_name, create, get_split, placed, set_aside
+from curate.splits.catalog import (
+    ASIDE,
+    LEFT_OUT,
+    TRAIN,
+    Split,
+    check_new_name,
+    create,
+    get_split,
+    placed,
+    set_aside,
+    write_parts,
+)
 from curate.splits.contamination import trained_units
 from curate.splits.grouping import Units, chosen_groups, groups_in_use
 from curate.splits.leaks import in_use, require_clean, straddling
 from curate.splits.naming import DEFAULT_PARTS, MAX_PARTS, part_name
+from curate.splits.periods import choose_cuts, parts_of_units, period_parts, times_of
 from curate.splits.strata import character_holders, class_counts, default_strata, read_texts
 from curate.splits.summary import Summary, summarize, survey
 from curate.store import Store
-from curate.store.cells import SET_ASIDE
 from curate.store.filters import known_field
-from curate.store.splits import place
 
 UNGROUPED = ("leave-out", "train", "alone")
 # A unit may overfill the largest part by this share of the items, or by half of that part if that is less.
@@ -42,6 +52,7 @@ def make_split(
     folds: int | None = None,
     stratify: str | None = None,
     ungrouped: str = "leave-out",
+    time: str | None = None,
     seed: int = 0,
 ) -> Summary:
     """Deal whole units to `parts` (weights by name; default 70/15/15) or to `folds`.
@@ -49,6 +60,8 @@ def make_split(
     `by` defaults to writer, else source; `item` declares the items independent. `stratify` defaults to country, else
     label; `none` turns it off. An item that neither has the first group nor follows a duplicate is `ungrouped`:
     left out, put in `train`, or dealt `alone`.
+
+    With `time`, a field of dates, the oldest units train and the newest test.
     """
     check_new_name(store, name)
     if ungrouped not in UNGROUPED:
@@ -57,7 +70,7 @@ def make_split(
     groups = chosen_groups(store, by)
     if not (count := store.count()):
         raise CurateError("The store has no items to split. Start with `curate import`.")
-    if by is None and not groups:
+    if by is None and not groups and time is None:
         others = "".join(f"`by={kind!r}`, " for kind in groups_in_use(store))
         raise CurateError(
             f"None of the {count:,} items has a writer or a source, so no split could keep one hand on one side. "
@@ -67,8 +80,17 @@ def make_split(
         )
     strata = _strata(store, stratify)
     split = Split(name, shares, groups, folds is not None, strata, seed, ungrouped, by_default=by is None)
+    if time is not None:
+        if folds is not None:
+            raise CurateError("A split by time has parts, not folds: a fold would train on its own future.")
+        split = replace(split, time=_field(store, time, "split by"))
     units = survey(store, split)
-    part = deal(store, split, units, np.full(len(units.ids), LEFT_OUT), refuse=True)
+    before = np.full(len(units.ids), LEFT_OUT)
+    if split.time:
+        times = times_of(units, split.time, strict=True)
+        dated = _wanted(split, units, before) & ~np.isnan(times)
+        split = replace(split, cuts=choose_cuts(split, units.unit[dated], times[dated]))
+    part = deal(store, split, units, before, refuse=True)
     return summarize(store, create(store, split, units, part), units, part)
 
 
@@ -79,14 +101,16 @@ def extend_split(store: Store, name: str, *, into: str | None = None) -> Update:
     held-out part is set aside for good: it would leak in training, and bias the part that it joined.
     """
     split = get_split(store, name)
+    if into is not None and split.time:
+        raise CurateError(f"The split {name} places items by their {split.time}, so it takes no `into=`.")
     units = survey(store, split)
     before = placed(store, split, units)
     require_clean(split, units, before)
     target = None if into is None else _part_named(split, into)
     after = deal(store, split, units, before, trained=trained_units(store, split, units), into=target)
-    after[set_aside(store, split, units)] = LEFT_OUT
-    aside = (after != before) & ~np.isin(after, (split.training, target)) if target is not None else None
-    return _update(store, split, units, before, after, aside)
+    if target is not None:
+        after[(after != before) & ~np.isin(after, (split.training, target))] = ASIDE
+    return _update(store, split, units, before, after)
 
 
 def repair_split(store: Store, name: str) -> Update:
@@ -100,7 +124,7 @@ def repair_split(store: Store, name: str) -> Update:
     before = placed(store, split, units)
     used = in_use(units, before)
     unsafe = np.isin(units.unit, units.unit[straddling(units.unit, used)])
-    order = sorted(range(len(split.parts)), key=lambda place: (place != split.training, split.parts[place] == TEST))
+    order = split.safest_first
     safest = np.full(len(units.ids), len(order))
     np.minimum.at(safest, units.unit[before != LEFT_OUT], np.argsort(order)[before[before != LEFT_OUT]])
     after = before.copy()
@@ -121,7 +145,7 @@ def nearest_split(store: Store, name: str, new: str, *, seed: int = 0) -> Update
     check_new_name(store, new)
     old = get_split(store, name)
     split = replace(
-        old, name=new, by=old.groups(store), seed=seed, origin="", by_default=old.by_default or old.by is None
+        old, id=0, name=new, by=old.groups(store), seed=seed, origin="", by_default=old.by_default or old.by is None
     )
     units = survey(store, split)
     before = in_use(units, placed(store, old, units))
@@ -148,11 +172,13 @@ def deal(
     # An excluded item's part counts only where its unit has no other.
     for having in (before != LEFT_OUT, in_use(units, before) != LEFT_OUT):
         part_of_unit[units.unit[having]] = before[having]
-    wanted = ~units.excluded & (units.grouped | (before != LEFT_OUT) | (split.ungrouped != "leave-out"))
-    # What is the same picture as a placed item can be nobody else's.
-    wanted |= ~units.excluded & np.isin(units.piece, units.piece[before != LEFT_OUT])
+    wanted = _wanted(split, units, before) & ~set_aside(store, split, units)
     if near is not None:
         wanted &= near != LEFT_OUT
+    if split.time:
+        period = period_parts(split, times_of(units, split.time, strict=True))
+        wanted &= (period != LEFT_OUT) | (before != LEFT_OUT)
+        period = np.where(before != LEFT_OUT, before, period)
     to_train = np.zeros(len(wanted), bool) if trained is None else trained.copy()
     if split.ungrouped == "train":
         to_train |= ~units.grouped
@@ -166,6 +192,15 @@ def deal(
     numbers, rows, sizes = np.unique(units.unit[items], return_inverse=True, return_counts=True)
     if refuse:
         _refuse_impossible(split, units, numbers, sizes)
+    if split.time:
+        after[items] = parts_of_units(split, rows, period[items], part_of_unit[numbers])[rows]
+        after[wanted & (before == LEFT_OUT) & (after != period)] = ASIDE
+        if refuse and (empty := [name for place, name in enumerate(split.parts) if place not in after]):
+            raise CurateError(
+                f"No unit could go to {empty[0]}, since those of its period are needed in others. Ask for fewer "
+                "parts, or use `by='item'` to go by time alone."
+            )
+        return after
     if not (part_of_unit[numbers] == FREE).any():
         return after
     texts = read_texts(store)
@@ -184,6 +219,13 @@ def deal(
     )
     after[items] = assign(problem, split.seed)[rows]
     return after
+
+
+def _wanted(split: Split, units: Units, before: np.ndarray) -> np.ndarray:
+    """The items that the split's rule for those with no group lets in."""
+    # What is the same picture as a placed item can be nobody else's.
+    known = units.grouped | np.isin(units.piece, units.piece[before != LEFT_OUT])
+    return ~units.excluded & (known | (split.ungrouped != "leave-out"))
 
 
 def _refuse_impossible(split: Split, units: Units, numbers: np.ndarray, sizes: np.ndarray) -> None:
@@ -213,17 +255,11 @@ def _part_named(split: Split, typed: str) -> int:
     return split.parts.index(name)
 
 
-def _update(
-    store: Store, split: Split, units: Units, before: np.ndarray, after: np.ndarray, aside: np.ndarray | None = None
-) -> Update:
-    if aside is not None:
-        after = np.where(aside, len(split.parts), after)
+def _update(store: Store, split: Split, units: Units, before: np.ndarray, after: np.ndarray) -> Update:
     changed = before != after
     with store.write() as connection:
-        move = (before[changed] != LEFT_OUT).any()
-        place(connection, split.id, [*split.parts, SET_ASIDE], units.keys[changed], after[changed], move=move)
-    summary = summarize(store, split, units, np.where(after == len(split.parts), LEFT_OUT, after))
-    return Update(_moves(split, before, after), summary)
+        write_parts(connection, split, units, after, changed, move=(before[changed] != LEFT_OUT).any())
+    return Update(_moves(split, before, after), summarize(store, split, units, after))
 
 
 def _moves(split: Split, before: np.ndarray, after: np.ndarray) -> dict[str, int]:
@@ -256,8 +292,12 @@ def _strata(store: Store, stratify: str | None) -> str | None:
         return default_strata(store)
     if stratify.lower() in ("none", "text"):
         return None
+    return _field(store, stratify, "stratify by")
+
+
+def _field(store: Store, typed: str, purpose: str) -> str:
     with store.read() as connection:
-        field = known_field(connection, stratify)
+        field = known_field(connection, typed)
     if field not in store.fields():
-        raise CurateError(f"No item has a {field} to stratify by. This store has: {', '.join(store.fields())}.")
+        raise CurateError(f"No item has a {field} to {purpose}. This store has: {', '.join(store.fields())}.")
     return field

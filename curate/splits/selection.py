@@ -9,6 +9,7 @@ from curate.splits.catalog import LEFT_OUT, TRAIN, Split, get_split, list_splits
 from curate.splits.grouping import chosen_groups, derive_units
 from curate.splits.leaks import in_use, require_clean
 from curate.splits.naming import part_name
+from curate.splits.periods import times_of
 from curate.store import Store
 
 
@@ -52,12 +53,14 @@ def select(store: Store, split: str | None = None, part: str = TRAIN, fold: int 
         ids = sorted(item for (item,) in store.rows(["id"]))
         return Selection(None, None, None, ids, by=chosen_groups(store, None), trains=part == TRAIN)
     wanted = _wanted_parts(chosen, part_name(part), fold)
-    units = derive_units(store, chosen.groups(store))
+    units = derive_units(store, chosen.groups(store), [chosen.time] if chosen.time else [])
     parts = in_use(units, placed(store, chosen, units))
     require_clean(chosen, units, parts)
     ids = [units.ids[i] for i in np.flatnonzero(np.isin(parts, wanted)).tolist()]
     waiting = (parts == LEFT_OUT) & ~units.excluded & (units.grouped | (chosen.ungrouped != "leave-out"))
     waiting &= ~set_aside(store, chosen, units)
+    if chosen.time and waiting.any():
+        waiting &= ~np.isnan(times_of(units, chosen.time))
     trains = chosen.training in wanted
     name = chosen.parts[wanted[0]] if len(wanted) == 1 else TRAIN
     return Selection(chosen.name, chosen.id, name, ids, fold, units.by, trains, int(waiting.sum()))

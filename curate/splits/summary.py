@@ -8,6 +8,7 @@ from curate.splits.catalog import LEFT_OUT, Split, get_split, placed, set_aside
 from curate.splits.contamination import trained_units
 from curate.splits.grouping import DOCUMENT, Units, derive_units, groups_in_use
 from curate.splits.leaks import Leak, codes_of, find_leaks, in_use, shared_values
+from curate.splits.periods import Periods, describe_periods
 from curate.splits.strata import character_holders, class_counts, read_texts
 from curate.store import Store
 
@@ -61,6 +62,8 @@ class Summary:
     """For a split that was just imported, the cells that could not be read."""
     set_aside: int = 0
     """Items that are left out for good, since any part would have leaked or been biased."""
+    periods: Periods | None = None
+    """For a split by time."""
 
 
 def describe_split(store: Store, name: str) -> Summary:
@@ -72,11 +75,13 @@ def describe_split(store: Store, name: str) -> Summary:
 
 def survey(store: Store, split: Split) -> Units:
     """The split's units, with every group and its classes."""
-    return derive_units(store, split.groups(store), [*groups_in_use(store), *filter(None, [split.stratify])])
+    return derive_units(
+        store, split.groups(store), [*groups_in_use(store), *filter(None, [split.stratify, split.time])]
+    )
 
 
 def summarize(store: Store, split: Split, units: Units, part: np.ndarray) -> Summary:
-    part = in_use(units, part)
+    part = in_use(units, np.maximum(part, LEFT_OUT))
     items = np.flatnonzero(part != LEFT_OUT)
     width = len(split.shares) + bool(split.folds and (part == split.training).any())
     sizes = np.bincount(part[items], minlength=width)
@@ -119,6 +124,10 @@ def summarize(store: Store, split: Split, units: Units, part: np.ndarray) -> Sum
 
     aside = set_aside(store, split, units) & ~units.excluded
     waiting = (part == LEFT_OUT) & ~units.excluded & ~aside
+    periods = None
+    if split.time:
+        periods, undated = describe_periods(split, units, part, waiting)
+        waiting &= ~undated
     ungrouped = int((waiting & ~units.grouped).sum()) if split.ungrouped == "leave-out" else 0
     others = [kind for kind in kinds if kind not in (*units.by, DOCUMENT)]
     shared = [leak for kind in others for leak in shared_values(split, units, part, kind)]
@@ -157,6 +166,7 @@ def summarize(store: Store, split: Split, units: Units, part: np.ndarray) -> Sum
         spellings=[same for names in units.names.values() for same in names.spellings.values() if len(same) > 1],
         unguarded=_unguarded(units, items, others, shared, parts),
         set_aside=int(aside.sum()),
+        periods=periods,
     )
 
 

@@ -1,4 +1,4 @@
-"""The one filter syntax: terms such as `country=FR,DE writer!=7 text~stra label=`, all of which must hold."""
+"""The one filter syntax: terms such as `country=FR,DE writer!=7 text~stra label= date>=2026-12`. All must hold."""
 
 import re
 import shlex
@@ -12,12 +12,12 @@ from curate.core.errors import CurateError
 from curate.core.records import TRUTH_FIELDS
 from curate.core.text import names_of_group
 from curate.store import schema
-from curate.store.cells import HAS_PART, AsOf, field_kinds, latest, latest_version, listed
+from curate.store.cells import HAS_PART, AsOf, among, field_kinds, latest, latest_version, listed
 from curate.store.connection import read_setting
 from curate.store.findings import PLAUSIBLE
 from curate.store.schema import facts, findings, items, placements, tallies
 
-TERM = re.compile(r"(.+?)(!?)([=~])(.*)", re.DOTALL)
+TERM = re.compile(r"(.+?)(!?)([=~]|[<>]=?(?=.))(.*)", re.DOTALL)
 # Outside quotes, a backslash that escapes no space or quote is part of a value, as in a Windows path.
 _BACKSLASH = re.compile(r"""("(?:\\.|[^"\\])*"|'[^']*'|\\[\s'"\\])|\\""", re.DOTALL)
 MAX_TERMS = 200
@@ -36,8 +36,8 @@ def parse(where: str) -> list[tuple[str, bool, str, str]]:
     for word in words:
         if not (found := TERM.fullmatch(word)):
             raise CurateError(
-                f"{word!r} is not a filter term. Use NAME=VALUE, NAME!=VALUE or NAME~PART, and quote a value with "
-                'spaces: country="South Africa".'
+                f"{word!r} is not a filter term. Use NAME=VALUE, NAME!=VALUE, NAME~PART or NAME>=DATE, and quote a "
+                'value with spaces: country="South Africa".'
             )
         terms.append((found[1], bool(found[2]), found[3], found[4]))
     return terms
@@ -50,9 +50,11 @@ def from_words(words: Iterable[str]) -> str:
 
 def is_filter(text: str) -> bool:
     try:
-        return bool(parse(text))
+        terms = parse(text)
     except CurateError:
         return False
+    # Transcriptions have angle brackets of their own, as in `text~de >ma< main`.
+    return bool(terms) and all(sign in "=~" or re.search(r"\d", value) for _, _, sign, value in terms)
 
 
 def before_decision(connection: Connection, where: str) -> Condition:
@@ -88,13 +90,15 @@ def _term(connection: Connection, name: str, operator: str, value: str, at: AsOf
     name = known_field(connection, name, also=("id", "state", "finding", "part", "by"))
     values = [value] if name == "text" else [value, *(part.strip() for part in value.split(","))]
     if name in ("finding", "part", "by"):
-        if operator == "~":
-            raise CurateError(f"`{name}` takes = or !=, not ~.")
+        if operator != "=":
+            raise CurateError(f"`{name}` takes = or !=, not {operator}.")
         if name == "finding":
             return _has_finding(values[1:], decided)
         if name == "part":
             return or_(*(_in_part(connection, part) for part in values[1:]))
         return _written_by(values[1:], at)
+    if operator[0] in "<>":
+        return _in_range(connection, name, operator, value, at)
 
     def matches(stored: Any) -> Condition:
         if operator == "~":
@@ -116,6 +120,33 @@ def _term(connection: Connection, name: str, operator: str, value: str, at: AsOf
         return own
     in_region = _current_fact(at).where(facts.c.region > "", facts.c.field == "text")
     return own | in_region.where(matches(facts.c.value)) if value else own & ~in_region.where(facts.c.value != "")
+
+
+def _in_range(connection: Connection, name: str, operator: str, value: str, at: AsOf) -> Condition:
+    """A value counts from its start, and the limit is a whole period: `date<=2026-12` takes in all December."""
+    from curate.core.dates import Timeline
+
+    def column(version: AsOf) -> ColumnElement[Any]:
+        return items.c.id if name == "id" else latest(name, version)
+
+    held = connection.scalars(select(column(at if isinstance(at, int) else None)).select_from(items).distinct()).all()
+    timeline = Timeline(name, held)
+    if (limit := timeline.period(value)) is None and (other := Timeline(name, [*held, value])).numeric:
+        # Numbers that could all be years.
+        timeline, limit = other, other.period(value)
+    if limit is None:
+        wanted = "a number" if timeline.numeric else "a date, such as 2026-12-31, 2026-12 or 2026"
+        raise CurateError(f"{name}{operator} takes {wanted}, not {value!r}.")
+    if any(held) and not timeline.periods:
+        raise CurateError(f"No {name} is a date or a number, so {operator} cannot compare them.")
+
+    def holds(time: float) -> bool:
+        within = time == limit.start or limit.start < time < limit.end
+        return "=" in operator if within else (time < limit.start) == (operator[0] == "<")
+
+    return among(
+        func.coalesce(column(at), ""), (own for own, period in timeline.periods.items() if holds(period.start))
+    )
 
 
 def _is_held(connection: Connection, name: str, value: str) -> bool:

@@ -92,7 +92,7 @@ def _whole(record: Record, field: str) -> Tile:
 
 
 def _crops(record: Record, kind: str, where: str) -> Iterator[Tile]:
-    terms = [term[1:] for term in filters.parse(where) if term[0].lower() == "text"]
+    terms = [term[1:] for term in filters.parse(where) if term[0].lower() == "text" and term[2] in "=~"]
     composed = {region.id: text for region, text in lines_of(record.regions or ())}
     for region in record.regions or ():
         text = composed.get(region.id, region.text)

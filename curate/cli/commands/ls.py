@@ -25,6 +25,7 @@ def command(
     \b
     NAME=A,B   one of these       NAME=      has none
     NAME!=A    none of these      NAME~PART  contains, in any case
+    NAME>=A    from this date or number on; also >, <= and <. Quote it for the shell
 
     NAME is id, file, a field, a group, a kept column, or finding (a kind), part (SPLIT:PART), state (excluded) or
     by (file, person, model).

@@ -39,6 +39,7 @@ def command() -> None:
     show_default=True,
     help="Items with no writer could be anyone's: leave them out, train on them, or deal each as a unit.",
 )
+@click.option("--time", metavar="FIELD", help="A field of dates. The oldest units train, and the newest test.")
 @seed
 @options.as_json
 def make(
@@ -48,6 +49,7 @@ def make(
     folds: int | None,
     stratify: str | None,
     ungrouped: str,
+    time: str | None,
     seed: int,
     as_json: bool,
 ) -> None:
@@ -57,7 +59,15 @@ def make(
 
     sizes = None if parts is None else parse_parts(parts)
     summary = make_split(
-        open_store(), name, by=by or None, parts=sizes, folds=folds, stratify=stratify, ungrouped=ungrouped, seed=seed
+        open_store(),
+        name,
+        by=by or None,
+        parts=sizes,
+        folds=folds,
+        stratify=stratify,
+        ungrouped=ungrouped,
+        time=time,
+        seed=seed,
     )
     if as_json:
         return print_json(summary)

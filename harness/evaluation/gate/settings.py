@@ -76,7 +76,7 @@ def slices_of(names: Sequence[str], truth: Truth, archive: Archive) -> Iterator[
     """Each slice's name, which is also a filter that lists its items, and its rows."""
     columns = {name.casefold(): name for name in (*truth.groups, *truth.fields) if name != "text"}
     for name in names:
-        if "=" in name or "~" in name:
+        if any(sign in name for sign in "=~<>"):
             yield name, truth.rows(archive.matching(name))
         elif name.casefold() in NOTES:
             yield from ((f"finding={kind}", truth.rows(set(ids))) for kind, ids in sorted(truth.findings.items()))
