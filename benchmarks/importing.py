@@ -30,7 +30,7 @@ datumaro.Dataset.import_from(sys.argv[1], "imagenet").export(sys.argv[2], "datum
 """
 CURATE = """
 import sys
-from curate.importing import import_truth, store_for_import
+from curate.truth.importing import import_truth, store_for_import
 with store_for_import(sys.argv[2]) as store:
     import_truth(store, sys.argv[1])
 """
@@ -57,8 +57,9 @@ def small_images(data: Path, work: Path) -> Iterator[Row]:
         calls.append((ours, program(peer, "-c", DATUMARO, folder, copy)))
         shutil.rmtree(copy)
     for name, turns in (("the command", commands), ("a Python script", calls)):
-        first, second = (statistics.median(cost.seconds for cost in costs) for costs in zip(*turns, strict=True))
-        yield Row(f"Import {IMAGES:,} small images: {name}", f"{first:.2f} s", f"{second:.2f} s Datumaro")
+        first, second = (statistics.median(c.cpu_seconds for c in costs) for costs in zip(*turns, strict=True))
+        peer_cost = f"{second:.2f} CPU s Datumaro, {second / first:.1f} times as long"
+        yield Row(f"Import {IMAGES:,} small images: {name}", f"{first:.2f} CPU s", peer_cost)
 
 
 def many_rows(work: Path) -> Iterator[Row]:

@@ -1,7 +1,6 @@
 """Truth files: a module a format, each to and from `Record`."""
 
 import codecs
-import os
 from collections.abc import Iterator, Mapping, Set
 from pathlib import Path
 
@@ -10,7 +9,7 @@ from curate.core.errors import CurateError, Problem
 from curate.core.records import Record
 from curate.formats import manifest
 from curate.formats.catalogue import format_named, records_of, registry
-from curate.formats.locate import by_kind, content_of, files_under, is_image_name, is_raster_name, stem
+from curate.formats.locate import absolute, by_kind, content_of, files_under, is_image_name, is_raster_name, stem
 from curate.formats.recognize import recognize
 from curate.formats.source import Source
 
@@ -64,24 +63,21 @@ def read_truth(
 
 def _naming_the_rest(source: Source, records: Iterator[Record]) -> Iterator[Record]:
     """Notes which of a folder's files no record came from."""
-    used = set(map(os.path.abspath, [*source.files, *source.companions]))
+    used = set(map(absolute, [*source.files, *source.companions]))
     for record in records:
-        used.add(os.path.abspath(record.path or ""))  # noqa: PTH100
+        used.add(absolute(record.path or ""))
         yield record
     images = filter(is_image_name, files_under(source.images)) if source.images else source.image_files
-    unused = [image for image in images if os.path.abspath(image) not in used] if source.find_images else []  # noqa: PTH100
-    unused = [image for image in unused if Path(image).parent not in source.companions] if source.companions else unused
+    unused = [Path(image) for image in map(absolute, images if source.find_images else ()) if image not in used]
+    unused = [image for image in unused if str(image.parent) not in used]
     # Another rendition of an image that was taken, such as a binarized one, is no further item.
-    taken = {(os.path.dirname(path), stem(path)) for path in used} if unused else ()  # noqa: PTH120
+    taken = {(Path(path).parent, stem(path)) for path in used} if unused else ()
     further = {
-        image
-        for image in filter(is_raster_name, unused)
-        if (os.path.dirname(os.path.abspath(image)), stem(image)) not in taken  # noqa: PTH100, PTH120
+        image for image in unused if is_raster_name(image.name) and (image.parent, stem(image.name)) not in taken
     }
     if further:
         source.notes["images with no annotation, which `format='images'` would take"] = len(further)
-    others = [file for file in source.other_files if os.path.abspath(file) not in used]  # noqa: PTH100
-    others += [Path(image) for image in unused if image not in further]
+    others = [file for file in [*source.other_files, *unused] if file not in further and absolute(file) not in used]
     if kinds := by_kind(file for file in others if file.name != manifest.NAME and file.suffix != ".db"):
         source.notes["files not used"] = kinds
 

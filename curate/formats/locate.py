@@ -32,6 +32,13 @@ def is_raster_name(name: str) -> bool:
     return is_image_name(name) and not name.rstrip().lower().endswith(".pdf")
 
 
+def absolute(path: str | Path) -> str:
+    """As `os.path.abspath`, and quick for the many paths that are so already."""
+    path = os.fspath(path)
+    plain = os.sep == path[:1] == "/" != path[-1] and "/." not in path and "//" not in path
+    return path if plain else os.path.abspath(path)  # noqa: PTH100
+
+
 def composed(text: str) -> str:
     """A name must not become two because macOS stores accents apart, or a web page gave a no-break space."""
     return text if text.isascii() else unicodedata.normalize("NFC", text).replace("\xa0", " ")

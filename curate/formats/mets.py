@@ -14,7 +14,7 @@ from curate.core import zips
 from curate.core.records import Record
 from curate.formats import markup
 from curate.formats.format import Format, Sign
-from curate.formats.locate import composed, counted, files_under, is_image_name, is_raster_name, stem
+from curate.formats.locate import absolute, composed, counted, files_under, is_image_name, is_raster_name, stem
 from curate.formats.markup import Element
 from curate.formats.source import ListedPage, Source
 
@@ -42,12 +42,12 @@ class Mets:
 
     @classmethod
     def read(cls, source: Source, path: Path) -> "Mets":
-        root, folder = markup.parse(source.whole(path)), _absolute(path.parent)
+        root, folder = markup.parse(source.whole(path)), absolute(path.parent)
         named: dict[str, list[str]] = {}
         for own in files_under(folder):
             named.setdefault(composed(own.rpartition(os.sep)[2]), []).append(own)
         entries = {entry.get("ID"): entry for entry in root.iterfind("{*}fileSec//{*}file")}
-        document = os.path.relpath(folder, _absolute(source.folder)).replace(os.sep, "/")
+        document = os.path.relpath(folder, absolute(source.folder)).replace(os.sep, "/")
         mets = cls({}, {})
         for number, (label, ids) in enumerate(_pages(root, entries), 1):
             images: dict[str, str] = {}
@@ -63,10 +63,6 @@ class Mets:
                     mets.absent.setdefault(group, []).append(Path(next(iter(addresses), "")).name)
             page.images.extend(images[group] for group in sorted(images, key=_image_rank))
         return mets
-
-
-def _absolute(path: str | Path) -> str:
-    return os.path.abspath(path)  # noqa: PTH100
 
 
 def _image_rank(group: str) -> int:
@@ -116,13 +112,13 @@ def _local(address: str, folder: str, named: Mapping[str, list[str]]) -> str | N
 
 def beside_or_above(folder: Path) -> list[Path]:
     """One file group's folder may be named in place of the whole."""
-    above = Path(_absolute(folder)).parent
+    above = Path(absolute(folder)).parent
     return [above / name for name in ("mets.xml", "METS.xml") if zips.is_file(above / name)][:1]
 
 
 def arranged(source: Source, listings: list[Mets], found: Found, *, listed_only: bool = False) -> Found:
     """The truth files in the order of their pages, with one file group of each METS file."""
-    files = {_absolute(file): (name, file) for name in LAYOUTS for file in found.get(name, ())}
+    files = {absolute(file): (name, file) for name in LAYOUTS for file in found.get(name, ())}
     chosen: Found = {}
     passed_over: set[str] = set()
     for mets in listings:
@@ -133,7 +129,7 @@ def arranged(source: Source, listings: list[Mets], found: Found, *, listed_only:
         group = _choose({name: (own[0][0], [file for _, file in own]) for name, own in groups.items()}, source)
         for name, file in groups[group]:
             chosen.setdefault(name, []).append(file)
-            source.pages[file] = mets.groups[group][_absolute(file)]
+            source.pages[file] = mets.groups[group][absolute(file)]
         passed_over.update(*mets.groups.values())
         source.notes["METS file group"] = list(dict.fromkeys([*source.notes.get("METS file group", ()), group]))
         if absent := mets.absent.get(group):
@@ -165,12 +161,12 @@ def place(source: Source, record: Record, page: ListedPage) -> None:
     record.extra |= {"page_order": str(page.number)} | ({"page_label": page.label} if page.label else {})
     if page.document not in (".", ".."):
         record.extra["mets_folder"] = page.document
-    stated = _absolute(Path(page.folder, record.file.replace("\\", "/")))
+    stated = absolute(Path(page.folder, record.file.replace("\\", "/")))
     alike = [image for image in page.images if stem(image) == stem(record.file)]
     image = stated if record.file and zips.is_file(stated) else next(iter(alike + page.images), None)
     if image and source.find_images and not source.images:
         record.id = record.id if record.file else stem(image)
-        record.path, record.file = image, os.path.relpath(image, _absolute(source.folder)).replace(os.sep, "/")
+        record.path, record.file = image, os.path.relpath(image, absolute(source.folder)).replace(os.sep, "/")
 
 
 def parse(source: Source, path: Path) -> Iterator[Record]:
@@ -180,11 +176,11 @@ def parse(source: Source, path: Path) -> Iterator[Record]:
     folders = {Path(image).parent for image in pages}
     unlisted = [
         file
-        for file in map(_absolute, source.image_files)
+        for file in map(absolute, source.image_files)
         if is_image_name(file) and Path(file).parent in folders and not any(file in own for own in mets.groups.values())
     ]
     for image in [*sorted(pages, key=lambda image: pages[image].number), *unlisted]:
-        record = Record(file=os.path.relpath(image, _absolute(source.folder)).replace(os.sep, "/"), path=image)
+        record = Record(file=os.path.relpath(image, absolute(source.folder)).replace(os.sep, "/"), path=image)
         record.where = f"{path}, {record.file}"
         if image in pages:
             place(source, record, pages[image])

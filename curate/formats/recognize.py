@@ -13,7 +13,7 @@ from curate.formats import icdar, inputs, manifest, mets, pylaia
 from curate.formats.catalogue import registry
 from curate.formats.folders import PART, class_folders, relative_names
 from curate.formats.format import Head, Sign
-from curate.formats.locate import by_kind, files_under, is_image_name, is_raster_name, stem
+from curate.formats.locate import by_kind, files_under, is_image_name, stem
 from curate.formats.outputs import named_after, without_truth
 from curate.formats.rows import roles_of
 from curate.formats.source import Source
@@ -51,15 +51,15 @@ def recognize(source: Source, grouped: bool = False) -> None:
         return
     names = list(files_under(path))
     source.image_files = list(filter(is_image_name, names))
-    others = list(map(Path, filterfalse(is_image_name, names)))
+    others = list(map(Path, filterfalse(set(source.image_files).__contains__, names)))
     if source.format in ("images", "classes"):
         _some(source.image_files, path, "images", others)
     else:
         read = without_truth(others, source.predicted) if source.predicted else others
         source.format, source.files = _in_folder(source, read, grouped)
     if source.format == "classes":
-        source.image_files = _without_papers(path, source.image_files)
-        others += map(Path, sorted(set(filter(is_image_name, names)) - set(source.image_files)))
+        images, source.image_files = source.image_files, _without_papers(path, source.image_files)
+        others += map(Path, sorted(set(images) - set(source.image_files)))
     source.other_files = others
 
 
@@ -253,7 +253,8 @@ def _together(format: str, files: list[Path]) -> list[list[Path]]:
 
 
 def _kind_of_image_folder(folder: Path, images: list[str], grouped: bool) -> str:
-    nests = {tuple(class_folders(name)) for name in relative_names(folder, _without_papers(folder, images))}
+    one_of_each = {image.rpartition(os.sep)[0]: image for image in _without_papers(folder, images)}
+    nests = {tuple(class_folders(name)) for name in relative_names(folder, list(one_of_each.values()))}
     firsts = {nest[0] for nest in nests if nest}
     if zips.is_file(folder / manifest.NAME) and firsts:
         return "classes"
@@ -274,7 +275,7 @@ def _kind_of_image_folder(folder: Path, images: list[str], grouped: bool) -> str
 
 def _without_papers(folder: Path, images: list[str]) -> list[str]:
     """A PDF that lies above the classes' folders is about the set, and no member of it."""
-    return [image for image in images if is_raster_name(image[-8:]) or Path(image).parent != folder]
+    return [image for image in images if image[-4:].lower() != ".pdf" or Path(image).parent != folder]
 
 
 def _command(folder: Path, format: str, files: list[Path]) -> str:

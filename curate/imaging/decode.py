@@ -19,6 +19,7 @@ from PIL.ExifTags import Base as Tag
 
 from curate.core import zips
 from curate.core.errors import CurateError
+from curate.imaging import png
 
 if TYPE_CHECKING:
     import numpy as np
@@ -146,6 +147,8 @@ def page_sizes(data: bytes) -> dict[int, tuple[int, int]]:
 
     Every page is decoded, since a sound header proves little.
     """
+    if (size := png.sound_size(data)) and math.prod(size) <= MAX_PIXELS:
+        return {0: size}
     with _opened(data) as image:
         sizes, pages = {}, _pages(image)
         for number, page in enumerate(pages, 1):

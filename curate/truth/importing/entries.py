@@ -2,7 +2,6 @@
 
 import hashlib
 import marshal
-import os
 import tempfile
 from collections.abc import Generator, Iterable, Iterator
 from dataclasses import replace
@@ -14,7 +13,7 @@ from curate.core import zips
 from curate.core.errors import CurateError, Problem
 from curate.core.progress import track
 from curate.core.records import Record
-from curate.formats.locate import page_id
+from curate.formats.locate import absolute, page_id
 from curate.imaging.decode import Inspection, inspect
 from curate.parallel import parallel_map
 from curate.store.cells import Cell
@@ -154,7 +153,7 @@ class EntryMaker:
             cells |= region_cells(record.regions)
             if len({region.id for region in record.regions} - {""}) < len(record.regions):
                 fault = "two of its regions have the same id"
-        path = record.path and os.path.abspath(record.path)  # noqa: PTH100
+        path = record.path and absolute(record.path)
         where = record.where or f"record {record.id or record.file}"
         for cell, value in cells.items():
             if type(value) is not str:

@@ -118,7 +118,7 @@ def test_a_cvat_project_s_subsets_may_repeat_a_name(folder):
     assert [(r.file, r.fields["label"]) for r in records] == [(f"images/{s}/1.png", s) for s in ("Train", "Test")]
 
 
-def test_a_pdf_beside_the_images_is_not_taken_for_one(folder):
+def test_a_pdf_of_the_same_name_is_not_taken_for_the_image(folder):
     root = folder({"t.csv": "id,origin,text\na,a.pdf,x\n", "a.png": (9, 9), "a.pdf": "", "a.jp2": (9, 9)})
     assert [(r.file, r.extra) for r in read(root)] == [("a.png", {"origin": "a.pdf"})]
 

@@ -1,4 +1,6 @@
 import io
+import re
+import zlib
 
 import numpy as np
 import pytest
@@ -6,7 +8,8 @@ from PIL import Image, TiffImagePlugin
 
 from curate.core.geometry import bounds, box_polygon
 from curate.formats.frames import Frame
-from curate.imaging.decode import FORMATS, UnreadableImage, decode, page_sizes, size_and_orientation, suffix_of
+from curate.imaging import png
+from curate.imaging.decode import FORMATS, UnreadableImage, decode, encode, page_sizes, size_and_orientation, suffix_of
 from curate.store import Store
 
 DRAWING = np.full((20, 40), 255, np.uint8)
@@ -124,3 +127,22 @@ def test_thumbnails_are_not_pages(store, cli, table, tmp_path):
                 ("two_p1", (40, 20), None),
                 ("two_p2", (42, 20), "CHILE"),
             ]
+
+
+@pytest.mark.parametrize("mode", ["1", "L", "LA", "RGB", "RGBA"])
+def test_a_png_is_vouched_for_only_if_it_decodes(mode):
+    random = np.random.default_rng(0)
+    data = encode(Image.fromarray(DRAWING).convert(mode), dpi=(300, 300), compress_level=0)
+    assert png.sound_size(data) == DRAWING.shape[::-1]
+    assert not any(png.sound_size(data[:end]) for end in range(0, len(data), 7))
+    chunks = [
+        (found.start(), int.from_bytes(data[found.start() - 4 : found.start()]))
+        for found in re.finditer(b"IHDR|pHYs|IDAT", data)
+    ]
+    for _ in range(300):
+        # With its checksum put right, so that the other checks are reached.
+        (start, length), changed = chunks[random.integers(3)], bytearray(data)
+        changed[start + random.integers(min(length + 4, 30))] = random.choice([0, 1, 2, 4, 6, 8, 200])
+        changed[start + 4 + length : start + 8 + length] = zlib.crc32(changed[start : start + 4 + length]).to_bytes(4)
+        if size := png.sound_size(bytes(changed)):
+            assert decode(bytes(changed)).size == size
