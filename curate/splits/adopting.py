@@ -10,7 +10,8 @@ import numpy as np
 
 from curate.core.errors import BadRows, CheckFailed, CurateError, Problem, as_sentences
 from curate.formats import inputs
-from curate.formats.locate import composed, is_image_name, stem
+from curate.formats.locate import is_image_name
+from curate.formats.paths import PathIndex, loose_endings
 from curate.formats.table import SUFFIXES, Table, read_table
 from curate.splits.catalog import LEFT_OUT, TEST, TRAIN, Split, check_new_name, create
 from curate.splits.grouping import chosen_groups, some
@@ -142,26 +143,16 @@ class _Finder:
         """The item, or a file's pages. None if it is ambiguous."""
         if typed in self.named:
             return [self.named[typed]]
-        for ending in _endings(typed):
-            if files := self._files.get(ending):
-                return next(iter(files.values())) if len(files) == 1 else None
-        found = [self.named[name] for name in _endings(typed) if name in self.named][:1] or self._stored.find(typed)
-        return found if len(found) < 2 else None
+        if found := self._files.closest(typed):
+            return [item for item, _ in found] if len({file for _, file in found}) == 1 else None
+        items = [self.named[name] for name in loose_endings(typed) if name in self.named][:1] or self._stored.find(
+            typed
+        )
+        return items if len(items) < 2 else None
 
     @cached_property
-    def _files(self) -> dict[str, dict[str, list[str]]]:
-        files: dict[str, dict[str, list[str]]] = {}
-        for item, file in self.store.rows(["id", "file"], excluded=True):
-            for ending in _endings(file or ""):
-                files.setdefault(ending, {}).setdefault(file, []).append(item)
-        return files
-
-
-def _endings(path: str) -> list[str]:
-    """`a/b.png`, `a/b`, `b.png`, `b`: a list of ALTO or `.gt.txt` files names their images too."""
-    *folders, file = composed(path).replace("\\", "/").split("/")
-    bare = stem(file).removesuffix(".xml").removesuffix(".txt").removesuffix(".gt")
-    return ["/".join([*folders[start:], name]) for start in range(len(folders) + 1) for name in (file, bare) if name]
+    def _files(self) -> PathIndex[tuple[str, str]]:
+        return PathIndex((file, (item, file)) for item, file in self.store.rows(["id", "file"], excluded=True))
 
 
 def _tabled(table: Table) -> Iterator[Mention]:

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 
 from curate.formats.conversions import is_converted, likeness, undamaged
-from curate.formats.locate import composed, page_id
+from curate.formats.locate import page_id
+from curate.formats.paths import PathIndex
 from curate.imaging.picture import image_key
 from curate.store import Store
 
@@ -36,30 +37,19 @@ class StoredIds:
         return []
 
 
-def same_path(a: str, b: str) -> bool:
-    """Whether one path may be the other, seen from another folder."""
-    return all(x == y for x, y in zip(reversed(_parts(a)), reversed(_parts(b)), strict=False))
-
-
 class ByFile:
     """Items by their file's path or, failing that, by its end: `7.png` names `images/7.png`."""
 
     def __init__(self, items: Iterable[tuple[str, str | None, str | None]]) -> None:
         """`items` are rows of id, file and image key."""
-        self._whole: dict[str, list[tuple[str, str | None]]] = {}
-        self._ends: dict[str, list[tuple[str, str | None]]] = {}
-        for item, file, image in items:
-            parts = _parts(file or "")
-            for start in range(len(parts)):
-                (self._ends if start else self._whole).setdefault("/".join(parts[start:]), []).append((item, image))
+        self._index = PathIndex((file, (item, image)) for item, file, image in items)
 
     @classmethod
     def of(cls, store: Store) -> "ByFile":
         return cls(store.rows(["id", "file", "image"], excluded=True))
 
     def all(self, file: str, page: int | None = None) -> list[str]:
-        path = "/".join(_parts(file))
-        found = self._whole.get(path) or self._ends.get(path, [])
+        found = self._index.ending_with(file)
         if page is None:
             return [item for item, _ in found]
         named = [item for item, _ in found if item.endswith(page_id("", page))]
@@ -68,7 +58,3 @@ class ByFile:
     def one(self, file: str, page: int | None = None) -> str | None:
         found = self.all(file, page)
         return found[0] if len(found) == 1 else None
-
-
-def _parts(path: str) -> list[str]:
-    return [part for part in composed(path).replace("\\", "/").split("/") if part not in ("", ".", "..")]

@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 
 from curate.core.errors import Problem
 from curate.formats.locate import page_id, stem
+from curate.formats.paths import same_path
 from curate.imaging.picture import image_key
 from curate.parallel import batched
 from curate.store import Store
@@ -14,7 +15,7 @@ from curate.store.changes import MAX_CHARACTERS
 from curate.store.files import linked_pictures
 from curate.store.views import imported_views
 from curate.truth.importing.entries import ENTRIES_PER_BATCH, Entry, Spool
-from curate.truth.importing.matching import ByFile, same_path
+from curate.truth.importing.matching import ByFile
 
 MAX_ID_CHARACTERS = 1000
 

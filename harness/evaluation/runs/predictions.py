@@ -3,7 +3,6 @@
 import math
 import re
 import unicodedata
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
@@ -21,6 +20,7 @@ from curate.formats.columns import simplified
 from curate.formats.frames import Frame, Size, frames_for, inside
 from curate.formats.locate import page_id, stem
 from curate.formats.outputs import is_named_as_truth
+from curate.formats.paths import PathIndex, loose_endings
 from curate.formats.recognize import Ambiguous
 from curate.splits.grouping import some
 from harness.evaluation.runs.data import Archive, Candidate, Truth, page_text, predicted_fields
@@ -193,16 +193,13 @@ class _Names:
         if record.page is None and record.id in self._by_id:
             return self._by_id[record.id]
         page = record.page or 0
-        paths = [_parts(name) for name in (record.file, record.id) if name]
-        for name in (record.id, *(parts[-1] for parts in paths if not record.file and parts)):
+        for name in (record.id, *([] if record.file else loose_endings(record.id))):
             if record.page is not None and page_id(name, page) in self._by_id:
                 return self._by_id[page_id(name, page)]
             if not page and name in self._by_id:
                 return self._by_id[name]
-        for parts in filter(None, paths):
-            alike = self._by_name.get(parts[-1], [])
-            if len(alike) > 1:
-                alike = _longest_match(parts, alike)
+        for path in filter(None, (record.file, record.id)):
+            alike = self._by_path.closest(path)
             if len(alike) > 1 and record.page is not None:
                 alike = [candidate for candidate in alike if candidate.id.endswith(page_id("", page))]
             if len(alike) > 1:
@@ -214,27 +211,8 @@ class _Names:
         return None
 
     @cached_property
-    def _by_name(self) -> dict[str, list[Candidate]]:
-        by_name = defaultdict(list)
-        for candidate in self._by_id.values():
-            by_name[(_parts(candidate.file or "") or (candidate.id,))[-1]].append(candidate)
-        return by_name
-
-
-def _parts(name: str) -> tuple[str, ...]:
-    """A path's folders and stem. An engine's output is often named for its image, with or without the extension."""
-    *folders, last = name.replace("\\", "/").split("/")
-    return (*folders, stem(last)) if last else ()
-
-
-def _longest_match(parts: tuple[str, ...], candidates: Iterable[Candidate]) -> list[Candidate]:
-    def shared(candidate: Candidate) -> int:
-        own = _parts(candidate.file or "")
-        return max(length for length in range(1, len(parts) + 1) if length == 1 or own[-length:] == parts[-length:])
-
-    lengths = {candidate: shared(candidate) for candidate in candidates}
-    longest = max(lengths.values())
-    return [candidate for candidate, length in lengths.items() if length == longest]
+    def _by_path(self) -> PathIndex[Candidate]:
+        return PathIndex((candidate.file or candidate.id, candidate) for candidate in self._by_id.values())
 
 
 def _reading(record: Record, item: Candidate, truth: Truth, aliases: Mapping[str, str]) -> Reading:

@@ -4,7 +4,8 @@ import pytest
 from PIL import Image
 
 import curate
-from curate.truth.importing.matching import ByFile, same_path
+from curate.formats.paths import same_path
+from curate.truth.importing.matching import ByFile
 
 
 def test_paths_match_by_whole_names_from_the_end():
