@@ -3,6 +3,7 @@
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -38,21 +39,25 @@ def make_mail(
     Without `faults`, every typed country is right and nothing is rescanned. Another seed gives other writers.
     `whole` gives cluttered pieces in colour, of every form or of those named.
     """
-    plans = plan_mail(count, seed, countries, writers, skew, envelopes, whole, faults)
+    plans = _planned(count, seed, countries, writers, skew, envelopes, whole, faults)
     return parallel_map(_drawn, plans, batch=8 if whole else 64)
 
 
-def plan_mail(
+def plan_mail(count: int, **options: Any) -> list[Piece]:
+    """The pieces that `make_mail` gives for these options, not yet drawn."""
+    return _planned(count, **(make_mail.__kwdefaults__ or {}) | options)
+
+
+def _planned(
     count: int,
-    seed: int = 0,
-    countries: int | Sequence[str] = 119,
-    writers: int | None = None,
-    skew: float = 0.7,
-    envelopes: bool = False,
-    whole: bool | Sequence[str] = False,
-    faults: bool = True,
+    seed: int,
+    countries: int | Sequence[str],
+    writers: int | None,
+    skew: float,
+    envelopes: bool,
+    whole: bool | Sequence[str],
+    faults: bool,
 ) -> list[Piece]:
-    """The pieces of `make_mail`, not yet drawn."""
     forms = _forms(whole)
     hands = make_writers(count, writers, seed)
     rng = random.Random(seed)

@@ -1,4 +1,4 @@
-"""Fits the layout's shipped weights again: `python -m harness.mail.routing.refitting HANDS`.
+"""Fits the layout's shipped weights again: `python -m scripts.fit_mail_layout HANDS`.
 
 They learn from synthetic pieces alone. HANDS is a folder of images of real handwritten lines, which stand in for some
 of the messages and addresses, so that not all script is a font's. NOTICE names those that the shipped weights saw.
@@ -37,7 +37,7 @@ USUAL_CUES = {"title": 1, "sender": -3, "imprint": -3, "postage": -2, "prose": -
 
 def plans(count: int, seed: int) -> list[Piece]:
     rng = random.Random(seed)
-    planned = plan_mail(count, seed, writers=count // 8, whole=True, faults=False)
+    planned = plan_mail(count, seed=seed, writers=count // 8, whole=True, faults=False)
     return [replace(plan, form="document") if rng.random() < DOCUMENTS else plan for plan in planned]
 
 
