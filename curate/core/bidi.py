@@ -5,6 +5,7 @@ Visual order runs from left to right. A letter keeps its marks after it, and a b
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 from unicodedata import bidirectional, category
@@ -31,7 +32,13 @@ class Reordered(NamedTuple):
 
 
 def has_right_to_left(text: str) -> bool:
-    return not text.isascii() and any(bidirectional(character) in ("R", "AL", "AN") for character in set(text))
+    return not text.isascii() and _has_right_to_left(text)
+
+
+@lru_cache(8)
+def _has_right_to_left(text: str) -> bool:
+    """A reader asks about its whole alphabet for every line."""
+    return any(bidirectional(character) in ("R", "AL", "AN") for character in set(text))
 
 
 def mostly_right_to_left(text: str) -> bool:

@@ -1,6 +1,7 @@
 """Cutting a region out of an image, level and the right way up."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -22,7 +23,13 @@ def frame_of(polygon: Polygon, baseline: Polygon = ()) -> np.ndarray:
     It runs along the baseline. With none it leans by at most 45 degrees, so that a narrow upright letter is never
     laid on its side.
     """
-    points = np.array(polygon, np.float32)
+    return _frame(np.array(polygon, np.float32).tobytes(), tuple(map(tuple, baseline))).copy()
+
+
+@lru_cache(64)
+def _frame(packed: bytes, baseline: Polygon) -> np.ndarray:
+    """Stage after stage asks for the frame of the same line."""
+    points = np.frombuffer(packed, np.float32).reshape(-1, 2)
     axes = _baseline_axes(points, baseline)
     if axes is None:
         corners = cv2.boxPoints(cv2.minAreaRect(points))

@@ -230,7 +230,7 @@ class Address:
         # A misread word may hold a digit or two; failing better, the lowest code counts.
         coded = [line for line in lines if line.code and (line.number or total <= 2)]
         self.coded = max(coded, key=lambda line: min(3, line.code.digits if line.code else 0), default=None)
-        code = np.log(self.coded.code.ratios()) if self.coded and self.coded.code else np.zeros(len(codes()))
+        code = np.log(self.coded.code.ratios) if self.coded and self.coded.code else np.zeros(len(codes()))
         if whole:
             without = WHOLE_WITHOUT_NAME if self.coded else UNCODED_WITHOUT_NAME
             named = totals[NAME] * WITHOUT[NAME] / (1 - WITHOUT[NAME]) * (1 - without) / without

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import cv2
@@ -63,7 +63,7 @@ class Parse:
     """Line by line from the top. All coordinates here are the view's."""
     read: dict[int, list[tuple[Crop, Recognition]]] = field(default_factory=dict)
     lines: list[Line] = field(default_factory=list)
-    address: Address = field(default_factory=lambda: Address([], 0))
+    address: Address = field(default_factory=cache(lambda: Address((), 0)))
     augmentations: list[Address] = field(default_factory=list)
     """Of a piece that was in doubt. `address` is the one that best supports their verdict."""
     others: list[Address] = field(default_factory=list)

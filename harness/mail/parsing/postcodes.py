@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
@@ -36,6 +36,7 @@ class PostalCode:
         whole = [spelling for spelling in self.spellings if _fit(spelling).max() == 1]
         return max(whole, key=len, default=self.spellings[0])
 
+    @cached_property
     def ratios(self) -> np.ndarray:
         """For each country, how much likelier this code is on its mail than on any."""
         # A format that also accounts for the letters beside the digits explains more of the line.
@@ -103,7 +104,11 @@ def _fit(spelling: str) -> np.ndarray:
 
 @lru_cache(4096)
 def _shape_fit(shape: str) -> np.ndarray:
-    edits = [min((Levenshtein.distance(shape, own) for own in shapes), default=2) for shapes in _shapes()]
+    # Most countries share a few shapes.
+    nearest = {
+        shapes: min((Levenshtein.distance(shape, own) for own in shapes), default=2) for shapes in set(_shapes())
+    }
+    edits = [nearest[shapes] for shapes in _shapes()]
     return np.array([ONLY_THE_SHAPE, ONE_ERROR, 0])[np.minimum(edits, 2)]
 
 
