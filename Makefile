@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint sample countries docs lock
+.PHONY: demo test lint floors sample countries docs lock
 
 demo: $(VENV)/product
 	$(BIN)/curate demo
@@ -16,6 +16,11 @@ lint: $(VENV)/tools
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports
 	$(BIN)/mypy
+
+# DATA is the folder of benchmark sets; ONLY names some of the floors. See docs/benchmarks.md.
+DATA ?= data
+floors: $(VENV)/product
+	$(BIN)/python -m benchmarks.floors "$(DATA)" $(ONLY)
 
 sample: $(VENV)/product
 	$(BIN)/python -m harness.synth.sample sample_db

@@ -33,7 +33,7 @@ def run(data: Path, work: Path) -> Iterator[Row]:
 
 
 def mail(folder: Path, work: Path) -> Iterator[Row]:
-    true = _pairs(read_csv(folder / "key.csv"), "duplicate_of")
+    true = pairs_in(read_csv(folder / "key.csv"), "duplicate_of")
     found, cost = search(folder / "truth.csv", work / "rescans-mail")
     theirs, seconds = timed(lambda: hashed(sorted((folder / "images").iterdir()), true))
     yield Row("`mail` rescans", _agreement(found, true), _agreement(theirs, true))
@@ -79,7 +79,7 @@ def growth(work: Path) -> Iterator[Row]:
         rows, table = by_piece[:size], folder / f"{size}.csv"
         table.write_text("id,file\n" + "".join(f"{row['id']},images/{row['id']}.png\n" for row in rows))
         found, cost = search(table, work / f"rescans-{size}")
-        agreement = _agreement(found, _pairs(rows, "duplicate_of"))
+        agreement = _agreement(found, pairs_in(rows, "duplicate_of"))
         yield Row(f"{size:,} synthetic address blocks", f"{cost} ({cost.cpu_seconds:.0f} CPU s); {agreement}")
 
 
@@ -89,7 +89,7 @@ def search(source: Path, folder: Path) -> tuple[Pairs, Cost]:
     with patch.dict(os.environ, CURATE_CACHE=str(folder / "cache")):
         curate(folder / "curate.db", "import", source)
         cost = curate(folder / "curate.db", "audit", "--check", "duplicates", "--out", folder / "found.csv")
-    return _pairs(read_csv(folder / "found.csv"), "related"), cost
+    return pairs_in(read_csv(folder / "found.csv"), "related"), cost
 
 
 def hashed(files: Sequence[Path], true: Pairs) -> Pairs:
@@ -103,7 +103,7 @@ def hashed(files: Sequence[Path], true: Pairs) -> Pairs:
     return set(pairs[: f1.argmax() + 1])
 
 
-def _pairs(rows: Iterable[dict[str, str]], other: str) -> Pairs:
+def pairs_in(rows: Iterable[dict[str, str]], other: str) -> Pairs:
     return {frozenset((row["id"], row[other])) for row in rows if row[other]}
 
 

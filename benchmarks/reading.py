@@ -39,15 +39,19 @@ def receipts(data: Path, work: Path) -> Iterator[Row]:
     records = list(read_truth(data / "receipts").records)
     truths = [text_of(record) or "" for record in records]
     (own, cost), (peer, peer_cost) = read_with(work, records), read_with_peer(work, "page", records)
-    yield Row("`receipts` caseless word F1, no training", _word_f1(truths, own), _word_f1(truths, peer))
+    yield Row("`receipts` caseless word F1, no training", *(f"{word_f1(truths, read):.3f}" for read in (own, peer)))
     yield speed(f"Reading {len(records)} receipts", cost, peer_cost)
 
 
-def pages(data: Path, work: Path) -> Iterator[Row]:
+def pages_of(data: Path) -> list[Record]:
     records = list(read_truth(data / "pages").records)
     for record in records:
         record.groups["writer"] = re.sub(r"_\d$", "", record.id)
-    known, unseen = by_writer(records)
+    return records
+
+
+def pages(data: Path, work: Path) -> Iterator[Row]:
+    known, unseen = by_writer(pages_of(data))
     truths = [text_of(record) or "" for record in unseen]
     yield Row(f"Training on {len(known)} pages", str(train_on(work / "pages.db", known)))
     (own, cost), (plain, plain_cost) = read_with(work, unseen, work / "pages.db"), read_with(work, unseen)
@@ -107,13 +111,17 @@ def speed(measure: str, own: Cost, peer: Cost) -> Row:
 
 
 def cer(truths: list[str], read: Table) -> str:
+    return f"{character_error(truths, read):.1%}"
+
+
+def character_error(truths: list[str], read: Table) -> float:
     errors = sum(Levenshtein.distance(tidy(truth), tidy(row["text"])) for truth, row in zip(truths, read, strict=True))
-    return f"{errors / sum(len(tidy(truth)) for truth in truths):.1%}"
+    return errors / sum(len(tidy(truth)) for truth in truths)
 
 
-def _word_f1(truths: list[str], read: Table) -> str:
+def word_f1(truths: list[str], read: Table) -> float:
     bags = [[Counter(text.upper().split()) for text in (a, b["text"])] for a, b in zip(truths, read, strict=True)]
-    return f"{sum(2 * (a & b).total() for a, b in bags) / sum(a.total() + b.total() for a, b in bags):.3f}"
+    return sum(2 * (a & b).total() for a, b in bags) / sum(a.total() + b.total() for a, b in bags)
 
 
 def _characters(model: Model, records: list[Record], truths: list[str]) -> tuple[list[float], list[bool]]:

@@ -1,7 +1,7 @@
 """Splits beside scikit-learn's StratifiedGroupKFold, with 20 folds merged into 70/15/15."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -24,24 +24,28 @@ def run(data: Path, work: Path) -> Iterator[Row]:
     yield from many_writers()
 
 
+def mail_scores(folder: Path, work: Path, seeds: Iterable[int] = SEEDS) -> list[tuple[float, ...]]:
+    """Split from the faulty truth file with each seed."""
+    ids, db, scores = _read(folder / "truth.csv").index, work / "splits-mail.db", []
+    curate(db, "import", folder / "truth.csv")
+    for seed in seeds:
+        curate(db, "split", "make", f"s{seed}", "--seed", seed)
+        curate(db, "split", "show", f"s{seed}", "--out", work / "parts.csv")
+        scores.append(_score(folder, pd.Index(PARTS).get_indexer(_read(work / "parts.csv").part[ids])))
+    return scores
+
+
+def _score(folder: Path, parts: np.ndarray) -> tuple[float, ...]:
+    """By the key: leaking writers, the size gap, the class gap, and items left out."""
+    placed = _read(folder / "key.csv").loc[_read(folder / "truth.csv").index][parts >= 0]
+    leaking = (pd.Series(parts[parts >= 0]).groupby(placed.writer.to_numpy()).nunique() > 1).sum()
+    return leaking, *gaps(parts[parts >= 0], placed.country.to_numpy()), (parts < 0).sum()
+
+
 def mail(folder: Path, work: Path) -> Iterator[Row]:
-    """Split from the faulty truth file, and scored on the key's writers and countries."""
-    truth, key = (_read(folder / name) for name in ("truth.csv", "key.csv"))
-    key = key.loc[truth.index]
-    curate(work / "splits-mail.db", "import", folder / "truth.csv")
-
-    def score(parts: np.ndarray) -> tuple[float, ...]:
-        placed = key[parts >= 0]
-        leaking = (pd.Series(parts[parts >= 0]).groupby(placed.writer.to_numpy()).nunique() > 1).sum()
-        return leaking, *gaps(parts[parts >= 0], placed.country.to_numpy()), (parts < 0).sum()
-
-    ours = []
-    for seed in SEEDS:
-        curate(work / "splits-mail.db", "split", "make", f"s{seed}", "--seed", seed)
-        curate(work / "splits-mail.db", "split", "show", f"s{seed}", "--out", work / "parts.csv")
-        ours.append(score(pd.Index(PARTS).get_indexer(_read(work / "parts.csv").part[truth.index])))
+    truth, ours = _read(folder / "truth.csv"), mail_scores(folder, work)
     typed = np.array([resolve(country).code or "" for country in truth.country])
-    theirs = score(peer(typed, np.where(truth.writer == "", truth.index, truth.writer)))
+    theirs = _score(folder, peer(typed, np.where(truth.writer == "", truth.index, truth.writer)))
     for place, (name, shape) in enumerate(
         [("leaking writers", ".0f"), ("size gap", ".3f"), ("class gap", ".3f"), ("items left out", ".0f")]
     ):
