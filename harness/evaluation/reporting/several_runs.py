@@ -39,7 +39,7 @@ def leader(result: SideBySide) -> str:
         rates = {scores.run.name: rate for scores in result.runs if (rate := scores.rate(name)) is not None}
         if METRICS[name].headline and len(best) < len(rates):
             return (
-                f"Best {METRICS[name].title[0].lower()}{METRICS[name].title[1:]}: {', '.join(best)}, with "
+                f"Best {METRICS[name].title[0].lower()}{METRICS[name].title[1:]}: {' and '.join(best)}, at "
                 f"{percent(rates[best[0]], places_for(result))}. `curate compare` tests whether a difference is chance."
             )
     return "The runs are level on the headline metrics." if result.best else "The runs have no metric in common."
