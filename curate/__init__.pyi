@@ -37,8 +37,10 @@ from .store.undo import undo
 from .store.upkeep import Checkup, Relinking, backup, check, relink
 from .truth.aliases import Respelling, add_alias, remove_alias
 from .truth.corrections import Corrected, apply, correct, exclude, rename, restore
+from .truth.error_estimates import ErrorEstimate, estimate_error
 from .truth.importing import import_records, import_truth
 from .truth.importing.commit import ImportResult
+from .truth.spot_checks import estimate
 from .views import augment
 from .views.stored import Augmented
 
@@ -56,6 +58,7 @@ __all__ = [
     "CurateError",
     "Dataset",
     "Difference",
+    "ErrorEstimate",
     "Event",
     "Exported",
     "Finding",
@@ -94,6 +97,8 @@ __all__ = [
     "diff",
     "dismiss",
     "duplicate_pairs",
+    "estimate",
+    "estimate_error",
     "exclude",
     "export",
     "extend_split",

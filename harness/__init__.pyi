@@ -13,6 +13,7 @@ from .models.catalog import ModelInfo
 from .models.explanation import ItemExplanation, explain_item
 from .models.model import AnyKind
 from .models.reading import FileReading
+from .picking import Batch, pick
 from .stages.protocols import Reading
 from .synth import make_mail
 from .synth.folder import Synthesis, write_mail
@@ -21,6 +22,7 @@ from .synth.pieces import Piece
 __all__ = [
     "Ablation",
     "AnyKind",
+    "Batch",
     "Comparison",
     "Comparisons",
     "FileReading",
@@ -54,6 +56,7 @@ __all__ = [
     "make_mail",
     "measure_leakage",
     "open_model",
+    "pick",
     "read_files",
     "report",
     "save_model",

@@ -52,17 +52,17 @@ def write_table(
     if suffix in (".jsonl", ".ndjson", ".json"):
         write_objects(path, (dict(zip(header, row, strict=True)) for row in plain()))
         return count
+    if suffix == ".xlsx":
+        write_workbook(path, chain(titles, [header] if header else [], plain()))
+        return count
     with written_aside(path) as draft:
-        if suffix == ".xlsx":
-            _write_workbook(draft, chain(titles, [header] if header else [], plain()))
-        else:
-            with draft.open("w", encoding=encoding or "utf-8", newline="") as file:
-                delimiter = separator or ("\t" if suffix in (".tsv", ".tab") else ",")
-                writer = csv.writer(file, delimiter=delimiter, **dialect or {})
-                every = chain(titles, [header] if header else [], plain())
-                writer.writerows(_delimited_row(row, guard) for row in every)
-            if not encoding and not (data := draft.read_bytes()).isascii():
-                draft.write_bytes(codecs.BOM_UTF8 + data)
+        with draft.open("w", encoding=encoding or "utf-8", newline="") as file:
+            delimiter = separator or ("\t" if suffix in (".tsv", ".tab") else ",")
+            writer = csv.writer(file, delimiter=delimiter, **dialect or {})
+            every = chain(titles, [header] if header else [], plain())
+            writer.writerows(_delimited_row(row, guard) for row in every)
+        if not encoding and not (data := draft.read_bytes()).isascii():
+            draft.write_bytes(codecs.BOM_UTF8 + data)
     return count
 
 
@@ -103,12 +103,19 @@ def sheet_cell(sheet: Any, value: Any) -> Any:
     return cell
 
 
-def _write_workbook(path: Path, rows: Iterable[Sequence[Any]]) -> None:
+def write_workbook(path: str | Path, rows: Iterable[Sequence[Any]], lay_out: Callable[[Any], object] = id) -> None:
+    """`lay_out` is given the openpyxl sheet before any row is written, to add sizes and images."""
+    with written_aside(path) as draft:
+        _write_workbook(draft, rows, lay_out)
+
+
+def _write_workbook(path: Path, rows: Iterable[Sequence[Any]], lay_out: Callable[[Any], object]) -> None:
     from lxml.etree import SerialisationError
     from openpyxl import Workbook
 
     book = Workbook(write_only=True)
     sheet = book.create_sheet("Sheet1")
+    lay_out(sheet)
     try:
         try:
             for number, row in enumerate(rows, 1):

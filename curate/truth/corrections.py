@@ -73,7 +73,7 @@ def apply(
     problems: list[Problem] = []
     ignored: dict[str, None] = {}
     notes: dict[str, str] = {}
-    wanted = list(_wanted(store, path, columns, encoding, sheet, problems, ignored, notes))
+    wanted = list(wanted_in(store, path, columns, encoding, sheet, problems, ignored, notes))
     if ignored and not wanted and not problems:
         raise CurateError(f"{path} has no column that names a field of the store. It has: {', '.join(ignored)}.")
     base_version = store.stamp_reader()
@@ -189,7 +189,7 @@ def loaded(change: ChangeSet, ids: Iterable[str]) -> Iterator[str]:
         yield from batch
 
 
-def _wanted(
+def wanted_in(
     store: Store,
     path: str | Path,
     columns: Mapping[str, str] | None,

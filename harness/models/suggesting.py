@@ -47,7 +47,7 @@ class Guesser:
         """A guess for each item and region. The region is empty for the whole image."""
         if field not in TRUTH_FIELDS:
             raise CurateError(f"No reader can tell an item's {field}.")
-        name, model = self._model_for(field)
+        name, model = self.model_for(field)
         records = {record.id: record for record in self.store.records(ids={item for item, _ in targets}, excluded=True)}
         pixels = {item: self._pixels(record) for item, record in records.items()}
         guesses = []
@@ -68,7 +68,7 @@ class Guesser:
         image = self._pixels(self.store.record(item_id))
         if image is None:
             raise CurateError(f"{item_id} has no image that can be read.")
-        name, model = self._model_for("text")
+        name, model = self.model_for("text")
         pipeline = (model.for_kind("page") if model else pretrained_model("page")).pipeline
         crops = pipeline.segmenter.segment(image, pipeline.detector.detect(image))
         proposals = []
@@ -81,7 +81,7 @@ class Guesser:
                 proposals.append(Proposal(region, [at for at, own in enumerate(confidences) if own < UNSURE]))
         return name, proposals
 
-    def _model_for(self, field: str) -> tuple[str, Model | None]:
+    def model_for(self, field: str) -> tuple[str, Model | None]:
         for info in reversed(list_models(self.store)):
             if (info.name, info.at) not in self._loaded:
                 self._loaded[info.name, info.at] = load_model(self.store, info.name)

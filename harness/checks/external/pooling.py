@@ -145,7 +145,9 @@ def pool(
         if len(witnesses[at].rows):
             fitted[at], rate = fit(witnesses[at], priors[at], log_ratios.sum(0) - log_ratios[at])
             if_right, if_wrong = witnesses[at].likelihoods(fitted[at])
-            log_ratios[at, witnesses[at].rows] = np.log(if_wrong + 1e-30) - np.log(if_right + 1e-30)
+            ratios, rows = np.log(if_wrong + 1e-30) - np.log(if_right + 1e-30), witnesses[at].rows
+            # A third reading is no reason to drop curate's doubt.
+            log_ratios[at, rows] = np.where(judged[rows] & ~witnesses[at].agrees, ratios.clip(0), ratios)
 
     rates = np.where(judged, expit(own_odds), rate)
     wrong = CEILING * probability_wrong(np.ones(len(stored)), np.exp(log_ratios.sum(0).clip(-60, 60)), rates)
