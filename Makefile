@@ -26,7 +26,7 @@ sample: $(VENV)/product
 	$(BIN)/python -m harness.synth.sample sample_db
 
 countries: $(VENV)/product
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[countries]'
+	$(INSTALL) '.[countries]'
 	$(BIN)/python scripts/build_country_data.py
 
 docs: $(VENV)/product
@@ -36,12 +36,18 @@ lock: $(VENV)/tools
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-header --no-annotate \
 		pyproject.toml --output-file constraints.txt
 
-$(VENV)/product: pyproject.toml constraints.txt
+# Modules are compiled on first use, which is much quicker than compiling all of every library.
+unexport PYTHONDONTWRITEBYTECODE
+INSTALL = $(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable
+
+$(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "curate needs Python 3.11 or later: make PYTHON=python3.11")'
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+
+$(VENV)/product: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) .
 	touch $@
 
-$(VENV)/tools: $(VENV)/product
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
-	touch $@
+$(VENV)/tools: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) '.[dev]'
+	touch $@ $(VENV)/product

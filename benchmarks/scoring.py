@@ -107,7 +107,7 @@ def false_alarms() -> Iterator[Row]:
 def false_alarms_by_runs() -> Iterator[Row]:
     random = np.random.default_rng(0)
     for writers in (3, 10, 50):
-        rates = [np.mean([simulate(writers, 45, 0, random, runs) for _ in range(TRIALS)], axis=0) for runs in RUNS]
+        rates = [np.mean([simulate(writers, 45, 0, random, runs) for _ in range(TRIALS // 2)], axis=0) for runs in RUNS]
         yield Row(
             f"{counted(writers, 'writer')}: any false alarm among {', '.join(map(str, RUNS))} new runs",
             "; ".join(f"{failed:.1%}" + f" ({undecided:.0%})" * bool(undecided) for failed, undecided, _ in rates),
@@ -195,7 +195,8 @@ def boxed_commands(work: Path, count: int = BOXED) -> Iterator[Row]:
     yield Row(f"`eval` of {count:,} pages with boxes, with failures by stage", str(cost))
     yield Row(f"`compare` on {count:,} pages with boxes", str(measure.curate(db, "compare", "base", "new")))
     measure.curate(db, "set", "p0#w0", "text=corrected")
-    yield Row("the same, just after a correction", str(measure.curate(db, "compare", "base", "new")))
+    cost = measure.curate(db, "compare", "base", "new")
+    yield Row("the same, just after a correction", f"{cost} ({cost.cpu_seconds:.1f} CPU s)")
 
 
 def _paddle_boxes(regions: list[Region]) -> str:
