@@ -1,5 +1,6 @@
 from .checks import audit
 from .cleaning import clean
+from .datasheets import Datasheet, Publication, datasheet
 from .evaluation import Gate, Pack, compare, delete_run, evaluate, failures, list_runs, report, write_pack
 from .evaluation.diagnosis.scores import Scores
 from .evaluation.diagnosis.side_by_side import SideBySide
@@ -25,6 +26,7 @@ __all__ = [
     "Batch",
     "Comparison",
     "Comparisons",
+    "Datasheet",
     "FileReading",
     "Gate",
     "ItemExplanation",
@@ -33,6 +35,7 @@ __all__ = [
     "ModelInfo",
     "Pack",
     "Piece",
+    "Publication",
     "Reading",
     "RunInfo",
     "Scores",
@@ -44,6 +47,7 @@ __all__ = [
     "audit",
     "clean",
     "compare",
+    "datasheet",
     "delete_model",
     "delete_run",
     "evaluate",

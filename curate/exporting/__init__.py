@@ -161,7 +161,7 @@ def _format_for(store: Store, out: Path, format: str | None) -> str:
     writable = ", ".join(name for name, about in sorted(registry().items()) if about.writer or name in _FILES)
     if format is None:
         by_suffix = dict.fromkeys(SUFFIXES, "table") | {".txt": "whitespace", parquet.SUFFIX: "parquet"}
-        name = by_suffix.get(suffix) or _kept_format(store)
+        name = by_suffix.get(suffix) or kept_format(store)
         if name is None:
             raise CurateError(f"Name a table, such as {out.stem or 'truth'}.csv, or choose a `format=`: {writable}.")
     else:
@@ -175,7 +175,7 @@ def _format_for(store: Store, out: Path, format: str | None) -> str:
     return name
 
 
-def _kept_format(store: Store) -> str | None:
+def kept_format(store: Store) -> str | None:
     """PAGE or ALTO, if that is what the first item was imported from."""
     from curate.formats import markup
 

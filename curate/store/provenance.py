@@ -11,7 +11,7 @@ from curate.store.changes import EARLIER
 from curate.store.filters import is_current
 from curate.store.history import log
 from curate.store.schema import changes, facts, items
-from curate.store.store import Store
+from curate.store.store import Store, passing
 
 FACTS_COMPARED = 2000
 
@@ -38,6 +38,20 @@ def written_by_models(store: Store) -> Sequence[tuple[str, str]]:
     query = select(facts.c.field, items.c.id).distinct().join_from(facts, items)
     query = query.where(facts.c.change.in_(suspects), facts.c.source == "model", facts.c.value.is_not(None))
     return store.fetch(query.where(is_current()))
+
+
+def corrected_values(store: Store) -> Sequence[tuple[str, str | None, str | None, str]]:
+    """The field, imported value, present value and source of each value or outline in use that no file gave."""
+    earlier = facts.alias()
+    same_cell = [earlier.c[column] == facts.c[column] for column in ("item", "region", "field")]
+    imported = select(func.coalesce(earlier.c.value, earlier.c.typed)).where(*same_cell, earlier.c.source == "file")
+    imported = imported.order_by(earlier.c.change.desc()).limit(1)
+    query = select(
+        facts.c.field, imported.scalar_subquery(), func.coalesce(facts.c.value, facts.c.typed), facts.c.source
+    )
+    query = query.join_from(facts, items).where(facts.c.field.in_([*TRUTH_FIELDS, "shape"]), facts.c.source != "file")
+    with store.read() as connection:
+        return list(map(tuple, connection.execute(query.where(is_current(), passing(connection)))))
 
 
 def renames(store: Store, kind: str) -> list[tuple[int, str, str]]:

@@ -21,26 +21,26 @@ def to_markdown(result: Scores | SideBySide | Comparison | Comparisons) -> str:
 
 
 def _document(title: str, parts: Iterable[Section]) -> str:
-    blocks = [f"### {_plain(title)}"]
+    blocks = [f"### {escaped(title)}"]
     for part in parts:
         if isinstance(part, str):
-            blocks.append(_plain(part))
+            blocks.append(escaped(part))
             continue
-        rows = [list(map(_plain, part.header)), ["--:" if kind == "r" else ":--" for kind in part.layout]]
+        rows = [list(map(escaped, part.header)), ["--:" if kind == "r" else ":--" for kind in part.layout]]
         for row in part.rows:
             rows.append(
-                [_code(cell) if kind == "u" else _plain(cell) for cell, kind in zip(row, part.layout, strict=True)]
+                [code_span(cell) if kind == "u" else escaped(cell) for cell, kind in zip(row, part.layout, strict=True)]
             )
         blocks.append("\n".join(f"| {' | '.join(row)} |" for row in rows))
     # A job's log shows the file too, where a control character would drive the terminal.
     return re.sub("[\x00-\t\x0b-\x1f\x7f-\x9f]", "\ufffd", "\n\n".join(blocks)) + "\n"
 
 
-def _plain(text: str) -> str:
+def escaped(text: str) -> str:
     return re.sub(r"[\\`*_\[\]<>|~&$#]", r"\\\g<0>", " ".join(text.split())).replace("@", "@\u200b")
 
 
-def _code(text: str) -> str:
+def code_span(text: str) -> str:
     if not (text := " ".join(text.split())):
         return ""
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
