@@ -1,5 +1,6 @@
 """Auditing and classifying handwritten digits, beside cleanlab over a support vector machine."""
 
+import time
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -8,12 +9,13 @@ import numpy as np
 
 from benchmarks.measure import Row, curate, read_csv, timed
 from curate.core.records import Record
+from curate.formats.table_writer import write_table
 from curate.imaging.picture import Picture
 from harness.stages.classifier import Features, train_classifier
 from harness.synth import sample_of
 
 HEADINGS = ("Measure", "curate", "cleanlab over an SVM")
-FOLDS = 5
+FOLDS, HARD_FAULTS = 5, 30
 
 
 def run(data: Path, work: Path) -> Iterator[Row]:
@@ -21,6 +23,7 @@ def run(data: Path, work: Path) -> Iterator[Row]:
     truth, key = read_csv(folder / "truth.csv"), {row["id"]: row["label"] for row in read_csv(folder / "key.csv")}
     pictures = [Picture.from_file(folder / row["file"]) for row in truth]
     yield from audit(folder, work, truth, key, pictures)
+    yield from hard_faults(folder, work, truth, key, pictures)
     yield from accuracy(truth, key, pictures, _listed(work))
     yield from small_digits()
 
@@ -33,7 +36,10 @@ def audit(
     curate(store, "import", folder / "truth.csv")
     first = curate(store, "audit", "--out", work / "digit-findings.csv")
     ours = _listed(work)
-    theirs, seconds = timed(partial(_cleanlab, truth, pictures))
+    start = time.process_time()
+    probabilities, seconds = timed(partial(svm_probabilities, truth, pictures))
+    theirs, more = timed(partial(_cleanlab, truth, probabilities))
+    peer = f"{seconds + more:.1f} s ({time.process_time() - start:.0f} CPU s)"
 
     def agreement(found: dict[str, str]) -> str:
         hits = len(wrong & found.keys())
@@ -44,7 +50,7 @@ def audit(
 
     yield Row(f"F1 of the default list, for {len(wrong)} wrong labels", agreement(ours), agreement(theirs))
     yield Row("wrong labels listed with the right suggestion", mended(ours), mended(theirs))
-    yield Row("first audit, every check", f"{first} ({first.cpu_seconds:.0f} CPU s)", f"{seconds:.1f} s")
+    yield Row("first audit, every check", f"{first} ({first.cpu_seconds:.0f} CPU s)", peer)
     corrections = "".join(f"{name},{key[name]}\n" for name in sorted(wrong)[:50])
     (work / "digit-corrections.csv").write_text(f"id,label\n{corrections}")
     curate(store, "apply", work / "digit-corrections.csv")
@@ -96,19 +102,43 @@ def _listed(work: Path) -> dict[str, str]:
     return {row["id"]: row["suggested"] for row in read_csv(work / "digit-findings.csv") if row["kind"] == "wrong"}
 
 
-def _cleanlab(truth: list[dict[str, str]], pictures: list[Picture]) -> dict[str, str]:
-    from cleanlab.filter import find_label_issues
+def hard_faults(
+    folder: Path, work: Path, truth: list[dict[str, str]], key: dict[str, str], pictures: list[Picture]
+) -> Iterator[Row]:
+    """Real wrong labels sit on unclear images. So here the digits that the SVM finds closest get its second choice."""
+    clean = [row | {"label": key[row["id"]]} for row in truth]
+    probabilities, own = svm_probabilities(clean, pictures), np.array([int(row["label"]) for row in clean])
+    others = np.where(np.arange(10) == own[:, None], 0, probabilities)
+    unclear = np.argsort(probabilities[np.arange(len(own)), own])[: len(own) // 30]
+    planted = np.random.default_rng(0).choice(unclear, HARD_FAULTS, replace=False)
+    for at in planted:
+        clean[at]["label"] = str(others[at].argmax())
+    write_table(work / "hard.csv", list(clean[0]), (list(row.values()) for row in clean))
+    curate(work / "hard.db", "import", work / "hard.csv", "--images", folder)
+    curate(work / "hard.db", "audit", "--check", "labels", "--top", len(own) // 100, "--out", work / "hard-top.csv")
+    top = {row["id"] for row in read_csv(work / "hard-top.csv")}
+    found = sum(clean[at]["id"] in top for at in planted)
+    yield Row(f"of {HARD_FAULTS} wrong labels planted on unclear digits, in the top hundredth", str(found))
+
+
+def svm_probabilities(truth: list[dict[str, str]], pictures: list[Picture]) -> np.ndarray:
+    """Out of fold, by writer."""
     from sklearn.calibration import CalibratedClassifierCV
     from sklearn.model_selection import GroupKFold, cross_val_predict
     from sklearn.svm import SVC
 
-    names, labels = np.unique([row["label"] for row in truth], return_inverse=True)
-    model, writers = CalibratedClassifierCV(SVC(), cv=3, ensemble=False), [row["writer"] for row in truth]
-    probabilities = cross_val_predict(
+    labels, writers = [int(row["label"]) for row in truth], [row["writer"] for row in truth]
+    model = CalibratedClassifierCV(SVC(), cv=3, ensemble=False)
+    return cross_val_predict(
         model, _pixels(pictures), labels, groups=writers, cv=GroupKFold(FOLDS), method="predict_proba"
     )
-    doubted = np.flatnonzero(find_label_issues(labels, probabilities, n_jobs=1))
-    return {truth[at]["id"]: str(names[probabilities[at].argmax()]) for at in doubted}
+
+
+def _cleanlab(truth: list[dict[str, str]], probabilities: np.ndarray) -> dict[str, str]:
+    from cleanlab.filter import find_label_issues
+
+    doubted = np.flatnonzero(find_label_issues([int(row["label"]) for row in truth], probabilities, n_jobs=1))
+    return {truth[at]["id"]: str(probabilities[at].argmax()) for at in doubted}
 
 
 def _pixels(pictures: list[Picture]) -> np.ndarray:

@@ -116,10 +116,14 @@ def run_checks(
 
 
 def _find(check: Check, context: AuditContext, outside: Outside | None) -> list[Finding]:
+    # Asked here, since a model's libraries take a second to import.
+    applies = not check.judges or check.judges in context.fields
     if outside is None or check.judges not in outside.fields:
+        if not applies:
+            raise NotApplicable(f"no item has a {check.judges}")
         return list(import_module(check.module).find(context))
     own: list[Finding] = []
-    if not outside.alone:
+    if applies and not outside.alone:
         with suppress(NotApplicable):
             own = list(import_module(check.module).find(context))
     return outside.combine(context, check.judges, own)

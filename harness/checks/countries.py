@@ -33,8 +33,6 @@ FEWEST = 5
 
 
 def find(context: AuditContext) -> Iterator[Finding]:
-    if "country" not in context.fields:
-        raise NotApplicable("no item has a country")
     records = mail_records(context.records())
     if not records:
         raise NotApplicable("no item with a country has an image or a feature vector")

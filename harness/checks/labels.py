@@ -25,8 +25,6 @@ NAMED_CLASSES = 8
 
 
 def find(context: AuditContext) -> Iterator[Finding]:
-    if "label" not in context.fields:
-        raise NotApplicable("no item has a label")
     # An item that has another kind of truth instead is not waiting for a label, unless most have both.
     others = [field for field in context.fields if field != "label"]
     table = context.rows("id", "image", "label", *others)
@@ -98,7 +96,7 @@ def _held_out(
     taught = np.where(inked, classes, -1)
     if len(np.unique(taught[taught >= 0])) < 2:
         raise NotApplicable("the images with ink in them have fewer than two different labels")
-    trusted = without_suspects(rows, taught, folds, context.seed)
+    trusted = without_suspects(rows, taught, folds, context.seed, hard_only=True)
     scores = KernelSums(rows, trusted, folds, len(labels), context.seed).held_out_scores()
     made = {"scores": scores, "inked": inked, "folds": folds, "classes": classes, "digest": digest}
     # A linked file that is lost today may be back tomorrow.

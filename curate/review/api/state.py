@@ -23,6 +23,7 @@ class AppState:
     def __init__(self, store: Store) -> None:
         self.store = store
         self.assignments = Assignments(store)
+        self.assignments.reorder()
         self.deciding = threading.Lock()
         """Writes take turns, so that a request that is sent again finds the first one done."""
         self.computing = threading.Lock()

@@ -6,7 +6,7 @@ import numpy as np
 
 from harness.learning.calibration import Prior, log_softmax
 from harness.learning.label_noise import class_likelihoods, fit_softmax, probability_wrong
-from harness.stages.classifier.kernel import CENTRES, KernelSums
+from harness.stages.classifier.kernel import CENTRES, KernelSums, spread_over
 
 FEWEST = 5
 """A class is judged by no fewer examples than this."""
@@ -16,6 +16,8 @@ FIRST_CENTRES, FIRST_CENTRES_EACH = 600, 20
 HABIT_SHARE, ONE_WAY, RECOGNIZED = 0.04, 3, 0.6
 # A habit is unlearnt a part at a time.
 HABIT_ROUNDS = 3
+# Where its class leads by this much in the first round, an item is easy. So many stay, and so many more of each class.
+EASY_LEAD, FEWEST_HARD, KEPT_EACH = 0.7, 1500, 20
 LEAST_KAPPA = 0.2
 MOST_SCORES = 2_000_000
 # Chosen, not fitted: the inverse temperature of scores whose range is 1.
@@ -73,8 +75,13 @@ def beats_guessing(given: np.ndarray, best: np.ndarray) -> bool:
     return bool((given == best).mean() - by_chance > LEAST_KAPPA * (1 - by_chance))
 
 
-def without_suspects(rows: np.ndarray, classes: np.ndarray, folds: np.ndarray, seed: int) -> np.ndarray:
-    """`classes` with -1 for the labels that a first, coarse round suspects, so that the second does not learn them."""
+def without_suspects(
+    rows: np.ndarray, classes: np.ndarray, folds: np.ndarray, seed: int, hard_only: bool = False
+) -> np.ndarray:
+    """`classes` with -1 for the labels that a first, coarse round suspects, so that the second does not learn them.
+
+    `hard_only` leaves out most easy items too. Like the points beyond an SVM's margin, they cost time and add little.
+    """
     count = int(classes.max()) + 1
     most = int(np.clip(FIRST_CENTRES_EACH * count, FIRST_CENTRES, CENTRES))
     judged, trusted = judgeable(classes, folds), classes
@@ -89,7 +96,18 @@ def without_suspects(rows: np.ndarray, classes: np.ndarray, folds: np.ndarray, s
         trusted = np.where(judged & (suspects | habitual) & (best != classes), -1, classes)
         if not habitual.any():
             break
-    return trusted
+    return _without_easy(scores, trusted, seed) if hard_only else trusted
+
+
+def _without_easy(scores: np.ndarray, classes: np.ndarray, seed: int) -> np.ndarray:
+    taught = np.flatnonzero(classes >= 0)
+    own = scores[taught, classes[taught]]
+    scores[taught, classes[taught]] = -np.inf
+    leads = own - scores.max(axis=1)[taught]
+    kept = leads < EASY_LEAD
+    kept[np.argsort(leads, kind="stable")[:FEWEST_HARD]] = True
+    kept[spread_over(classes[taught], KEPT_EACH * scores.shape[1], np.random.default_rng(seed))] = True
+    return np.where(np.isin(np.arange(len(classes)), taught[kept]), classes, -1)
 
 
 def _habitual(given: np.ndarray, best: np.ndarray, count: int) -> np.ndarray:

@@ -196,3 +196,12 @@ def test_the_command_prints_its_address_at_once_and_stops_cleanly(store):
 def test_a_port_in_use_or_a_missing_store_is_explained(server, cli):
     assert "it is in use" in cli("review", "--port", server.port, "--no-browser", status=2).output
     assert "no store" in cli("--db", "none.db", "review", "--port", 0, "--no-browser", status=2).output
+
+
+def test_decisions_on_the_page_reorder_its_queue(mail, ask):
+    for number, action in enumerate(["keep", "accept"] * 3, 1):
+        shown = [{"number": number, "given": "FR", "suggested": "PE"}]
+        assert ask("api/save", {"who": "ann", "kind": "decide", "action": action, "shown": shown}).status == 200
+    tasks = json.loads(ask("api/assign", {"who": "ann", "queue": "findings", "count": 6}).data)["tasks"]
+    # The first writer's findings were all false, and the second's all real.
+    assert [task["items"][0]["id"] for task in tasks] == ["m7", "m9", "m11", "m6", "m8", "m10"]

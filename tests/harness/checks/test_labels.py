@@ -9,6 +9,7 @@ from curate.core.records import Record
 from curate.truth.importing import import_records
 from harness.checks import labels
 from harness.checks.labels import find
+from harness.stages.classifier import suspects
 from harness.stages.classifier.features import Features
 from harness.stages.classifier.kernel import KernelSums
 from harness.stages.classifier.suspects import label_noise
@@ -50,7 +51,7 @@ def test_classifiers_are_fitted_again_only_after_many_corrections(store, monkeyp
     samples = list(make_characters(120, "01"))
     list(find(fill(store, samples)))
     fits = []
-    monkeypatch.setattr(labels, "without_suspects", lambda _, classes, *__: fits.append(1) or classes)
+    monkeypatch.setattr(labels, "without_suspects", lambda _, classes, *__, **___: fits.append(1) or classes)
     curate.correct(store, "c00000", {"label": "1"})
     assert [found.id for found in find(AuditContext(store, store.version())) if found.listed] == ["c00000"]
     assert not fits
@@ -103,3 +104,13 @@ def test_scores_are_calibrated():
     for low, high in [(0.1, 0.5), (0.5, 0.85), (0.85, 0.95)]:
         band = (low < noise.wrong) & (noise.wrong <= high)
         assert wrong[band].mean() == pytest.approx(noise.wrong[band].mean(), abs=0.06)
+
+
+def test_easy_items_are_left_out_of_the_second_round_but_no_class_is(monkeypatch):
+    rng = np.random.default_rng(0)
+    classes = np.arange(900) % 3
+    rows = (np.eye(3)[classes] + rng.normal(0, 0.05, (900, 3))).astype(np.float16)
+    rows[:30:3] = [0.6, 0.4, 0]
+    monkeypatch.setattr(suspects, "FEWEST_HARD", 50)
+    kept = suspects.without_suspects(rows[:, None], classes, np.arange(900) // 180, 0, hard_only=True)
+    assert (kept[:30:3] == 0).all() and (kept >= 0).sum() < 200 and np.bincount(kept[kept >= 0]).min() >= 20
