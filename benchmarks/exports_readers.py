@@ -3,6 +3,7 @@
 python exports_readers.py READER FOLDER
 """
 
+import importlib.util
 import json
 import sys
 from collections.abc import Iterator
@@ -27,6 +28,9 @@ def hub(folder: Path) -> Iterator[Sample]:
 
 
 def pylaia(folder: Path) -> Iterator[Sample]:
+    # The package's own start-up loads its decoders, which need a PyTorch of 2022. Its data loader does not.
+    if package := importlib.util.find_spec("laia"):
+        sys.modules["laia"] = importlib.util.module_from_spec(package)
     from laia.data import TextImageFromTextTableDataset
     from laia.data.transforms.text import ToTensor
     from laia.utils import SymbolsTable

@@ -128,8 +128,9 @@ def arranged(source: Source, listings: list[Mets], found: Found, *, listed_only:
             continue
         group = _choose({name: (own[0][0], [file for _, file in own]) for name, own in groups.items()}, source)
         for name, file in groups[group]:
-            chosen.setdefault(name, []).append(file)
-            source.pages[file] = mets.groups[group][absolute(file)]
+            if file not in source.pages:
+                chosen.setdefault(name, []).append(file)
+                source.pages[file] = mets.groups[group][absolute(file)]
         passed_over.update(*mets.groups.values())
         source.notes["METS file group"] = list(dict.fromkeys([*source.notes.get("METS file group", ()), group]))
         if absent := mets.absent.get(group):
