@@ -6,7 +6,7 @@ from typing import Any
 
 from curate.core.records import Record, Region, lines_of
 from curate.formats.levels import children_of
-from curate.imaging.decode import decode, encode, is_pdf, orientation, pdf_page_file, suffix_of
+from curate.imaging.decode import decode, encode, orientation, pdf_page_file, suffix_of
 from curate.imaging.picture import Picture
 
 
@@ -36,10 +36,10 @@ def pieces_of(job: Job) -> tuple[list[Piece], Counter[str]]:
         return [Piece(record)], job.lost
     if job.crops and record.regions is not None:
         return _crops(job, picture), job.lost
-    if is_pdf(picture.data) and not picture.recipe:
+    suffix, plain = suffix_of(picture.data)
+    if suffix == ".pdf" and not picture.recipe:
         data = pdf_page_file(picture.data, picture.page)
         return [Piece(replace(record, page=None), data, suffix_of(data)[0])], job.lost
-    suffix, plain = suffix_of(picture.data)
     turn = orientation(picture.data) if job.keep_file else 1
     if (plain or job.keep_file) and not picture.recipe:
         return [Piece(record, picture.data, suffix, turn)], job.lost

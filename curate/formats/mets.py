@@ -40,6 +40,10 @@ class Mets:
     """By file group, the files that are here, in the order of their pages. Paths are absolute."""
     absent: dict[str, list[str]]
 
+    @property
+    def has_images(self) -> bool:
+        return any(page.images for listed in self.groups.values() for page in listed.values())
+
     @classmethod
     def read(cls, source: Source, path: Path) -> "Mets":
         root, folder = markup.parse(source.whole(path)), absolute(path.parent)
@@ -47,11 +51,11 @@ class Mets:
         for own in files_under(folder):
             named.setdefault(composed(own.rpartition(os.sep)[2]), []).append(own)
         entries = {entry.get("ID"): entry for entry in root.iterfind("{*}fileSec//{*}file")}
-        document = os.path.relpath(folder, absolute(source.folder)).replace(os.sep, "/")
+        source.mets_folders.add(folder)
         mets = cls({}, {})
         for number, (label, ids) in enumerate(_pages(root, entries), 1):
             images: dict[str, str] = {}
-            page = ListedPage(folder, document, number, label, [])
+            page = ListedPage(folder, number, label, [])
             for entry in (entries[id] for id in ids if id in entries):
                 group = entry.getparent().get("USE") or entry.getparent().get("ID") or "unnamed"
                 addresses = [place.get(_HREF) or place.get("href", "") for place in entry.iterchildren("{*}FLocat")]
@@ -63,6 +67,10 @@ class Mets:
                     mets.absent.setdefault(group, []).append(Path(next(iter(addresses), "")).name)
             page.images.extend(images[group] for group in sorted(images, key=_image_rank))
         return mets
+
+
+def _relative(source: Source, path: str) -> str:
+    return os.path.relpath(path, source.folder).replace(os.sep, "/")
 
 
 def _image_rank(group: str) -> int:
@@ -160,14 +168,14 @@ def _choose(groups: dict[str, tuple[str, list[Path]]], source: Source) -> str:
 def place(source: Source, record: Record, page: ListedPage) -> None:
     """Give the record its page's number and, unless the user has named a folder of images, its page's image."""
     record.extra |= {"page_order": str(page.number)} | ({"page_label": page.label} if page.label else {})
-    if page.document not in (".", ".."):
-        record.extra["mets_folder"] = page.document
+    if len(source.mets_folders) > 1:
+        record.extra["mets_folder"] = _relative(source, page.folder)
     stated = absolute(Path(page.folder, record.file.replace("\\", "/")))
     alike = [image for image in page.images if stem(image) == stem(record.file)]
     image = stated if record.file and zips.is_file(stated) else next(iter(alike + page.images), None)
     if image and source.find_images and not source.images:
         record.id = record.id if record.file else stem(image)
-        record.path, record.file = image, os.path.relpath(image, absolute(source.folder)).replace(os.sep, "/")
+        record.path, record.file = image, _relative(source, image)
 
 
 def parse(source: Source, path: Path) -> Iterator[Record]:
@@ -181,7 +189,7 @@ def parse(source: Source, path: Path) -> Iterator[Record]:
         if is_image_name(file) and Path(file).parent in folders and not any(file in own for own in mets.groups.values())
     ]
     for image in [*sorted(pages, key=lambda image: pages[image].number), *unlisted]:
-        record = Record(file=os.path.relpath(image, absolute(source.folder)).replace(os.sep, "/"), path=image)
+        record = Record(file=_relative(source, image), path=image)
         record.where = f"{path}, {record.file}"
         if image in pages:
             place(source, record, pages[image])

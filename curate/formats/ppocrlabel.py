@@ -15,41 +15,38 @@ NOT_YET_READ = ("TEMPORARY", "待识别")
 
 
 def is_its_list(file: Path) -> bool:
-    return file.name.lower() == "label.txt"
+    return file.name.lower() == "label.txt" and zips.is_file(file.with_name(CHECKED))
 
 
 def companions(file: Path) -> list[Path]:
     """`rec_gt.txt` repeats the list's boxes as crops, and `Cache.cach` holds readings that nobody has checked."""
-    return [file.with_name(name) for name in (CHECKED, "rec_gt.txt", "Cache.cach", CROPS)] if is_its_list(file) else []
+    names = (CHECKED, "rec_gt.txt", "Cache.cach", CROPS)
+    return [file.with_name(name) for name in names] if file.name.lower() == "label.txt" else []
 
 
 def completed(source: Source, path: Path, records: Iterable[Record]) -> Iterator[Record]:
     """The list's records, and then the images that were checked and have no text, which it leaves out."""
+
+    def is_beside(name: str) -> bool:
+        return not source.images and zips.is_file(path.parent / name)
+
     listed = set()
     for record in records:
         # It names an image by its folder, which may have been renamed since.
-        folder, name = record.file.replace("\\", "/").rpartition("/")[::2]
+        folder, _, name = record.file.replace("\\", "/").rpartition("/")
         listed.add(name)
-        if (
-            folder
-            and "/" not in folder
-            and not zips.is_file(path.parent / record.file)
-            and _is_beside(source, path, name)
-        ):
+        if "/" not in folder and not is_beside(record.file) and is_beside(name):
             record.file = name
         for region in record.regions or ():
-            region.text = None if region.text in NOT_YET_READ else region.text
+            if region.text in NOT_YET_READ:
+                source.count(f"boxes that say {region.text}, taken as not transcribed")
+                region.text = None
         yield record
-    if not zips.is_file(checked := path.with_name(CHECKED)):
-        return
-    for number, line in inputs.lines(checked, source.encoding):
+    for number, line in inputs.lines(checked := path.with_name(CHECKED), source.encoding):
         file, _, state = line.partition("\t")
         name = file.replace("\\", "/").rpartition("/")[2].strip()
-        if state.strip() == "1" and name not in listed and _is_beside(source, path, name) and not source.problems:
+        # An image whose row could not be read is not known to be blank.
+        if state.strip() == "1" and name not in listed and is_beside(name) and not source.problems:
             listed.add(name)
             source.count("images that were checked and have no boxes")
             yield Record(file=name, regions=[], where=f"{checked}, row {number}")
-
-
-def _is_beside(source: Source, path: Path, name: str) -> bool:
-    return not source.images and zips.is_file(path.parent / name) and zips.is_file(path.with_name(CHECKED))

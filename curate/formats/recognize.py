@@ -71,7 +71,7 @@ def _follow(source: Source) -> None:
     files = [source.folder / os.path.relpath(file, source.folder) for file in listed]
     source.format = ""
     found = _arranged(source, [listing], _candidates(files, source)[0], listed_only=True)
-    if not found and not any(page.images for group in listing.groups.values() for page in group.values()):
+    if not found and not listing.has_images:
         raise CurateError(f"{source.path} lists no images, PAGE, ALTO or hOCR files that are here. Nothing is fetched.")
     source.format, source.files = next(iter(found.items()), ("mets", source.files))
 
@@ -99,11 +99,7 @@ def _by_mets(source: Source, found: mets.Found) -> mets.Found:
     if found := _arranged(source, list(listings.values()), found):
         source.companions.update(listings if source.pages else ())
         return found
-    pictured = [
-        file
-        for file, listing in listings.items()
-        if any(page.images for group in listing.groups.values() for page in group.values())
-    ]
+    pictured = [file for file, listing in listings.items() if listing.has_images]
     return {"mets": pictured} if pictured else {}
 
 

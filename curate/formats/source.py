@@ -21,8 +21,6 @@ class ListedPage:
 
     folder: str
     """The METS file's, as an absolute path."""
-    document: str
-    """The same, relative to what is being read."""
     number: int
     label: str
     images: list[str]
@@ -52,6 +50,8 @@ class Source:
     """Files and folders that go with the truth files, and are no truth themselves."""
     pages: dict[Path, ListedPage] = field(default_factory=dict)
     """By truth file, where a METS file lists it."""
+    mets_folders: set[str] = field(default_factory=set)
+    """Those of the METS files that were read: one for each document of an export."""
     all_text: bool = False
     unread_cells: Mapping[str, str] = field(default_factory=dict)
     """As the `all_text` and the `notes` of the table that is being read."""

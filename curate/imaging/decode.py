@@ -74,12 +74,12 @@ def _check_size(size: int) -> None:
         raise UnreadableImage(f"larger than the limit of {MAX_BYTES // 10**6} MB")
 
 
-def is_pdf(data: bytes) -> bool:
-    return b"%PDF-" in data[:1024] and not data.startswith((b"\x89PNG", b"\xff\xd8", b"II", b"MM"))
+def _is_pdf(data: bytes) -> bool:
+    return b"%PDF-" in data[:1024]
 
 
 def may_have_pages(data: bytes) -> bool:
-    return data.startswith((b"II", b"MM")) or is_pdf(data)
+    return data.startswith((b"II", b"MM")) or _is_pdf(data)
 
 
 def decode(data: bytes, page: int = 0, *, gray: bool = False, at_least: int = 0) -> Image.Image:
@@ -223,7 +223,7 @@ def _open(file: IO[bytes]) -> Image.Image:
         file.seek(0)
         start = file.read(1024)
         file.seek(0)
-        if is_pdf(start):
+        if _is_pdf(start):
             from curate.imaging.pdf import PdfImage
 
             return PdfImage(file)

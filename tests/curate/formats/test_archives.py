@@ -139,7 +139,7 @@ def test_ocr_d_truth_and_predictions_come_from_their_own_groups(zipped, cli, sto
     assert said(path) == [("b", "data/OCR-D-IMG/b.png", "OCR-D-GT"), ("a", "data/OCR-D-IMG/a.png", "OCR-D-GT")]
     assert said(path / "data/mets.xml") == [(n, f"OCR-D-IMG/{n}.png", "OCR-D-GT") for n in "ba"]
     cli("import", path)
-    assert store.record("b").extra["page_label"] == "9r"
+    assert (store.record("b").extra, store.record("b").groups) == ({"page_order": "1", "page_label": "9r"}, {})
     assert '"cer": 0.375' in cli("eval", "run", "--predictions", path, "--json").stdout.replace('":0', '": 0')
 
 

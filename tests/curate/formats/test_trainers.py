@@ -95,7 +95,7 @@ def test_ppocrlabel_s_folder_as_it_is_saved_and_then_renamed(folder):
         ("a.png", ["PERU", None]),
         ("blank.png", []),
     ]
-    assert list(source.notes.values()) == [1, 1]
+    assert list(source.notes.values()) == [1, 1, 1]
     assert texts(root, format="paddle-rec") == {"a_crop_0": "PERU"}
 
 
