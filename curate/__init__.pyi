@@ -27,6 +27,7 @@ from .splits.catalog import Split
 from .splits.making import Update
 from .splits.summary import Summary
 from .store import Store
+from .store.answers import Answer, list_answers
 from .store.decisions import reopen
 from .store.findings import Finding
 from .store.history import Change, Difference, Event, diff, item_log, log, tag
@@ -46,6 +47,7 @@ from .views.stored import Augmented
 
 __all__ = [
     "Accepted",
+    "Answer",
     "Audit",
     "Augmented",
     "BadRows",
@@ -110,6 +112,7 @@ __all__ = [
     "import_split",
     "import_truth",
     "item_log",
+    "list_answers",
     "list_findings",
     "list_splits",
     "log",

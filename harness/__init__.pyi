@@ -1,3 +1,5 @@
+from .annotators.deciding import Consensus, consensus
+from .annotators.reporting import Agreement, Annotator, agreement
 from .checks import audit
 from .cleaning import clean
 from .datasheets import Datasheet, Publication, datasheet
@@ -22,10 +24,13 @@ from .synth.pieces import Piece
 
 __all__ = [
     "Ablation",
+    "Agreement",
+    "Annotator",
     "AnyKind",
     "Batch",
     "Comparison",
     "Comparisons",
+    "Consensus",
     "Datasheet",
     "FileReading",
     "Gate",
@@ -44,9 +49,11 @@ __all__ = [
     "Truth",
     "Vectors",
     "ablate",
+    "agreement",
     "audit",
     "clean",
     "compare",
+    "consensus",
     "datasheet",
     "delete_model",
     "delete_run",

@@ -30,7 +30,12 @@ def accept(
     recalibrate(store)
     best: dict[str, dict[tuple[str, str, str], Finding]] = {}
     for finding in list_findings(store, kinds=kinds, where=where):
-        if finding.score >= min_score and finding.suggested and finding.field and finding.kind != "conflict":
+        if (
+            finding.score >= min_score
+            and finding.suggested
+            and finding.field
+            and finding.kind not in ("conflict", "disputed")
+        ):
             best.setdefault(finding.id, {}).setdefault(finding.cell, finding)
     taken = confirmed = 0
     with store.change(why or f"accept suggestions scored {min_score:g} or more", "model", who) as change:

@@ -51,6 +51,9 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON o
 out = click.option("--out", type=OUTPUT, help="Write a table: UTF-8 CSV, or as the extension says.")
 where = click.option("--where", default="", metavar="FILTER", help="Only these items, such as 'country=FR writer!=7'.")
 format_read = click.option("--format", cls=FormatOption, help="The format, if it is not recognized: {read}.")
+consult_model = click.option(
+    "--model/--no-model", default=True, help="Consult a model that learns from the other folds' answers. Default: yes."
+)
 why = click.option("--why", default="", help="The reason, kept in the history.")
 
 

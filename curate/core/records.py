@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 Point = tuple[float, float]
 Polygon = tuple[Point, ...]
@@ -38,6 +38,16 @@ class Region:
     @property
     def outline(self) -> Outline:
         return self.polygon, self.baseline
+
+
+class FileAnswer(NamedTuple):
+    """One annotator's value, in a file that holds several people's. `is_truth` says that the file marks it so."""
+
+    annotator: str
+    region: str
+    field: str
+    value: str
+    is_truth: bool = False
 
 
 @dataclass(slots=True)
@@ -86,6 +96,9 @@ class Record:
     typed_country: str = ""
     excluded: str | None = None
     """Why the item is left out, if it is."""
+
+    answers: tuple[FileAnswer, ...] = ()
+    """Given by a format's reader, where the file has several annotators."""
 
 
 def lines_of(regions: Sequence[Region]) -> list[tuple[Region, str]]:

@@ -2,17 +2,18 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote
 
-from curate.core.records import TRUTH_FIELDS, Polygon, Record, Region
+from curate.core.records import TRUTH_FIELDS, FileAnswer, Polygon, Record, Region
 from curate.formats import columns, markup, shapes, writing
 from curate.formats.format import Format, Head, Sign
 from curate.formats.inputs import Malformed
-from curate.formats.label_studio_tasks import Result, Task, tasks_in
+from curate.formats.label_studio_tasks import Annotation, Result, Task, tasks_in
 from curate.formats.locate import is_raster_name
+from curate.formats.region_matching import matched_ids
 from curate.formats.source import Source
 from curate.formats.writing import Entry
 
@@ -37,6 +38,7 @@ def parse(source: Source, path: Path) -> Iterator[Record]:
     for task in tasks:
         with source.attempt(task.where):
             pages = _pages(source, path, task)
+            others = [(one, _pages(source, path, replace(task, results=one.task.results))) for one in task.annotations]
             for file, results in pages:
                 record = Record(file=file, where=task.where)
                 if columns.STAMP in task.data:
@@ -47,13 +49,34 @@ def parse(source: Source, path: Path) -> Iterator[Record]:
                 if len(pages) > 1:
                     record.groups.setdefault("document", pages[0][0])
                 _take_results(record, results, controls)
+                for annotation, own in others:
+                    record.answers += tuple(_answers(source, record, annotation, dict(own).get(file), controls))
                 yield record
+
+
+def _answers(
+    source: Source, truth: Record, annotation: Annotation, results: list[Result] | None, controls: _Controls
+) -> Iterator[FileAnswer]:
+    """One annotator's values for an image. Their boxes answer for those of the truth in the same place."""
+    own = Record()
+    for name, value in annotation.task.data.items():
+        if isinstance(value, str | int | float):
+            _take(own, name, columns.role_of(name), str(value))
+    _take_results(own, results, controls)
+    for field, value in own.fields.items():
+        yield FileAnswer(annotation.annotator, "", field, value, annotation.is_truth)
+    ids = matched_ids(own.regions or (), truth.regions or ())
+    for region in own.regions or ():
+        if region.text and region.id in ids:
+            yield FileAnswer(annotation.annotator, ids[region.id], "text", region.text, annotation.is_truth)
+        elif region.text:
+            source.count("answers not kept, since the annotation that was taken has no box in their place")
 
 
 def _controls(tasks: list[Task], mapped: Mapping[str, str]) -> _Controls:
     """Settled for the whole file, so that a task with only a note does not take that for its text."""
     kinds: dict[tuple[bool, str], dict[str, None]] = {}
-    for task in tasks:
+    for task in (*tasks, *(one.task for own in tasks for one in own.annotations)):
         placed = {result.id for result in task.results or () if result.is_placed}
         for result in task.results or ():
             kinds.setdefault((result.id in placed, result.kind), {})[result.control] = None

@@ -1,6 +1,7 @@
 """Label Studio's three exports, as one kind of task. JSON-MIN and CSV have a row for each annotation, and no ids."""
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from curate.formats.locate import is_raster_name
 from curate.formats.source import Source
 from curate.formats.table import read_table
 
+UNNAMED = "unnamed"
 _BOOKKEEPING = ("id", "annotation_id", "annotator", "created_at", "updated_at", "lead_time", "agreement")
 
 
@@ -50,7 +52,17 @@ class Task:
     where: str
     data: dict[str, Any]
     results: list[Result] | None
-    """None if nobody has annotated it."""
+    """Those of the annotation that is marked as the truth, else of the latest. None if nobody has annotated it."""
+    annotations: tuple["Annotation", ...] = ()
+    """Everyone's, where the file has several annotators or a task with several annotations."""
+
+
+@dataclass(frozen=True, slots=True)
+class Annotation:
+    annotator: str
+    is_truth: bool
+    task: Task
+    """With this annotation's results, and only the data that it gave."""
 
 
 def tasks_in(source: Source, path: Path) -> list[Task]:
@@ -70,16 +82,46 @@ def tasks_in(source: Source, path: Path) -> list[Task]:
     for where, task in listed.items():
         with source.attempt(where):
             if isinstance(task.get("data"), dict):
-                tasks.append(Task(where, task["data"], _results(source, task)))
+                tasks.append(_nested(source, where, task))
             else:
                 flat.setdefault(str(task.get("id") or where), []).append((where, task))
-    latest = [_latest(source, versions) for versions in flat.values()]
+    rows = [row for versions in flat.values() for _, row in versions]
     # With one region, a text is not in a list, and looks like a value of the task's own.
-    per_region = {name for _, row in latest for name, value in row.items() if _is_texts(value) and _places(row)}
-    for where, row in latest:
+    per_region = {name for row in rows for name, value in row.items() if _is_texts(value) and _places(row)}
+    # So does a choice, unless two annotations of one task differ in it.
+    varied = {
+        name for (_, first), *rest in flat.values() for _, row in rest for name in row if row[name] != first.get(name)
+    }
+    for versions in flat.values():
+        where, row = _latest(source, versions)
         with source.attempt(where):
-            tasks.append(_unfolded(where, row, per_region, set(source.columns.values())))
+            done = [(one, _unfolded(own, one, per_region, set(source.columns.values()))) for own, one in versions]
+            given = [(one, replace(own, data=_given(own.data, varied))) for one, own in done]
+            chosen = next(own for one, own in done if one is row)
+            tasks.append(replace(chosen, annotations=_annotations(given)))
+    # One person's work is simply the truth.
+    if len({one.annotator for task in tasks for one in task.annotations} - {UNNAMED}) < 2 and all(
+        len(task.annotations) < 2 for task in tasks
+    ):
+        return [replace(task, annotations=()) for task in tasks]
     return tasks
+
+
+def _given(data: dict[str, Any], varied: set[str]) -> dict[str, Any]:
+    return {name: value for name, value in data.items() if name in varied}
+
+
+def _annotations(done: list[tuple[dict[str, Any], Task]]) -> tuple[Annotation, ...]:
+    """People often share one account, so its second annotation of a task goes under a name of its own."""
+    found, seen = [], Counter[str]()
+    for one, task in done:
+        who = one.get("completed_by", one.get("annotator"))
+        if isinstance(who, dict):
+            who = who.get("email") or who.get("id")
+        seen[name := str(who or "").strip() or UNNAMED] += 1
+        is_truth = str(one.get("ground_truth")).lower() == "true"
+        found.append(Annotation(name if seen[name] == 1 else f"{name} ({seen[name]})", is_truth, task))
+    return tuple(found)
 
 
 def _cell(text: str) -> Any:
@@ -95,12 +137,12 @@ def _cell(text: str) -> Any:
 
 def _latest(source: Source, versions: list[tuple[str, dict[str, Any]]]) -> tuple[str, dict[str, Any]]:
     if len(versions) > 1:
-        source.count("tasks with several annotations, of which one was taken")
+        source.count("tasks with several annotations, of which one was taken as the truth")
     return max(reversed(versions), key=lambda one: (bool(one[1].get("ground_truth")), one[1].get("updated_at") or ""))
 
 
-def _results(source: Source, task: dict[str, Any]) -> list[Result] | None:
-    """Those of the annotation that is marked as the truth, else of the latest, else of the latest prediction."""
+def _nested(source: Source, where: str, task: dict[str, Any]) -> Task:
+    """A task of the full JSON. With no annotation, its latest prediction is taken."""
     done = [one for one in task.get("annotations") or task.get("completions") or () if not one.get("was_cancelled")]
     if done:
         chosen = _latest(source, [("", one) for one in done])[1]
@@ -108,10 +150,16 @@ def _results(source: Source, task: dict[str, Any]) -> list[Result] | None:
         source.count("tasks with only a prediction, which was taken")
         chosen = predictions[-1]
     else:
-        return None
+        return Task(where, task["data"], None)
+    return Task(
+        where, task["data"], _results(chosen), _annotations([(one, Task(where, {}, _results(one))) for one in done])
+    )
+
+
+def _results(annotation: dict[str, Any]) -> list[Result]:
     return [
         _result(str(one.get("id") or f"r{number}"), str(one.get("from_name", "")), one["value"], one)
-        for number, one in enumerate(chosen["result"], 1)
+        for number, one in enumerate(annotation["result"], 1)
         if one.get("value")
     ]
 

@@ -49,6 +49,7 @@ class AnswerWriter:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._pending: dict[Slot, tuple[str | None, int | None]] = {}
+        self._renewed: set[Slot] = set()
         self._spelt: dict[str, str] = {}
 
     def spelling(self, name: str) -> str:
@@ -62,6 +63,11 @@ class AnswerWriter:
         """None withdraws the answer. `given` is the change set that first had it, if that is not this one."""
         self._pending[slot] = value, given
 
+    def renew(self, slot: Slot, value: str | None) -> None:
+        """Write an answer even if the slot has it, as when a reviewer stands by it after others have answered."""
+        self.add(slot, value)
+        self._renewed.add(slot)
+
     def is_last_word(self, slot: Slot, value: str | None) -> bool:
         """Whether the slot holds this value, and nobody has answered for its cell since."""
         standing = self._standing([slot.item])
@@ -70,12 +76,12 @@ class AnswerWriter:
         return own == value and (value is None or given >= max(others))
 
     def changed(self) -> list[tuple[Slot, str | None, int | None]]:
-        """Those that say something new. A review is new each time, since it answers all that came before it."""
+        """Those that say something new, or were renewed."""
         standing = self._standing(sorted({slot.item for slot in self._pending}))
         return [
             (slot, value, given)
             for slot, (value, given) in self._pending.items()
-            if value != standing.get(slot, (None,))[0] or (slot.kind == "review" and value is not None)
+            if value != standing.get(slot, (None,))[0] or (slot in self._renewed and value is not None)
         ]
 
     def write(self, rows: list[tuple[Slot, str | None, int | None]], change: int) -> None:

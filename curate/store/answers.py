@@ -43,10 +43,18 @@ class Written(NamedTuple):
 
     fact: Fact
     who: str
+    by_consensus: bool
+    """Whether a consensus wrote it, even if its source is the model that was consulted."""
 
 
 def list_answers(
-    store: Store, where: str = "", ids: Iterable[str] | None = None, at: Version = None, excluded: bool = False
+    store: Store,
+    where: str = "",
+    ids: Iterable[str] | None = None,
+    at: Version = None,
+    excluded: bool = False,
+    *,
+    kind: AnswerKind | None = None,
 ) -> list[Answer]:
     """Each annotator's latest answer of each kind, item by item. `item_log` has their earlier ones."""
     version = None if at is None else store.version(at)
@@ -55,6 +63,8 @@ def list_answers(
         if ids is not None:
             wanted = wanted.where(among(items.c.id, several(ids)))
         query = _latest(version).where(wanted.whereclause)  # type: ignore[arg-type]
+        if kind:
+            query = query.where(answers.c.kind == kind)
         with connection.execute(query) as result:
             return [Answer(*row[:7]) for row in result.cursor.fetchall() if row[5] is not None]
 
@@ -73,24 +83,32 @@ def truth_histories(store: Store, cells: Iterable[CellName], at: int) -> dict[Ce
     query = select(*columns).join_from(items, facts).where(among(items.c.id, {cell[0] for cell in found}))
     query = query.where(facts.c.field.in_({cell[2] for cell in found}), facts.c.change + 0 <= at)
     with store.read() as connection:
-        changes = change_sets(connection, range(1, at + 1))
         rows = connection.execute(query.order_by(facts.c.change + 0)).all()
+        changes = change_sets(connection, {row.change for row in rows})
     for row in rows:
         change = changes[row.change]
         if (cell := (row[0], row[1], row[2])) in found and not (change.undone or change.undoes):
-            found[cell].append(Written(Fact(*row[3:]), change.who))
+            found[cell].append(Written(Fact(*row[3:]), change.who, change.source == "consensus"))
     return found
 
 
 def cells_written_by_consensus(store: Store) -> list[CellName]:
-    """Every cell that a consensus has ever written."""
+    """Those that it wrote from their own answers, unlike the words that follow a line."""
     query = """SELECT DISTINCT items.id, region, field FROM changes CROSS JOIN facts ON change = changes.id
-        JOIN items ON key = item WHERE changes.source = 'consensus'"""
+        JOIN items ON key = item WHERE changes.source = 'consensus' AND EXISTS (
+            SELECT 1 FROM answers WHERE (item, region, field) = (facts.item, facts.region, facts.field)
+        )"""
     return list(store.fetch(query))
 
 
-def move_answers(change: ChangeSet, names: Iterable[str], new: str) -> None:
-    """Give some annotators' answers to another name. Where two of them answered for one value, the later one stands."""
+def blind_filters(store: Store) -> dict[int, str]:
+    """For each change set of the blind pass, the filter that its sample was drawn with."""
+    query = "SELECT id, json_extract(details, '$.sampled') AS sampled FROM changes WHERE sampled > ''"
+    return dict(store.fetch(query))
+
+
+def move_answers(change: ChangeSet, names: Iterable[str], new: str) -> int:
+    """Give some annotators' answers to another name, and count them. Of two for one value, the later one stands."""
     old = {change.answering.spelling(name) for name in names}
     # A name that differs from an old one by letter case alone is meant as it is typed.
     new = usual if (usual := change.answering.spelling(new)) not in old else " ".join(new.split())
@@ -101,6 +119,7 @@ def move_answers(change: ChangeSet, names: Iterable[str], new: str) -> None:
         if slot.annotator != new:
             change.answering.add(slot, None)
         change.answering.add(slot._replace(annotator=new), value, given)
+    return sum(slot.annotator != new for slot, _, _ in found)
 
 
 def _slots(connection: Connection, names: set[str]) -> list[tuple[Slot, str, int]]:

@@ -3,7 +3,7 @@
 import getpass
 import os
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -113,6 +113,7 @@ class ChangeSet:
         self._undoes = undoes
         self._pending: dict[tuple[int, Cell], Fact] = {}
         self._sources: dict[tuple[int, Cell], str] = {}
+        self._afterwards: list[Callable[[], object]] = []
         self._transcribed: set[str] = set()
         self._loaded: dict[str, tuple[int, dict[Cell, list[Fact]]]] = {}
 
@@ -219,7 +220,7 @@ class ChangeSet:
         if confirm and self.source == "person" and cell[1] in TRUTH_FIELDS:
             slot = Slot(key, *cell, self.answering.spelling(self.who), "review")
             if vouched := vouched or not same or not self.answering.is_last_word(slot, fact.value):
-                self.answering.add(slot, fact.value)
+                self.answering.renew(slot, fact.value)
         if same and not vouched:
             self._pending.pop((key, cell), None)
             return False
@@ -263,7 +264,16 @@ class ChangeSet:
             insert_rows(self.connection, "INSERT INTO facts", shape, rows)
             self.cells += len(rows)
 
+    def afterwards(self, step: Callable[[], object]) -> None:
+        """Run a step once the values are written, in the same transaction."""
+        self._afterwards.append(step)
+
     def finish(self) -> None:
+        self._write()
+        for step in self._afterwards:
+            step()
+
+    def _write(self) -> None:
         self._carry_texts()
         for field in {cell[1] for _, cell in self._pending} - self.kinds.keys():
             self.declare(field, "truth" if field in TRUTH_FIELDS else "system")

@@ -9,17 +9,18 @@ from curate.core.errors import BadRows, CurateError, Problem
 from curate.core.records import TRUTH_FIELDS, split_name
 from curate.parallel import batched
 from curate.store import ChangeSet, Store
+from curate.store.answers import move_answers
 from curate.store.cells import Fact, several
 from curate.store.changes import country_fact, kept_name
 from curate.store.decisions import mark_mended
 from curate.store.encoding import shape_of
 from curate.store.filters import known_field
 from curate.store.findings import Finding, open_findings
+from curate.truth.answers import ITEMS_PER_LOAD, apply_answers
+from curate.truth.item_records import ItemRecords
 
 if TYPE_CHECKING:
     from curate.truth.importing.resaving import Resaving
-
-ITEMS_PER_LOAD = 500
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,7 @@ def apply(
     store: Store,
     path: str | Path,
     *,
+    annotator: str | None = None,
     columns: Mapping[str, str] | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
@@ -67,7 +69,15 @@ def apply(
     """Corrections from a table with `id` and any fields, or from a list of findings. An empty cell changes nothing.
 
     In a table that curate exported, only the cells that were edited count. All bad rows are raised at once.
+    With an `annotator` the truth stays as it is, and every value is kept as that person's answer. The file may then be
+    in any format that `import_truth` reads.
     """
+    if annotator is not None:
+        answered, others, remarks = apply_answers(
+            store, path, annotator, columns=columns, encoding=encoding, sheet=sheet, why=why, who=who
+        )
+        return Corrected(answered.id, answered.answers, others, remarks)
+
     from curate.truth.importing.merging import decide
 
     problems: list[Problem] = []
@@ -162,8 +172,15 @@ def _set_ignored(change: ChangeSet, item_id: str, named: set[str], ignored: bool
 def rename(
     store: Store, kind: str, names: Iterable[str], new: str, *, why: str = "", who: str | None = None
 ) -> Corrected:
-    """Give the items of some groups, such as writers, one name. A name that is in use merges them."""
+    """Give the items of some groups, such as writers, one name. A name that is in use merges them.
+
+    With the kind `annotator`, it is their answers that get the name.
+    """
     names, kind = several(names), kind.lower()
+    if kind == "annotator" and kind not in store.fields("group"):
+        with store.change(why or f"rename annotator {', '.join(names)} to {new}", who=who) as change:
+            moved = move_answers(change, names, new)
+        return Corrected(change.id, moved)
     if kind not in store.fields("group"):
         raise CurateError(
             f"There are no groups of the kind {kind!r}. Kinds: {', '.join(store.fields('group')) or 'none'}."
@@ -199,9 +216,8 @@ def wanted_in(
     ignored: dict[str, None],
     notes: dict[str, str],
 ) -> Iterator[_Wanted]:
-    from curate.formats import Source, read_truth
+    from curate.formats import Source
     from curate.formats.table import read_table
-    from curate.truth.importing.matching import ByFile
     from curate.truth.importing.resaving import Resaving
 
     table = read_table(path, encoding=encoding, sheet=sheet, columns=columns)
@@ -213,18 +229,9 @@ def wanted_in(
         notes |= table.notes
         return
 
-    source = read_truth(path, columns=columns, encoding=encoding, sheet=sheet, find_images=False)
-    source.is_item = store.item_test()
+    file = ItemRecords(store, path, columns, encoding, sheet)
     settable = {name.casefold(): name for name in (*TRUTH_FIELDS, "writer", "source", *store.fields())}
-    by_file, resaving = None, Resaving(store, source)
-    for record in resaving.records(source.records):
-        item_id: str | None = record.id
-        if not record.id or record.id == record.file:
-            by_file = by_file or ByFile.of(store)
-            item_id = by_file.one(record.file, record.page) or record.id
-        if not item_id:
-            problems.append(Problem(record.where, "the row has no id, and its file names no one item of the store"))
-            continue
+    for item_id, record in file:
         kept = {kept_name(heading): value for heading, value in record.extra.items()}
         for name, value in (kept | record.groups | record.fields).items():
             if name.casefold() in settable:
@@ -234,8 +241,8 @@ def wanted_in(
         for line in record.regions or ():
             if line.text is not None:
                 yield _Wanted(record.where, item_id, line.id, "text", line.text, record.stamp)
-    problems += source.problems
-    notes |= {**source.unread_cells, **resaving.notes}
+    problems += file.problems
+    notes |= file.notes
 
 
 def _suggested(

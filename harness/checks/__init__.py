@@ -30,8 +30,10 @@ CHECKS = (
     Check("classes", "curate.audit.classes", ("rare",)),
     Check("duplicates", "curate.audit.duplicates", ("duplicate",)),
 )
-# An import finds conflicts.
-KINDS = sorted({*running.VERDICTS, "conflict", *(kind for check in CHECKS for kind in (*check.kinds, *check.notes))})
+# An import finds conflicts, and a consensus disputes.
+KINDS = sorted(
+    {*running.VERDICTS, "conflict", "disputed", *(kind for check in CHECKS for kind in (*check.kinds, *check.notes))}
+)
 
 
 def known_kinds(names: Iterable[str]) -> list[str]:

@@ -39,7 +39,7 @@ def find(context: AuditContext) -> Iterator[Finding]:
     if len(labels) < 2:
         raise NotApplicable("the images have fewer than two different labels")
     names, images, _ = zip(*items, strict=True)
-    held_out = _held_out(context, names, images, labels, classes)
+    held_out = held_out_scores(context, names, images, labels, classes)
     # Blank and unreadable images have a check of their own.
     inked = held_out["inked"]
     classes = np.where(inked, classes, -1)
@@ -72,13 +72,13 @@ def find(context: AuditContext) -> Iterator[Finding]:
             yield Finding(name, "wrong", wrong, reason, "label", given, other, listed=wrong >= LISTED)
 
 
-def _held_out(
+def held_out_scores(
     context: AuditContext, names: Sequence[str], images: Sequence[str], labels: Sequence[str], classes: np.ndarray
 ) -> Arrays:
     """Each image's `scores` by classifiers of the other `folds`. They owe nothing to its label, so they outlast it."""
     units = derive_units(context.store, context.folds.by, search=False)
     basis = repr((images, labels, units.of(names).tolist())).encode()
-    what, key = cache_key(_held_out, context.seed), (MANY, context.store.setting("identity"))
+    what, key = cache_key(held_out_scores, context.seed), (MANY, context.store.setting("identity"))
     digest = np.frombuffer(hashlib.sha256(basis).digest(), np.uint8)
     kept = next(recall(what, [key]))
     if kept and np.array_equal(kept["digest"], digest) and not _is_stale(kept["classes"], classes):

@@ -4,24 +4,29 @@ from typing import Any
 import click
 
 from curate.cli import options
-from curate.cli.output import note, report_change
+from curate.cli.output import note, report_change, suggest
 from curate.core.errors import as_sentences
 
 
-@click.command("apply", epilog=options.example("curate apply corrections.csv"))
+@click.command("apply", epilog=options.example("curate apply corrections.csv", "curate apply ann.xlsx --annotator ann"))
 @click.argument("file", type=options.PATH)
+@click.option("--annotator", metavar="NAME", help="Keep the values as this person's answers, and leave the truth.")
 @options.table_reading
 @options.why
 def command(file: Path, **chosen: Any) -> None:
-    """Take corrections from a table with `id` and any fields.
+    """Take corrections from a table with `id` and any fields, or one person's answers.
 
     An empty cell changes nothing. A list from `audit --out` works too: each row that you leave in it is taken.
     """
     from curate.truth.corrections import apply
 
     result = apply(options.open_store(), file, **chosen)
+    are_answers = chosen["annotator"] is not None
     if result.ignored_columns:
-        note(f"Not fields of the store, so left alone: {', '.join(result.ignored_columns)}.")
+        wanted = "a country, label or text" if are_answers else "fields of the store"
+        note(f"Not {wanted}, so left alone: {', '.join(result.ignored_columns)}.")
     for text in as_sentences(result.notes):
         note(text)
-    report_change(result.change, result.values, "value", "corrected")
+    report_change(result.change, result.values, *(("answer", "kept") if are_answers else ("value", "corrected")))
+    if are_answers:
+        suggest("agreement")

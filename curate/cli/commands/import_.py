@@ -53,7 +53,7 @@ def command(path: Path, constants: tuple[str, ...], patterns: tuple[str, ...], a
         return
     _summarize(path, result, chosen["dry_run"])
     if not chosen["dry_run"]:
-        suggest("audit")
+        suggest("agreement" if result.answers else "audit")
 
 
 def _summarize(path: Path, result: ImportResult, dry_run: bool) -> None:
@@ -62,7 +62,7 @@ def _summarize(path: Path, result: ImportResult, dry_run: bool) -> None:
         shown = [f"{key} = {inner}" for key, inner in value.items()] if isinstance(value, dict) else value
         say(as_flags(f"  {name}: {', '.join(shown) if isinstance(shown, list) else shown}"))
     counts = {"new": result.new, "updated": result.updated, "unchanged": result.unchanged, "views": result.views}
-    counts["skipped"] = len(result.skipped)
+    counts |= {"answers": result.answers, "skipped": len(result.skipped)}
     summary = ", ".join(f"{number:,} {name}" for name, number in counts.items() if number) or "nothing new"
     same = "The values are as before" if result.new_groups or result.copied else "Nothing changed"
     heading = "Dry run" if dry_run else f"Change {result.change}" if result.change else same

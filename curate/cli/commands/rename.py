@@ -10,8 +10,9 @@ from curate.cli.output import report_change
 @click.argument("new")
 @options.why
 def command(kind: str, old: tuple[str, ...], new: str, why: str) -> None:
-    """Rename a writer or another group, or merge several into one."""
+    """Rename a writer, another group or an annotator, or merge several into one."""
     from curate.truth.corrections import rename
 
-    result = rename(options.open_store(), kind, old, new, why=why)
-    report_change(result.change, result.values, "item", f"moved to {kind} {new}")
+    result = rename(store := options.open_store(), kind, old, new, why=why)
+    noun = "item" if kind.lower() in store.fields("group") else "answer"
+    report_change(result.change, result.values, noun, f"moved to {kind} {new}")

@@ -64,6 +64,7 @@ def _finding_task(store: Store, task: Task) -> Json:
         "truth": None if finding.field else next(iter(truth.items()), None),
         "items": [shapes.item_of(details.record) | {"parts": details.parts}, *map(shapes.item_of, related)],
         "history": history_of(store, finding.id, finding.region),
+        "answers": [asdict(answer) for answer in details.answers if answer.cell == finding.cell],
     }
 
 

@@ -1,4 +1,4 @@
-"""The one route that writes the truth: edits, decisions on findings, and undos.
+"""The one route that writes: edits, decisions on findings, blind answers and undos.
 
 The page sends a request again until it gets an answer, so each is applied only once.
 """
@@ -8,6 +8,7 @@ from typing import Any, cast, get_args
 from flask import Blueprint
 
 from curate.audit import settling
+from curate.audit.blind import answer_blind
 from curate.audit.editing import Edit, apply_edits, as_stored
 from curate.audit.region_edits import Outline, outline_of, text_within
 from curate.core.errors import Conflict, CurateError
@@ -30,7 +31,7 @@ VERDICTS = ("same", "different")
 def save() -> Json:
     """`values` are the edits' as stored. `conflicts` has the other side of each refused edit, by its place."""
     parameters, store = Parameters.now(), app_state().store
-    kind = parameters.choice("kind", ("edit", "decide", "undo"))
+    kind = parameters.choice("kind", ("edit", "decide", "answer", "undo"))
     edits = list(map(_edit, parameters.objects("edits")))
     numbers = [own.number("number") for own in parameters.objects("shown")]
     message = ""
@@ -65,6 +66,13 @@ def _apply(store: Store, kind: str, parameters: Parameters, edits: list[Edit]) -
     if kind == "undo":
         return settling.take_back(
             store, parameters.numbers("numbers"), parameters.optional_number("change"), who=who
+        ), []
+    if kind == "answer":
+        if len(edits) != 1 or edits[0].value is None:
+            raise CurateError("An answer needs a value.")
+        (edit,), where = edits, parameters.objects("edits")[0].text("where")
+        return answer_blind(
+            store, (edit.id, edit.region, edit.field), edit.value, who=who, where=where, request=request
         ), []
     if kind == "decide":
         action = parameters.choice("action", (*get_args(settling.Action), *VERDICTS))

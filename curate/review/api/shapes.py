@@ -5,6 +5,7 @@ from typing import Any
 from curate.audit.editing import LAYOUT
 from curate.audit.region_edits import outline_of
 from curate.core.records import Record, Region, text_of
+from curate.store.disputes import DISPUTED
 from curate.store.findings import Finding
 
 Json = dict[str, Any]
@@ -35,6 +36,7 @@ def finding_of(finding: Finding, record: Record) -> Json:
     return {name: getattr(finding, name) for name in names} | {
         "polygon": finding.evidence.get("polygon") or outlines.get(finding.region) or None,
         "candidates": [value for value in finding.evidence.get("candidates", ()) if isinstance(value, str)],
+        "reading": finding.evidence.get("reading") if finding.kind == DISPUTED else None,
         "acceptable": bool(finding.field and finding.suggested) or "shape" in finding.evidence,
         "editable": bool(finding.field) and finding.field not in LAYOUT,
     }

@@ -141,5 +141,5 @@ def import_records(
                 committer.merge(change.connection, entries, change)
                 advance(len(entries))
             committer.add_views(change.connection, validation.views, change)
-        committer.result.change = change.id
+        committer.result.change, committer.result.answers = change.id, change.answers
         return committer.result

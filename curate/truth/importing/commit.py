@@ -21,11 +21,13 @@ from curate.store.cells import (
 from curate.store.changes import FactRow, country_fact, means_missing
 from curate.store.findings import Finding, note_findings
 from curate.store.views import add_imported_view, imported_view
+from curate.truth.importing.answers import keep_answers
 from curate.truth.importing.entries import Entry
 from curate.truth.importing.merging import Decision, merge
 from curate.truth.importing.validation import image_of
 
 MAX_LISTED = 10_000
+UNUSED_ANSWERS = "answers not kept, since they name no one country or no stored region"
 COUNTRY: Cell = ("", "country")
 IMAGE: Cell = ("", "image")
 
@@ -65,6 +67,8 @@ class ImportResult:
     skipped: list[Problem] = field(default_factory=list)
     format: str = ""
     notes: dict[str, Any] = field(default_factory=dict)
+    answers: int = 0
+    """New or changed, from a file with several annotators."""
 
 
 class Committer:
@@ -100,6 +104,8 @@ class Committer:
             change.declare(name, "truth" if name in TRUTH_FIELDS else "system")
         change.append(rows)
         note_findings(connection, "import", clashes, latest_version(connection))
+        if any(entry.answers for entry in entries) and (unused := keep_answers(change, entries)):
+            self.result.notes[UNUSED_ANSWERS] = self.result.notes.get(UNUSED_ANSWERS, 0) + unused
 
     def add_views(self, connection: Connection, views: list[Entry], change: ChangeSet | None) -> None:
         parents = item_keys(connection, (view.parent for view in views))

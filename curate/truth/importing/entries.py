@@ -46,6 +46,7 @@ class Entry(NamedTuple):
     """Why the image cannot be used."""
     page: int = 0
     """As people count pages, from 0: without a TIFF's thumbnails, which `image` counts."""
+    answers: tuple[tuple[str, str, str, str, bool], ...] = ()
 
     @property
     def file(self) -> str:
@@ -170,6 +171,7 @@ class EntryMaker:
             record.annotation,
             fault,
             record.page or 0,
+            tuple(map(tuple, record.answers)),  # type: ignore[arg-type]
         )
 
 

@@ -170,7 +170,9 @@ class Validation:
             self._refuse(second, f"{second.id} is also at {first.where}, with another {' and '.join(clashes)}")
             self._disputed.add(first.id)
             return first
-        return (first if first.path or first.picture else second)._replace(cells=first.cells | second.cells)
+        return (first if first.path or first.picture else second)._replace(
+            cells=first.cells | second.cells, answers=first.answers + second.answers
+        )
 
     def _validated(self, entries: list[Entry]) -> list[Entry]:
         ids = [entry.id for entry in entries if entry.image or entry.fault or entry.stamp or entry.parent]

@@ -4,6 +4,7 @@
 // `ready`, a promise; `escape()`, which says whether it had anything to let go of; and `revisit(place)`, which returns
 // a promise if it can show that place without being opened again.
 
+import { openBlind } from "./blind/view.js";
 import { get, shareAddress } from "./core/api.js";
 import { askName, showHelp } from "./core/dialogs.js";
 import { fill, h } from "./core/dom.js";
@@ -27,6 +28,7 @@ const VIEWS = {
   grid: { title: "Grid", open: openGrid },
   item: { title: "Item", open: openItem },
   pairs: { title: "Pairs and chains", open: openPairs },
+  blind: { title: "Blind", open: openBlind },
   overview: { title: "Overview", open: openOverview },
 };
 

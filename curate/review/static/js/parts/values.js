@@ -52,7 +52,7 @@ export function doubted(text, ranges) {
 }
 
 /** One side, 0 or 1, of two aligned texts. A gap shows where only the other has something. */
-function markedSide(pieces, side) {
+export function markedSide(pieces, side) {
   const mark = (piece) => h(side ? "ins" : "del", visible(piece[side]));
   const parts = pieces.map((piece) => (piece[0] === piece[1] ? visible(piece[side]) : mark(piece)));
   return h("span.value", { dir: "auto" }, parts);

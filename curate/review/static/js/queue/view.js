@@ -12,6 +12,7 @@ import { historyList } from "../parts/history.js";
 import { loadPicture, thumbnail } from "../parts/pictures.js";
 import { Stage, zoomCommand } from "../parts/stage.js";
 import { bothValues, named, valueOf } from "../parts/values.js";
+import { answersPanel } from "./answers.js";
 import { editOf, queueFrame } from "./frame.js";
 
 const PAN_PIXELS = 80;
@@ -28,7 +29,9 @@ export function openQueue(root, place, signal) {
     h(".suggested", h("dt", "Suggested"), suggested),
     h(".typed", h("dt", "New"), h("dd", editor.element)),
   );
-  const element = h(".task", stage.element, h(".verdict", { "aria-live": "polite" }, why, values), buttons);
+  const answers = answersPanel((value) => hasTask() && take(value === finding().given ? "keep" : "edit", value));
+  const verdict = h(".verdict", { "aria-live": "polite" }, why, answers.element, values);
+  const element = h(".task", stage.element, verdict, buttons);
   const kinds = kindMenu(scope);
 
   const panel = {
@@ -57,7 +60,7 @@ export function openQueue(root, place, signal) {
     fill(
       why,
       h("span.kind", kindName(found.kind)),
-      h("span.says", capital(found.reason)),
+      h("span.says", found.kind === "disputed" && task.answers.length > 1 ? "Which is right?" : capital(found.reason)),
       h("span.score", { title: "How likely it is a real fault" }, percent(found.score)),
     );
     // A note on the image is judged beside what the image is said to show.
@@ -73,6 +76,7 @@ export function openQueue(root, place, signal) {
     for (const side of [stored, suggested]) revealDifference(side);
     stage.show(task.picture, found.polygon);
     stage.outline(found.polygon);
+    answers.show(task);
     fill(about, aboutItem(task));
     const target = {
       field: found.field,
@@ -149,6 +153,7 @@ export function openQueue(root, place, signal) {
       accept,
       keep,
       { keys: [], shown: ["A…Z"], does: "Type or paste another value; Enter saves it" },
+      answers.command,
       edit,
       { keys: ["Shift+Space"], does: "Edit what is stored", enabled: isEditable, run: () => editFrom(0) },
       skip,

@@ -1,0 +1,1 @@
+"""Several people's answers: how well they agree, how often each is wrong, and the truth that they point to."""

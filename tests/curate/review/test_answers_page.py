@@ -1,0 +1,47 @@
+from playwright.sync_api import expect
+
+import curate
+import harness
+from tests.curate.review.pages import keys, saved, shows, undo
+
+
+def test_answers_stand_side_by_side_and_one_key_takes_one(store, add, visit):
+    add(a={})
+    for name, value in (("bob", "<b>Lane"), ("cyd", "Road"), ("dan", "Hill")):
+        with store.change("answers", "file") as change:
+            change.answer("a", "text", value, annotator=name)
+    harness.consensus(store, model=False)
+    page = visit()
+    shows(page, "a")
+    expect(page.locator(".answers .value")).to_have_text(["<b>Lane", "Road", "Hill"])
+    expect(page.locator(".answers li").nth(1)).to_contain_text("cyd")
+    keys(page, "Alt+2")
+    saved(page)
+    assert store.record("a").fields == {"text": "Road"}
+    assert [(a.kind, a.value) for a in curate.list_answers(store) if a.annotator == "ann"] == [("review", "Road")]
+
+
+def test_the_blind_pass_is_sent_no_value_and_keeps_answers_beside_the_truth(store, add, visit, ask):
+    add(**{name: {"text": "Lindenweg"} for name in "abcd"})
+    sent = ask("api/blind", {"who": "ann", "field": "text", "percent": 100, "count": 9})
+    assert sent.data.count(b'"id"') == 4 and b"Lindenweg" not in sent.data
+
+    page = visit("#blind?percent=50")
+    task = page.locator(".task:not([aria-busy], [hidden])")
+    first = task.get_attribute("data-item")
+    page.keyboard.type("Lindweg\n")
+    expect(task).not_to_have_attribute("data-item", first)
+    saved(page)
+    assert "Lindenweg" not in page.content()
+    assert [(f.id, f.given, f.suggested) for f in curate.list_findings(store)] == [(first, "Lindenweg", "Lindweg")]
+
+    undo(page, "Undid")
+    shows(page, first)
+    assert curate.list_answers(store) == curate.list_findings(store) == []
+    keys(page, "ArrowRight")
+    expect(task).not_to_have_attribute("data-item", first)
+    page.keyboard.type("Lindenweg\n")
+    expect(page.locator(".vacancy")).to_contain_text("Only skipped")
+    expect(page.locator(".tally")).to_contain_text("1 answered")
+    assert [(a.annotator, a.kind) for a in curate.list_answers(store)] == [("ann", "blind")]
+    assert curate.list_findings(store) == [] and store.count("text=Lindenweg") == 4
