@@ -124,7 +124,7 @@ _ERASE = (
     ) WHERE value IS NOT NULL GROUP BY 1, 2 ON CONFLICT DO UPDATE SET count = count + excluded.count""",
     "DELETE FROM tallies WHERE count = 0",
     # The reason for a change set that was about these items alone may well quote them.
-    f"""UPDATE changes SET why = '(purged)' WHERE id IN (
+    f"""UPDATE changes SET why = '(purged)', details = json_remove(details, '$.sampled') WHERE id IN (
         SELECT change FROM facts WHERE item IN {_KEYS} UNION SELECT change FROM answers WHERE item IN {_KEYS}
     ) AND NOT EXISTS (SELECT 1 FROM facts WHERE change = id AND item NOT IN {_KEYS})
     AND NOT EXISTS (SELECT 1 FROM answers WHERE change = id AND item NOT IN {_KEYS})""",

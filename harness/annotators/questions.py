@@ -77,7 +77,7 @@ def _answered(
     usual = None if truth.value is None else normal(truth.value)
     # A Label Studio annotation that is marked as the ground truth comes as a review, though its source is a file.
     endorsements = [answer for answer in answers if answer.kind == "review" and answer.value == truth.value]
-    decided = truth.change if truth.source == "person" else max((own.change for own in endorsements), default=0)
+    decided = truth.change if _is_decision(truth, answers) else max((own.change for own in endorsements), default=0)
     verdicts = [answer for answer in endorsements if answer.change >= decided]
     adjudicated = any(answer.change <= decided and answer not in verdicts for answer in answers) and not any(
         answer.change > decided and normal(answer.value) != usual for answer in answers
@@ -94,6 +94,11 @@ def _answered(
     return Answered(cell, truth, usual, counted, bool(decided), adjudicated, failed_blind)
 
 
+def _is_decision(truth: Fact, answers: list[Answer]) -> bool:
+    """An export that comes back edited counts as a person's. With several annotations, it has merely taken one."""
+    return truth.source == "person" and not any(own.kind == "file" and own.change == truth.change for own in answers)
+
+
 def _earlier_truths(history: list[Written], answers: list[Answer]) -> list[tuple[str, Fact]]:
     """What the truth file and people wrote without its being kept as an answer."""
     if not history:
@@ -105,10 +110,10 @@ def _earlier_truths(history: list[Written], answers: list[Answer]) -> list[tuple
         corrected = [
             own.fact.change for own in history if own.fact.source == "person" and own.fact.change > imported.change
         ]
-        if not corrected or any(answer.kind != "review" and answer.change < corrected[0] for answer in answers):
+        if not corrected or any(answer.kind != "review" and answer.change <= corrected[0] for answer in answers):
             found.append((IMPORTED, imported))
     truth, who, _ = history[-1]
-    if truth.source == "person" and not any(own.kind == "review" and own.value == truth.value for own in answers):
+    if _is_decision(truth, answers) and not any(own.kind == "review" and own.value == truth.value for own in answers):
         found.append((who, truth))
     return found
 

@@ -89,13 +89,15 @@ def fit_annotators(questions: Iterable[Question], annotators: int) -> Fit:
         state.update(before[table.annotator], errors)
         if abs(state.rates - before).max() < TOLERANCE:
             break
-    excess = _excess_variance(table, state)
+    plain_rates, excess = state.rates, _excess_variance(table, state)
 
     in_context = _OthersSum(table.question[table.candidate], table.annotator, table.context)
     for _ in range(CONFUSION_ROUNDS):
         overall, weights = state.rates[table.annotator], state.weights
         local = (in_context(weights * table.wrong) + CONTEXT_PRIOR * overall) / (in_context(weights) + CONTEXT_PRIOR)
         state.update(np.where(table.context < 0, overall, local), confusions.learnt(weights))
+    # The information is that of the plain model, so its distance from the full one is uncertainty too.
+    excess += (state.rates - plain_rates) ** 2
     flat, ends = state.posterior.tolist(), [*table.starts[1:].tolist(), len(state.posterior)]
     probabilities = [flat[start:end] for start, end in zip(table.starts.tolist(), ends, strict=True)]
     return Fit(probabilities, state.checked.round(), state.wrong, excess)

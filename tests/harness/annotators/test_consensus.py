@@ -121,6 +121,23 @@ def test_the_truth_file_is_one_more_annotator_unless_it_is_a_copy_of_one(store, 
     assert labels(store) == (cyd if copied else KEY)
 
 
+@pytest.mark.parametrize("marked", [False, True])
+def test_an_export_that_returns_from_label_studio_is_decided_only_where_it_says_so(store, scan, tmp_path, marked):
+    curate.import_records(store, [Record("d0", "d0.png", path=str(scan("d0.png")))])
+    curate.export(store, tmp_path / "out", format="label-studio")
+    (task,) = json.loads((path := tmp_path / "out/tasks.json").read_text())
+    task["annotations"] = [
+        {"completed_by": who, "result": [{"from_name": "label", "value": {"text": [label]}}]}
+        for who, label in enumerate("771", 1)
+    ]
+    task["annotations"][-1]["ground_truth"] = marked
+    path.write_text(json.dumps([task]))
+    curate.import_truth(store, path)
+    assert labels(store) == {"d0": "1"}
+    harness.consensus(store)
+    assert labels(store) == {"d0": "1" if marked else "7"}
+
+
 def test_the_images_settle_what_two_people_cannot(store):
     pictures = {item: drawn(label, item) for item, label in KEY.items()}
     curate.import_records(store, [Record(i, groups={"writer": i[-1]}, picture=own) for i, own in pictures.items()])
