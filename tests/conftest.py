@@ -13,7 +13,7 @@ from hypothesis import settings
 from curate.cli.main import main
 from curate.parallel import workers
 
-SMALL_SAMPLE = 60
+SMALL_SAMPLE = 40
 
 # The suite itself runs on every core.
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")

@@ -16,8 +16,8 @@ INTERFACES = (ROOT / "curate/cli", ROOT / "curate/review")
 
 def test_the_library_never_prints():
     for path in (*ROOT.glob("curate/**/*.py"), *ROOT.glob("harness/**/*.py")):
-        if not any(map(path.is_relative_to, INTERFACES)):
-            tree = ast.parse(path.read_text())
+        if not any(map(path.is_relative_to, INTERFACES)) and re.search(r"\bprint\b", source := path.read_text()):
+            tree = ast.parse(source)
             assert "print" not in {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}, path
 
 

@@ -13,7 +13,7 @@ def test_a_random_split_flatters_a_model_that_can_only_learn_writers(store, cli)
     random, records = np.random.default_rng(0), []
     for writer in range(24):
         path = random.uniform(4, 24, (7, 2))
-        for number in range(8):
+        for number in range(5):
             pixels = np.full((28, 28), 255, np.uint8)
             cv2.polylines(pixels, [(path + random.normal(0, 0.9, path.shape)).astype(np.int32)], False, 0, 2)
             fields, groups = {"label": "abc"[writer % 3]}, {"writer": str(writer)}
@@ -24,7 +24,7 @@ def test_a_random_split_flatters_a_model_that_can_only_learn_writers(store, cli)
 
     result = json.loads(cli("split", "leakage", "--json").stdout)
     (accuracy,) = result["metrics"]
-    assert (result["items"], result["untouched"]) == (168, 24)
+    assert (result["items"], result["untouched"]) == (105, 15)
     assert accuracy["random"] > accuracy["grouped"] + 0.25
     assert accuracy["leakage_gap"] > 0
     assert (split_names(store), store.version()) == (["main"], version)

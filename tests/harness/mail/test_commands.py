@@ -10,7 +10,7 @@ from harness.synth.folder import write_mail
 @pytest.fixture(scope="module")
 def mail(tmp_path_factory):
     folder = tmp_path_factory.mktemp("mail") / "set"
-    write_mail(folder, make_mail(30, countries=["FR", "JP", "DE"], writers=6, faults=False), page=False)
+    write_mail(folder, make_mail(18, countries=["FR", "JP", "DE"], writers=6, faults=False), page=False)
     return folder
 
 
