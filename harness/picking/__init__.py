@@ -1,9 +1,9 @@
 """What to label next: a batch of the items that will teach most, and a random sample to measure on."""
 
-import zlib
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from hashlib import blake2b
 from pathlib import Path
 
 import numpy as np
@@ -76,24 +76,23 @@ def pick(
         empty = mask("by=model")
     labelled = ~empty & ~units.excluded
     waiting = empty & mask(f"{PICKED}!=") if PICKED in store.fields("system") else np.zeros_like(empty)
-    lacking = empty & mask("image!=", where) & ~np.isin(units.piece, units.piece[labelled | waiting])
+    covered = labelled | waiting
+    lacking = empty & mask("image!=", where) & ~np.isin(units.piece, units.piece[covered])
     if waiting.any():
         notes.append(f"Left out, since they are in earlier batches and still have no {field}: {waiting.sum():,} items.")
 
     number = next_number(store, PICKED)
     rng = np.random.default_rng([seed, number])
-    drawn = placing.draw_test(test, lacking, labelled, rng) if test and lacking.any() else np.zeros(0, int)
+    drawn = placing.draw_test(test, lacking, covered, rng) if test and lacking.any() else np.zeros(0, int)
     # An order that lasts from round to round, so that the items which are looked at are those in the cache.
-    order = np.argsort(
-        [zlib.crc32(item[::-1].encode(), seed) * 2654435761 % 2**32 for item in units.ids], kind="stable"
-    )
+    order = np.argsort([blake2b(f"{seed} {item}".encode(), digest_size=8).hexdigest() for item in units.ids])
     usable = order[(lacking & placing.may_train)[order]]
     usable = usable[np.sort(np.unique(units.piece[usable], return_index=True)[1])]
     writers = units.columns.get(units.by[0]) if units.by else None
     candidates = [
         Candidate(units.ids[at], units.columns["image"][at], writers[at] if writers else None) for at in usable
     ]
-    known = [units.ids[at] for at in order[((labelled | waiting) & placing.may_train)[order]]]
+    known = [units.ids[at] for at in order[(covered & placing.may_train)[order]]]
     ranked = []
     if count and candidates and field == "label":
         ranked = rank_labels(store, candidates, known, count, seed)
@@ -110,7 +109,7 @@ def pick(
     if out:
         write_worksheet(store, out, field, [*picked, *sample])
     batch = Batch(field, picked, sample, "", None, placing.split.name if placing.split else None, {}, notes)
-    return _saved(store, batch, placing, labelled, who)
+    return _saved(store, batch, placing, covered, who)
 
 
 def _saved(store: Store, batch: Batch, placing: Placing, labelled: np.ndarray, who: str | None) -> Batch:
@@ -122,7 +121,9 @@ def _saved(store: Store, batch: Batch, placing: Placing, labelled: np.ndarray, w
     if placing.split and not placing.split.id:
         batch.notes.append(f"Made the split {batch.split}, to keep the test sample apart from training.")
     if aside := len(placed.get(SET_ASIDE, ())):
-        batch.notes.append(f"Set aside, since they share a unit with the test sample: {aside:,} labelled items.")
+        batch.notes.append(
+            f"Set aside, since they share a unit with the test sample: {aside:,} labelled or picked items."
+        )
     if placing.split and (unplaced := len(tasks) - parts.total()):
         batch.notes.append(
             f"In no part, since they have no {placing.units.by[0]}: {unplaced:,} items. Give them one, then run "

@@ -70,6 +70,9 @@ def _read(store: Store, archive: StoreArchive, truth: Truth, path: Path, name: s
         extras[item].reading = reading
         if text_is_label:
             reading.label = truth.normalization(reading.text or "")
+    # curate's own reader gives a lone character as both.
+    if not held and all(own.reading.label == (own.reading.text or None) for own in extras.values()):
+        given.discard("text")
     wanted = [own for own in TRUTH_FIELDS if own in held or not held]
     fields = [own for own in wanted if own in given or (own == "label" and text_is_label)]
     if not fields:

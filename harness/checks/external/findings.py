@@ -14,7 +14,7 @@ from harness.checks.external import OutsideModel
 from harness.checks.external.classes import class_opinion, class_values
 from harness.checks.external.pooling import SURE, Opinion, Pooled, Value, pool
 from harness.checks.external.texts import Differences, text_opinion, text_values
-from harness.learning.label_noise import probability_wrong
+from harness.learning.label_noise import USUAL_RATE, probability_wrong
 
 # With fewer stored values than this to calibrate a model, its confidence is taken as stated, and none as a half.
 FEWEST_TO_CALIBRATE, UNKNOWN = 10, 0.5
@@ -56,6 +56,9 @@ def combined(context: AuditContext, name: str, own: list[Finding], *, models: Se
     ours = [verdicts.get((value.item, value.region)) for value in values]
     stored = [value.given for value in values]
     scores = np.array([found.score if found and found.kind == "wrong" else np.nan for found in ours])
+    illegible = {(found.id, found.region) for found in own if found.kind == "illegible"}
+    # curate's score says nothing of a line that it cannot read.
+    scores[[value[:2] in illegible and value.given is not None for value in values]] = USUAL_RATE
     # The order in which the models were named makes no difference.
     opinions.sort(key=lambda opinion: (-_agreeing(field, stored, opinion).sum(), opinion.name))
     pooled = pool(stored, scores, [found.suggested if found else "" for found in ours], opinions, field.plain)
@@ -66,7 +69,6 @@ def combined(context: AuditContext, name: str, own: list[Finding], *, models: Se
             opinion.rows, _weighed(context, field, stored, scores, opinion, parameters), strict=True
         ):
             said[row].append(answer)
-    illegible = {(found.id, found.region) for found in own if found.kind == "illegible"}
     made: dict[int, Finding] = {}
     for row in sorted(said):
         value, found = values[row], ours[row]

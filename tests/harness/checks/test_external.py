@@ -12,7 +12,7 @@ from curate.formats import page
 from curate.store.findings import Finding
 from curate.store.listing import list_findings
 from curate.truth.importing import import_records
-from harness.checks import audit, labels
+from harness.checks import audit, labels, texts
 
 DIGITS = [str(at % 4) for at in range(60)]
 WORDS = ["".join(random.Random(at).choices("abcdefghijklmnop", k=9)) for at in range(60)]
@@ -132,6 +132,16 @@ def test_models_add_to_curates_evidence_as_far_as_they_do_well_here(store, table
 def test_a_sure_disagreement_on_one_digit_is_listed_against_curates_own_view(store, table, opinionated):
     sure = written(table, "sure.csv", [*opinionated[:3], "8", *opinionated[4:]], 0.995)
     assert listed(store, sure, checks=["labels"])["i3"] == ("wrong", "8")
+
+
+def test_only_a_model_that_can_read_it_judges_an_illegible_line(store, table, monkeypatch):
+    fill(store, "text", WORDS, {0: WORDS[0][::-1]})
+    notes = [Finding(f"i{at}", "illegible", 0.9, "too faint", "text", listed=False) for at in range(2)]
+    scored = [Finding(f"i{at}", "wrong", 1e-5, "reads as given", "text", listed=False) for at in range(60)]
+    monkeypatch.setattr(texts, "find", lambda _: [*notes, *scored])
+    rows = [f"i{at},{'zzz' if at == 1 else own},{0.02 if at == 1 else 0.99}" for at, own in enumerate(WORDS)]
+    assert listed(store, table("id,text,confidence", *rows)) == {"i0": ("wrong", WORDS[0])}
+    assert [own.id for own in list_findings(store, kinds=["illegible"])] == ["i1"]
 
 
 def test_the_command_takes_several_and_can_leave_curates_model_out(store, table, cli, opinionated):

@@ -69,6 +69,15 @@ def test_a_test_sample_is_kept_apart_in_a_new_split(store, samples, cli, writers
     cli("split", "check", "main")
 
 
+def test_an_earlier_batch_never_joins_a_new_test_part(store, samples):
+    fill(store, samples)
+    pick(store, 40)
+    pick(store, 0, test=10)
+    assert store.count("pick_batch=1 part=train") and not store.count("pick_batch=1 part=test")
+    curate.extend_split(store, "main")
+    assert not store.count("pick_batch=1 part=test")
+
+
 def test_picks_avoid_held_out_writers_and_new_writers_train(store, samples, cli):
     fill(store, samples[:80], labelled=range(40), writers=5)
     curate.make_split(store, "main")
