@@ -36,6 +36,7 @@ from .store.overview import ItemDetails, Status, describe, status
 from .store.purge import Purge, plan_purge, purge
 from .store.undo import undo
 from .store.upkeep import Checkup, Relinking, backup, check, relink
+from .style.likeness import Likeness, likeness
 from .truth.aliases import Respelling, add_alias, remove_alias
 from .truth.corrections import Corrected, apply, correct, exclude, rename, restore
 from .truth.error_estimates import ErrorEstimate, estimate_error
@@ -68,6 +69,7 @@ __all__ = [
     "Gallery",
     "ImportResult",
     "ItemDetails",
+    "Likeness",
     "Normalization",
     "Pair",
     "Picture",
@@ -112,6 +114,7 @@ __all__ = [
     "import_split",
     "import_truth",
     "item_log",
+    "likeness",
     "list_answers",
     "list_findings",
     "list_splits",

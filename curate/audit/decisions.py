@@ -28,14 +28,12 @@ def accept(
     if not 0 <= min_score <= 1:
         raise CurateError("The score must be from 0 to 1.")
     recalibrate(store)
+    # A change of writer can make a split leak, so it is taken in bulk only when asked for by kind.
+    kinds = list(kinds)
+    never = {"conflict", "disputed", *({"wrong_writer"} - set(kinds))}
     best: dict[str, dict[tuple[str, str, str], Finding]] = {}
     for finding in list_findings(store, kinds=kinds, where=where):
-        if (
-            finding.score >= min_score
-            and finding.suggested
-            and finding.field
-            and finding.kind not in ("conflict", "disputed")
-        ):
+        if finding.score >= min_score and finding.suggested and finding.field and finding.kind not in never:
             best.setdefault(finding.id, {}).setdefault(finding.cell, finding)
     taken = confirmed = 0
     with store.change(why or f"accept suggestions scored {min_score:g} or more", "model", who) as change:

@@ -46,7 +46,10 @@ def show_parts(summary: Summary) -> None:
     for text in summary.notes:
         say(text)
     if summary.ungrouped:
-        say(f"Left out: {count(summary.ungrouped, 'item')} with no {summary.by[0]}, which could be anyone's.")
+        say(
+            f"Left out: {count(summary.ungrouped, 'item')} with no {summary.by[0]}, which could be anyone's. "
+            "--ungrouped style places them by their handwriting."
+        )
     if periods := summary.periods:
         say(
             "Periods: " + "; ".join(f"{part}, {first} to {last}" for part, (first, last) in periods.spans.items()) + "."
@@ -57,9 +60,18 @@ def show_parts(summary: Summary) -> None:
             say(f"Dated outside their part's period since they were placed: {count(periods.misdated, 'item')}.")
     if summary.set_aside:
         why = "that would leak or bias a held-out part."
+        if summary.exposure:
+            why = "whose hand is like those of two parts, or cannot be seen."
         if periods:
             why = "whose unit lies in another period." + " --by item goes by time alone." * bool(summary.by)
         say(f"Set aside: {count(summary.set_aside, 'item')} {why}")
+    if exposure := summary.exposure:
+        say(
+            f"What still leaks, as an estimate from the images: a held-out item's writer has "
+            f"{exposure.estimate:.0%} of their items in training. A random split gives up to {exposure.random:.0%}."
+        )
+        if exposure.measured is not None:
+            say(f"Measured on the known writers, with their names hidden: {exposure.measured:.0%}.")
     if summary.unplaced:
         say(f"Not placed yet: {count(summary.unplaced, 'item')}.")
     for what, names in (
@@ -107,7 +119,7 @@ def show_update(update: Update, nothing: str) -> None:
 
 
 def suggest_next(summary: Summary) -> None:
-    if summary.leaks and summary.origin:
+    if (summary.leaks and summary.origin) or (summary.exposure and summary.exposure.is_high):
         suggest("split", "nearest", summary.name, f"{summary.name}-clean")
     elif summary.leaks or summary.exposed:
         suggest("split", "repair", summary.name)

@@ -7,7 +7,7 @@ from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 
 from curate.core.errors import Busy, Conflict, CurateError
-from curate.review.api import assignments, blind, grid, history, item, lookups, overview, pictures, saving
+from curate.review.api import assignments, blind, grid, hands, history, item, lookups, overview, pictures, saving
 from curate.review.api.state import AppState
 from curate.store import Store
 
@@ -21,7 +21,7 @@ def create_app(store: Store) -> Flask:
     app = Flask(__name__)
     app.json.sort_keys = False  # type: ignore[attr-defined]
     app.extensions["state"] = AppState(store)
-    for module in (assignments, blind, grid, history, item, lookups, overview, pictures, saving):
+    for module in (assignments, blind, grid, hands, history, item, lookups, overview, pictures, saving):
         app.register_blueprint(module.routes, url_prefix="/api")
 
     @app.get("/")

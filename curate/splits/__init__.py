@@ -3,9 +3,8 @@
 from curate.splits.adopting import adopt_split, import_split
 from curate.splits.catalog import delete_split, get_split, list_splits, parts_of, split_names
 from curate.splits.contamination import Folds, already_seen, audit_folds, footprint, require_unseen
-from curate.splits.grouping import units
 from curate.splits.making import extend_split, make_split, nearest_split, repair_split
-from curate.splits.selection import Selection, select
+from curate.splits.selection import Selection, select, units
 from curate.splits.summary import describe_split
 
 __all__ = [

@@ -14,7 +14,7 @@ from curate.formats.locate import is_image_name
 from curate.formats.paths import PathIndex, loose_endings
 from curate.formats.table import SUFFIXES, Table, read_table
 from curate.splits.catalog import LEFT_OUT, TEST, TRAIN, Split, check_new_name, create
-from curate.splits.grouping import chosen_groups, some
+from curate.splits.grouping import STYLE, groups_and_style, some
 from curate.splits.naming import MAX_PARTS, fold_number, part_name
 from curate.splits.spellings import plain
 from curate.splits.strata import default_strata
@@ -68,7 +68,7 @@ def adopt_split(
 ) -> Summary:
     """Adopt a part for each id. Parts that are numbers, or `fold1` and so on, are folds; `train` then trains in all."""
     check_new_name(store, name)
-    groups = None if by is None else chosen_groups(store, by)
+    groups, style = (None, False) if by is None else groups_and_style(store, by)
     mentions = [(origin, item, part) for item, part in parts.items()] if isinstance(parts, Mapping) else parts
     chosen = _resolve(store, mentions, skip_unknown)
     counts = Counter(chosen.values())
@@ -88,6 +88,8 @@ def adopt_split(
         names = sorted(counts, key=lambda part: (part != TRAIN, part == TEST, part))
         shares = {part: counts[part] / len(chosen) for part in names}
     split = Split(name, shares, groups, folds, default_strata(store), origin=origin)
+    if style:
+        split = replace(split, style=True, ungrouped=STYLE, by_default=True)
     units = survey(store, split)
     places = {part: place for place, part in enumerate(names)}
     part = np.array([places.get(chosen.get(item, ""), LEFT_OUT) for item in units.ids], int)

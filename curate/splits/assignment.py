@@ -18,6 +18,8 @@ EMPTY_PART = 1e7
 UNTRAINED_CLASS = 100.0
 # Sizes this close count as right, so that class shares are not given up for a handful of items.
 SIZE_TOLERANCE = 0.004
+# Cutting through a group of like hands costs more than a slightly wrong size.
+LINKED_SIZE_TOLERANCE = 0.015
 SIZE_BEYOND_TOLERANCE = 30.0
 SIZE_WITHIN_TOLERANCE = 0.2
 MOVED_ITEMS = 3.0
@@ -32,7 +34,7 @@ POOLS = 60
 # With few units each one matters and local optima abound, so the search is warmer, and starts afresh several times.
 FEW_UNITS = 400
 RESTARTS = 8
-HEAT = 0.05
+HEAT, LINKED_HEAT = 0.05, 1.0
 FEW_PARTS = 5
 MIN_ROUNDS = 12
 
@@ -53,6 +55,8 @@ class Problem:
     """More classes, such as characters, that training must hold but that need not be shared out."""
     staying: np.ndarray | None = None
     """Units by parts: the items that are there now, and had better stay."""
+    links: sparse.csr_array | None = None
+    """Units by units, symmetric: the cost of putting the two in different parts."""
 
 
 def assign(problem: Problem, seed: int = 0, *, restarts: int = RESTARTS) -> np.ndarray:
@@ -73,9 +77,9 @@ def assign(problem: Problem, seed: int = 0, *, restarts: int = RESTARTS) -> np.n
             if search.best_cost < 1e-9 and problem.staying is None:
                 return search.best
             cooled = done / (rounds - 1)
-            heat = HEAT / free * (1 - cooled) ** 2 if few else 0.0
+            heat = (HEAT if problem.links is None else LINKED_HEAT) / free * (1 - cooled) ** 2 if few else 0.0
             # While it is warm the sizes may stray, or few trades could be made at all.
-            size_weight = 1.0 if few and cooled < 0.7 else SIZE_BEYOND_TOLERANCE
+            size_weight = (1.0 if problem.links is None else 4.0) if few and cooled < 0.7 else SIZE_BEYOND_TOLERANCE
             for first, second in search.pairs(by_size=done % 2 == 0):
                 search.trade(first, second, heat, size_weight)
         searches.append(search)
@@ -144,6 +148,10 @@ class _Search:
         self.filled = member @ self.sizes
         # Everything in the cost but the sizes, whose weight varies.
         self.cost = float(self._class_cost(self.held[:, None], self.shared)[0])
+        self.links, self.tolerance = problem.links, SIZE_TOLERANCE
+        if self.links is not None:
+            self.tolerance = LINKED_SIZE_TOLERANCE
+            self.cost += float(self._link_cost(self.part[None])[0])
         self.best, self.best_cost = self.part.copy(), self._whole_cost()
 
     def exhaust(self) -> np.ndarray:
@@ -155,6 +163,10 @@ class _Search:
         costs += self._size_cost(self.filled[:, None] + moves @ self.sizes[free], SIZE_BEYOND_TOLERANCE)
         if self.staying is not None:
             costs -= self.staying[free, ways].sum(axis=1)
+        if self.links is not None:
+            whole = np.tile(self.part, (len(ways), 1))
+            whole[:, free] = ways
+            costs += self._link_cost(whole)
         self.part[free] = ways[costs.round(9).argmin()]
         return self.part
 
@@ -178,6 +190,12 @@ class _Search:
         regret = np.zeros(len(sizes))
         if self.staying is not None:
             regret[:-1] = self.staying[pool, first] - self.staying[pool, second]
+        # Twice the link between two units, since swapping them leaves it cut.
+        bonds = np.zeros((len(sizes), len(sizes)))
+        if self.links is not None:
+            own = self.links[pool]
+            regret[:-1] += own @ ((self.part == first).astype(float) - (self.part == second))
+            bonds[:-1, :-1] = 2 * own[:, pool].toarray()
         shared = int(np.searchsorted(columns, self.shared))
         gram = weights[:, :shared] @ weights[:, :shared].T
         distances = gram.diagonal()[:, None] + gram.diagonal() - 2 * gram
@@ -194,7 +212,7 @@ class _Search:
             guess = slope * (distances[give][:, take] - pull[give, None] + pull[take])
             guess += self._uncovering(held, weights[give], first, second)[:, None]
             guess += self._uncovering(held, weights[take], second, first)
-            regrets = regret[give, None] - regret[take]
+            regrets = regret[give, None] - regret[take] + bonds[give][:, take]
             filled = self.filled[:, None, None] + flow[:, None, None] * (sizes[give, None] - sizes[take])
             exact = regrets + self._size_cost(filled, size_weight)
             guess = (guess + exact).ravel()
@@ -213,6 +231,7 @@ class _Search:
             self.held[:, columns] = after[:, choice]
             self.filled += flow * (sizes[given[choice]] - sizes[taken[choice]])
             self.cost += class_costs[choice] - class_costs[0] + regrets.ravel()[proposed[choice]]
+            regret += bonds[taken[choice]] - bonds[given[choice]]
             for index, part in ((given[choice], second), (taken[choice], first)):
                 self.part[pool[index : index + 1]] = part
             if (cost := self._whole_cost()) < self.best_cost - 1e-12:
@@ -236,6 +255,12 @@ class _Search:
     def _whole_cost(self) -> float:
         return self.cost + float(self._size_cost(self.filled, SIZE_BEYOND_TOLERANCE))
 
+    def _link_cost(self, ways: np.ndarray) -> np.ndarray:
+        """For candidates by units."""
+        assert self.links is not None
+        sides = ((ways == part).astype(float) for part in range(len(self.shares)))
+        return np.sum([((side @ self.links) * (1 - side)).sum(axis=1) for side in sides], axis=0) / 2
+
     def _class_cost(self, held: np.ndarray, shared: int) -> np.ndarray:
         """For parts by candidates by classes: the first `shared` classes' worst gaps, and what training lacks."""
         untrained = held.max(axis=0) > 1 - self.trace if self.training is None else held[self.training] < self.trace
@@ -258,5 +283,5 @@ class _Search:
     def _size_cost(self, filled: np.ndarray, weight: float) -> np.ndarray:
         """For parts by candidates."""
         gaps = np.abs(filled.T - self.shares).T
-        costs = SIZE_WITHIN_TOLERANCE * gaps + weight * np.maximum(gaps - SIZE_TOLERANCE, 0)
+        costs = SIZE_WITHIN_TOLERANCE * gaps + weight * np.maximum(gaps - self.tolerance, 0)
         return (costs / 2 + EMPTY_PART * (filled < self.half_item)).sum(axis=0)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from curate.core.errors import CurateError
-from curate.splits.grouping import Units, chosen_groups, groups_in_use
+from curate.splits.grouping import STYLE, Units, chosen_groups, groups_in_use
 from curate.store import Store
 from curate.store.cells import SET_ASIDE
 from curate.store.splits import add_split, keys_by_part, parts_by_id, place, remove_split, split_rows, users_of
@@ -41,6 +41,10 @@ class Split:
     """For a split by time, the field that dates the items."""
     cuts: Sequence[float] = ()
     """When each period but the first starts, on that field's `Timeline`."""
+    style: bool = False
+    """Whether like hands are kept together, even under different names. See also `ungrouped`."""
+    measured: float | None = None
+    """The exposure that style alone gave the known writers, when the split was made."""
     id: int = field(default=0, compare=False)
     at: str = field(default="", compare=False)
 
@@ -54,6 +58,10 @@ class Split:
         if TRAIN in self.parts:
             return self.parts.index(TRAIN)
         return self.parts.index(max(self.shares, key=lambda part: (part != TEST, self.shares[part])))
+
+    @property
+    def uses_style(self) -> bool:
+        return self.style or self.ungrouped == STYLE
 
     @property
     def safest_first(self) -> list[int]:

@@ -147,9 +147,13 @@ class Folds:
 def audit_folds(
     store: Store, k: int = 5, seed: int = 0, *, search: bool = True, ids: Iterable[str] | None = None
 ) -> Folds:
-    """Folds for out-of-fold predictions on every item, or on `ids`. An item with no group follows its duplicates."""
+    """Folds for out-of-fold predictions on every item, or on `ids`. An item with no group follows its duplicates.
+
+    Where many have none, like hands are kept together too.
+    """
     from curate.splits.assignment import Problem, assign
     from curate.splits.strata import class_counts, default_strata
+    from curate.splits.styles import folds_by_style, needs_style
 
     field = default_strata(store)
     by, note = chosen_groups(store, None), ""
@@ -162,12 +166,17 @@ def audit_folds(
         cause = f"Only {groups} units are" if groups < k else "One unit holds most of the items that are"
         note = f"{cause} known by {by[0]}, too few for {k} folds, so the folds keep only duplicates together."
         units = derive_units(store, (), [field] if field else [], search=False)
+    by_style = units.by == by and needs_style(store, units, items)
     if not len(items):
         return Folds({}, 0, units.by, note)
     _, rows, sizes = np.unique(units.unit[items], return_inverse=True, return_counts=True)
     count = min(k, len(sizes))
     classes = class_counts(units, field, items, rows)[0]
+    problem = Problem(sizes, classes, np.full(count, 1 / count), training=None)
     # An audit makes its folds anew each time, and needs only a rough balance.
-    folds = assign(Problem(sizes, classes, np.full(count, 1 / count), training=None), seed, restarts=1)[rows]
+    if by_style and (folds := folds_by_style(store, units, items, rows, problem, seed)) is not None:
+        note = "The items have no writer or source, so the folds go by the style of the handwriting." * (not by)
+    else:
+        folds = assign(problem, seed, restarts=1)[rows]
     fold = {units.ids[item]: own for item, own in zip(items.tolist(), folds.tolist(), strict=True)}
     return Folds(fold, count, units.by, note, frozenset(units.ids[item] for item in items[~units.grouped[items]]))

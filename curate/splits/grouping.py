@@ -1,7 +1,7 @@
 """Units: everything that is joined by a chosen group, or by being the same picture. They are derived at each use."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from operator import itemgetter
 from typing import Any
@@ -18,6 +18,7 @@ from curate.store.views import imported_views
 
 INDEPENDENT = "item"
 DOCUMENT = "document"
+STYLE = "style"
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,8 @@ class Units:
     nodes: dict[str, dict[str, int]]
     labels: np.ndarray
     """The unit of each picture and group value, at the place that `nodes` gives."""
+    remembered: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
+    """What is slow to work out from these units, such as their styles."""
 
     @cached_property
     def index(self) -> dict[str, int]:
@@ -115,13 +118,25 @@ def chosen_groups(store: Store, by: str | Sequence[str] | None) -> tuple[str, ..
     )
 
 
-def units(store: Store, by: str | Sequence[str] | None = None, *, search: bool = True) -> Units:
-    """Today's units. With `search`, pictures that are new since the last search are first searched for rescans."""
-    return derive_units(store, chosen_groups(store, by), search=search)
+def groups_and_style(store: Store, by: str | Sequence[str] | None) -> tuple[tuple[str, ...], bool]:
+    """As `chosen_groups`, and whether `by` names style, with which known writers count too.
+
+    A store's own group of that name comes first.
+    """
+    typed, present = [by] if isinstance(by, str) else list(by or ()), groups_in_use(store)
+    others = [kind for kind in typed if kind.strip().casefold() != STYLE]
+    if len(others) == len(typed) or STYLE in map(str.casefold, present):
+        return chosen_groups(store, by), False
+    if INDEPENDENT in map(str.casefold, others):
+        raise CurateError("`by='item'` declares the items independent, so it goes with no other `by=`.")
+    return chosen_groups(store, others + ["writer"] * ("writer" in present)), True
 
 
 def derive_units(store: Store, by: Sequence[str], also: Sequence[str] = (), *, search: bool = True) -> Units:
-    """`units`, for groups that need not be in use any more, and with the fields `also` read in the same pass."""
+    """Today's units, by groups that need not be in use any more, with the fields `also` read in the same pass.
+
+    With `search`, pictures that are new since the last search are first searched for rescans.
+    """
     if search:
         find_duplicates(store)
     system = store.fields("system")

@@ -20,7 +20,7 @@ from curate.splits.catalog import (
     write_parts,
 )
 from curate.splits.contamination import trained_units
-from curate.splits.grouping import Units, chosen_groups, groups_in_use
+from curate.splits.grouping import STYLE, Units, groups_and_style, groups_in_use
 from curate.splits.leaks import in_use, require_clean, straddling
 from curate.splits.naming import DEFAULT_PARTS, MAX_PARTS, part_name
 from curate.splits.periods import choose_cuts, parts_of_units, period_parts, times_of
@@ -29,7 +29,7 @@ from curate.splits.summary import Summary, summarize, survey
 from curate.store import Store
 from curate.store.filters import known_field
 
-UNGROUPED = ("leave-out", "train", "alone")
+UNGROUPED = ("leave-out", "train", "alone", STYLE)
 # A unit may overfill the largest part by this share of the items, or by half of that part if that is less.
 OVERFILL = 0.1
 
@@ -57,9 +57,9 @@ def make_split(
 ) -> Summary:
     """Deal whole units to `parts` (weights by name; default 70/15/15) or to `folds`.
 
-    `by` defaults to writer, else source; `item` declares the items independent. `stratify` defaults to country, else
-    label; `none` turns it off. An item that neither has the first group nor follows a duplicate is `ungrouped`:
-    left out, put in `train`, or dealt `alone`.
+    `by` defaults to writer, else source; `style` goes by like handwriting; `item` declares the items independent.
+    `stratify` defaults to country, else label; `none` turns it off. An item that neither has the first group nor
+    follows a duplicate is `ungrouped`: left out, put in `train`, dealt `alone`, or placed by its `style`.
 
     With `time`, a field of dates, the oldest units train and the newest test.
     """
@@ -67,19 +67,24 @@ def make_split(
     if ungrouped not in UNGROUPED:
         raise CurateError(f"`ungrouped` is one of {', '.join(UNGROUPED)}, not {ungrouped!r}.")
     shares = _shares(parts, folds)
-    groups = chosen_groups(store, by)
+    groups, style = groups_and_style(store, by)
+    style |= ungrouped == STYLE and not groups
+    ungrouped = STYLE if style and ungrouped != TRAIN else ungrouped
     if not (count := store.count()):
         raise CurateError("The store has no items to split. Start with `curate import`.")
-    if by is None and not groups and time is None:
+    if by is None and not groups and not style and time is None:
         others = "".join(f"`by={kind!r}`, " for kind in groups_in_use(store))
         raise CurateError(
             f"None of the {count:,} items has a writer or a source, so no split could keep one hand on one side. "
-            "Import again with a writer column, `patterns={'writer': 'PATTERN'}` (from file names) or "
+            "Use `by='style'` to group like handwriting from the images. "
+            "Or import again with a writer column, `patterns={'writer': 'PATTERN'}` (from file names) or "
             "`groups_table='TABLE'`; "
             f"or choose {others}{'or ' * bool(others)}`by='item'` if the items are independent."
         )
     strata = _strata(store, stratify)
-    split = Split(name, shares, groups, folds is not None, strata, seed, ungrouped, by_default=by is None)
+    split = Split(
+        name, shares, groups, folds is not None, strata, seed, ungrouped, by_default=by is None or style, style=style
+    )
     if time is not None:
         if folds is not None:
             raise CurateError("A split by time has parts, not folds: a fold would train on its own future.")
@@ -89,8 +94,12 @@ def make_split(
     if split.time:
         times = times_of(units, split.time, strict=True)
         dated = _wanted(split, units, before) & ~np.isnan(times)
-        split = replace(split, cuts=choose_cuts(split, units.unit[dated], times[dated]))
+        split = replace(split, cuts=choose_cuts(split, _whole_units(store, split, units).unit[dated], times[dated]))
     part = deal(store, split, units, before, refuse=True)
+    if split.uses_style and "writer" in groups:
+        from curate.splits.styles import measured_exposure, styles_of
+
+        split = replace(split, measured=measured_exposure(store, split, units, styles_of(store, units)))
     return summarize(store, create(store, split, units, part), units, part)
 
 
@@ -168,6 +177,7 @@ def deal(
     """Each item's part: `before` where it has one. The rest follow their units, or go `into` a part, or are dealt."""
     from curate.splits.assignment import FREE, Problem, assign
 
+    units = _whole_units(store, split, units)
     part_of_unit = np.full(len(units.ids), FREE)
     # An excluded item's part counts only where its unit has no other.
     for having in (before != LEFT_OUT, in_use(units, before) != LEFT_OUT):
@@ -179,14 +189,23 @@ def deal(
         period = period_parts(split, times_of(units, split.time, strict=True))
         wanted &= (period != LEFT_OUT) | (before != LEFT_OUT)
         period = np.where(before != LEFT_OUT, before, period)
+    styles, blank = None, np.zeros(len(wanted), bool)
+    if split.uses_style and not split.time:
+        from curate.splits.styles import parts_by_style, placeable, styles_of
+
+        styles = styles_of(store, units)
+        blank = wanted & ~placeable(units, styles, before, refuse=refuse) & (split.ungrouped == STYLE)
+        wanted &= ~blank
     to_train = np.zeros(len(wanted), bool) if trained is None else trained.copy()
     if split.ungrouped == "train":
         to_train |= ~units.grouped
     to_train &= wanted & (part_of_unit[units.unit] == FREE)
     part_of_unit[units.unit[to_train]] = split.training
-    if into is not None:
+    if into is not None and styles is None:
         part_of_unit[part_of_unit == FREE] = into
     after = np.where(wanted & (before == LEFT_OUT), part_of_unit[units.unit], before)
+    # An item whose image is only out of reach waits for a later extension.
+    after[blank & bool(styles and styles.complete)] = ASIDE
 
     items = np.flatnonzero(wanted & (part_of_unit[units.unit] < len(split.shares)))
     numbers, rows, sizes = np.unique(units.unit[items], return_inverse=True, return_counts=True)
@@ -203,7 +222,7 @@ def deal(
         return after
     if not (part_of_unit[numbers] == FREE).any():
         return after
-    texts = read_texts(store)
+    texts = {} if styles else read_texts(store)
     staying = None
     if near is not None:
         staying = np.zeros((len(numbers), len(split.parts)))
@@ -217,8 +236,21 @@ def deal(
         needed=character_holders(store, texts, units.keys[items], rows)[0] if texts else None,
         staying=None if staying is None else staying[:, : len(split.shares)],
     )
-    after[items] = assign(problem, split.seed)[rows]
+    if styles is None:
+        after[items] = assign(problem, split.seed)[rows]
+    else:
+        target = None if into is None or into >= len(split.shares) else into
+        after[items] = parts_by_style(split, units, styles, items, rows, problem, target)[rows]
     return after
+
+
+def _whole_units(store: Store, split: Split, units: Units) -> Units:
+    """Periods leave no freedom to cut the graph, so with them each hand is one unit."""
+    if not (split.time and split.uses_style):
+        return units
+    from curate.splits.styles import joined_by_style
+
+    return joined_by_style(store, units)
 
 
 def _wanted(split: Split, units: Units, before: np.ndarray) -> np.ndarray:

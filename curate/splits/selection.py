@@ -1,12 +1,13 @@
 """The one way to get at a part's items. Leaks are checked again each time."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from curate.core.errors import CurateError
 from curate.splits.catalog import LEFT_OUT, TRAIN, Split, get_split, list_splits, placed, set_aside
-from curate.splits.grouping import chosen_groups, derive_units
+from curate.splits.grouping import Units, chosen_groups, derive_units, groups_and_style
 from curate.splits.leaks import in_use, require_clean
 from curate.splits.naming import part_name
 from curate.splits.periods import times_of
@@ -27,6 +28,17 @@ class Selection:
     """Only a selection that trains has views."""
     unplaced: int = 0
     """Items that `split extend` would place."""
+
+
+def units(store: Store, by: str | Sequence[str] | None = None, *, search: bool = True) -> Units:
+    """Today's units. With `search`, pictures that are new since the last search are first searched for rescans."""
+    groups, style = groups_and_style(store, by)
+    found = derive_units(store, groups, search=search)
+    if not style:
+        return found
+    from curate.splits.styles import joined_by_style
+
+    return joined_by_style(store, found)
 
 
 def only_split(store: Store, name: str | None) -> Split | None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from curate.splits.catalog import LEFT_OUT, Split, get_split, placed, set_aside
 from curate.splits.contamination import trained_units
-from curate.splits.grouping import DOCUMENT, Units, derive_units, groups_in_use
+from curate.splits.grouping import DOCUMENT, STYLE, Units, derive_units, groups_in_use
 from curate.splits.leaks import Leak, codes_of, find_leaks, in_use, shared_values
 from curate.splits.periods import Periods, describe_periods
 from curate.splits.strata import character_holders, class_counts, read_texts
@@ -25,6 +25,21 @@ class Part:
     texts: int = 0
     texts_in_training: int = 0
     """Of its `texts` (an item's, or each line's), those that also occur in training. Zero for training itself."""
+
+
+@dataclass(frozen=True)
+class Exposure:
+    """What a split by style still leaks: for a held-out item, the share of its writer's items that train."""
+
+    estimate: float
+    random: float
+    """What a random split of these sizes would give, if each writer has many items."""
+    measured: float | None
+    """The true figure for the known writers, had style alone placed them. None where too few are known."""
+
+    @property
+    def is_high(self) -> bool:
+        return self.estimate > self.random / 2
 
 
 @dataclass(frozen=True)
@@ -64,6 +79,8 @@ class Summary:
     """Items that are left out for good, since any part would have leaked or been biased."""
     periods: Periods | None = None
     """For a split by time."""
+    exposure: Exposure | None = None
+    """For a split that goes by style."""
 
 
 def describe_split(store: Store, name: str) -> Summary:
@@ -146,7 +163,7 @@ def summarize(store: Store, split: Split, units: Units, part: np.ndarray) -> Sum
     ]
     return Summary(
         name=split.name,
-        by=units.by,
+        by=units.by + (STYLE,) * split.style,
         folds=split.folds,
         stratify=split.stratify,
         seed=split.seed,
@@ -164,10 +181,17 @@ def summarize(store: Store, split: Split, units: Units, part: np.ndarray) -> Sum
         exposed=int((trained_units(store, split, units, part) & ~np.isin(part, (LEFT_OUT, split.training))).sum()),
         shared=shared,
         spellings=[same for names in units.names.values() for same in names.spellings.values() if len(same) > 1],
-        unguarded=_unguarded(units, items, others, shared, parts),
+        unguarded=_unguarded(split, units, items, others, shared, parts),
         set_aside=int(aside.sum()),
         periods=periods,
+        exposure=_exposure(store, split, units, part) if split.uses_style else None,
     )
+
+
+def _exposure(store: Store, split: Split, units: Units, part: np.ndarray) -> Exposure:
+    from curate.splits.styles import estimated_exposure, styles_of
+
+    return Exposure(*estimated_exposure(split, units, styles_of(store, units), part), split.measured)
 
 
 def _repeated_texts(store: Store, split: Split, sides: list[list[str]]) -> tuple[list[int], list[int]]:
@@ -182,16 +206,20 @@ def _repeated_texts(store: Store, split: Split, sides: list[list[str]]) -> tuple
     return list(map(len, sides)), repeated
 
 
-def _unguarded(units: Units, items: np.ndarray, others: list[str], shared: list[Leak], parts: list[Part]) -> list[str]:
+def _unguarded(
+    split: Split, units: Units, items: np.ndarray, others: list[str], shared: list[Leak], parts: list[Part]
+) -> list[str]:
     risks = []
-    if "writer" in units.by:
+    if split.uses_style:
+        risks.append("one person whose writing, pen or paper changes much")
+    elif "writer" in units.by:
         risks.append("one person under two different names")
     elif "writer" not in others:
         risks.append("one hand on both sides, since no writers are recorded")
     for kind in others:
         count = sum(leak.kind == kind for leak in shared)
         risks.append(f"a {kind} on both sides ({count:,} {'is' if count == 1 else 'are'})")
-    if unknown := int((~units.grouped[items]).sum()):
+    if not split.uses_style and (unknown := int((~units.grouped[items]).sum())):
         risks.append(f"items with no {units.by[0]}, which could be anyone's ({unknown:,} placed)")
     for kind in units.by[1:]:
         if unknown := sum(units.columns[kind][item] is None for item in items.tolist()):

@@ -27,6 +27,7 @@ CHECKS = (
     Check("regions", "curate.audit.regions", ("outside", "empty_region", "crossed", "doubled", "odd_corners")),
     Check("characters", "curate.audit.characters", ("lookalike", "stray")),
     Check("writers", "curate.audit.writers", ("no_writer",)),
+    Check("hands", "curate.audit.hands", ("wrong_writer", "same_writer")),
     Check("classes", "curate.audit.classes", ("rare",)),
     Check("duplicates", "curate.audit.duplicates", ("duplicate",)),
 )

@@ -14,8 +14,8 @@ by = click.option(
     "--by",
     multiple=True,
     metavar="KIND",
-    help="A group to keep on one side; repeat for several. `item` declares the items independent. "
-    "Default: writer, else source.",
+    help="A group to keep on one side; repeat for several. `style` groups like handwriting, from the images. "
+    "`item` declares the items independent. Default: writer, else source.",
 )
 seed = click.option("--seed", type=click.IntRange(min=0), default=0, help="The same data and seed give the same split.")
 everything = click.option("--all", "everything", is_flag=True, help="Cut no list short.")
@@ -26,7 +26,13 @@ def command() -> None:
     """Make, extend and audit splits that no writer or duplicate crosses."""
 
 
-@command.command(epilog=example("curate split make main", "curate split make cv --by writer --by source --folds 5"))
+@command.command(
+    epilog=example(
+        "curate split make main",
+        "curate split make main --by style",
+        "curate split make cv --by writer --by source --folds 5",
+    )
+)
 @click.argument("name")
 @by
 @click.option("--parts", metavar="SIZES", help="Names and sizes. Default: train=70,val=15,test=15.")
@@ -34,10 +40,11 @@ def command() -> None:
 @click.option("--stratify", metavar="FIELD", help="The classes to share out, or `none`. Default: country, else label.")
 @click.option(
     "--ungrouped",
-    type=click.Choice(["leave-out", "train", "alone"]),
+    type=click.Choice(["leave-out", "train", "alone", "style"]),
     default="leave-out",
     show_default=True,
-    help="Items with no writer could be anyone's: leave them out, train on them, or deal each as a unit.",
+    help="Items with no writer could be anyone's: leave them out, train on them, deal each as a unit, "
+    "or place them by the style of their handwriting.",
 )
 @click.option("--time", metavar="FIELD", help="A field of dates. The oldest units train, and the newest test.")
 @seed
@@ -164,6 +171,7 @@ def check(name: str, everything: bool, as_json: bool) -> None:
     from curate.splits import describe_split
 
     summary = describe_split(open_store(), name)
+    alike = summary.exposure is not None and summary.exposure.is_high
     if as_json:
         print_json(summary)
     else:
@@ -171,10 +179,12 @@ def check(name: str, everything: bool, as_json: bool) -> None:
         show_leaks(summary, everything)
         if summary.exposed:
             say(f"\n{count(summary.exposed, 'held-out item')} now in units that this split's models were trained on.")
+        elif alike:
+            say("Like hands are on both sides, nearly as if the split were random.")
         elif not summary.leaks:
             say("No unit is on more than one side.")
         suggest_next(summary)
-    click.get_current_context().exit(1 if summary.leaks or summary.exposed else 0)
+    click.get_current_context().exit(1 if summary.leaks or summary.exposed or alike else 0)
 
 
 @command.command(epilog=example("curate split repair main"))
@@ -203,7 +213,9 @@ def nearest(name: str, new: str, seed: int, as_json: bool) -> None:
 
 @command.command(epilog=example("curate split leakage", "curate split leakage main --effort quick"))
 @click.argument("name", required=False)
-@click.option("--by", multiple=True, metavar="KIND", help="The group to compare with chance. Default: the split's.")
+@click.option(
+    "--by", multiple=True, metavar="KIND", help="The group to compare with chance, or `style`. Default: the split's."
+)
 @click.option("--pipeline", type=click.Choice(["neural", "classic"]), default="neural", help="As for `train`.")
 @click.option("--effort", default="normal", help="As for `train`.")
 @seed
@@ -246,6 +258,21 @@ def leakage(name: str | None, by: tuple[str, ...], pipeline: str, effort: str, s
             for row in result.metrics
         ),
     )
+    if any(row.by_writer is not None for row in result.metrics):
+        say("\nThe split by style did not see the writers. Beside the nearest split that does:")
+        print_table(
+            ["", "by style", "by writer", "gap on the items that both hold out", "95% interval"],
+            (
+                [
+                    row.title,
+                    percent(row.grouped),
+                    percent(row.by_writer),
+                    points(row.style_gap),
+                    " to ".join(map(points, row.style_interval or ())),
+                ]
+                for row in result.metrics
+            ),
+        )
     return suggest("split", "list")
 
 
@@ -269,7 +296,7 @@ def list_(as_json: bool) -> None:
         rows.append(
             [
                 split.name,
-                ", ".join(split.groups(store)) or "item",
+                ", ".join([*split.groups(store), *["style"] * split.style]) or "item",
                 parts,
                 split.origin or f"seed {split.seed}",
                 split.at,

@@ -14,6 +14,7 @@ from curate.audit.queue import Assignments
 from curate.store import Store
 
 if TYPE_CHECKING:
+    from curate.style.likeness import Likeness
     from harness.models.suggesting import Guesser
 
 T = TypeVar("T")
@@ -28,6 +29,8 @@ class AppState:
         """Writes take turns, so that a request that is sent again finds the first one done."""
         self.computing = threading.Lock()
         """Slow work takes turns, which leaves threads and a core for keystrokes."""
+        self.likeness: Likeness | None = None
+        """As of when someone last asked for like hands."""
         self._remembered: dict[Hashable, tuple[Hashable, Any]] = {}
 
     @cached_property

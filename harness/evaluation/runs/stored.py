@@ -3,11 +3,13 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from curate.core.records import TRUTH_FIELDS, lines_of
 from curate.core.text import Normalization
 from curate.imaging.decode import orientation
 from curate.splits import already_seen, get_split, require_unseen
+from curate.splits.catalog import Split
 from curate.splits.contamination import Footprint, joined, models_footprint, refuse_seen
 from curate.splits.grouping import chosen_groups, derive_units
 from curate.store import Store
@@ -64,9 +66,7 @@ class StoreArchive:
     def truth(self, run: RunInfo, ids: Sequence[str]) -> Truth:
         store = self.store
         truth = self._values(ids, store.version(), store.fields("group"))
-        by = get_split(store, run.split).groups(store) if run.split else chosen_groups(store, None)
-        scored = truth.ids
-        truth.numbering = lambda: derive_units(store, by, search=False).of(scored).tolist()
+        truth.numbering = partial(self._units, get_split(store, run.split) if run.split else None, truth.ids)
         self._add_findings(truth)
         truth.unreviewed = self._unreviewed(truth)
         return truth
@@ -108,6 +108,16 @@ class StoreArchive:
 
     def final_uses(self, split: str | None) -> int:
         return self.store.setting(FINAL_USES, {}).get(split, 0)
+
+    def _units(self, split: Split | None, ids: Sequence[str]) -> list[int]:
+        """By style where writers are wanting, unless the split declares the items independent."""
+        by = split.groups(self.store) if split else chosen_groups(self.store, None)
+        units = derive_units(self.store, by, search=False)
+        if split and not (by or split.by is None or split.by_default):
+            return units.of(ids).tolist()
+        from curate.splits.styles import independent_units
+
+        return independent_units(self.store, units, units.positions(ids)).tolist()
 
     def _has_regions(self) -> bool:
         return "order" in self.store.fields("system")

@@ -5,6 +5,8 @@ import { focusView } from "../input/focus.js";
 import { h } from "./dom.js";
 import { reviewer } from "./session.js";
 
+const LABELS = { name: "Your name", help: "Keys", group: "Name a writer" };
+
 export function askName() {
   const input = h("input", { id: "name", required: true, pattern: ".*\\S.*", maxlength: 80, autocomplete: "name" });
   input.value = reviewer.name ?? "";
@@ -57,13 +59,13 @@ export function showHelp(title, commands, everywhere) {
   dialog.addEventListener("keydown", (event) => event.stopPropagation());
 }
 
-function open(style, closed, ...children) {
+export function open(style, closed, ...children) {
   const onclose = () => {
     dialog.remove();
     focusView();
     closed();
   };
-  const dialog = h(`dialog.${style}`, { onclose, "aria-label": style === "help" ? "Keys" : "Your name" }, children);
+  const dialog = h(`dialog.${style}`, { onclose, "aria-label": LABELS[style] }, children);
   document.body.append(dialog);
   dialog.showModal();
   return dialog;

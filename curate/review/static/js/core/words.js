@@ -12,6 +12,7 @@ const KINDS = {
   stray: "Stray character",
   lookalike: "Look-alike letter",
   uncovered: "Text outside any region",
+  same_writer: "One hand, two names",
   rare: "Rare class",
   conflict: "Import conflict",
 };

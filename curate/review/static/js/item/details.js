@@ -10,6 +10,7 @@ import { historyList } from "../parts/history.js";
 import { thumbnail } from "../parts/pictures.js";
 import { bothValues } from "../parts/values.js";
 import { save } from "../saving/outbox.js";
+import { likeHands } from "./hands.js";
 import { nameOf } from "./regions.js";
 
 const VIEWS_SHOWN = 12;
@@ -65,7 +66,7 @@ export function details(page, select) {
     fill(history, section("History", historyList(item.history)));
   }
 
-  return { elements: [known, pictures(page.stored), history], draw };
+  return { elements: [known, pictures(page.stored), likeHands(page.stored), history], draw };
 }
 
 function pictures(item) {
