@@ -3,11 +3,11 @@
 python exports_readers.py READER FOLDER
 """
 
-import importlib.util
 import json
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from unittest.mock import Mock
 
 Sample = tuple[str, list[int], list[str]]
 """Its part, its image's width and height, and its texts."""
@@ -28,9 +28,8 @@ def hub(folder: Path) -> Iterator[Sample]:
 
 
 def pylaia(folder: Path) -> Iterator[Sample]:
-    # The package's own start-up loads its decoders, which need a PyTorch of 2022. Its data loader does not.
-    if package := importlib.util.find_spec("laia"):
-        sys.modules["laia"] = importlib.util.module_from_spec(package)
+    # PyLaia imports a torchaudio of 2022 for decoding with a language model, which loading data never reaches.
+    sys.modules["torchaudio.models.decoder"] = Mock()
     from laia.data import TextImageFromTextTableDataset
     from laia.data.transforms.text import ToTensor
     from laia.utils import SymbolsTable
