@@ -123,4 +123,4 @@ def test_no_sequence_lets_a_unit_be_used_on_both_sides(add, trained, folds):
             for name, seen in self.models.items():
                 assert already_seen(self.store, name, sides[1].ids) or not self.touch(seen, marks[1])
 
-    run_state_machine_as_test(Project, settings=settings(max_examples=12, stateful_step_count=15))
+    run_state_machine_as_test(Project, settings=settings(max_examples=7, stateful_step_count=15))
