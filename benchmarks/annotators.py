@@ -31,19 +31,19 @@ def run(data: Path, work: Path) -> Iterator[Row]:
 def digits(folder: Path, work: Path, seed: int = 1) -> Iterator[Row]:
     key = {row["id"]: row["label"] for row in read_csv(folder / "key.csv")}
     slips: dict[str, Slip] = {
-        "digits, any wrong digit": lambda true, draw: draw.choice([one for one in LOOKS_LIKE if one != true]),
+        "digits, any wrong digit": any_wrong_digit,
         "digits, one look-alike for each": lambda true, _: LOOKS_LIKE[true],
     }
     for number, (name, slip) in enumerate(slips.items()):
         sheets = simulated(key, slip, seed)
-        store = _store(folder, work / f"digits-{number}", "label", sheets)
+        store = store_of(folder, work / f"digits-{number}", "label", sheets)
         yield _rates(name, store, sheets, key)
-        ours, queued, cost = _consensus(store, "label")
+        ours, queued, cost = consensus_of(store, "label")
         start = time.process_time()
         by_svm = _crowdlab(sheets, _svm_probabilities(folder, sheets))
         seconds = time.process_time() - start
         by_ours = _crowdlab(sheets, _own_probabilities(store, sheets))
-        errors = [sum(own[item] != key[item] for item in key) for own in (ours, _majority(sheets), by_svm, by_ours)]
+        errors = [sum(own[item] != key[item] for item in key) for own in (ours, majority(sheets), by_svm, by_ours)]
         peers = "{1} majority vote; {2} CROWDLAB over an SVM; {3} CROWDLAB over curate's classifier".format(*errors)
         yield Row(f"{name}: wrong labels of {len(key):,}", str(errors[0]), peers)
         yield _queue(name, queued, {item for item in key if ours[item] != key[item]})
@@ -54,12 +54,12 @@ def texts(folder: Path, work: Path, seed: int = 1) -> Iterator[Row]:
     key = {row["id"]: row["text"] for row in read_csv(folder / "key.csv") if row["text"]}
     every, name = list(key.values()), folder.name
     sheets = simulated(key, lambda true, draw: mistyped(true, every, draw), seed)
-    store = _store(folder, work / name, "text", sheets)
+    store = store_of(folder, work / name, "text", sheets)
     yield _rates(name, store, sheets, key)
     best = min(_character_error(sheet, key) for sheet in sheets.values())
-    peers = f"{best:.3%} the best person; {_character_error(_majority(sheets), key):.3%} majority vote"
+    peers = f"{best:.3%} the best person; {_character_error(majority(sheets), key):.3%} majority vote"
     for options, how in ((["--no-model"], ", with --no-model"), ([], "")):
-        ours, queued, cost = _consensus(store, "text", *options)
+        ours, queued, cost = consensus_of(store, "text", *options)
         yield Row(
             f"{name}: character error{how}", f"{_character_error(ours, key):.3%} ({cost.cpu_seconds:.0f} CPU s)", peers
         )
@@ -74,6 +74,10 @@ def simulated(key: Mapping[str, str], slip: Slip, seed: int) -> Sheets:
         for name in draw.choice(list(combinations(RATES, 2))):
             sheets[name][item] = slip(true, draw) if draw.random() < RATES[name] else true
     return sheets
+
+
+def any_wrong_digit(true: str, draw: random.Random) -> str:
+    return draw.choice([one for one in LOOKS_LIKE if one != true])
 
 
 def mistyped(text: str, others: list[str], draw: random.Random) -> str:
@@ -94,7 +98,7 @@ def mistyped(text: str, others: list[str], draw: random.Random) -> str:
     return " ".join(typed.split())
 
 
-def _store(folder: Path, work: Path, field: str, sheets: Sheets) -> Path:
+def store_of(folder: Path, work: Path, field: str, sheets: Sheets) -> Path:
     work.mkdir()
     items = [(row["id"], row["file"], row["writer"]) for row in read_csv(folder / "truth.csv")]
     tables = {"items": [("id", "file", "writer"), *items]} | {
@@ -116,7 +120,7 @@ def _rates(name: str, store: Path, sheets: Sheets, key: Mapping[str, str]) -> Ro
     return Row(f"{name}: error rates", "; ".join(ours), f"true: {'; '.join(true)}")
 
 
-def _consensus(store: Path, field: str, *options: str) -> tuple[dict[str, str], set[str], Cost]:
+def consensus_of(store: Path, field: str, *options: str) -> tuple[dict[str, str], set[str], Cost]:
     cost = curate(store, "--jobs", "1", "consensus", *options)
     curate(store, "export", out := store.with_name(f"consensus{len(options)}.csv"))
     curate(store, "ls", "finding=disputed", "--out", queue := store.with_name(f"queue{len(options)}.csv"))
@@ -132,7 +136,7 @@ def _character_error(values: Mapping[str, str], key: Mapping[str, str]) -> float
     return sum(Levenshtein.distance(values[item], key[item]) for item in items) / sum(len(key[item]) for item in items)
 
 
-def _majority(sheets: Sheets) -> dict[str, str]:
+def majority(sheets: Sheets) -> dict[str, str]:
     """With two answers, a disagreement is settled by a coin."""
     draw = random.Random(0)
     return {item: draw.choice([own[item] for own in sheets.values() if item in own]) for item in _items(sheets)}

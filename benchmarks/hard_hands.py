@@ -24,22 +24,26 @@ def run(data: Path, work: Path) -> Iterator[Row]:
 
 
 def wills(data: Path, work: Path) -> Iterator[Row]:
-    records, key = _set(data / "wills")
+    records, key = lines_of(data / "wills")
     yield from _compared("`wills`", *by_writer(records), key, work / "wills.db")
 
 
 def greek(data: Path, work: Path) -> Iterator[Row]:
+    records, key = lines_of(data / "greek")
+    yield from _compared("`greek`", *by_page(records), key, work / "greek.db")
+
+
+def by_page(records: list[Record]) -> tuple[list[Record], list[Record]]:
     """There are only five hands, so the last fifth of each manuscript is held back."""
-    records, key = _set(data / "greek")
     manuscripts = [list(lines) for _, lines in groupby(records, lambda record: record.groups["writer"])]
     known = [line for lines in manuscripts for line in lines[: -len(lines) // 5]]
     unseen = [line for lines in manuscripts for line in lines[-len(lines) // 5 :]]
-    yield from _compared("`greek`", known, unseen, key, work / "greek.db")
+    return known, unseen
 
 
 def right_to_left(data: Path, work: Path) -> Iterator[Row]:
     """Simulated: German place names in a mirror, with Hebrew letters for their truth."""
-    records, key = _set(data / "places")
+    records, key = lines_of(data / "places")
     known, unseen = by_writer([_mirrored(record, work / "mirrored") for record in records])
     db, name = work / "mirrored.db", "`places` mirrored, in Hebrew letters"
     yield Row(f"Training on {len(known):,} lines of {name}", str(train_on(db, known)))
@@ -47,7 +51,7 @@ def right_to_left(data: Path, work: Path) -> Iterator[Row]:
     yield Row(f"{name}: character error, trained", cer(truths, read_with(work, unseen, db)[0]))
 
 
-def _set(folder: Path) -> tuple[list[Record], dict[str, str]]:
+def lines_of(folder: Path) -> tuple[list[Record], dict[str, str]]:
     key = {row["id"]: row["text"] for row in read_csv(folder / "key.csv")}
     return list(read_truth(folder / "truth.csv").records), key
 

@@ -39,12 +39,7 @@ def run(data: Path, work: Path) -> Iterator[Row]:
 def hidden_writers(folder: Path, work: Path) -> Iterator[Row]:
     name, db = f"`{folder.name}`", work / f"style-{folder.name}.db"
     writers = {row["id"]: row["writer"] for row in read_csv(folder / "key.csv")}
-    rows = read_csv(folder / "truth.csv")
-    with (work / "hidden.csv").open("w", encoding="utf-8", newline="") as file:
-        table = csv.DictWriter(file, [column for column in rows[0] if column != "writer"], extrasaction="ignore")
-        table.writeheader()
-        table.writerows(rows)
-    curate(db, "--jobs", 1, "import", work / "hidden.csv", "--images", folder)
+    import_without_writers(folder, db)
     make = ("--jobs", 1, "split", "make", "--parts", "70/30", "--json")
     random, styled = (curate(db, *make, by, "--by", by) for by in ("item", "style"))
     with Store(db) as store:
@@ -56,12 +51,21 @@ def hidden_writers(folder: Path, work: Path) -> Iterator[Row]:
         estimate = json.loads(styled.output)["exposure"]["estimate"]
         ours = f"{exposures[0]:.3f} (worst of {len(SEEDS)} seeds {max(exposures):.3f}; its own estimate {estimate:.3f})"
         yield Row(f"{name}: exposure", ours, f"{exposure(parts_of(store, 'item'), writers):.3f}")
-        shares = [len(found[0]) / len(rows), list(found[0].values()).count("test") / len(rows)]
+        shares = [len(found[0]) / len(writers), list(found[0].values()).count("test") / len(writers)]
         yield Row(f"{name}: placed; held out", "{:.0%}; {:.0%}".format(*shares), "100%; 30%")
         yield Row(f"{name}: nearest hand is the writer's", f"{nearest_is_right(likeness(store), writers):.1%}")
-        each = [f"{1000 * cost.cpu_seconds / len(rows):.1f}" for cost in (styled, random)]
+        each = [f"{1000 * cost.cpu_seconds / len(writers):.1f}" for cost in (styled, random)]
         yield Row(f"{name}: CPU ms an item", f"{each[0]}, after the search for duplicates", f"{each[1]}, with it")
         yield from wrong_writers(store, name, writers)
+
+
+def import_without_writers(folder: Path, db: Path) -> None:
+    rows = read_csv(folder / "truth.csv")
+    with (hidden := db.with_name("hidden.csv")).open("w", encoding="utf-8", newline="") as file:
+        table = csv.DictWriter(file, [column for column in rows[0] if column != "writer"], extrasaction="ignore")
+        table.writeheader()
+        table.writerows(rows)
+    curate(db, "--jobs", 1, "import", hidden, "--images", folder)
 
 
 def exposure(parts: dict[str, str], writers: dict[str, str]) -> float:
