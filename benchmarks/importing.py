@@ -22,7 +22,7 @@ from curate.formats import read_truth
 
 IMAGES = 10_000
 ROWS = 1_000_000
-REPEATS = 5
+REPEATS = 3
 
 DATUMARO = """
 import sys, datumaro
