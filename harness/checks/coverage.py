@@ -1,6 +1,7 @@
 """Writing on a page that no region covers."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator
 
 import cv2
@@ -9,21 +10,22 @@ import numpy as np
 from curate.audit.contract import LISTED, AuditContext, Finding, NotApplicable
 from curate.cache import Arrays, pack_json, unpack_json
 from curate.core.geometry import as_polygon, bounds
-from curate.core.records import Polygon, Record, Region
+from curate.core.records import Polygon, Record, Region, lines_of
 from curate.imaging.ink import Survey, survey
 from curate.parallel import batched
 from harness.checks.legibility import legible, per_image
+from harness.checks.marginalia import margin_of, transcribed_margins, without_habits
 from harness.models import pretrained_model
 
 PAGES_AT_ONCE = 500
 # In letter heights: how far writing may stick out of its region, and how much of it makes a word.
 SLACK, NARROWEST = 0.3, 1.5
-MOST_LINES = 60
+MOST_LINES, MOST_NAMED = 60, 8
 FEWEST_LETTERS, ILLEGIBLE = 2, 0.75
 
 
 def find(context: AuditContext) -> Iterator[Finding]:
-    outlined = 0
+    outlined, uncovered, transcribed = 0, {}, Counter[str]()
     records = context.records(regions=True) if context.has_regions else ()
     pages = ((record.id, record.image, outlines) for record in records if (outlines := _outlines(record)))
     for batch in batched(pages, PAGES_AT_ONCE):
@@ -31,10 +33,21 @@ def find(context: AuditContext) -> Iterator[Finding]:
         keys = [(image or "", json.dumps(outlines)) for _, image, outlines in batch]
         found = per_image(context.store, _uncovered_lines, keys, batch=4)
         for (item, *_), arrays in zip(batch, found, strict=True):
+            transcribed.update(unpack_json(arrays["margins"]) if arrays else ())
             if arrays and (lines := unpack_json(arrays["lines"])):
-                yield _finding(item, lines)
+                uncovered[item] = lines
     if not outlined:
         raise NotApplicable("no image has outlined text")
+
+    def texts() -> Iterator[str]:
+        return (text for record in context.records(regions=True) for _, text in lines_of(record.regions or ()))
+
+    kept, habits = without_habits(uncovered, transcribed, texts)
+    if habits:
+        context.note(
+            f"The truth leaves these out throughout, so they are not `uncovered`: {'; '.join(habits[:MOST_NAMED])}."
+        )
+    yield from (_finding(item, lines) for item, lines in kept.items() if lines)
 
 
 def _outlines(record: Record) -> list[Polygon]:
@@ -64,10 +77,13 @@ def _finding(item: str, lines: list[dict]) -> Finding:
 
 
 def _uncovered_lines(image: np.ndarray, outlines: str) -> Arrays:
-    ink = survey(image)
-    loose = _loose_writing(ink, [np.array(outline) * ink.scale for outline in json.loads(outlines)])
+    """The legible lines that no outline covers, and the margins that have outlines."""
+    ink, covering = survey(image), json.loads(outlines)
+    boxes = np.array([bounds(outline) for outline in covering])
+    margins = {"margins": pack_json(sorted(transcribed_margins(covering, boxes)))}
+    loose = _loose_writing(ink, [np.array(outline) * ink.scale for outline in covering])
     if loose is None:
-        return {}
+        return margins | {"lines": pack_json([])}
     pipeline, lines = pretrained_model("page").pipeline, []
     for crop in pipeline.segmenter.segment(loose, pipeline.detector.detect(loose))[:MOST_LINES]:
         text, probabilities = legible(crop.pixels)
@@ -75,8 +91,10 @@ def _uncovered_lines(image: np.ndarray, outlines: str) -> Arrays:
             # The more letters are read, and the more confidently, the less likely it is a stamp, a logo or a stain.
             score = 0.95 * float(probabilities.mean() ** 2 * (1 - 0.7 ** len(probabilities)))
             polygon = as_polygon((np.array(crop.region.polygon) / ink.scale).round(1))
-            lines.append({"text": text, "polygon": polygon, "score": round(score, 3)})
-    return {"lines": pack_json(lines)}
+            lines.append(
+                {"text": text, "polygon": polygon, "score": round(score, 3), "margin": margin_of(polygon, boxes)}
+            )
+    return margins | {"lines": pack_json(lines)}
 
 
 def _loose_writing(ink: Survey, outlines: list[np.ndarray]) -> np.ndarray | None:
