@@ -1,4 +1,4 @@
-"""The audit of `places` and `mail` beside disagreement with RapidOCR, its calibration, and what cleaning buys.
+"""The audit of planted and of real faults beside disagreement with RapidOCR, its calibration, and what cleaning buys.
 
 `digits` has a topic of its own. Here it only adds to the calibration.
 """
@@ -22,7 +22,10 @@ from curate.formats.table import write_table
 from curate.parallel import parallel_map
 
 HEADINGS = ("Measure", "curate", "Disagreement with RapidOCR")
-FIELDS = {"places": "text", "mail": "country", "digits": "label"}
+FIELDS = {"places": "text", "mail": "country", "digits": "label", "wills": "text", "manuscripts": "text"}
+# Changes of accents, case, punctuation or markup alone count neither way.
+NEUTRAL = ("minor", "marked")
+WRONG_DIGITS = 20
 PLOT = Path(__file__).parents[1] / "docs" / "reliability.png"
 # The peer takes most of a second for each piece of mail.
 PEER_PIECES = 300
@@ -52,7 +55,10 @@ class Trial:
 
     @cached_property
     def wrong(self) -> set[str]:
-        return {item for item, row in self.key.items() if row["fault"] not in ("", "missing", "typo")}
+        return {item for item, row in self.key.items() if row["fault"] not in ("", "missing", "typo", *NEUTRAL)}
+
+    def counted(self, rows: Table) -> Table:
+        return [row for row in rows if self.key[row["id"]]["fault"] not in NEUTRAL]
 
     def file(self, what: str) -> Path:
         return self.work / f"{self.name}-{what}"
@@ -62,11 +68,15 @@ class Trial:
 
 
 def run(data: Path, work: Path) -> Iterator[Row]:
-    places, mail, digits = trials = [Trial(data, work, name) for name in FIELDS]
+    places, mail, digits, *real = trials = [Trial(data, work, name) for name in FIELDS]
     for trial in (places, mail):
         yield from audits(trial)
         yield from findings(trial)
         yield from cleaning(trial)
+    for trial in real:
+        yield from audits(trial)
+        yield from proofreading(trial)
+    yield from cheques(data, work)
     curate(digits.file("store.db"), "import", data / "digits" / "truth.csv")
     yield from reliability(trials)
 
@@ -118,6 +128,45 @@ def findings(trial: Trial) -> Iterator[Row]:
     yield Row(f"{name}: the peer's time for {len(rows):,} images", "", f"{seconds:.0f} s")
 
 
+def proofreading(trial: Trial) -> Iterator[Row]:
+    """Against the corrections that a corpus's own editors made later."""
+    store, name = trial.file("store.db"), f"`{trial.name}`"
+    curate(store, "audit", "--check", "texts", "--top", len(trial.truth), "--out", trial.file("all.csv"))
+    curate(store, "audit", "--check", "texts", "--kind", "illegible", "--out", trial.file("illegible.csv"))
+    ours = trial.counted(read_csv(trial.file("all.csv")))
+    doubts = _text_peer(trial, trial.counted(trial.truth))[1]
+    rankings = [row["id"] for row in ours], sorted(doubts, key=lambda item: -doubts[item])
+    tenths = (len(trial.wrong.intersection(own[: len(trial.truth) // 10])) for own in rankings)
+    yield Row(f"{name}: of {len(trial.wrong)} corrections, in the top tenth", *map(str, tenths))
+    listed = [row for row in ours if float(row["score"]) >= 0.5]
+    hits = [np.cumsum([item in trial.wrong for item in own]) for own in rankings]
+    own, peer = (2 * found / (np.arange(len(found)) + 1 + len(trial.wrong)) for found in hits)
+    yield Row(f"{name}: F1 of `wrong`", f"{own[len(listed) - 1]:.2f} ({len(listed)} listed)", f"{peer.max():.2f}")
+    sure = [row for row in listed if float(row["score"]) >= 0.9 and row["id"] not in trial.wrong]
+    changes = [Levenshtein.normalized_distance(r["suggested"], r["given"]) for r in sure if r["suggested"]]
+    garbled = sum(share > 0.3 for share in changes)
+    yield Row(f"{name}: scored 0.9 or more and not in the key; of those, garbled", f"{len(sure)}; {garbled}")
+    yield Row(f"{name}: illegible", f"{len(read_csv(trial.file('illegible.csv')))} of {len(trial.truth):,}")
+
+
+def cheques(data: Path, work: Path) -> Iterator[Row]:
+    rows, draw = read_csv(data / "cheques" / "truth.csv"), random.Random(0)
+    planted = draw.sample(rows, WRONG_DIGITS)
+    for row in planted:
+        text, at = row["text"], draw.randrange(len(row["text"]))
+        row["text"] = f"{text[:at]}{(int(text[at]) + draw.randint(1, 9)) % 10}{text[at + 1 :]}"
+    write_table(work / "cheques.csv", ["id", "file", "text"], [(row["id"], row["file"], row["text"]) for row in rows])
+    curate(work / "cheques.db", "import", work / "cheques.csv", "--images", data / "cheques")
+    curate(work / "cheques.db", "audit", "--out", work / "cheques-listed.csv")
+    found = read_csv(work / "cheques-listed.csv")
+    wrong, blank = ({row["id"] for row in found if row["kind"] == kind} for kind in ("wrong", "blank"))
+    hits = len(wrong.intersection(row["id"] for row in planted))
+    yield Row(
+        f"`cheques`: of {WRONG_DIGITS} planted wrong digits, listed; other amounts listed; false blanks",
+        f"{hits}; {len(wrong) - hits}; {len(blank)}",
+    )
+
+
 def cleaning(trial: Trial) -> Iterator[Row]:
     """Every third writer is held out, as in `reading`. The mended truth takes the suggestions, unreviewed."""
     field, folder = trial.field, trial.data / trial.name
@@ -148,15 +197,16 @@ def reliability(trials: Sequence[Trial]) -> Iterator[Row]:
     scored = {}
     for trial in trials:
         curate(trial.file("store.db"), "audit", "--top", len(trial.truth), "--out", trial.file("all.csv"))
-        rows = read_csv(trial.file("all.csv"))
+        rows = trial.counted(read_csv(trial.file("all.csv")))
         scores, real = np.array([float(row["score"]) for row in rows]), np.array([r["id"] in trial.wrong for r in rows])
         scored[trial.name] = scores, real
         yield Row(f"`{trial.name}`: wrong values, estimated; in the key", f"{scores.sum():.0f}; {len(trial.wrong)}")
-    scores, real = map(np.concatenate, zip(*scored.values(), strict=True))
+    # The keys of the real sets miss too many faults to be pooled with the rest.
+    scores, real = map(np.concatenate, zip(*list(scored.values())[:3], strict=True))
     for low, high in ((0.1, 0.5), (0.5, 0.8), (0.8, 0.97), (0.97, 1)):
         band = (low < scores) & (scores <= high)
         figure = f"{scores[band].mean():.2f}; {real[band].mean():.2f} of {band.sum()}"
-        yield Row(f"all three, scored {low} to {high}: mean score; share that the key calls wrong", figure)
+        yield Row(f"the planted sets, scored {low} to {high}: mean score; share that the key calls wrong", figure)
     plot(scored, PLOT)
 
 

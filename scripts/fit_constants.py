@@ -6,6 +6,7 @@ HANDS is the truth file of the `hands` set. With our own synthetic writing, it i
 import random
 import tempfile
 from collections.abc import Sequence
+from itertools import product
 from pathlib import Path
 
 import click
@@ -15,12 +16,14 @@ from curate.audit.contract import AuditContext
 from curate.formats import read_truth
 from curate.store import Store
 from curate.truth.importing import import_records
-from harness.checks.texts.calibration import Calibration
-from harness.checks.texts.candidates import EVIDENCE, Judgement
-from harness.checks.texts.entries import conventions_of, entries_of
+from harness.checks.texts.calibration import USUAL, Calibration
+from harness.checks.texts.conventions import conventions_of
+from harness.checks.texts.entries import entries_of, hands_of, writing_of
 from harness.checks.texts.error_model import ErrorKind
-from harness.checks.texts.fold_models import fold_models_for
-from harness.checks.texts.out_of_fold import OutOfFoldScorer
+from harness.checks.texts.evidence import EVIDENCE, Evidence, Size
+from harness.checks.texts.judging import Judgement, judgement_arrays
+from harness.checks.texts.reading import Reader
+from harness.checks.texts.rounds import PARTS
 from harness.learning.calibration import Curve
 from harness.learning.ctc import Frames
 from harness.learning.folds import folds_of, unit_of
@@ -32,10 +35,11 @@ from harness.stages.classifier.model import numbered
 from harness.stages.classifier.suspects import label_noise
 from harness.stages.decoding.decoder import Decoder
 from harness.stages.heads.feature_store import FeatureStore
-from harness.stages.heads.head import untrained_frames
+from harness.stages.heads.head import shipped_head, untrained_frames
 from harness.synth import make_characters
 
 SEED, LINES, CHARACTERS = 0, 1200, 3000
+AUDITED, PLANTS = 300, 4
 ALPHABET = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
 
@@ -47,9 +51,10 @@ def main(hands: Path) -> None:
         import_records(store, random.Random(SEED).sample(list(read_truth(hands).records), LINES))
         curve = tuple(np.round(line_curve(pretrained_frames(store)), 2).tolist())
         click.echo(f"harness/stages/decoding/decoder.py\n    PRETRAINED_LINE_CURVE = {curve}")
-        usual = usual_calibration(judgements(store))
+        usual = usual_calibration(evidence_of(store))
         click.echo(f"harness/checks/texts/calibration.py\n    USUAL_WEIGHTS = {usual.weights.round(2).tolist()}")
         click.echo(f"    USUAL_ODDS = {usual.odds.round(1).tolist()}")
+        click.echo(f"    USUAL_CURVE = {usual.curve.round(2).tolist()}")
 
 
 def inverse_temperature() -> float:
@@ -74,18 +79,28 @@ def line_curve(lines: Sequence[tuple[Frames, str]]) -> Curve:
     return fit_curve(np.array([own.line_evidence for own in found]), right, MAX_WRONG_TEXTS)
 
 
-def judgements(store: Store) -> list[Judgement]:
+def evidence_of(store: Store) -> Evidence:
+    """Each line twice: as the print backbone reads it, which never saw it and often fails, and with its head."""
     context = AuditContext(store, store.version(), SEED)
-    entries = [entry for entry in entries_of(context) if entry.text]
+    entries = [entry for entry in entries_of(context) if entry.text][:: LINES // AUDITED]
     conventions, _ = conventions_of(context, [entry.text or "" for entry in entries])
-    return OutOfFoldScorer(context, *fold_models_for(context, entries, conventions)).judged(entries)
+    texts, hands = [conventions(entry.text or "") for entry in entries], hands_of(context, entries)
+    writing, head = list(writing_of(context, entries, PRINTED, "line")), shipped_head(PRINTED, "".join(texts))
+    assert head
+    judged, names = [], []
+    for part, heads in product(range(PARTS), [(), (head,)]):
+        known = tuple(text for at, text in enumerate(texts) if text and at % PARTS != part)
+        reader = Reader(PRINTED, heads, known, conventions, PLANTS, "fr")
+        for at in range(part, len(entries), PARTS):
+            judged.append(Judgement.from_arrays(judgement_arrays(reader, entries[at].text, writing[at])))
+            names.append(f"{hands[at]} {len(heads)}")
+    return Evidence.of(judged, names)
 
 
-def usual_calibration(judged: Sequence[Judgement]) -> Calibration:
+def usual_calibration(evidence: Evidence) -> Calibration:
     """From a start that owes nothing to the shipped numbers, with each kind of error held at its usual rate."""
-    kinds = len(ErrorKind)
-    precisions = [2.0] * len(EVIDENCE) + [0.5] * kinds + [1e4] * kinds
-    return Calibration(np.zeros(len(EVIDENCE)), np.full(kinds, -7.0)).fitted(judged, precisions)
+    start = Calibration(np.zeros((len(Size), len(EVIDENCE))), np.full(len(ErrorKind), -7.0), np.zeros(len(USUAL.curve)))
+    return start.fitted(evidence, (2.0, 2.0, 1.0, 0.5, 1e4, 1e4))
 
 
 if __name__ == "__main__":

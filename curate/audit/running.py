@@ -1,7 +1,6 @@
 """Running checks, keeping what they find, and saying how each went."""
 
 import time
-from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from typing import Literal
 
 from curate.audit.contract import AuditContext, Check, Finding, NotApplicable
 from curate.audit.feedback import recalibrate
+from curate.audit.remaining import Remaining, estimate
 from curate.core.errors import CurateError
 from curate.core.progress import step
 from curate.store import Store
@@ -27,18 +27,6 @@ class Outcome:
     state: Literal["done", "not applicable", "skipped", "failed"]
     detail: str = ""
     seconds: float = 0.0
-
-
-@dataclass
-class Remaining:
-    """How many wrong values a field probably holds: the sum of every judged value's score."""
-
-    field: str
-    judged: int
-    listed: float
-    unlisted: float
-    by_group: dict[str, dict[str, float]]
-    """The same sum for each writer and each source."""
 
 
 @dataclass(frozen=True)
@@ -107,7 +95,7 @@ def run_checks(
             kept = _worth_keeping(found if check.judges else _unjudged(store, available, found), enough, chosen)
             with store.write() as connection:
                 replace_findings(connection, check.name, kept, version)
-            _estimate(context, found, remaining)
+            estimate(context, found, remaining)
         outcomes.append(Outcome(check.name, state, detail, round(time.perf_counter() - start, 2)))
         notes += context.notes
     named = [check for check in available if check.name in asked]
@@ -149,26 +137,3 @@ def _worth_keeping(found: list[Finding], enough: int, chosen: set[str] | None) -
     unlisted = sorted((f for f in found if f.kind == "wrong" and not f.listed), key=lambda finding: -finding.score)
     asked = [finding for finding in unlisted[UNLISTED_KEPT:] if chosen is None or finding.id in chosen]
     return [f for f in found if f.kind != "wrong" or f.listed] + unlisted[:UNLISTED_KEPT] + asked[:enough]
-
-
-def _estimate(context: AuditContext, found: list[Finding], remaining: dict[str, Remaining]) -> None:
-    wrong = [finding for finding in found if finding.kind == "wrong"]
-    if not wrong:
-        return
-    store = context.store
-    dismissed = {f.cell for f in list_findings(store, kinds=["wrong"], state="dismissed")}
-    kinds = [kind for kind in ("writer", "source") if kind in store.fields("group")]
-    groups = {item: names for item, *names in context.rows("id", *kinds)}
-    for finding in wrong:
-        total = remaining.setdefault(
-            finding.field, Remaining(finding.field, 0, 0, 0, {k: defaultdict(float) for k in kinds})
-        )
-        total.judged += 1
-        if finding.cell in dismissed:
-            continue
-        score = float(finding.score)
-        total.listed += score * finding.listed
-        total.unlisted += score * (not finding.listed)
-        for kind, name in zip(kinds, groups.get(finding.id, ()), strict=False):
-            if name:
-                total.by_group[kind][name] += score

@@ -51,7 +51,8 @@ def text_readings(
     context: AuditContext, values: Sequence[Answered], provisional: Mapping[CellName, str]
 ) -> dict[CellName, Reading]:
     """For the values whose writing can be read. Raises NotApplicable if there are none."""
-    from harness.checks.texts.entries import conventions_of, entries_of
+    from harness.checks.texts.conventions import conventions_of
+    from harness.checks.texts.entries import entries_of
     from harness.checks.texts.fold_models import fold_models_for
     from harness.checks.texts.out_of_fold import OutOfFoldScorer
 

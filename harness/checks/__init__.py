@@ -18,7 +18,7 @@ CHECKS = (
         judges="country",
     ),
     Check("labels", "harness.checks.labels", judges="label"),
-    Check("texts", "harness.checks.texts", judges="text"),
+    Check("texts", "harness.checks.texts", notes=("illegible",), judges="text"),
     Check("orientation", "harness.checks.orientation", ("upside_down",)),
     Check("coverage", "harness.checks.coverage", ("uncovered",)),
     Check("spellings", "curate.audit.spellings", ("misspelt", "unknown")),

@@ -12,6 +12,7 @@ from curate.cli.output import count, note, print_json, print_table, say, suggest
 from curate.core.errors import CheckFailed
 
 if TYPE_CHECKING:
+    from curate.audit.remaining import Remaining
     from curate.audit.running import Audit
     from curate.store.findings import Finding
 
@@ -96,11 +97,30 @@ def summarize(result: Audit) -> None:
             worst = sorted(sums.items(), key=lambda pair: -pair[1])[:WORST_GROUPS]
             if worst and worst[0][1] >= 1:
                 say(f"  Most by {kind}: " + ", ".join(f"{name} ({faults:.0f})" for name, faults in worst))
+        if left.illegible:
+            _print_illegible(left)
     for text in result.notes:
         say(as_flags(text))
     for state, heading in (("done", "Checked"), ("not applicable", "Nothing to check"), ("skipped", "Not run")):
         if names := [outcome.check for outcome in result.outcomes if outcome.state == state]:
             note(f"{heading}: {', '.join(names)}.")
+
+
+def _print_illegible(left: Remaining) -> None:
+    say(
+        f"Not judged, since curate cannot read the writing well enough: {count(left.illegible, left.field)} of "
+        f"{left.judged + left.illegible:,}. --kind illegible lists them."
+    )
+    for kind, shares in left.illegible_by_group.items():
+        worst = sorted(shares.items(), key=lambda pair: -pair[1].illegible / pair[1].values)
+        if rows := [
+            (name, own.illegible, own.values, f"{own.illegible / own.values:.0%}")
+            for name, own in worst
+            if own.illegible
+        ]:
+            print_table([kind, "illegible", "of", "share"], rows[:PAGE])
+        if rows[PAGE:]:
+            say(f"and {len(rows) - PAGE:,} more, which --json has.")
 
 
 def _print_findings(findings: list[Finding], most: int, out: Path | None) -> None:

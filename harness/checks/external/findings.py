@@ -89,7 +89,7 @@ def _gathered(
     context: AuditContext, name: str, models: list[OutsideModel]
 ) -> tuple[_Field, list[Value], list[Opinion]]:
     if name == "text":
-        from harness.checks.texts.entries import conventions_of
+        from harness.checks.texts.conventions import conventions_of
         from harness.checks.texts.wording import mended
 
         values = text_values(context)

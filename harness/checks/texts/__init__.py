@@ -1,4 +1,4 @@
-"""Wrong and missing texts, on crops and on regions, as judged by readers that never saw the item's unit."""
+"""Wrong, missing and illegible texts, on crops and on regions, as judged by readers that did not learn from them."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -6,25 +6,26 @@ from dataclasses import replace
 import numpy as np
 
 from curate.audit.contract import LISTED, AuditContext, Finding, NotApplicable
-from curate.core.text import Normalization
 from harness.checks import orientation
 from harness.checks.legibility import is_latin
-from harness.checks.texts.calibration import USUAL, Calibration
-from harness.checks.texts.candidates import Judgement
+from harness.checks.texts.calibration import USUAL
 from harness.checks.texts.chains import Pair, link
-from harness.checks.texts.entries import Entry, conventions_of, entries_of
-from harness.checks.texts.error_model import ErrorKind
+from harness.checks.texts.conventions import conventions_of, note_spelling
+from harness.checks.texts.entries import Entry, entries_of, hands_of
+from harness.checks.texts.evidence import Evidence
+from harness.checks.texts.findings import Verdicts, illegible
 from harness.checks.texts.fold_models import fold_models_for
+from harness.checks.texts.judging import Judgement
 from harness.checks.texts.out_of_fold import OutOfFoldScorer
-from harness.checks.texts.wording import mended, reason_for
+from harness.checks.texts.placeholders import mark_placeholders
+from harness.checks.texts.wording import reason_for
+from harness.checks.texts.words import Words
 from harness.learning.calibration import log_odds, probability_of
 from harness.learning.label_noise import fit_curve
 
-CANDIDATES = 3
-# A reading under this share of the text's length is suggested only if its confidence is this high.
-SCRAP, CONFIDENT = 0.35, 0.5
+# A text in a script that was not learnt is judged only where its reading is this likely.
+CONFIDENT = 0.5
 MARKS = frozenset("<>[]{}⟦⟧")
-READ_AS_STORED = 0.02
 # Another row's text fits an image if the reading beats it by fewer nats than this, beyond what is usual.
 FITTING_GAP = 8.0
 
@@ -41,29 +42,32 @@ def find(context: AuditContext) -> Iterator[Finding]:
     texts = [conventions(entry.text or "") for entry in written]
 
     judged = scorer.judged(written)
-    calibration = USUAL.fitted(judged)
-    found = [_scored(*own, calibration, conventions, capitals) for own in zip(written, texts, judged, strict=True)]
     readings = [" ".join(judgement.reading.split()) for judgement in judged]
-
-    usual = [own.gap / len(text) for own, text, f in zip(judged, texts, found, strict=True) if text and not f.listed]
-    slack = float(np.quantile(usual or [0], 0.9))
-
-    def fit(pairs: list[Pair]) -> list[bool]:
-        trials = scorer.judged([replace(written[row], text=written[other].text) for row, other in pairs])
-        limits = (min(FITTING_GAP + slack * len(texts[other]), judged[row].gap) for row, other in pairs)
-        return [trial.gap < limit for trial, limit in zip(trials, limits, strict=True)]
-
-    link(found, texts, readings, fit)
-    if sum(own.listed and bool(MARKS.intersection(own.given).difference(own.suggested)) for own in found) >= 3:
+    evidence = Evidence.of(judged, hands_of(context, written))
+    verdicts = Verdicts(evidence, USUAL.fitted(evidence).scores(evidence), conventions, capitals)
+    found = [verdicts.of(line, *own) for line, own in enumerate(zip(written, judged, strict=True))]
+    _link(scorer, written, texts, readings, judged, found)
+    mark_placeholders(context, found, readings)
+    note_spelling(context, texts, readings, Words((), scorer.models.word_list))
+    if (
+        sum(
+            own.listed and bool(own.suggested and MARKS.intersection(own.given).difference(own.suggested))
+            for own in found
+        )
+        >= 3
+    ):
         context.note("Some suspected texts hold brackets. If those are markup, declare it with `curate conventions`.")
-    turned = _upside_down(context, written, found)
-    foreign = 0
+
+    turned, foreign = _upside_down(context, written, found, judged), 0
     for entry, finding, text, judgement in zip(written, found, texts, judged, strict=True):
         if not (
             is_latin(text) or judgement.confidence >= np.log(CONFIDENT) or scorer.reader_of(finding.id).has_learnt(text)
         ):
             foreign += 1
+            yield illegible(finding, judgement, "there are too few texts in its script to learn it")
         elif entry.has_baseline or finding.id not in turned:
+            if judgement.is_far and not finding.listed:
+                yield illegible(finding, judgement)
             yield finding
     if foreign:
         context.note(f"Texts not judged, since there are too few in their script to learn it: {foreign:,}.")
@@ -82,45 +86,35 @@ def find(context: AuditContext) -> Iterator[Finding]:
             yield Finding(entry.item, "missing", probability, reason, "text", "", reading, entry.region)
 
 
+def _link(
+    scorer: OutOfFoldScorer,
+    written: list[Entry],
+    texts: list[str],
+    readings: list[str],
+    judged: list[Judgement],
+    found: list[Finding],
+) -> None:
+    usual = [own.gap / len(text) for own, text, f in zip(judged, texts, found, strict=True) if text and not f.listed]
+    slack = float(np.quantile(usual or [0], 0.9))
+
+    def fit(pairs: list[Pair]) -> list[bool]:
+        trials = scorer.judged([replace(written[row], text=written[other].text) for row, other in pairs])
+        limits = (min(FITTING_GAP + slack * len(texts[other]), judged[row].gap) for row, other in pairs)
+        return [trial.gap < limit for trial, limit in zip(trials, limits, strict=True)]
+
+    link(found, texts, readings, fit)
+
+
 def _confidences(judged: list[Judgement]) -> np.ndarray:
     return log_odds(np.exp([[judgement.confidence] for judgement in judged]))
 
 
-def _scored(
-    entry: Entry, text: str, judgement: Judgement, calibration: Calibration, conventions: Normalization, capitals: bool
-) -> Finding:
-    probability, shares = calibration.score(judgement)
-    stored = entry.text or ""
-    finding = Finding(
-        entry.item, "wrong", probability, "it reads as given", "text", stored, "", entry.region, listed=False
-    )
-    if not judgement.candidates:
-        return finding
-    ranks = np.argsort(-shares, kind="stable")[:CANDIDATES]
-    # The reading keeps its line breaks.
-    broken = {" ".join(judgement.reading.split()): judgement.reading}
-    candidates = [judgement.candidates[at] for at in ranks if at == ranks[0] or shares[at] > 0.02]
-    values = [mended(stored, broken.get(candidate, candidate), conventions, capitals) for candidate in candidates]
-    best = judgement.candidates[ranks[0]]
-    finding.listed, finding.suggested = probability >= LISTED, values[0]
-    cased = str.upper if capitals and text.upper() != best.upper() else str
-    finding.reason = reason_for(cased(text), cased(best), "the image reads" if finding.listed else "the image may read")
-    if len(best) < SCRAP * len(text) and judgement.confidence < np.log(CONFIDENT):
-        # Such as faint writing. Taking the few letters that were made out would lose the rest.
-        finding.suggested, finding.reason = "", "too little of it can be read there"
-    if probability > READ_AS_STORED:
-        finding.evidence = {
-            "candidates": [value for value in values if value],
-            "slip": ErrorKind(judgement.errors[0, ranks[0]]).name.lower(),
-        }
-        if ranks[0] < len(judgement.places):
-            finding.evidence["polygon"] = judgement.places[ranks[0]]
-    return finding
-
-
-def _upside_down(context: AuditContext, entries: list[Entry], found: list[Finding]) -> set[str]:
-    """The suspected items whose image is at fault, and not their text."""
-    suspected = {e.item: e.image for e, own in zip(entries, found, strict=True) if own.listed and not own.chain}
+def _upside_down(
+    context: AuditContext, entries: list[Entry], found: list[Finding], judged: list[Judgement]
+) -> set[str]:
+    """The items that read so unlike their texts because their image is at fault."""
+    rows = zip(entries, found, judged, strict=True)
+    suspected = {e.item: e.image for e, own, judgement in rows if judgement.is_far and not own.chain}
     foreign = {entry.item for entry in entries if not is_latin(entry.text or "")}
     suspected = {item: image for item, image in suspected.items() if item not in foreign}
     probabilities = orientation.probabilities(context.store, list(suspected.values()))

@@ -16,6 +16,9 @@ OFFERS = 3
 FARTHEST = 0.5
 # A low score is enough to try other rows' texts on an image.
 SUSPECTED = 0.1
+# An image plainly shows another row's text if its reading is nearer to that than to its own by so large a share,
+# and the text is too long for chance. It then has at least this score.
+PLAINLY, SHORTEST, PLAIN_SCORE = 0.3, 10, 0.8
 CHAIN_CEILING = 0.9995
 Pair = tuple[int, int]
 
@@ -34,23 +37,32 @@ def link(
     offered = offers(texts, readings, sorted(astray, key=lambda row: (-found[row].score, row)))
     fits = dict(zip(sorted(offered), fit(sorted(offered)), strict=True))
     links = one_each([pair for pair in offered if fits[pair]])
+    for row, other in links.items():
+        own, nearer = (Levenshtein.normalized_distance(readings[row], texts[at]) for at in (row, other))
+        if own - nearer >= PLAINLY and len(texts[other]) >= SHORTEST:
+            found[row].score, found[row].listed = max(found[row].score, PLAIN_SCORE), True
+            astray.add(row)
     # Neighbours' texts may be so alike that a shift raises no score, until another image claims the row's own text.
     members = astray | (suspects & links.keys())
     for row in list(members):
         while (row := links.get(row, -1)) in links and row not in members:
             members.add(row)
     links = {row: other for row, other in links.items() if row in members}
-    for row, other in links.items():
+    chains = chains_of(links, members)
+    for row in links.keys() & astray.union(*chains):
+        other = links[row]
         finding, owner = found[row], found[other]
         finding.suggested, finding.related = owner.given, owner.id * (owner.id != finding.id)
         finding.reason = f"the image shows the text of {_name(owner)}"
         finding.evidence = {"candidates": list(dict.fromkeys([owner.given, *finding.evidence.get("candidates", ())]))}
-    for chain in chains_of(links, members):
+    for chain in chains:
         # Its links stand or fall together, so one high score vouches for the rest.
         score = CHAIN_CEILING * (1 - float(np.prod([1 - found[row].score for row in chain])))
         what = "swapped" if len(chain) == 2 and links.get(chain[1]) == chain[0] else "shifted"
         for finding in (found[row] for row in chain):
-            finding.score, finding.listed, finding.chain = score, score >= LISTED, _name(found[min(chain)])
+            # The last of a run is left to a person if its image cannot be read surely.
+            finding.chain = _name(found[min(chain)]) if finding.suggested else ""
+            finding.score, finding.listed = score, score >= LISTED
             finding.reason += f"; one of {len(chain):,} {what} texts"
 
 

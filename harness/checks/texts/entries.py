@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from hashlib import sha256
 from itertools import groupby
@@ -14,15 +14,12 @@ from curate.audit.contract import AuditContext
 from curate.core.bidi import mostly_right_to_left
 from curate.core.geometry import bounds, box_polygon
 from curate.core.records import Outline, Polygon, Record, lines_of
-from curate.core.text import Normalization
 from harness.checks.unlabelled import lacking
 from harness.stages.backbones.protocol import Backbone, Features
 from harness.stages.heads.extraction import Job
 from harness.stages.heads.feature_store import extracted
 from harness.stages.protocols import InputKind
 
-# Where fewer letters than this share are in one case, the transcribers did not record case.
-OTHER_CASE, ENOUGH_LETTERS = 0.002, 200
 LONGEST = 2000
 """Characters. A longer text needs its lines outlined."""
 
@@ -78,17 +75,11 @@ def entries_of(context: AuditContext) -> list[Entry]:
     return entries
 
 
-def conventions_of(context: AuditContext, texts: Sequence[str]) -> tuple[Normalization, bool]:
-    """Those that the project declares, and whether it writes in capitals. Where it uses one case, case is ignored."""
-    declared = context.store.normalization()
-    letters = "".join(texts[:: 1 + len(texts) // 5000])
-    upper, lower = sum(map(str.isupper, letters)), sum(map(str.islower, letters))
-    if declared.casefold or upper + lower < ENOUGH_LETTERS or min(upper, lower) > OTHER_CASE * (upper + lower):
-        return declared, declared.casefold and upper > lower
-    context.note("The texts are all in one case, so case was not judged.")
-    # Capitals spell ß as SS.
-    spelt = {"ß": "ss"} if upper > lower and "ß" not in letters else {}
-    return replace(declared, casefold=True, equivalents={**spelt, **declared.equivalents}), upper > lower
+def hands_of(context: AuditContext, entries: Sequence[Entry]) -> list[str]:
+    """For each entry, a name that those in one hand share: the writer, else the source, else the item."""
+    groups = [kind for kind in ("writer", "source") if kind in context.store.fields("group")]
+    named = {item: next(filter(None, names), "") for item, *names in context.rows("id", *groups)}
+    return [named[entry.item] or f"\n{entry.item}" for entry in entries]
 
 
 def writing_of(

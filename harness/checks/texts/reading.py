@@ -1,13 +1,16 @@
-"""One fold's reader, and the frames that it sees once a project's conventions are applied."""
+"""A reader that has not learnt from the lines that it judges, and its frames under a project's conventions."""
 
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from curate.core.bidi import has_right_to_left, is_right_to_left, mostly_right_to_left
 from curate.core.text import Normalization
+from harness.checks.texts.words import Words
+from harness.learning.calibration import log_softmax
 from harness.learning.ctc import Frames
 from harness.stages.backbones.protocol import LATIN, Backbone, Features
 from harness.stages.decoding.language import Language
@@ -20,15 +23,16 @@ FROM_WORD_LIST = 0.3
 NEVER = -30.0
 # A character that the reader does not know may be any, at this cost in nats.
 WILDCARD = -3.0
+FEWEST_EXAMPLES = 5
 
 
 @dataclass(frozen=True, eq=False)
 class Reader:
     backbone: Backbone
-    head: Head | None
-    """None to read with no training."""
-    texts: list[str]
-    """What it learnt from, in visual order."""
+    heads: tuple[Head, ...]
+    """They have one alphabet, and their log probabilities are averaged. With none, it reads with no training."""
+    texts: tuple[str, ...]
+    """What its language model learns from, in visual order."""
     conventions: Normalization
     plants: float = 0.0
     """How many errors to plant in each text that it judges, on average."""
@@ -37,8 +41,11 @@ class Reader:
 
     @cached_property
     def language(self) -> Language:
-        listed = FROM_WORD_LIST if self.word_list else 0.0
-        return Language(Language.of(self.texts).counts, LANGUAGE_WEIGHT, CHARACTER_BONUS, self.word_list, listed)
+        return _models_of(self.texts, self.word_list)[0]
+
+    @cached_property
+    def words(self) -> Words:
+        return _models_of(self.texts, self.word_list)[1]
 
     def right_to_left(self, text: str) -> bool:
         """Which way the writing runs, going by its text, or else by the texts that the reader has learnt from."""
@@ -59,8 +66,12 @@ class Reader:
         return Frames(log_probs, alphabet + unknown, lines[0].extent if len(lines) == 1 else (0.0, 1.0))
 
     def has_learnt(self, text: str) -> bool:
-        """Whether its head was taught most of these characters."""
-        return self.head is not None and 2 * sum(one in self.head.alphabet for one in text) >= len(text)
+        """Whether its heads were taught most of these characters."""
+        return bool(self.heads) and 2 * sum(self._counts[one] >= FEWEST_EXAMPLES for one in text) >= len(text)
+
+    @cached_property
+    def _counts(self) -> Counter[str]:
+        return Counter("".join(self.texts))
 
     @cached_property
     def _right_to_left(self) -> bool:
@@ -71,11 +82,14 @@ class Reader:
         return self._read(Features(np.zeros((1, self.backbone.width), np.float16))).alphabet
 
     def _read(self, line: Features) -> Frames:
-        return self.head.frames(line) if self.head else untrained_frames(self.backbone, line, self._wanted)
+        if not self.heads:
+            return untrained_frames(self.backbone, line, self._wanted)
+        found = [head.frames(line) for head in self.heads]
+        return replace(found[0], log_probs=log_softmax(np.mean([own.log_probs for own in found], 0)))
 
     @cached_property
     def _wanted(self) -> str:
-        letters = "".join(set("".join(self.texts)))
+        letters = "".join(self._counts)
         known = {letter for letter in letters + letters.upper() if letter in self.backbone.characters}
         return LATIN + "".join(sorted(known.difference(LATIN)))
 
@@ -91,3 +105,11 @@ class Reader:
         # A character that counts as nothing joins the blank.
         columns = [0, *(1 + alphabet.index(same) if same else 0 for same in usual)]
         return alphabet, np.eye(1 + len(alphabet), dtype=np.float32)[columns]
+
+
+@lru_cache(1)
+def _models_of(texts: tuple[str, ...], word_list: str) -> tuple[Language, Words]:
+    """Readers that follow one another share their texts, and the tables are slow to build."""
+    listed = FROM_WORD_LIST if word_list else 0.0
+    language = Language(Language.of(texts).counts, LANGUAGE_WEIGHT, CHARACTER_BONUS, word_list, listed)
+    return language, Words(texts, word_list)

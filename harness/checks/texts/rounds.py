@@ -1,10 +1,14 @@
-"""Fitting a reader for each fold, twice: the second time without the texts that the first round suspected."""
+"""Fitting the heads that judge the texts: first on other hands, then on other lines of the same hands.
+
+The first round's heads know nothing of a hand's transcriber. What they suspect is left out of the second round, and
+they keep a say in every judgement, so that a mistake made throughout one hand is not learnt as part of that hand.
+"""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
-from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
@@ -13,44 +17,78 @@ from threadpoolctl import threadpool_limits
 from curate.core import progress
 from curate.core.text import Normalization
 from curate.parallel import job_count
-from curate.splits import Folds
 from harness.checks.texts.reading import Reader
 from harness.stages.heads.feature_store import FeatureStore, Line
-from harness.stages.heads.fitting import Effort, fit_head, new_head
-from harness.stages.heads.head import Head
+from harness.stages.heads.fitting import Effort, alphabet_of, fit_head, new_head
+from harness.stages.heads.head import Head, shipped_head
+from harness.stages.scripts import is_latin_alphabet
 
 FEWEST_LINES = 30
-# A head takes one pass over its lines for each percent of the characters that the pretrained reader gets wrong.
-MOST_FRAMES, WORTHWHILE_FRAMES, WELL_READ = 800_000, 150_000, 0.05
-FIRST_ROUND = 0.3
-# A suspect's text is this much less likely than its reading, in nats, beyond what is usual for its length.
-SUSPECT_MARGIN, MOST_SUSPECTS = 6.0, 0.2
+PARTS = 3
+"""Each fold is cut into so many parts, and each part is judged by a head that has learnt from the others."""
+# The rest are chosen. A head takes one pass over its lines for each percent of the characters that are misread with
+# no training, up to a number of frames which is larger for a script that the shipped head does not know.
+MOST_FRAMES, NEW_SCRIPT_FRAMES, WORTHWHILE_FRAMES, WELL_READ = 250_000, 600_000, 150_000, 0.05
+# Learning a hand takes smaller steps, and so many passes, up to so many frames.
+HAND_RATE, HAND_PASSES, HAND_FRAMES = 1e-3, 5, 70_000
+# A suspect's text is this much less likely than its reading, in nats for each character in which they differ.
+SUSPECT_MARGIN, MOST_SUSPECTS = 6.0, 0.25
 
 
-def two_rounds(feature_store: FeatureStore, folds: Folds, conventions: Normalization, seed: int) -> list[Reader]:
-    """For each fold, a reader that has learnt from the feature store's lines in the other folds."""
-    by_fold: list[list[Line]] = [[] for _ in range(folds.count)]
+class Cell(NamedTuple):
+    """An item's fold, which keeps its unit whole, and its part, which keeps only its duplicates together."""
+
+    fold: int
+    part: int
+
+
+def two_rounds(
+    feature_store: FeatureStore, cells: Mapping[str, Cell], folds: int, conventions: Normalization, seed: int
+) -> tuple[list[list[Head]], list[Line]]:
+    """The heads of each fold, and the lines that are not suspected.
+
+    A fold's first head has not seen it. Any others are one for each part, and have seen the fold's other parts.
+    """
     with threadpool_limits(1):
         lines, error_rate = _roughly_right(
-            feature_store, [line for line in feature_store.lines if line.learnable], conventions
+            feature_store, [one for one in feature_store.lines if one.learnable], conventions
         )
-        for line in lines:
-            by_fold[folds.fold[line.item]].append(line)
-        heads, trusted = _heads(feature_store, by_fold, error_rate, conventions, seed)
-    return [
-        Reader(feature_store.backbone, head, [line.text for line in _others(trusted, fold)], conventions)
-        for fold, head in enumerate(heads)
-    ]
+    alphabet, total = alphabet_of(lines), sum(line.frames for line in lines)
+    most = MOST_FRAMES if is_latin_alphabet(alphabet) else NEW_SCRIPT_FRAMES
+    frames = min(most, round(100 * error_rate * total * (1 - 1 / folds)))
+    is_worthwhile = error_rate > WELL_READ or frames > WORTHWHILE_FRAMES
+    hand_frames = min(HAND_FRAMES, round(HAND_PASSES * total / folds * (1 - 1 / PARTS)))
+
+    def first_round(fold: int) -> tuple[list[Head], list[Line]]:
+        others, heads = [line for line in lines if cells[line.item].fold != fold], []
+        if is_worthwhile and len(others) >= FEWEST_LINES:
+            start = shipped_head(feature_store.backbone, alphabet)
+            start = start or new_head(feature_store, lines, Effort(), np.random.default_rng(seed))
+            heads = [fit_head(feature_store, others, seed + fold, Effort(frames), start)]
+        reader = Reader(feature_store.backbone, tuple(heads), (alphabet,), conventions)
+        return heads, _unsuspected(feature_store, [line for line in lines if cells[line.item].fold == fold], reader)
+
+    def second_round(fold: int) -> list[Head]:
+        taught = [[line for line in trusted[fold] if cells[line.item].part != part] for part in range(PARTS)]
+        if not first[fold] or min(map(len, taught)) < FEWEST_LINES / PARTS:
+            return first[fold]
+        effort = Effort(hand_frames, rate=HAND_RATE)
+        return [*first[fold], *(fit_head(feature_store, own, seed + fold, effort, first[fold][0]) for own in taught)]
+
+    work = (frames + PARTS * hand_frames) * folds * is_worthwhile
+    with threadpool_limits(1), _threads("Learning the handwriting", work) as each:
+        first, trusted = zip(*each(first_round, folds), strict=True)
+        return each(second_round, folds), [line for own in trusted for line in own]
 
 
 def _roughly_right(
     feature_store: FeatureStore, lines: list[Line], conventions: Normalization
 ) -> tuple[list[Line], float]:
-    """The lines less those that plainly show a neighbour's text, and the pretrained reader's error rate on them.
+    """The lines less those that plainly show a neighbour's text, and the error rate on them with no training.
 
     Were most of a file's rows shifted, a head would otherwise learn to disregard the image.
     """
-    reader = Reader(feature_store.backbone, None, [line.text for line in lines], conventions)
+    reader = Reader(feature_store.backbone, (), (alphabet_of(lines),), conventions)
     kept, errors = [], 0.0
     for at, line in enumerate(lines):
         reading = conventions(reader.frames([feature_store.features(line)]).best_path())
@@ -61,51 +99,17 @@ def _roughly_right(
     return kept, errors / max(1, sum(len(line.text) for line in kept))
 
 
-def _heads(
-    feature_store: FeatureStore, by_fold: list[list[Line]], error_rate: float, conventions: Normalization, seed: int
-) -> tuple[list[Head | None], list[list[Line]]]:
-    """Each fold's head, and the lines that the first round did not suspect. The second learns from those alone."""
-    count = len(by_fold)
-    frames = min(MOST_FRAMES, round(100 * error_rate * sum(line.frames for line in _others(by_fold, 0))))
-    worthwhile = error_rate > WELL_READ or frames > WORTHWHILE_FRAMES
-
-    def fitted(fold: int, lines: list[Line], share: float, start: Head | None) -> Head | None:
-        if not worthwhile or len(lines) < FEWEST_LINES:
-            return None
-        effort = replace(Effort(), frames=round(share * frames))
-        start = start or new_head(feature_store, lines, effort, np.random.default_rng(seed))
-        return fit_head(feature_store, lines, seed + fold + count * (share != FIRST_ROUND), effort, start)
-
-    def first_round(fold: int) -> tuple[Head | None, list[Line]]:
-        lines = _others(by_fold, fold)
-        head = fitted(fold, lines, FIRST_ROUND, None)
-        return head, _unsuspected(
-            feature_store,
-            by_fold[fold],
-            Reader(feature_store.backbone, head, [line.text for line in lines], conventions),
-        )
-
-    with _threads("Learning the handwriting", frames * count * worthwhile) as each:
-        heads, trusted = map(list, zip(*each(first_round, count), strict=True))
-        return each(lambda fold: fitted(fold, _others(trusted, fold), 1 - FIRST_ROUND, heads[fold]), count), trusted
-
-
 def _unsuspected(feature_store: FeatureStore, lines: list[Line], reader: Reader) -> list[Line]:
+    """A line that is hard to read differs from its reading in many places, each by little, and is worth learning."""
     if not lines:
         return []
-    margins = np.empty(len(lines))
+    margins = np.zeros(len(lines))
     for at, line in enumerate(lines):
         frames = reader.frames([feature_store.features(line)], line.text)
-        reading = frames.best_path()
-        margins[at] = 0 if reading == line.text else np.subtract(*frames([reading, line.text]))
-    lengths = np.array([len(line.text) for line in lines])
-    margins -= 2 * np.median(margins / lengths) * lengths
+        if edits := Levenshtein.distance(reading := frames.best_path(), line.text):
+            margins[at] = np.subtract(*frames([reading, line.text])) / edits
     limit = max(SUSPECT_MARGIN, np.quantile(margins, 1 - MOST_SUSPECTS))
     return [line for line, margin in zip(lines, margins, strict=True) if margin <= limit]
-
-
-def _others(by_fold: list[list[Line]], fold: int) -> list[Line]:
-    return [line for other, lines in enumerate(by_fold) if other != fold for line in lines]
 
 
 @contextmanager

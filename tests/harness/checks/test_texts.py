@@ -1,16 +1,19 @@
 import itertools
 import random
+import re
 import sqlite3
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from curate import cache
-from curate.audit.contract import AuditContext
+from curate.audit.contract import AuditContext, Finding
 from curate.audit.decisions import accept
+from curate.audit.remaining import Share
 from curate.core.geometry import bounds
 from curate.core.records import Record
 from curate.core.text import Normalization
@@ -20,11 +23,14 @@ from curate.truth.importing import import_records
 from harness.checks import audit
 from harness.checks.texts import fold_models, out_of_fold, rounds
 from harness.checks.texts.calibration import USUAL
-from harness.checks.texts.candidates import CANDIDATES, EVIDENCE, Judgement
 from harness.checks.texts.chains import chains_of, one_each
 from harness.checks.texts.entries import entries_of
-from harness.checks.texts.error_model import ErrorKind, error_between, with_error
+from harness.checks.texts.error_model import ErrorKind, error_between
+from harness.checks.texts.evidence import EVIDENCE, Evidence
+from harness.checks.texts.placeholders import mark_placeholders
+from harness.checks.texts.planting import Planter
 from harness.checks.texts.wording import mended, reason_for
+from harness.checks.texts.words import Words
 from harness.synth import make_writer, sample_of, write_lines
 
 FIRST = ["Green", "North", "Mill", "Castle", "River", "Market", "Garden", "Station", "Church", "Bridge"]
@@ -91,6 +97,78 @@ def test_slips_are_found_marked_and_mended_and_missing_texts_filled(store):
         < max(x for x, _ in found["t03"].evidence["polygon"])
         < width / 2
     )
+
+
+def test_small_real_slips_are_found(store):
+    names = [
+        "Paris 2 August 1925",
+        "your house and land",
+        "to my dear wife",
+        "Vitry s/ Seine today",
+        "to my two sons",
+        "the old Mill Lane",
+    ]
+    typed = [
+        "Paris 2 August 1945",
+        "our house and land",
+        "to my my dear wife",
+        "Vitry s/ SeineVitry-sur-Seine today",
+        "to my sons",
+        "the XXXX Mill Lane",
+    ]
+    crops(store, enumerate(typed), [*names, *NAMES[6:30]])
+    found = findings(store)
+    assert {name: own.suggested for name, own in found.items()} == {f"t{at:02}": own for at, own in enumerate(names)}
+    assert "XXXX is a placeholder" in found["t05"].reason
+
+
+def scrawl(seed):
+    """A signature: ink in a line, but no letters."""
+    draw, steps = np.random.default_rng(seed), np.linspace(0, 1, 900)
+    turns = np.cumsum(draw.uniform(0, 0.35, len(steps)))
+    points = np.column_stack([30 + 300 * steps + 14 * np.cos(1.3 * turns), 40 + 22 * np.sin(turns) * np.sin(9 * steps)])
+    return encode(cv2.polylines(np.full((80, 360), 255, np.uint8), [points.astype(np.int32)], False, 0, 2))
+
+
+def test_writing_that_cannot_be_read_is_illegible_and_accept_leaves_it(store, cli):
+    crops(store, {5: "Oslo 17"}, NAMES[:24])
+    signed = [
+        Record(f"s{at}", fields={"text": NAMES[30 + at]}, groups={"writer": "doctor"}, picture=scrawl(at))
+        for at in range(5)
+    ]
+    import_records(store, signed)
+    assert findings(store).keys() == {"t05"}
+    result = audit(store, checks=["texts"], kinds=["illegible"])
+    assert {(own.id, own.suggested, own.listed) for own in result.findings} == {(own.id, "", False) for own in signed}
+    (left,) = result.remaining
+    assert (left.judged, left.illegible, left.illegible_by_group["writer"]["doctor"]) == (24, 5, Share(5, 5))
+    assert re.search(r"doctor\W+5\W+5\W+100%", cli("audit", "--check", "texts").output)
+    assert accept(store, 0).taken == 1
+
+
+def test_an_edition_s_marks_are_inferred_named_and_kept(store):
+    names = [*(f"{name} 2nd d'Or" for name in NAMES[:6]), *NAMES[6:24]]
+    typed = {at: names[at].replace("2nd", "2^nd").replace("'", "’" if at else "'") for at in range(6)}
+    typed |= {at: names[at].replace(" ", " >old< ") for at in range(6, 10)}
+    crops(store, typed | {1: typed[1][:2] + "x" + typed[1][3:]}, names)
+    result = audit(store, checks=["texts"])
+    assert {own.id: own.suggested for own in result.findings} == {"t01": typed[1]}
+    assert all(part in " ".join(result.notes) for part in (">…< is markup", "^ marks a superscript", "are one mark"))
+
+
+def test_a_writer_s_own_spelling_is_named_and_not_corrected(store):
+    odd = ["recieve", "untill", "onely", "bequeathe", "furnitur", "wiffe", "housse", "gardenn"]
+    names = [f"we {word} the {name.lower()}" for word, name in zip(odd, NAMES, strict=False)]
+    crops(store, names=[*names, *(f"to the {name.lower()} with you" for name in NAMES[8:20])])
+    result = audit(store, checks=["texts"])
+    assert not result.findings and "the writers' own spelling" in " ".join(result.notes)
+
+
+def test_a_placeholder_that_the_edition_uses_throughout_is_no_fault(store):
+    found = [Finding(str(at), "wrong", 0.9, "", "text", f"the *** of {at}", "the") for at in range(12)]
+    context = AuditContext(store, 0)
+    mark_placeholders(context, found, ["the will of"] * 12)
+    assert not any(own.listed or own.suggested for own in found) and "***" in context.notes[0]
 
 
 def test_capitals_may_spell_a_sharp_s_as_two(store):
@@ -189,33 +267,37 @@ def test_a_single_text_is_judged_by_the_pretrained_reader(store):
 
 @pytest.fixture
 def fits(monkeypatch):
-    """The items that each head was fitted on, and each panel."""
+    """Each head with the items that it was fitted on, and each set of fold models."""
     seen = {"heads": [], "models": []}
     fit_head, fitted = rounds.fit_head, fold_models._fitted
 
     def fit_and_note(bank, lines, *arguments):
-        seen["heads"].append({line.item for line in lines})
-        return fit_head(bank, lines, *arguments)
+        head = fit_head(bank, lines, *arguments)
+        seen["heads"].append((head, {line.item for line in lines}))
+        return head
 
     monkeypatch.setattr(rounds, "fit_head", fit_and_note)
     monkeypatch.setattr(fold_models, "_fitted", lambda *a: seen["models"].append(fitted(*a)) or seen["models"][-1])
     return seen
 
 
-def test_no_reader_learns_from_the_writers_it_judges_nor_again_from_suspects(store, fits, monkeypatch):
+def test_a_hand_is_learnt_but_no_reader_judges_its_own_lines_nor_learns_a_suspect_s(store, fits, monkeypatch):
     monkeypatch.setattr(rounds, "WELL_READ", -1)
-    monkeypatch.setattr(rounds, "FEWEST_LINES", 10)
-    crops(store, {30: NAMES[30].replace(" ", " xq")})
-    assert "t30" in findings(store)
-    folds, readers = fits["models"][0].trained_on, fits["models"][0].readers
-    assert len({(int(item[1:]) % 6, fold) for item, fold in folds.items()}) == 6
-    for fold, reader in enumerate(readers):
-        own = {item for item in folds if folds[item] == fold}
-        assert reader.head and not own & (fits["heads"][fold] | fits["heads"][5 + fold])
-        assert not {NAMES[int(item[1:])] for item in own} & set(reader.texts)
-    assert any("t30" in items for items in fits["heads"][:5])
-    assert not any("t30" in items for items in fits["heads"][5:])
-    assert "t30" in findings(store) and len(fits["models"]) == 1
+    monkeypatch.setattr(rounds, "FEWEST_LINES", 3)
+    # One transcriber types k for every e in one hand. It is the only one of its fold.
+    slips = {at: NAMES[at].replace("e", "k") for at in range(0, 48, 6) if "e" in NAMES[at]}
+    crops(store, slips)
+    assert {name: own.suggested for name, own in findings(store).items()} == {f"t{at:02}": NAMES[at] for at in slips}
+    (models,) = fits["models"]
+    cells, taught = models.trained_on, {id(head): items for head, items in fits["heads"]}
+    assert len({(int(item[1:]) % 6, cell.fold) for item, cell in cells.items()}) == 6
+    for item, cell in cells.items():
+        reader = models.reader(cell)
+        assert NAMES[int(item[1:])] not in reader.texts and not any(item in taught[id(head)] for head in reader.heads)
+        assert cell.fold not in {cells[other].fold for other in taught[id(reader.heads[0])]}
+    learnt = set().union(*(taught[id(head)] for heads in models.heads for head in heads[1:]))
+    assert learnt and not learnt & {f"t{at:02}" for at in slips}
+    assert findings(store) and len(fits["models"]) == 1
 
 
 def test_a_second_audit_weighs_only_what_changed(store, fits, monkeypatch):
@@ -234,12 +316,12 @@ def test_readers_are_fitted_again_when_a_writer_comes_to_span_two_folds(store, f
     crops(store)
     findings(store)
     folds = fits["models"][0].trained_on
-    other = next(at for at in range(6) if folds[f"t{at:02}"] != folds["t00"])
+    other = next(at for at in range(6) if folds[f"t{at:02}"].fold != folds["t00"].fold)
     with store.change() as change:
         change.set("t00", "writer", f"w{other}")
     context = AuditContext(store, store.version())
-    judges = fold_models.fold_models_for(context, entries_of(context), Normalization())[1]
-    assert len(fits["models"]) == 2 and judges["t00"] == judges[f"t{other:02}"]
+    judges = fold_models.fold_models_for(context, entries_of(context), fits["models"][0].conventions)[1]
+    assert len(fits["models"]) == 2 and judges["t00"].fold == judges[f"t{other:02}"].fold
 
 
 def test_a_purge_leaves_nothing_of_the_text_in_the_cache(store, tmp_path, monkeypatch):
@@ -258,14 +340,13 @@ def test_scores_are_calibrated_whatever_the_rate_of_faults(rate):
     draw = np.random.default_rng(0)
     wrong = draw.random(3000) < rate
 
-    def evidence(is_wrong):
-        evidence, errors = np.zeros((2, CANDIDATES, len(EVIDENCE))), np.full((2, CANDIDATES), -1)
-        evidence[:, 0, 3], evidence[:, 0, -1], errors[:, 0] = -draw.normal([9 * is_wrong, 9], 2.5), 1, ErrorKind.DROPPED
-        return Judgement("", 0, 0, ["candidate"], [], errors, evidence, errors >= 0)
-
-    judged = [evidence(is_wrong) for is_wrong in wrong]
-    calibration = USUAL.fitted(judged)
-    scores = np.array([calibration.score(own)[0] for own in judged])
+    planted = np.tile([False, True], len(wrong))
+    values, rows = np.zeros((len(planted), len(EVIDENCE))), np.arange(len(planted))
+    values[:, EVIDENCE.index("odds")], values[:, -1] = draw.normal(9 * (planted | wrong.repeat(2)), 2.5), 1
+    evidence = Evidence(
+        values, rows * 0 + ErrorKind.DROPPED, rows * 0, rows // 2, rows, planted, planted, rows[: len(wrong)]
+    )
+    scores = USUAL.fitted(evidence).scores(evidence).lines
     assert scores.sum() == pytest.approx(wrong.sum(), rel=0.2)
     assert scores[scores > 0.5].mean() == pytest.approx(wrong[scores > 0.5].mean(), abs=0.1)
 
@@ -286,18 +367,20 @@ def test_scores_are_calibrated_whatever_the_rate_of_faults(rate):
         ("Große Straße 12", ErrorKind.EXTENDED),
         ("Graße Strage", ErrorKind.SEVERAL),
         ("Oslo", ErrorKind.UNRELATED),
+        ("Große Große Straße", ErrorKind.DOUBLED),
+        ("Große Straße Straße", ErrorKind.DOUBLED),
     ],
 )
 def test_slips_are_named(typed, error):
     assert error_between("Große Straße", typed)[0] == error
 
 
-LINE = st.text("abAé -.", min_size=1, max_size=12).map(lambda text: " ".join(text.split())).filter(bool)
+LINE = st.text("abAé1 -.", min_size=1, max_size=12).map(lambda text: " ".join(text.split())).filter(bool)
 
 
 @given(LINE, LINE, st.randoms(use_true_random=False))
 def test_a_planted_slip_is_a_tidy_text_that_mending_undoes(text, other, draw):
-    typed = with_error(text, other, draw)
+    typed = Planter(text, [other], Words([other], ""), lambda _: "b", lambda own: np.zeros(len(own)), draw).planted()
     assert typed and typed == " ".join(typed.split())
     if typed != text:
         assert error_between(text, typed)[1] <= 0

@@ -16,8 +16,8 @@ from curate.formats.page import Page
 from curate.imaging.decode import encode
 from curate.truth.importing import import_records
 from harness.checks import audit
-from harness.checks.texts.candidates import Judgement, judgement_arrays
 from harness.checks.texts.entries import Writing
+from harness.checks.texts.judging import Judgement, judgement_arrays
 from harness.checks.texts.reading import Reader
 from harness.learning.ctc import Frames
 from harness.stages.backbones.printed import PRINTED
@@ -173,10 +173,10 @@ def test_a_text_of_several_lines_is_learnt_and_judged_line_by_line(neural):
         found = feature_store.add([sample_of(Record("a", fields={"text": shown}), drawn(*shown.splitlines()))])
         writing = Writing([feature_store.features(line) for line in found], ((), ()))
     assert [line.text for line in found] == [hebrew("EHT 47 KRAM"), hebrew("34 MRA TAEH")]
-    reader = Reader(neural.head, [line.text for line in found], Normalization())
+    reader = Reader(PRINTED, (neural.head,), tuple(line.text for line in found), Normalization())
     right, wrong = (Judgement.from_arrays(judgement_arrays(reader, text, writing)) for text in (shown, shown[1:]))
     assert right.reading == wrong.reading == shown
-    assert (right.gap, wrong.candidates[0]) == (0, shown.replace("\n", " "))
+    assert (right.gap, wrong.edited([0])) == (0, shown.replace("\n", " "))
 
 
 def test_the_audit_finds_mends_and_places_errors(store):
