@@ -56,7 +56,7 @@ class Judgement:
 
     @property
     def is_far(self) -> bool:
-        """Whether the text is so unlike the reading that it is either wrong or illegible. One character is not enough."""
+        """Whether the text is so unlike the reading, beyond one character, that it is wrong or illegible."""
         return self.distance > max(ILLEGIBLE, 1.5 / max(len(self.visual), len(self.reading), 2))
 
     def edited(self, candidates: Sequence[int]) -> str:
