@@ -14,8 +14,9 @@ from curate.store import Store
 from curate.store.decisions import decisions, rescore, scored_findings
 from curate.store.findings import Finding
 
-# All chosen, not fitted. The standard deviation, in log odds, of each term of `_traits`, and of the change in slope.
-SPREADS, SLOPE_SPREAD = (0.7, 1.0, 1.0, 1.0, 1.5, 1.5), 0.2
+# The standard deviation, in log odds, of each term of `_traits`, and of the change in slope. The first is small, since
+# decisions on the likeliest findings say little about the faint ones. Chosen with simulated reviews of real findings.
+SPREADS, SLOPE_SPREAD = (0.3, 0.7, 0.7, 0.7, 1.5, 1.5), 0.4
 LATEST = 3000
 SWEEPS = 40
 # No number of decisions brings a doubt that is fainter than this onto the list.
