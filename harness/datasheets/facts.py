@@ -19,6 +19,7 @@ from curate.store.history import diff
 from curate.store.listing import list_findings
 from curate.store.provenance import corrected_values
 from curate.truth.error_estimates import ErrorEstimate, kept_estimates
+from harness.checks.texts.conventions import with_marks
 from harness.datasheets.publication import Publication
 
 # ISO 15924 codes, which are also the names of Unicode's scripts.
@@ -131,7 +132,7 @@ def count_facts(store: Store, stated: Publication, since: Version, split: str | 
         scripts=_scripts(alphabet),
         unicode_form=next(forms, "None"),
         declared_conventions=str(store.normalization()),
-        inferred_conventions=[],
+        inferred_conventions=with_marks(store.normalization(), texts)[1],
         splits=[_split(store, name) for name in ([split] if split else split_names(store))],
         corrections=corrections,
         written_by_models=sum(source == "model" and new is not None for *_, new, source in corrected_values(store)),

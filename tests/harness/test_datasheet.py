@@ -108,3 +108,12 @@ def test_no_form_holds_a_text_an_id_or_a_name_even_where_a_split_leaks(wills, cl
 def test_what_cannot_be_right_is_refused(wills, stated):
     with pytest.raises(CurateError, match=next(iter(stated.values()))):
         datasheet(wills, **stated)
+
+
+def test_conventions_are_inferred_from_the_texts(store):
+    import_records(store, [Record(str(n), fields={"text": f"le {n}^e >jour< mois"}) for n in range(3)])
+    sheet = datasheet(store)
+    assert len(sheet.inferred_conventions) == 2
+    assert all(
+        "^ marks a superscript (3 texts)" in form for form in (sheet.markdown(), " ".join(sheet.htr_united().split()))
+    )

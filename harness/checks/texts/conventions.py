@@ -29,7 +29,7 @@ EXAMPLES = 3
 def conventions_of(context: AuditContext, texts: Sequence[str]) -> tuple[Normalization, bool]:
     """The conventions, and whether the texts are in capitals. The summary says what was inferred."""
     declared = context.store.normalization()
-    conventions, inferred = _with_marks(declared, texts)
+    conventions, inferred = with_marks(declared, texts)
     if inferred:
         context.note(f"Taken as the edition's conventions: {'; '.join(inferred)}.")
     letters = "".join(texts[:: 1 + len(texts) // 5000])
@@ -62,7 +62,7 @@ def note_spelling(context: AuditContext, texts: Sequence[str], readings: Sequenc
         context.note(f"The texts keep the writers' own {' and '.join(kept)}. No word is listed for that alone.")
 
 
-def _with_marks(declared: Normalization, texts: Sequence[str]) -> tuple[Normalization, list[str]]:
+def with_marks(declared: Normalization, texts: Sequence[str]) -> tuple[Normalization, list[str]]:
     """The declared conventions with the inferred ones added, and a description of each of those."""
     left, inferred = list(map(declared, texts)), []
     skip, equivalents = list(declared.skip), dict(declared.equivalents)
