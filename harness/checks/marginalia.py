@@ -11,7 +11,7 @@ from curate.core.geometry import bounds
 from curate.core.records import Polygon
 
 # All chosen. Something is left out by design if that happens on so many pages, and so many times as often as not.
-FEWEST_PAGES, OFTENER = 3, 2
+MARGIN_PAGES, STAMP_PAGES, OFTENER = 3, 2, 2
 # A line above or below the text is in the margin if it is so many line heights away, or indented by this share.
 APART, INDENTED = 1.5, 0.4
 # A line is in a side margin if less than this share of it is within the width of the text.
@@ -51,20 +51,18 @@ def without_habits(
     `transcribed` counts the pages that have a region in each margin. `texts` gives every transcribed line.
     """
     left_out = Counter(margin for own in lines.values() for margin in {line["margin"] for line in own} if margin)
-    margins = [name for name, pages in sorted(left_out.items()) if _is_habit(pages, transcribed[name])]
+    margins = [
+        name for name, pages in sorted(left_out.items()) if pages >= max(MARGIN_PAGES, OFTENER * transcribed[name])
+    ]
     stamps = _recurring(lines)
     typed = Counter(_like(text, list(stamps)) for text in texts()) if stamps else Counter()
-    habits = [text for text, pages in stamps.items() if _is_habit(pages, typed[text])]
+    habits = [text for text, pages in stamps.items() if pages >= OFTENER * typed[text]]
     kept = {
         page: [line for line in own if line["margin"] not in margins and not _like(line["text"], habits)]
         for page, own in lines.items()
     }
     described = [f"writing in the {name} margin ({left_out[name]:,} pages)" for name in margins]
     return kept, described + [f"“{text}” ({stamps[text]:,} pages)" for text in habits]
-
-
-def _is_habit(left_out: int, transcribed: int) -> bool:
-    return left_out >= max(FEWEST_PAGES, OFTENER * transcribed)
 
 
 def _recurring(lines: Lines) -> dict[str, int]:
@@ -74,7 +72,7 @@ def _recurring(lines: Lines) -> dict[str, int]:
         for text in (line["text"] for line in own if len(line["text"]) >= SHORTEST):
             if (known := _like(text, list(pages))) or len(pages) < MOST_STAMPS:
                 pages[known or text].add(page)
-    return {text: len(own) for text, own in pages.items() if len(own) >= FEWEST_PAGES}
+    return {text: len(own) for text, own in pages.items() if len(own) >= STAMP_PAGES}
 
 
 def _like(text: str, others: list[str]) -> str:

@@ -109,8 +109,8 @@ class Calibration:
         odds = self._odds(evidence)
         totals = np.bincount(evidence.sites, odds)
         stored, lines = ~evidence.planted[evidence.firsts], evidence.lines[evidence.firsts]
-        raised = totals * stored
-        raised *= _hand_factors(np.bincount(lines, raised, len(evidence.hands)), evidence.hands)[lines]
+        own = totals * stored
+        raised = own * _hand_factors(np.bincount(lines, own, len(evidence.hands)), evidence.hands)[lines]
         right = np.exp(-np.bincount(lines, np.log1p(raised), len(evidence.hands)))
         shares = odds / totals[evidence.sites]
         exact = probability_of(_curve_columns(evidence, shares), self.curve)

@@ -260,6 +260,12 @@ def test_an_upside_down_or_blank_image_is_not_a_wrong_text(store):
     }
 
 
+def test_a_store_with_nothing_to_doubt_has_no_finding(store):
+    store.set_normalization(Normalization(skip=(">x<",)))
+    crops(store, {0: f">{NAMES[0]}<"}, NAMES[:1])
+    assert not findings(store)
+
+
 def test_a_single_text_is_judged_by_the_pretrained_reader(store):
     crops(store, {0: "Oslo 17"}, NAMES[:1])
     assert findings(store)["t00"].suggested == NAMES[0]
