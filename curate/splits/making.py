@@ -239,8 +239,7 @@ def deal(
     if styles is None:
         after[items] = assign(problem, split.seed)[rows]
     else:
-        target = None if into is None or into >= len(split.shares) else into
-        after[items] = parts_by_style(split, units, styles, items, rows, problem, target)[rows]
+        after[items] = parts_by_style(split, units, styles, items, rows, problem, into)[rows]
     return after
 
 

@@ -119,7 +119,10 @@ def parts_by_style(
     into: int | None = None,
 ) -> np.ndarray:
     """A part, or ASIDE, for each unit of `problem`. `rows` gives the unit of each of `items`."""
-    links = _guarded(split, units, styles).among(items)
+    # A split that only places its ungrouped items by style trusts the names of the rest.
+    links = (styles.links if split.style else styles.links.without(_anchored(units))).among(items)
+    if split.folds and into == split.training:
+        problem = replace(problem, shares=np.append(problem.shares, 0))
     part = cut(links, rows, problem, split.seed, into=into)
     loose = np.ones(len(part), bool) if problem.fixed is None else problem.fixed == FREE
     loose[rows[_anchored(units)[items]]] = False
@@ -156,7 +159,8 @@ def estimated_exposure(split: Split, units: Units, styles: Styles, part: np.ndar
     held, placed = np.flatnonzero(_held_out(split, part)), np.flatnonzero(part != LEFT_OUT)
     if not len(held):
         return 0.0, 0.0
-    graph = _guarded(split, units, styles).wide[held]
+    # Two items that both have a writer leak by name or not at all.
+    graph = styles.links.without(_anchored(units)).wide[held]
     sides = np.zeros((len(part), len(split.parts)), np.float32)
     sides[placed, part[placed]] = 1
     trains = _trains(split)[part[held]]
@@ -178,8 +182,3 @@ def _trains(split: Split) -> np.ndarray:
 
 def _anchored(units: Units) -> np.ndarray:
     return units.grouped & bool(units.by)
-
-
-def _guarded(split: Split, units: Units, styles: Styles) -> Links:
-    """A split that only places its ungrouped items by style trusts the names of the rest."""
-    return styles.links if split.style else styles.links.without(_anchored(units))

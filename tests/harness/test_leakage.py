@@ -28,3 +28,7 @@ def test_a_random_split_flatters_a_model_that_can_only_learn_writers(store, cli)
     assert accuracy["random"] > accuracy["grouped"] + 0.25
     assert accuracy["leakage_gap"] > 0
     assert (split_names(store), store.version()) == (["main"], version)
+
+    (by_style,) = json.loads(cli("split", "leakage", "--by", "style", "--json").stdout)["metrics"]
+    assert abs(by_style["grouped"] - by_style["by_writer"]) < 0.2
+    assert abs(by_style["style_gap"]) < 0.15

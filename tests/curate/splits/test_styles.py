@@ -102,3 +102,18 @@ def test_any_cut_moves_nothing_fixed_empties_no_part_and_trains_every_class(seed
     assert set(part[~aside]) == {0, 1}
     assert (part[5], aside[5]) == (0, False)
     assert aside.sum() <= 0.13 * count + 2
+
+
+def test_style_goes_with_folds_and_with_time(store):
+    add_lines(store, range(8), range(12))
+    make_split(store, "cv", by="style", folds=4)
+    add_lines(store, [0], [12])
+    add_lines(store, [8], range(12))
+    assert extend_split(store, "cv", into="train").moved["new → train"] >= 10
+    assert not crossing(parts_of(store, "cv"))
+
+    ids = [item for (item,) in store.rows(["id"])]
+    curate.import_records(store, [Record(i, extra={"day": str(10 * writer_of(i) + int(i[-2:]))}) for i in ids])
+    assert make_split(store, "later", by="style", time="day", parts={"train": 2, "test": 1}).set_aside < 12
+    assert not crossing(parts := parts_of(store, "later"))
+    assert (parts["0-00"], parts["8-11"]) == ("train", "test")

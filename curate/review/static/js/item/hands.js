@@ -33,7 +33,7 @@ export function likeHands(item) {
       );
     const name = () => get("hands", { id: item.id }).then((found) => askWriter(item, found, load), failed);
     show(
-      h(".snapshots", nearest.map(link)),
+      h(item.size[0] > 3 * item.size[1] ? ".snapshots.of-lines" : ".snapshots", nearest.map(link)),
       size > 1 && h("button", { onclick: name }, `Name this group of ${number(size)}…`),
     );
   }
