@@ -125,20 +125,23 @@ def many_items(folder: Path) -> Row:
 
 
 def simulated(folder: Path, items: int, count: int) -> tuple[Features, np.ndarray]:
-    """Each made hand mixes the means of four real ones, and each item adds a mix of two real items' departures."""
+    """Gaussian hands that vary as the real ones' means do, and items that depart from them as real items do."""
     rows, random = read_csv(folder / "truth.csv"), np.random.default_rng(0)
     real, kept, _ = gathered((features_of((Picture.from_file(folder / row["file"]), ())) for row in rows), len(rows))
     true = np.unique([row["writer"] for row in rows], return_inverse=True)[1][kept]
-    writer, mixed = random.integers(count, size=items), random.choice(true, (count, 4))
-    departing, columns = random.integers(len(true), size=(items, 2)), []
-    for values in (real.contours, real.layers, real.materials):
-        means = np.array([values[true == own].mean(0, dtype=np.float32) for own in range(true.max() + 1)])
-        departures, made = values - means[true], np.empty((items, values.shape[1]), values.dtype)
-        for block in np.array_split(np.arange(items), 100):
-            style = (means[mixed[writer[block]]] - means.mean(0)).sum(1) / 2
-            made[block] = (style + departures[departing[block]].sum(1) / 2**0.5).clip(-127, 127)
-        columns.append(made)
-    return Features(*columns, real.points[departing[:, 0]]), writer  # type: ignore[call-arg]
+    values = np.hstack([real.contours, real.layers, real.materials], dtype=np.float32)
+    means = np.array([values[true == own].mean(0) for own in range(true.max() + 1)])
+    sources = [means - means.mean(0), (values - means[true])[::3]]
+    basis = np.vstack([own / len(own) ** 0.5 for own in sources])
+    writer, styles = random.integers(count, size=items), random.standard_normal((count, len(means)), np.float32)
+    made = real[random.integers(len(true), size=items)]
+    columns = made.contours, made.layers, made.materials
+    for block in np.array_split(np.arange(items), 100):
+        weights = np.hstack([styles[writer[block]], random.standard_normal((len(block), len(sources[1])), np.float32)])
+        parts = np.hsplit((weights @ basis).clip(-127, 127), np.cumsum([own.shape[1] for own in columns[:-1]]))
+        for column, part in zip(columns, parts, strict=True):
+            column[block] = part
+    return made, writer
 
 
 def graph_step(folder: Path, items: int = 100_000) -> str:
