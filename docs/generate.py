@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,7 @@ import click
 
 import curate
 import harness
-from curate.cli.main import main
+from curate.cli.main import GROUPS, main
 from curate.store import schema
 from curate.store.database import FORMAT
 
@@ -25,15 +25,20 @@ def commands() -> Iterator[str]:
         "or `fish_source` as need be:"
     )
     yield '```sh\neval "$(_CURATE_COMPLETE=bash_source curate)"\n```'
-    yield from _help(click.Context(main, info_name="curate", terminal_width=116, **main.context_settings))
+    top = click.Context(main, info_name="curate", terminal_width=116, **main.context_settings)
+    yield f"```text\n{top.get_help()}\n```"
+    for title, names in GROUPS.items():
+        yield f"## {title}"
+        yield from _help(top, main, names)
 
 
-def _help(context: click.Context) -> Iterator[str]:
-    yield f"## {context.command_path}\n\n```text\n{context.get_help()}\n```"
-    if isinstance(group := context.command, click.Group):
-        for name in group.list_commands(context):
-            if command := group.get_command(context, name):
-                yield from _help(click.Context(command, context, name))
+def _help(parent: click.Context, group: click.Group, names: Iterable[str]) -> Iterator[str]:
+    for name in names:
+        if command := group.get_command(parent, name):
+            context = click.Context(command, parent, name)
+            yield f"### {context.command_path}\n\n```text\n{context.get_help()}\n```"
+            if isinstance(command, click.Group):
+                yield from _help(context, command, command.list_commands(context))
 
 
 def api() -> Iterator[str]:

@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 import pytest
 
-from curate.cli.main import main
+from curate.cli.main import GROUPS, main
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -33,6 +33,14 @@ def test_every_command_has_help_and_an_example():
                 yield from lacking(command)
 
     assert list(lacking(main)) == []
+
+
+def test_help_lists_every_command_in_exactly_one_group(cli):
+    grouped = [name for names in GROUPS.values() for name in names]
+    assert sorted(grouped) == main.list_commands(click.Context(main))
+    shown = cli("--help").stdout
+    assert re.findall(r"^  ([a-z]+)  ", shown, re.MULTILINE) == grouped
+    assert re.findall(r"^(\w.*):$", shown, re.MULTILINE) == ["Options", *GROUPS]
 
 
 def test_links_lead_somewhere_and_the_readme_lists_every_page():

@@ -23,7 +23,22 @@ Example:
   curate import truth.csv
   curate audit
 
-Try everything on a sample with `curate demo`."""
+Run `curate COMMAND --help` for a command's options and examples."""
+
+GROUPS = {
+    "Start here": ("demo", "import", "audit", "review", "export"),
+    "Look at the data": ("status", "ls", "show", "datasheet"),
+    "Correct the truth": (
+        "clean", "set", "apply", "accept", "exclude", "restore", "rename", "pair", "alias", "conventions",
+    ),
+    "Label as a team": ("pick", "answers", "agreement", "consensus", "estimate"),
+    "Split and add training data": ("split", "augment", "synth"),
+    "Train models and read images": ("train", "read", "model", "explain", "mail"),
+    "Evaluate, and stop regressions": ("eval", "report", "runs", "compare", "pack"),
+    "Track and undo changes": ("log", "diff", "tag", "undo"),
+    "Maintain the store": ("check", "backup", "relink", "purge"),
+}  # fmt: skip
+"""The commands by job, in the order of `--help` and of the manual."""
 
 
 class Commands(click.Group):
@@ -35,6 +50,14 @@ class Commands(click.Group):
             if module.name.rstrip("_") == cmd_name:
                 return import_module(f"{commands.__name__}.{module.name}").command
         return None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(len(name) for names in GROUPS.values() for name in names)
+        for title, names in GROUPS.items():
+            found = ((name, self.get_command(ctx, name)) for name in names)
+            with formatter.section(title):
+                # Padding lines the groups up. A long first sentence wraps, where click would cut it short.
+                formatter.write_dl([(name.ljust(width), c.get_short_help_str(200)) for name, c in found if c])
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         if not ctx.resilient_parsing:
@@ -99,7 +122,7 @@ def _refuse_repeats(ctx: click.Context, args: list[str]) -> None:
 @click.version_option(package_name="curate-ocr")
 @click.pass_context
 def main(ctx: click.Context, db: Path, jobs: int | None, scheduler: str | None) -> None:
-    """Ground truth for OCR and handwritten mail: audit, mend, split, train, evaluate and gate."""
+    """Ground truth for OCR and handwritten mail: audit, correct, split, train, evaluate and gate."""
     from curate.cli.bars import Bars
     from curate.core.garbage_collection import rarely_collected
     from curate.core.progress import listening
