@@ -105,7 +105,7 @@ def _mends(sheet: Sheet, added: dict[str, int]) -> tuple[dict[tuple[int, int], s
         elif mark.casefold() not in YES:
             problems.append(Problem(sheet.table.where(number), f"`accept` is {mark!r}. Put x, or leave it empty"))
         elif not suggestion or field is None:
-            cause = "has no suggestion. Type one" if not suggestion else "its `doubt` names no field"
+            cause = "it has no suggestion. Type one" if not suggestion else "its `doubt` names no field"
             problems.append(Problem(sheet.table.where(number), f"the row is accepted, but {cause}"))
         else:
             mends[number, roles[field]] = spell(suggestion) if field == "country" else suggestion

@@ -115,9 +115,9 @@ def _refuse_repeats(ctx: click.Context, args: list[str]) -> None:
     type=click.Path(path_type=Path),
     default="curate.db",
     envvar="CURATE_DB",
-    help="The store. Default: $CURATE_DB, then ./curate.db.",
+    help="The store, an SQLite file. Default: $CURATE_DB, then ./curate.db.",
 )
-@click.option("--jobs", type=click.IntRange(min=1), help="Processes for per-image work. Default: one a core.")
+@click.option("--jobs", type=click.IntRange(min=1), help="Processes for per-image work. Default: one per core.")
 @click.option("--scheduler", metavar="ADDRESS", help="Send per-image work to this Dask scheduler.")
 @click.version_option(package_name="curate-ocr")
 @click.pass_context

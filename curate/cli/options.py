@@ -45,14 +45,14 @@ OUTPUT = _Output()
 error_rate = click.option(
     "--error-rate",
     type=click.FloatRange(0, 1, min_open=True, max_open=True),
-    help="Reject the least confident readings until the rest should have this share wrong.",
+    help="The target error rate. The least confident readings are rejected to meet it.",
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-out = click.option("--out", type=OUTPUT, help="Write a table: UTF-8 CSV, or as the extension says.")
+out = click.option("--out", type=OUTPUT, help="Write a table to this file: .csv, .tsv, .xlsx or .jsonl.")
 where = click.option("--where", default="", metavar="FILTER", help="Only these items, such as 'country=FR writer!=7'.")
 format_read = click.option("--format", cls=FormatOption, help="The format, if it is not recognized: {read}.")
 consult_model = click.option(
-    "--model/--no-model", default=True, help="Consult a model that learns from the other folds' answers. Default: yes."
+    "--model/--no-model", default=True, help="Also use an out-of-fold model's reading of each image. Default: yes."
 )
 why = click.option("--why", default="", help="The reason, kept in the history.")
 
@@ -80,7 +80,10 @@ def open_store() -> Store:
     context.with_resource(as_private_as(store_path()))
     store = context.with_resource(Store(store_path()))
     if store.migration_backup:
-        note(f"Upgraded {store.path} to a new format. {store.migration_backup} is a copy from before, yours to delete.")
+        note(
+            f"Upgraded {store.path} to a new format. {store.migration_backup} is a backup in the old format, which "
+            "you may delete."
+        )
     return store
 
 
@@ -113,7 +116,7 @@ def table_reading(command: Callable[..., None]) -> Callable[..., None]:
             multiple=True,
             metavar="FIELD=HEADING",
             callback=lambda _context, _option, given: pairs(given, "FIELD=HEADING"),
-            help="What a column holds, such as text=Abschrift or group:batch=Box.",
+            help="Map a column to a field, such as text=Abschrift or group:batch=Box.",
         ),
     ):
         command = option(command)
@@ -126,7 +129,7 @@ def chosen_ids(store: Store, ids: Sequence[str], where: str) -> list[str]:
         raise CurateError("Name the items either by id or with --where.")
     chosen = list(ids) or [item_id for (item_id,) in store.rows(["id"], where, excluded=True)]
     if not chosen:
-        raise CurateError(f"No item passes the filter {where!r}.")
+        raise CurateError(f"No item matches the filter {where!r}.")
     return chosen
 
 

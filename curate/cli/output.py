@@ -43,7 +43,7 @@ def report_change(change: int | None, number: int, noun: str, done: str) -> None
     if change is None:
         say("Nothing changed.")
     else:
-        say(f"Change {change}: {count(number, noun)} {done}. `curate undo` takes it back.")
+        say(f"Change {change}: {count(number, noun)} {done}. `curate undo` reverts it.")
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

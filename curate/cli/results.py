@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from harness.evaluation.diagnosis.side_by_side import SideBySide
     from harness.evaluation.reporting.sections import Section
 
-pack = click.option("--pack", type=options.PATH, help="Work from this frozen pack, with no store.")
+pack = click.option("--pack", type=options.PATH, help="Use this file from `curate pack` instead of a store.")
 redact = click.option("--redact", is_flag=True, help="Keep images and texts out of the output.")
 markdown = click.option("--markdown", type=options.OUTPUT, help="Also write Markdown, for a pull request.")
 config = click.option("--config", type=options.PATH, help="A file with [tool.curate]. Default: pyproject.toml.")
@@ -27,7 +27,7 @@ slices = click.option(
     "slices",
     multiple=True,
     metavar="WHAT",
-    help="Gate each value of a group or class (writer, country), each kind of audit note (notes), or a filter.",
+    help="Also check each value of a group or class (writer, country), each kind of audit note (notes), or a filter.",
 )
 
 

@@ -20,7 +20,7 @@ def copy_sample(folder: str | Path) -> Path:
     written = (*names.values(), "images", "pieces", "drawings", "findings.csv", "report.html")
     in_the_way = [name for name in written if (folder / name).exists()]
     if in_the_way and not _is_untouched(folder, source):
-        raise CurateError(f"{folder} holds work of yours ({in_the_way[0]}). Name another folder.")
+        raise CurateError(f"{folder} already holds other files ({in_the_way[0]}). Name another folder.")
     (folder / "images").mkdir(parents=True, exist_ok=True)
     names |= {f"images/{image.name}": f"images/{image.name}" for image in (source / "images").iterdir()}
     for name, copy in names.items():

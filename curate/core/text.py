@@ -46,7 +46,7 @@ class Normalization:
         for example in (*self.skip, *self.unwrap):
             _markup(example)
         if "" in self.equivalents:
-            raise CurateError("An equivalent needs a character on its left, as in ’='.")
+            raise CurateError("Give a character before the = sign, as in ’='.")
 
     @classmethod
     def from_json(cls, setting: Mapping[str, Any]) -> "Normalization":

@@ -43,7 +43,9 @@ class _Zip:
             except UnicodeDecodeError:
                 self.file = zipfile.ZipFile(path)
         except (*_DAMAGE, ValueError) as error:
-            raise BadZip(f"{path} is not a whole zip file ({error}). Download or copy it again") from error
+            raise BadZip(
+                f"{path} is damaged, incomplete or not a zip file ({error}). Download or copy it again"
+            ) from error
         if cause := _refusal(self.file.infolist(), Path(path).stat().st_size):
             self.file.close()
             raise BadZip(f"{path}: {cause}")

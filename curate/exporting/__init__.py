@@ -66,7 +66,7 @@ def export(
     out = Path(out)
     name = _format_for(store, out, format)
     if crops not in (None, "line", "word"):
-        raise CurateError(f"Crops are of each line or word, not of each {crops!r}.")
+        raise CurateError(f"`crops=` must be line or word, not {crops!r}.")
     with_images = with_images or views or bool(crops)
     if regions and (name != "table" or with_images):
         raise CurateError("`regions=True` writes a table of texts alone. For their images, use `crops='line'`.")
@@ -167,7 +167,9 @@ def _format_for(store: Store, out: Path, format: str | None) -> str:
     else:
         name = format_named(format)
         if name == "table" and format.lower() not in ("table", suffix[1:] or "csv"):
-            raise CurateError(f"A table's kind goes by its extension. Name the file {out.stem}.{format.lower()}.")
+            raise CurateError(
+                f"A table's format is taken from its extension. Name the file {out.stem}.{format.lower()}."
+            )
     if name not in _FILES and not registry()[name].writer:
         raise CurateError(f"curate reads {registry()[name].title}, but does not write that. Choose from: {writable}.")
     if name not in _FILES and suffix in (*SUFFIXES, ".txt", ".xml", ".zip", *[parquet.SUFFIX] * (name != "parquet")):

@@ -22,7 +22,7 @@ VOCABULARY = "characters.vocab"
 def parse(source: Source, path: Path) -> Iterator[Record]:
     labels = inputs.parse_json(inputs.read_text(path, source.encoding), inputs.UNIQUE_KEYS)
     if not isinstance(labels, dict):
-        raise Malformed("not docTR's labels: it is no object with an entry for each image")
+        raise Malformed("not docTR's labels: expected a JSON object with an entry for each image")
     for name, label in labels.items():
         with source.attempt(where := f"{path}, {name}"):
             record = Record(file=name.strip(), where=where)
@@ -66,7 +66,7 @@ def _size(source: Source, path: Path, record: Record) -> tuple[int, int]:
     try:
         return size_and_orientation(source.place(record, source.finder(path)).path or "")[0]
     except UnreadableImage as error:
-        raise Malformed("its boxes are shares of the image's size, and the image cannot be read") from error
+        raise Malformed("its boxes are relative to the image's size, and the image cannot be read") from error
 
 
 class Writer(writing.BoxWriter):

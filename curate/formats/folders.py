@@ -57,7 +57,9 @@ class Writer(writing.Writer):
     def image_folder(self, record: Record, part: str) -> str:
         folder = Path(self.folder, part, _folder(record))
         if str(folder) not in self._made and folder.exists():
-            raise CurateError(f"This disk cannot tell the label {_class_of(record)!r} from another. Use imagefolder.")
+            raise CurateError(
+                f"This file system cannot tell the folder name {_class_of(record)!r} from another. Use imagefolder."
+            )
         self._made.add(str(folder))
         return f"{part}/{folder.name}" if part else folder.name
 

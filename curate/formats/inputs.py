@@ -33,7 +33,7 @@ def cause_of(error: Exception) -> str:
         return error.strerror or str(error)
     if isinstance(error, KeyError):
         return f"{error} is missing"
-    return str(error) if isinstance(error, Malformed) else f"not laid out as this format is ({error})"
+    return str(error) if isinstance(error, Malformed) else f"its structure does not match the format ({error})"
 
 
 @contextmanager

@@ -16,9 +16,7 @@ def parse(source: Source, path: Path) -> Iterator[Record]:
     pages: dict[int, Record] = {}
     problems = len(source.problems)
     if inputs.head(path).lower().split()[:13] not in (HEADER.split(), [*HEADER.split(), "1"]):
-        raise Malformed(
-            "not as Tesseract writes it: the first line must be its twelve headings, with tabs between them"
-        )
+        raise Malformed("not Tesseract's TSV: the first line must be its twelve headings, with tabs between them")
     for number, line in inputs.lines(path, source.encoding):
         if line.lower().startswith("level"):
             continue

@@ -253,7 +253,7 @@ def _pages(image: Any, most: int = MAX_PAGES + 1) -> list[int]:
         return [0]
     pages = _tiff_pages(image, most) if image.format == "TIFF" else list(range(min(most, image.n_frames)))
     if len(pages) > MAX_PAGES:
-        raise UnreadableImage(f"its pages are over the limit of {MAX_PAGES:,}")
+        raise UnreadableImage(f"it has more than the limit of {MAX_PAGES:,} pages")
     return pages or [0]
 
 

@@ -341,7 +341,9 @@ class ChangeSet:
         found = resolve(value, self.aliases)
         if found.code is None and found.status != "missing":
             guesses = " or ".join(f"{code} ({name_of(code)})" for code in found.candidates)
-            raise CurateError(f"{value!r} names no one country." + (f" Did you mean {guesses}?" if guesses else ""))
+            raise CurateError(
+                f"{value!r} does not identify a single country." + (f" Did you mean {guesses}?" if guesses else "")
+            )
         return Fact(found.code, value)
 
 

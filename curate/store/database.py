@@ -120,7 +120,7 @@ class Database:
                 case sqlite3.SQLITE_NOTADB:
                     raise self._not_ours() from error
                 case sqlite3.SQLITE_CORRUPT:
-                    raise DamagedStore(f"{self.path} is damaged ({cause}). Go back to a backup.") from error
+                    raise DamagedStore(f"{self.path} is damaged ({cause}). Restore it from a backup.") from error
                 case sqlite3.SQLITE_CONSTRAINT if str(cause).startswith("rule:"):
                     raise CheckFailed(f"Refused by the store's {cause}.") from error
             raise

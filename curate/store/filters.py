@@ -216,5 +216,7 @@ def _country_codes(connection: Connection, values: list[str]) -> list[str]:
         return [whole]
     codes = [typed and resolve(typed, aliases).code for typed in values[1:]]
     if None in codes:
-        raise CurateError(f"{values[1 + codes.index(None)]!r} names no one country. Search spellings with country~.")
+        raise CurateError(
+            f"{values[1 + codes.index(None)]!r} does not identify a single country. Search spellings with country~."
+        )
     return [code or "" for code in codes]

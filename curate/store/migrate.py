@@ -91,7 +91,7 @@ def _upgrade(path: Path, config: Config) -> None:
             config.attributes["connection"] = connection
             command.upgrade(config, "head")
             if connection.exec_driver_sql("PRAGMA foreign_key_check").first():
-                raise CurateError(f"{path} has rows that refer to nothing, so it was not upgraded.")
+                raise CurateError(f"{path} has rows with broken references, so it was not upgraded.")
     finally:
         engine.dispose()
 

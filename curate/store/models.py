@@ -101,4 +101,4 @@ def _existing(connection: Connection, name: str) -> int:
 
 def _require_unused(connection: Connection, key: int, name: str) -> None:
     if used := connection.scalars(select(runs.c.name).where(runs.c.model == key)).all():
-        raise CurateError(f"The model {name} stays for as long as its runs do: {', '.join(used)}.")
+        raise CurateError(f"The model {name} cannot be deleted or replaced while these runs use it: {', '.join(used)}.")

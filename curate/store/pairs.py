@@ -84,7 +84,10 @@ def decide_pair(store: Store, first: str, second: str, same: bool, *, why: str =
         if item not in sides:
             raise unknown_item(item)
         if not sides[item][0]:
-            raise CurateError(f"{item} has no image, so it is nobody's duplicate. A group can join it to other items.")
+            raise CurateError(
+                f"{item} has no image, so it cannot be a duplicate. To keep it with other items, give them the same "
+                "group."
+            )
     own = tuple(sorted((sides[first][0], sides[second][0])))
     who = who or current_user()
     # Parting two items also parts what joined them through their imported views.

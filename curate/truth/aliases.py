@@ -39,7 +39,9 @@ def add_alias(store: Store, spelling: str, country: str, *, why: str = "") -> Re
     meant = resolve(country)
     if not meant.code and meant.status != "missing":
         guesses = " or ".join(f"{code} ({name_of(code)})" for code in meant.candidates)
-        raise CurateError(f"{country!r} names no one country." + (f" Did you mean {guesses}?" if guesses else ""))
+        raise CurateError(
+            f"{country!r} does not identify a single country." + (f" Did you mean {guesses}?" if guesses else "")
+        )
     with store.change(why or f"alias {spelling} = {meant.code or 'missing'}") as change:
         items = _respell(change, spelling, _without(change.aliases, spelling) | {spelling: meant.code or ""})
     return Respelling(spelling, meant.code or "", items, change.id)

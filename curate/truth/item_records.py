@@ -40,5 +40,5 @@ class ItemRecords:
             if item_id:
                 yield item_id, record
             else:
-                cause = "the row has no id, and its file names no one item of the store"
+                cause = "the row has no id, and its file does not match exactly one item in the store"
                 self.problems.append(Problem(record.where, cause))

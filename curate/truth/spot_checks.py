@@ -114,14 +114,16 @@ def _in_table(
     is_item, aliases = store.item_test(), store.setting("aliases", {})
     for row in wanted_in(store, path, columns, encoding, sheet, problems, {}, {}):
         if row.given is not None:
-            raise CurateError(f"{path} lists findings, which are no random sample. `curate pick --check N` draws one.")
+            raise CurateError(
+                f"{path} lists findings, which are not a random sample. `curate pick --check N` draws one."
+            )
         if row.field not in TRUTH_FIELDS:
             continue
         value = country_fact(row.value, aliases).value if row.field == "country" else row.value
         if not is_item(row.id):
             problems.append(Problem(row.where, f"there is no item {row.id!r} in the store"))
         elif value is None:
-            problems.append(Problem(row.where, f"{row.value!r} names no one country"))
+            problems.append(Problem(row.where, f"{row.value!r} does not identify a single country"))
         elif checked.setdefault(row.field, {}).setdefault((row.id, row.region), value) != value:
             problems.append(Problem(row.where, f"an earlier row gives {row.id} another {row.field}"))
     if problems:

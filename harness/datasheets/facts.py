@@ -111,7 +111,7 @@ def count_facts(store: Store, stated: Publication, since: Version, split: str | 
         counts["transcribed items"] += text is not None
         texts += filter(str.strip, (text or "").splitlines())
     if not counts["items"]:
-        raise CurateError("The store has no items to describe. `curate import` brings some in.")
+        raise CurateError("The store has no items to describe. Add some with `curate import`.")
     alphabet: Counter[str] = Counter()
     for text in texts:
         alphabet.update(graphemes(unicodedata.normalize("NFC", text)))

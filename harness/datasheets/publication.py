@@ -78,7 +78,7 @@ class Publication:
                     raise LookupError
                 codes.append((language.language, language.to_alpha3()))
             except (LookupError, ValueError):
-                raise CurateError(f"{typed!r} is no ISO 639 code of a language, as fr, fra and grc are.") from None
+                raise CurateError(f"{typed!r} is not an ISO 639 language code, such as fr, fra or grc.") from None
         return list(dict.fromkeys(codes))
 
     def license_slug(self) -> str:

@@ -54,13 +54,13 @@ def evaluate(
     if not name.strip() or name != name.strip() or not name.isprintable() or len(name.encode()) > MAX_NAME:
         raise CurateError(f"{name!r} cannot name a run. Use up to {MAX_NAME} characters, with no space at either end.")
     if model is None and (kind or stages or error_rate):
-        raise CurateError("`kind=`, `stages=` and `error_rate=` go with `model=`.")
+        raise CurateError("`kind=`, `stages=` and `error_rate=` can be used only with `model=`.")
     archive = archive_of(source)
     if isinstance(source, Pack):
         if model is not None or split or part or fold:
             raise CurateError(
-                "A pack has no images and fixes the items, so it takes `predictions=` alone. "
-                "`curate read` makes them from a model."
+                "A pack has no images and a fixed list of items, so give only `predictions=`. Use `curate read` to "
+                "get a model's predictions."
             )
         base = source.baseline
         info = RunInfo(name, split=base.info.split, part=base.info.part, details={"baseline": base.info.name})

@@ -98,5 +98,7 @@ def _add_oracles(store: Store, model: Model, truth: Truth, images: Mapping[str, 
                 oracles[name].keep(item, values_of(reading))
         run.oracles = oracles
         if turned := sum(bool(run.readings[item].stages.get("mail", {}).get("turns")) for item in images):
-            note = f"The oracles' gains are understated: only the layout's helps on turned pieces ({turned:,})."
+            note = (
+                f"The oracles' gains are understated: on rotated pieces, only the layout oracle applies ({turned:,})."
+            )
             run.info.details.setdefault("notes", []).append(note)

@@ -79,7 +79,9 @@ def plug_in(reader: object, kind: InputKind = "page") -> Model:
     if isinstance(reader, Reader):
         return Model(kind, pretrained(kind), engine=reader)
     if not callable(reader):
-        raise CurateError(f"{type(reader).__name__} cannot read images: it is no function, and has no `read` method.")
+        raise CurateError(
+            f"{type(reader).__name__} cannot read images: it is not a function, and has no `read` method."
+        )
     return Model(kind, pretrained(kind), engine=FunctionReader(reader))
 
 

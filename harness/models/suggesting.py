@@ -46,7 +46,7 @@ class Guesser:
     def guess(self, field: str, targets: Sequence[tuple[str, str]]) -> list[Guess]:
         """A guess for each item and region. The region is empty for the whole image."""
         if field not in TRUTH_FIELDS:
-            raise CurateError(f"No reader can tell an item's {field}.")
+            raise CurateError(f"No model can predict an item's {field}.")
         name, model = self.model_for(field)
         records = {record.id: record for record in self.store.records(ids={item for item, _ in targets}, excluded=True)}
         pixels = {item: self._pixels(record) for item, record in records.items()}

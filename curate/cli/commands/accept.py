@@ -5,12 +5,14 @@ from curate.cli.output import count, report_change, say
 
 
 @click.command("accept", epilog=options.example("curate accept --min-score 0.95", "curate ls by=model"))
-@click.option("--min-score", type=click.FloatRange(0, 1), required=True, help="Take suggestions at least this likely.")
+@click.option(
+    "--min-score", type=click.FloatRange(0, 1), required=True, help="Accept suggestions with at least this score."
+)
 @click.option("--kind", "kinds", multiple=True, help="Only findings of this kind.")
 @options.where
 @options.why
 def command(min_score: float, kinds: tuple[str, ...], where: str, why: str) -> None:
-    """Take the last audit's suggestions in bulk, marked as a model's."""
+    """Accept the last audit's suggestions in bulk. The history marks them as set by a model."""
     from curate.audit.decisions import accept
     from harness.checks import known_kinds
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 @click.group("alias", epilog=options.example("curate alias add Congo CD", "curate alias list"))
 def command() -> None:
-    """Teach curate your own spellings of countries."""
+    """Define your own spellings of country names."""
 
 
 @command.command(epilog=options.example("curate alias add Korea KR", "curate alias add 'see back' missing"))
@@ -36,7 +36,7 @@ def add(spelling: str, country: str, why: str, as_json: bool) -> None:
 @options.why
 @options.as_json
 def remove(spelling: str, why: str, as_json: bool) -> None:
-    """Forget an alias. Items that were resolved by it, and not corrected since, lose that country."""
+    """Remove an alias. Items that were resolved by it, and not corrected since, lose that country."""
     from curate.truth.aliases import remove_alias
 
     _report(remove_alias(options.open_store(), spelling, why=why), as_json)

@@ -10,13 +10,16 @@ from curate.core.errors import as_sentences
 
 @click.command("apply", epilog=options.example("curate apply corrections.csv", "curate apply ann.xlsx --annotator ann"))
 @click.argument("file", type=options.PATH)
-@click.option("--annotator", metavar="NAME", help="Keep the values as this person's answers, and leave the truth.")
+@click.option(
+    "--annotator", metavar="NAME", help="Record the values as this person's answers. The truth is not changed."
+)
 @options.table_reading
 @options.why
 def command(file: Path, **chosen: Any) -> None:
-    """Take corrections from a table with `id` and any fields, or one person's answers.
+    """Apply corrections from a table, or record one annotator's answers.
 
-    An empty cell changes nothing. A list from `audit --out` works too: each row that you leave in it is taken.
+    The table needs an `id` column and a column for each field to correct. An empty cell changes nothing. A list
+    from `audit --out` works too: the suggestion in each row that you leave in it is applied.
     """
     from curate.truth.corrections import apply
 
@@ -24,7 +27,7 @@ def command(file: Path, **chosen: Any) -> None:
     are_answers = chosen["annotator"] is not None
     if result.ignored_columns:
         wanted = "a country, label or text" if are_answers else "fields of the store"
-        note(f"Not {wanted}, so left alone: {', '.join(result.ignored_columns)}.")
+        note(f"These columns were ignored, since they are not {wanted}: {', '.join(result.ignored_columns)}.")
     for text in as_sentences(result.notes):
         note(text)
     report_change(result.change, result.values, *(("answer", "kept") if are_answers else ("value", "corrected")))

@@ -28,9 +28,11 @@ WORST_GROUPS = 3
 @click.option("--kind", "kinds", multiple=True, help="List only this kind of finding, notes on the image included.")
 @click.option("--top", type=click.IntRange(0, 10**9), help="List the N likeliest wrong values, however unlikely.")
 @click.option("--predictions", multiple=True, type=options.PATH, help="Add an outside model's output as evidence.")
-@click.option("--predictions-only", is_flag=True, help="Skip curate's own models for the fields that those hold.")
+@click.option(
+    "--predictions-only", is_flag=True, help="Do not run curate's own models on the fields that --predictions covers."
+)
 @click.option("--fail-on", multiple=True, metavar="KIND", help="Exit 1 if there is a finding of this kind, or `any`.")
-@click.option("--seed", type=click.IntRange(min=0), default=0, help="For the folds and the models.")
+@click.option("--seed", type=click.IntRange(min=0), default=0, help="The random seed for the folds and the models.")
 @options.where
 @options.out
 @options.as_json
@@ -46,7 +48,7 @@ def command(
     out: Path | None,
     as_json: bool,
 ) -> None:
-    """Find wrong and missing truth, and other faults. Likeliest first."""
+    """Find wrong and missing labels, duplicates and other faults. The likeliest are listed first."""
     from curate.store.findings import COLUMNS
     from curate.store.listing import list_findings
     from harness.checks import CHECKS, audit, known_kinds
@@ -120,7 +122,7 @@ def _print_illegible(left: Remaining) -> None:
         ]:
             print_table([kind, "illegible", "of", "share"], rows[:PAGE])
         if rows[PAGE:]:
-            say(f"and {len(rows) - PAGE:,} more, which --json has.")
+            say(f"and {len(rows) - PAGE:,} more; --json lists them.")
 
 
 def _print_findings(findings: list[Finding], most: int, out: Path | None) -> None:

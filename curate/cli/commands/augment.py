@@ -15,7 +15,7 @@ PREVIEW_VIEWS = 8
     epilog=options.example("curate augment main --views 4 --preview views.png", "curate augment main --views 4"),
 )
 @click.argument("split")
-@click.option("--views", type=int, default=4, show_default=True, help="Views of each original; 0 removes them.")
+@click.option("--views", type=int, default=4, show_default=True, help="Augmented copies of each image; 0 removes them.")
 @click.option("--only", metavar="OPERATIONS", default="", help="Use only these, such as rotate,slant,blur.")
 @click.option("--seed", type=click.IntRange(min=0), default=0, help="Another seed gives other views.")
 @click.option(
@@ -24,14 +24,15 @@ PREVIEW_VIEWS = 8
     is_flag=False,
     flag_value="views.png",
     metavar="[FILE]",
-    help="Draw a contact sheet (default: views.png) and keep nothing.",
+    help="Draw a contact sheet (default: views.png) and store no views.",
 )
 @options.as_json
 def command(split: str, views: int, only: str, seed: int, preview: Path | None, as_json: bool) -> None:
     """Add augmented copies of each training image of SPLIT, replacing earlier ones.
 
-    A view is a recipe. It takes no room, and has its original's truth and part. The operations are shift, rotate,
-    slant, scale, elastic, stroke, blur, contrast, background, postmark, noise and jpeg.
+    Each copy is called a view. It is stored as a list of operations, not as pixels, and has its original's truth and
+    part. The operations are shift, rotate, slant, scale, elastic, stroke, blur, contrast, background, postmark, noise
+    and jpeg.
     """
     from curate import views as library
     from curate.splits import get_split

@@ -8,7 +8,7 @@ from curate.core.errors import CheckFailed
 @click.command("check", epilog=options.example("curate check"))
 @options.as_json
 def command(as_json: bool) -> None:
-    """Verify the store, its rules and every image's hash. Exits 1 on damage."""
+    """Check the store's integrity and every image's hash. Exits 1 on damage."""
     from curate.store.database import DamagedStore
     from curate.store.upkeep import Checkup, check
 

@@ -13,11 +13,13 @@ from curate.core.errors import CurateError
     epilog=options.example("curate clean truth.xlsx --out doubts.xlsx", "curate clean doubts.xlsx --finish"),
 )
 @click.argument("table", type=options.PATH)
-@click.option("--out", type=options.OUTPUT, help="The table to write. An .xlsx one shows each doubted image.")
-@click.option("--finish", is_flag=True, help="TABLE is marked: write it with the accepted suggestions in place.")
+@click.option(
+    "--out", type=options.OUTPUT, help="The table to write. An .xlsx file shows the image of each suspect row."
+)
+@click.option("--finish", is_flag=True, help="Apply the suggestions that you marked under `accept` in TABLE.")
 @options.reading
 def command(table: Path, out: Path | None, finish: bool, images: Path | None, **reading: Any) -> None:
-    """Audit a table and give it back with suggestions, with no store."""
+    """Audit a truth table and write a copy with suggestions, without creating a store."""
     if finish:
         from curate import cleaning
 

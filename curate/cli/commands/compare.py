@@ -21,12 +21,22 @@ from curate.core.errors import CurateError
 )
 @click.argument("base")
 @click.argument("new", nargs=-1, required=True)
-@click.option("--tolerance", "tolerances", multiple=True, metavar="[METRIC=]RATE", help="A drop that does not matter.")
+@click.option(
+    "--tolerance", "tolerances", multiple=True, metavar="[METRIC=]RATE", help="Allow a metric to worsen by this much."
+)
 @click.option("--floor", "floors", multiple=True, metavar="METRIC=RATE", help="The worst value that is allowed.")
 @results.slices
-@click.option("--metric", "metrics", multiple=True, help="Gate this, such as exact. Default: the headline metrics.")
-@click.option("--level", metavar="RATE", help="The accepted probability of a false alarm. Default: 0.05.")
-@click.option("--fail-on-too-few/--pass-on-too-few", default=None, help="Exit 1, or 0, where it cannot decide.")
+@click.option(
+    "--metric", "metrics", multiple=True, help="Check this metric, such as exact. Default: the headline metrics."
+)
+@click.option(
+    "--level", metavar="RATE", help="The significance level: the probability of a false alarm. Default: 0.05."
+)
+@click.option(
+    "--fail-on-too-few/--pass-on-too-few",
+    default=None,
+    help="Exit 1, or 0, instead of 2 when there are too few writers.",
+)
 @options.where
 @results.config
 @results.pack
@@ -51,11 +61,11 @@ def command(
     markdown: Path | None,
     as_json: bool,
 ) -> None:
-    """Exit 1 if NEW is really worse than BASE, by a paired test over writers on the same items and truth.
+    """Test whether the run NEW is significantly worse than BASE, and exit 1 if it is.
 
-    Exit 2 if NEW is worse, but there are too few writers to decide whether that is chance.
-    Several NEW runs are each checked against BASE, and the level covers them all together.
-    Options add to, or override, [tool.curate] in the nearest pyproject.toml.
+    The test is paired over writers, on the same items and the same truth. Exit 2 if NEW is worse, but there are too few
+    writers to decide whether that is chance. Several NEW runs are each checked against BASE, with a correction for
+    multiple comparisons. Options add to, or override, [tool.curate] in the nearest pyproject.toml.
     """
     from harness.evaluation import Gate, compare
     from harness.evaluation.reporting import sections, several_runs

@@ -10,10 +10,12 @@ from curate.cli.output import print_json, say, suggest
     "conventions",
     epilog=options.example("curate conventions --skip '>x<' --same \"’='\"", "curate conventions --reset"),
 )
-@click.option("--skip", multiple=True, metavar="MARKUP", help="Remove this markup with what it holds, as in '>x<'.")
-@click.option("--unwrap", multiple=True, metavar="MARKUP", help="Remove these marks and keep what they hold: '[x]'.")
+@click.option("--skip", multiple=True, metavar="MARKUP", help="Ignore this markup and the text inside it, as in '>x<'.")
+@click.option(
+    "--unwrap", multiple=True, metavar="MARKUP", help="Ignore these marks but keep the text inside, as in '[x]'."
+)
 @click.option("--same", multiple=True, metavar="THIS=THAT", help="Count one character or string as another.")
-@click.option("--ignore-case/--keep-case", "casefold", default=None, help="Whether capitals count as small letters.")
+@click.option("--ignore-case/--keep-case", "casefold", default=None, help="Whether letter case is ignored.")
 @click.option("--reset", is_flag=True, help="First go back to the defaults.")
 @options.as_json
 def command(
@@ -24,7 +26,7 @@ def command(
     reset: bool,
     as_json: bool,
 ) -> None:
-    """Show or add to the project's text conventions, which training, the audit and scoring all follow.
+    """Show or set how texts are normalized for training, auditing and scoring.
 
     The stored texts are not changed.
     """

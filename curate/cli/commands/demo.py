@@ -9,14 +9,14 @@ from curate.cli.output import say
 from curate.core.errors import CheckFailed
 
 STEPS = (
-    ("Bring in the truth file. The sample's store has it already, so nothing changes", "import truth.csv"),
+    ("Import the truth file. The sample's store has it already, so nothing changes", "import truth.csv"),
     (
-        "Find the faulty countries and the rescans. With no --check, it also proofreads the texts",
+        "Find the wrong countries and the duplicates. With no --check, it also proofreads the texts",
         "audit --check countries --check spellings --check missing --check duplicates --out findings.csv",
     ),
-    ("Take the surest suggestions. `curate review` is for deciding one by one", "accept --min-score 0.9"),
+    ("Accept the most confident suggestions. `curate review` is for deciding one by one", "accept --min-score 0.9"),
     (
-        "Split, so that no writer and no rescan is on two sides. Small parts keep the demo quick",
+        "Split, so that no writer or duplicate is in two parts. Small parts keep the demo quick",
         "split make main --parts train=30,val=25,test=45",
     ),
     ("Add augmented views of the training originals", "augment main --views 1"),
@@ -25,8 +25,8 @@ STEPS = (
         "Score the pretrained reader, on writers that the model has not seen",
         "eval before --model pretrained --no-oracles",
     ),
-    ("Score the trained model on the same", "eval after --model mine"),
-    ("Is it worse? In CI, this is the gate", "compare before after"),
+    ("Score the trained model on the same items", "eval after --model mine"),
+    ("Test for a regression, as you would in CI", "compare before after"),
     (
         "Route whole envelopes and postcards, whose stamps and senders name other countries",
         "read pieces --model mine --draw drawings",
@@ -39,7 +39,7 @@ STEPS = (
 @click.argument("folder", metavar="[DIR]", type=options.PATH, default="curate-demo")
 @click.pass_context
 def command(ctx: click.Context, folder: Path) -> None:
-    """Run the whole job on a synthetic sample, in DIR."""
+    """Try the whole workflow on a synthetic sample, in the folder DIR."""
     from curate.cli.sample import STORE, copy_sample, mark_untouched
 
     copy_sample(folder)

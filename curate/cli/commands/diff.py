@@ -14,7 +14,7 @@ COLUMNS = ["id", "region", "field", "old", "new"]
 @options.out
 @options.as_json
 def command(old: str, new: str | None, out: Path | None, as_json: bool) -> None:
-    """Compare two tags or versions. B defaults to today's truth.
+    """List the changes between two tags or versions. B defaults to the current truth.
 
     Rows that name an annotator are that person's answers.
     """

@@ -23,7 +23,11 @@ from curate.cli.output import suggest
 @click.option("--part", help="Default: val.")
 @click.option("--fold", type=int, metavar="K", help="For a split in folds. Default: the one that the model left out.")
 @click.option("--final", is_flag=True, help="Allow the test part. Each use is counted.")
-@click.option("--oracles/--no-oracles", default=True, help="Rerun with the truth in place of each stage, given boxes.")
+@click.option(
+    "--oracles/--no-oracles",
+    default=True,
+    help="Measure each stage's cost by rerunning with the truth in its place. Needs boxes.",
+)
 @options.kind(default="the model's kind, or what the truth suggests")
 @click.option("--stage", "stages", metavar="STAGE=NAME", multiple=True, help="Replace a stage, as for `read`.")
 @options.error_rate
@@ -36,7 +40,7 @@ from curate.cli.output import suggest
 def command(
     run: str, stages: tuple[str, ...], pack: Path | None, markdown: Path | None, as_json: bool, **choices: Any
 ) -> None:
-    """Score a model or another engine's predictions, say which stage failed, and keep the run.
+    """Score a model or another engine's predictions, show which stage failed, and save the run.
 
     Predictions match items by id, else by image name, and need no images. An item with none counts as a failure.
     A model is never scored on a writer or picture that it was trained on.

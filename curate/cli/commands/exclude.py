@@ -9,7 +9,7 @@ from curate.cli.output import report_change
 @options.where
 @options.why
 def command(ids: tuple[str, ...], where: str, why: str) -> None:
-    """Leave items, or regions named as ITEM#REGION, out of everything, without erasing them."""
+    """Exclude items or regions from all use, without erasing them. Name a region as ITEM#REGION."""
     from curate.truth.corrections import exclude
 
     store = options.open_store()

@@ -23,7 +23,7 @@ from curate.cli.output import count, print_json, say, suggest
     help="For a folder: {written}. A file goes by its extension: .csv, .tsv, .xlsx, .jsonl, .parquet, "
     "or .txt for countries.",
 )
-@click.option("--split", help="Keep this split's parts apart, with a list of files for each.")
+@click.option("--split", help="Export each part of this split separately, with a list of its files.")
 @click.option("--fold", type=int, help="In a split of folds, the one that is `val`. The others are `train`.")
 @click.option("--tag", "--at", "at", metavar="TAG", help="The truth as of this tag or version.")
 @options.where

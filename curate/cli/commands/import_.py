@@ -30,13 +30,13 @@ SHOWN = 20
 @click.option("--groups", "groups_table", type=options.PATH, help="A second table, of id or file and groups.")
 @click.option("--link", is_flag=True, help="Record each image's path and hash instead of copying it.")
 @click.option("--id-prefix", default="", help="Put this before every id, for scanners that restart at 0001.")
-@click.option("--replace-images", is_flag=True, help="Let a known id take a different image.")
-@click.option("--skip-bad", is_flag=True, help="Take the good rows, and list the rest.")
+@click.option("--replace-images", is_flag=True, help="Replace the image of an id that is already in the store.")
+@click.option("--skip-bad", is_flag=True, help="Import the valid rows, and list the others.")
 @click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
 @options.why
 @options.as_json
 def command(path: Path, constants: tuple[str, ...], patterns: tuple[str, ...], as_json: bool, **chosen: Any) -> None:
-    """Bring in a truth file, or a folder or zip of images or annotations.
+    """Import a truth file, or a folder or zip of images or annotations.
 
     Creates the store if need be. Importing again keeps your corrections.
     """

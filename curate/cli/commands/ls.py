@@ -20,7 +20,7 @@ from curate.cli.output import count, note, print_json, print_table
 def command(
     terms: tuple[str, ...], where: str, columns: str, at: str | None, limit: int | None, out: Path | None, as_json: bool
 ) -> None:
-    """List the items that pass a filter.
+    """List the items that match a filter.
 
     \b
     NAME=A,B   one of these       NAME=      has none

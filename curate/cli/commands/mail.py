@@ -11,7 +11,7 @@ SETS = click.Choice(["preliminary", "twelve", "all"])
 
 @click.group("mail", epilog=options.example("curate mail vectors vectors.txt", "curate mail ablate"))
 def command() -> None:
-    """Export the country model's features, and measure what each is worth."""
+    """Export the country model's features, or run an ablation on them."""
 
 
 @command.command(epilog=options.example("curate mail vectors vectors.txt --features preliminary"))
@@ -45,7 +45,10 @@ def vectors(out: Path, features: str, where: str, force: bool, as_json: bool) ->
 @options.out
 @options.as_json
 def ablate(out: Path | None, as_json: bool, **chosen: Any) -> None:
-    """Score Naive Bayes with each feature alone, added in turn and left out, by folds that no writer crosses."""
+    """Measure how much each feature adds to Naive Bayes.
+
+    Each feature is scored alone, added in turn and left out, by cross-validation over writers.
+    """
     from harness.mail.routing import ablation
 
     found = ablation.ablate(options.open_store(), **{name: own for name, own in chosen.items() if own is not None})
@@ -62,7 +65,7 @@ def ablate(out: Path | None, as_json: bool, **chosen: Any) -> None:
     print_table(header, rows)
     by = f" by {' and '.join(found.by)}" if found.by else ""
     figures = {"no features": found.prior} | (found.sets or {"these features": found.accuracy})
-    say(f"\n{count(found.pieces, 'piece')} in {found.folds} folds{by}. Wrong labels count against these accuracies.")
+    say(f"\n{count(found.pieces, 'piece')} in {found.folds} folds{by}. Errors in the truth lower these accuracies.")
     say("; ".join(f"{name}: {accuracy:.1%}" for name, accuracy in figures.items()) + ".")
     if found.note:
         note(found.note)

@@ -52,7 +52,7 @@ def show(name: str, as_json: bool) -> None:
 @click.argument("name")
 @click.argument("file", type=options.OUTPUT)
 def save(name: str, file: Path) -> None:
-    """Write a model to one file, which reads without the store.
+    """Save a model as one file, which works without the store.
 
     The file holds fragments of the training texts, and the ids and groups of the training items.
     """
@@ -66,9 +66,9 @@ def save(name: str, file: Path) -> None:
 @command.command(epilog=options.example("curate model load theirs first.safetensors"))
 @click.argument("name")
 @click.argument("file", type=options.PATH)
-@click.option("--replace", is_flag=True, help="Take the place of a model of this name, unless a run uses it.")
+@click.option("--replace", is_flag=True, help="Replace a model of this name, unless a run uses it.")
 def load(name: str, file: Path, replace: bool) -> None:
-    """Keep the model in a file in this store, under a name."""
+    """Load a model file into this store, as NAME."""
     from harness.models import add_model, open_model
 
     add_model(options.open_store(), name, open_model(file), replace=replace)

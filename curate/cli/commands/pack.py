@@ -17,10 +17,11 @@ from curate.cli.output import count, note, print_json, say, suggest
 @results.redact
 @options.as_json
 def command(base: str, out: Path, slices: tuple[str, ...], config: Path | None, redact: bool, as_json: bool) -> None:
-    """Freeze a run and today's truth of its items, so that `eval` and `compare` work in CI with no store.
+    """Save a run and its truth as one file, so that `eval` and `compare` work in CI without a store.
 
-    It holds no pixels. Groups, classes and audit notes can always be sliced by; a filter must be named here or in
-    [tool.curate]. A redacted pack holds no text, and gates countries, labels and detection.
+    The pack holds no images. `compare` can slice it by any group, class or audit note. To slice by a filter, name
+    the filter here or in [tool.curate]. A redacted pack holds no text, so only countries, labels and detection are
+    checked.
     """
     from harness.evaluation import Gate, write_pack
     from harness.evaluation.runs.catalog import load_run
@@ -28,7 +29,10 @@ def command(base: str, out: Path, slices: tuple[str, ...], config: Path | None, 
     wanted = [*Gate.from_config(config).slices, *(name.strip() for name in slices)]
     truth = write_pack(store := options.open_store(), base, out, slices=wanted, redact=redact)
     if gone := len(load_run(store, base, stages=False).ids) - len(truth.ids):
-        note(f"Left out, as excluded or joined to the model's training data since the run: {count(gone, 'item')}.")
+        note(
+            "Left out, since they are now excluded or share a unit with the model's training data: "
+            f"{count(gone, 'item')}."
+        )
     items, units, size = len(truth.ids), len(set(truth.units)), out.stat().st_size
     if as_json:
         print_json({"pack": out, "baseline": base, "items": items, "units": units, "bytes": size})

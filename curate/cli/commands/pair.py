@@ -9,14 +9,14 @@ from curate.core.errors import CurateError
 
 @click.command("pair", epilog=options.example("curate pair", "curate pair m0012 m0345 --different"))
 @click.argument("ids", nargs=-1, metavar="[ID [OTHER]]")
-@click.option("--same/--different", default=None, help="Your verdict on two items: one piece, or two.")
+@click.option("--same/--different", default=None, help="Mark the two items as duplicates, or as not duplicates.")
 @options.why
 @options.out
 @options.as_json
 def command(ids: tuple[str, ...], same: bool | None, why: str, out: str | None, as_json: bool) -> None:
-    """List the pairs of duplicates, or overrule one.
+    """List the pairs of duplicates, or mark two items as the same or different.
 
-    A verdict outlasts every later search. It decides whether the two share a unit in splits and audits.
+    Your decision overrides every later search. Splits and audits keep two items together if they are the same.
     """
     from dataclasses import astuple
 
@@ -24,7 +24,7 @@ def command(ids: tuple[str, ...], same: bool | None, why: str, out: str | None, 
     from curate.splits import split_names
 
     if len(ids) > 2 or (same is not None and len(ids) != 2):
-        raise CurateError("A verdict is on two items, as in: curate pair ID OTHER --different")
+        raise CurateError("Name two items, as in: curate pair ID OTHER --different")
     store = options.open_store()
     for item in ids:
         store.record(item)

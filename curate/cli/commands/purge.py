@@ -13,7 +13,7 @@ SHOWN = 10
 @click.option("--yes", "-y", is_flag=True, help="Do not ask.")
 @options.why
 def command(ids: tuple[str, ...], where: str, yes: bool, why: str) -> None:
-    """Erase items for good: pixels, values, answers, history, predictions and caches.
+    """Erase items permanently: images, values, answers, history, predictions and caches.
 
     With no items, finish a purge that a full disk or an interruption cut short.
     """
@@ -27,14 +27,14 @@ def command(ids: tuple[str, ...], where: str, yes: bool, why: str) -> None:
     plan = plan_purge(store, options.chosen_ids(store, ids, where))
     for heading, names, shown in (
         ("To be erased", plan.ids, SHOWN),
-        ("The pixels stay until these items, which have the same file, are purged too", plan.sharing, None),
+        ("These items have the same image file, which stays until they are purged too", plan.sharing, None),
         (
-            "Their words stay in the history, answers, findings or predictions of these, until purged",
+            "Some of the same words remain in the history, answers, findings or predictions of these items",
             plan.once_held,
             None,
         ),
         ("These items have some of the same words today", plan.still_hold, SHOWN),
-        ("Linked files, which are yours to delete", plan.linked, None),
+        ("Linked image files, which curate does not delete", plan.linked, None),
     ):
         if names:
             more = f" and {len(names) - shown:,} more" if shown and len(names) > shown else ""

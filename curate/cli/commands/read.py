@@ -35,9 +35,11 @@ COLUMNS = (
     "stages",
     metavar="STAGE=NAME",
     multiple=True,
-    help="Take the layout, detector, segmenter, recognizer or orderer from anything that --model takes.",
+    help="Replace one stage: layout, detector, segmenter, recognizer or orderer. NAME is as for --model.",
 )
-@click.option("--lexicon", type=options.PATH, help="Read each line as the likeliest entry of this list, one a line.")
+@click.option(
+    "--lexicon", type=options.PATH, help="Restrict each line's reading to the entries of this file, one per line."
+)
 @click.option("--draw", metavar="DIR", type=options.PATH, help="Save pictures of boxes, cuts, text and confidence.")
 @click.option("--home", metavar="COUNTRY", help="For mail: sort pieces into domestic and foreign.")
 @options.error_rate
@@ -58,7 +60,7 @@ def command(
     as_json: bool,
     **mail: Any,
 ) -> None:
-    """Read image files, or the images in folders, a row for each.
+    """Read image files or folders with a model, and give one row for each image.
 
     With no model, the pretrained pipeline guesses what each image is, and no store is needed. An image that cannot
     be opened gets a row that says why, and the exit status is 2. If it is interrupted, the next run goes on

@@ -16,4 +16,4 @@ def command(folder: Path) -> None:
     result = relink(options.open_store(), folder)
     say(f"Found {count(result.found, 'image')} again.")
     if result.lost:
-        raise CheckFailed(f"Still lost: {count(len(result.lost), 'image')}, such as {result.lost[0]}.")
+        raise CheckFailed(f"Still missing: {count(len(result.lost), 'image')}, such as {result.lost[0]}.")

@@ -38,7 +38,7 @@ def command(
     markdown: Path | None,
     as_json: bool,
 ) -> None:
-    """Score a kept run against today's truth, without running it again.
+    """Score a saved run against the current truth, without running the model again.
 
     The figures go to the terminal, or with --out to the HTML file. Several runs are set side by side, on the items
     that they all share.

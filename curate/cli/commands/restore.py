@@ -9,7 +9,7 @@ from curate.cli.output import report_change
 @options.where
 @options.why
 def command(ids: tuple[str, ...], where: str, why: str) -> None:
-    """Bring excluded items or regions back."""
+    """Restore excluded items or regions."""
     from curate.truth.corrections import restore
 
     store = options.open_store()

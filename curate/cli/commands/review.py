@@ -8,7 +8,7 @@ from curate.cli.output import note, say, suggest
 @click.option("--port", type=click.IntRange(0, 65535), help="Default: 8642, or another if that is taken.")
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
 def command(port: int | None, no_browser: bool) -> None:
-    """Confirm or mend findings, label items and edit regions on a local web page."""
+    """Review findings, label items and edit regions on a local web page."""
     import threading
     import webbrowser
 
@@ -16,7 +16,10 @@ def command(port: int | None, no_browser: bool) -> None:
 
     server = ReviewServer(options.store_path(), port)
     say(server.address)
-    note("Only this machine can open it, and only with the whole address. Ctrl+C stops; decisions are saved as made.")
+    note(
+        "Only this machine can open it, and only with the whole address. Each decision is saved at once. Press "
+        "Ctrl+C to stop."
+    )
     if not no_browser:
         # Some browsers do not return until they are closed.
         threading.Thread(target=webbrowser.open, args=[server.invitation()], daemon=True).start()

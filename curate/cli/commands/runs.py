@@ -8,12 +8,12 @@ from curate.core.errors import CurateError
 
 
 @click.command("runs", epilog=options.example("curate runs", "curate runs --delete first.1"))
-@click.option("--scores/--no-scores", default=True, help="Score each against today's truth.")
+@click.option("--scores/--no-scores", default=True, help="Score each run against the current truth.")
 @click.option("--delete", metavar="RUN", help="Remove a run and its predictions.")
 @results.pack
 @options.as_json
 def command(scores: bool, delete: str | None, pack: Path | None, as_json: bool) -> None:
-    """List the runs, oldest first, with their main figures against today's truth."""
+    """List the runs, oldest first, with their main scores on the current truth."""
     from curate.core.progress import track
     from harness.evaluation import delete_run, list_runs
     from harness.evaluation.api import headlines

@@ -23,7 +23,7 @@ from curate.cli.output import print_json, print_table, say, suggest
 @click.option("--envelopes", is_flag=True, help="Whole envelopes, with a return address and a stamp, any way up.")
 @click.option("--whole", is_flag=True, help="Postcards and envelopes in colour, with the clutter of real mail.")
 @click.option("--form", "forms", multiple=True, metavar="FORM", help="Whole pieces of this form alone, such as window.")
-@click.option("--clean", is_flag=True, help="Plant no faults in truth.csv, and rescan nothing.")
+@click.option("--clean", is_flag=True, help="Plant no faults in truth.csv, and add no duplicates.")
 @click.option("--characters", metavar="ALPHABET", help="Write single characters with labels, not addresses.")
 @click.option("--seed", type=click.IntRange(min=0), default=0, help="Another seed gives other writers.")
 @options.as_json
@@ -63,9 +63,7 @@ def command(
         )
         made = write_mail(folder, pieces, count)
     elif envelopes or whole or forms or countries:
-        raise click.UsageError(
-            "--characters makes no mail, so it goes with none of --envelopes, --whole and --countries."
-        )
+        raise click.UsageError("--characters cannot be combined with --envelopes, --whole or --countries.")
     else:
         made = write_characters(folder, make_characters(count, characters, seed=seed, writers=writers), count)
 

@@ -8,7 +8,7 @@ from curate.cli.output import count, say
 @click.argument("number", metavar="[N]", type=int, required=False)
 @options.why
 def command(number: int | None, why: str) -> None:
-    """Take back a change set: N, or the latest that still stands.
+    """Undo change set N, or by default the latest that has not been undone.
 
     The undo is a change set too, so nothing is lost, and undoing it does the change again.
     """
@@ -16,4 +16,4 @@ def command(number: int | None, why: str) -> None:
 
     change = undo(options.open_store(), number, why=why)
     taken = count(change.cells, "value") if change.cells or not change.answers else count(change.answers, "answer")
-    say(f"Change {change.number}: took back change {change.undoes}, {taken}.")
+    say(f"Change {change.number}: undid change {change.undoes}, {taken}.")

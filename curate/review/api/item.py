@@ -25,8 +25,8 @@ def item() -> Json:
     where = parameters.text("where")
     item_id = parameters.text("id") or next((found for (found,) in store.rows(["id"], where, limit=1)), None)
     if item_id is None:
-        nothing = "The store has no items yet. `curate import` brings some in."
-        raise CurateError(f"No item passes the filter {where!r}." if where else nothing)
+        nothing = "The store has no items yet. Add some with `curate import`."
+        raise CurateError(f"No item matches the filter {where!r}." if where else nothing)
     # The version comes first: the page lays its own later edits over the answer.
     version = store.version()
     details = describe(store, item_id)

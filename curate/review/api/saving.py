@@ -56,7 +56,7 @@ def save() -> Json:
         "numbers": numbers,
         "values": list(map(_as_json, values)),
         "conflicts": {at: side | {"theirs": _as_json(side["theirs"])} for at, side in conflicts.items()},
-        "message": message or ("Someone changed this after you were shown it." if conflicts else ""),
+        "message": message or ("Someone else has changed this value since you loaded it." if conflicts else ""),
         "warnings": _leaks(store, [edit for at, edit in enumerate(edits) if at not in conflicts]) if change else [],
     }
 

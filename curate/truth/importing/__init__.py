@@ -115,7 +115,7 @@ def import_records(
             accepted.add(entries)
             has_files = has_files or any(entry.image or entry.annotation for entry in entries)
         if problems and not skip_bad:
-            raise BadRows(problems, "Nothing was imported. Mend these, or take the rest with `skip_bad=True`.")
+            raise BadRows(problems, "Nothing was imported. Fix these rows, or import the others with `skip_bad=True`.")
 
         committer = Committer(store.setting("aliases", {}), validation.base_version, replace_images)
         committer.result.skipped = problems

@@ -172,7 +172,7 @@ def _clash(entry: Entry, decision: Decision) -> Finding:
     if name != "shape":
         reason = f"{entry.where} says {new.shown!r}, but this was corrected to {old.shown!r} in the store"
         return Finding(entry.id, "conflict", 0.5, reason, name, old.shown, new.value or "", region)
-    cause = "draws this region otherwise than it was corrected" if new.value else "no longer has this region"
+    cause = "has another outline for this region than the corrected one" if new.value else "no longer has this region"
     return Finding(
         entry.id, "conflict", 0.5, f"{entry.where} {cause}", name, region=region, evidence={"shape": new.value}
     )

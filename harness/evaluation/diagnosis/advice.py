@@ -5,7 +5,7 @@ from harness.evaluation.diagnosis.stages import COUNTRY_STAGES, ORACLES, STAGES
 from harness.evaluation.metrics.rates import points
 from harness.evaluation.metrics.words import CATEGORIES
 
-THE_TRUTH = "the truth that the audit doubts"
+THE_TRUTH = "the truth that the audit flags"
 
 
 def advise(scores: Scores, scored: dict[str, int]) -> str:
@@ -18,10 +18,10 @@ def advise(scores: Scores, scored: dict[str, int]) -> str:
         ("detection F1", {"detection": 1 - scores.detection.f1} if scores.detection else {}),
     ):
         if bounds and bounds[stage := max(bounds, key=bounds.__getitem__)] > 1e-9:
-            return f"Work on {stage}: it can bring at most {points(bounds[stage]).lstrip('+')} points of {measure}."
+            return f"Work on {stage}: that can gain at most {points(bounds[stage]).lstrip('+')} points of {measure}."
     if scores.failures and scores.failures["spurious"]:
         return f"Work on detection: it can at most remove the spurious words ({scores.failures['spurious']:,})."
-    return "No stage failed on these items, so no work on one can show here."
+    return "No stage failed on these items, so they cannot show an improvement."
 
 
 def _oracles(scores: Scores, metric: str) -> dict[str, float]:

@@ -71,8 +71,8 @@ def _add_classes(scores: Scores, scoring: Scoring, name: str) -> None:
     sure = sum(SURE <= (scoring.by_row[row].confidence or 0) <= 1 for row in wrong)
     if name not in scoring.truth.audited and 2 * sure > len(wrong):
         scores.notes.append(
-            f"The reader was sure of the {name} in {sure:,} of its {counted(len(wrong), 'failure')}, and no audit has "
-            "judged the truth. `curate audit` shows whether that is at fault."
+            f"The model was confident of the {name} in {sure:,} of its {counted(len(wrong), 'failure')}, so the truth "
+            "may be wrong. Run `curate audit` to check it."
         )
 
 
@@ -83,8 +83,8 @@ def _add_countries(scores: Scores, scoring: Scoring, training: Training | None) 
     scores.routing = breakdowns.routing(scoring)
     if causes and not scores.routing:
         scores.notes.append(
-            "With no stage's output, a wrong country is put down to the classifier unless the text shows another "
-            "cause, and no answer counts as rejected."
+            "The run has no output from its stages, so a wrong country is attributed to the classifier unless the "
+            "text shows another cause. A missing answer counts as rejected."
         )
     if training and training.countries:
         scores.by_training_pieces = breakdowns.by_training_pieces(scoring, training)
@@ -116,13 +116,15 @@ def _add_text(scores: Scores, scoring: Scoring, training: Training | None, redac
         scores.seen_in_training = breakdowns.seen_in_training(scoring, training)
     if scoring.matched_without_boxes:
         scores.notes.append(
-            f"For want of boxes, the words of {_items(scoring.matched_without_boxes)} were matched by spelling: one "
-            "read as nothing counts as missed, a clipped one as misread, and splits and merges show only as spaces."
+            f"There are no boxes, so the words of {_items(scoring.matched_without_boxes)} were matched by spelling. A "
+            "word with no reading counts as missed, and a clipped word as misread. Split and merged words are "
+            "detected only from spaces."
         )
     elif "regions" in scoring.fields and not all("word" in granularities for granularities in scoring.granularities):
         scores.notes.append(
-            "One side has boxes for lines only. Within a line, words are matched by spelling and their places are "
-            "estimated, so splits and merges show only as spaces."
+            "The truth or the run has boxes for lines only. Within a line, words are matched by spelling and their "
+            "places are "
+            "estimated, so split and merged words are detected only from spaces."
         )
 
 
@@ -132,7 +134,7 @@ def _add_detection(scores: Scores, scoring: Scoring) -> None:
     if (theirs := scoring.granularities[1]) and scoring.granularity not in theirs:
         scores.notes.append(
             f"The truth has {scoring.granularity} boxes and the run has {next(iter(theirs))} boxes. Detection scores "
-            "match boxes one to one, so they understate it; the failures by stage allow for the difference."
+            "match boxes one to one, so they are too low; the failures by stage allow for the difference."
         )
 
 
@@ -147,9 +149,13 @@ def _notes(scores: Scores, scoring: Scoring, run: Run) -> list[str]:
         if name not in (*scoring.fields, "regions"):
             notes.append(f"The truth has a {name} too, but the run predicts none, so that is not scored.")
     if gone := len(run.ids) - scores.items:
-        notes.append(f"Left out, as excluded or joined to the model's training data since the run: {_items(gone)}.")
+        notes.append(
+            f"Left out, since they are now excluded or share a unit with the model's training data: {_items(gone)}."
+        )
     if scores.truth_version != run.info.version:
-        notes.append(f"Made at truth version {run.info.version}, and scored here against {scores.truth_version}.")
+        notes.append(
+            f"The run was made at truth version {run.info.version}, and is scored against {scores.truth_version}."
+        )
     if (then := run.info.details.get("normalization", scores.normalization)) != scores.normalization:
         notes.append(f"The text conventions have changed since the run, when they were: {then}.")
     return notes + unreviewed_notes(scores.unreviewed)

@@ -218,7 +218,7 @@ def _notes(result: Comparison, base: Run, new: Run, truth: Truth, gate: Gate) ->
         if lacking := [name for name in other.info.predicts if name in known and name not in run.info.predicts]:
             notes.append(f"{run.info.name} predicts no {' or '.join(lacking)}, though {other.info.name} does.")
     if "text" in base.info.predicts and "text" not in known:
-        notes.append("Text is not gated: the truth has none, or the pack is redacted.")
+        notes.append("Text is not compared: the truth has none, or the pack is redacted.")
     tested = {check.slice for check in result.checks}
     notes += [f"The slice {name} holds no item to score." for name in gate.slices if "=" in name and name not in tested]
     return notes + unreviewed_notes(result.unreviewed)

@@ -197,14 +197,16 @@ def shared_items(archive: Archive, runs: Sequence[Run], where: str = "") -> tupl
     wanted = everyone.intersection(archive.matching(where)) if where else everyone
     if not wanted:
         *others, last = (run.info.name for run in runs)
-        those = f" that pass the filter {where!r}" if where else ""
+        those = f" that match the filter {where!r}" if where else ""
         raise CurateError(f"The runs {', '.join(others)} and {last} share no items{those}. Score them on one part.")
     ids = archive.unseen([run.info for run in runs], [item for item in runs[0].ids if item in wanted])
     truth, notes = archive.truth(runs[0].info, ids), []
     if not where and (apart := len(set().union(*(run.ids for run in runs))) - len(everyone)):
-        notes.append(f"Items that not every run was asked about are left out: {apart:,}.")
+        notes.append(f"Items that are missing from some of the runs are left out: {apart:,}.")
     if gone := len(wanted) - len(truth.ids):
-        notes.append(f"Items left out, as excluded or joined to a model's training data since: {gone:,}.")
+        notes.append(
+            f"Items left out, since they are now excluded or share a unit with a model's training data: {gone:,}."
+        )
     return truth, notes
 
 

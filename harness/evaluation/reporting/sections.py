@@ -121,11 +121,11 @@ def _details(scores: Scores, share: Callable[[float | None], str]) -> Iterator[s
     if routing := scores.routing:
         parts = [f"Naive Bayes alone {share(routing.naive_bayes)}"] * (routing.naive_bayes is not None)
         parts += [f"name reader alone {share(routing.name_reader)}", f"combined {share(routing.combination)}"]
-        yield f"Country accuracy: {', '.join(parts)}; among the best three {share(routing.top_k[3])}."
+        yield f"Country accuracy: {', '.join(parts)}; top-3 {share(routing.top_k[3])}."
     if rejection := scores.rejection:
         yield f"At 1% error, {share(rejection.accepted_at_1_percent)} of the items can be accepted."
     if crops := scores.crops:
-        yield f"Words read rightly: {share(crops.true)} on true crops, {share(crops.detected)} on the detector's."
+        yield f"Words read correctly: {share(crops.true)} on true crops, {share(crops.detected)} on the detector's."
 
 
 def _oracles(name: str, ceiling: Ceiling, places: int) -> Iterator[Section]:
@@ -152,7 +152,7 @@ def headline(result: Comparison) -> str:
         return f"Cannot decide: {new} is worse than {base} here, {TOO_FEW}"
     if improved(result):
         return f"Pass: {new} is better than {base}."
-    return f"Pass: {new} is no worse than {base}, as far as these items can show."
+    return f"Pass: {new} is no worse than {base}, within the precision that these items allow."
 
 
 def of_comparison(result: Comparison) -> Iterator[Section]:
@@ -213,7 +213,7 @@ def changes(title: str, found: Sequence[Change]) -> Iterator[Section]:
     if found:
         by_field = [list(islice(group, MAX_LISTED)) for _, group in groupby(found, lambda change: change.field)]
         shown = [change for group in by_field for change in group[: MAX_LISTED // len(by_field)]]
-        more = f", of which {len(shown)} follow; the JSON has more" if len(found) > len(shown) else ""
+        more = f"; {len(shown)} are shown, and --json lists more" if len(found) > len(shown) else ""
         yield f"{title}: {len(found):,}{more}."
         if all(change.truth is None for change in shown):
             yield Table(("id", "field"), [(change.id, change.field) for change in shown], "ul")

@@ -42,7 +42,7 @@ def leader(result: SideBySide) -> str:
                 f"Best {METRICS[name].title[0].lower()}{METRICS[name].title[1:]}: {' and '.join(best)}, at "
                 f"{percent(rates[best[0]], places_for(result))}. `curate compare` tests whether a difference is chance."
             )
-    return "The runs are level on the headline metrics." if result.best else "The runs have no metric in common."
+    return "The runs are tied on the headline metrics." if result.best else "The runs have no metric in common."
 
 
 def notes(result: SideBySide) -> list[str]:
@@ -83,7 +83,7 @@ def headline(result: Comparisons) -> str:
     if result.verdict == "too_few_units":
         return f"Cannot decide: of {runs}, {names} did worse than {base} here, {sections.TOO_FEW}"
     better = ", ".join(own.new.name for own in result.comparisons if sections.improved(own))
-    return f"Pass: none of {runs} is worse than {base}, as far as these items can show." + (
+    return f"Pass: none of {runs} is worse than {base}, within the precision that these items allow." + (
         f" Better: {better}." if better else ""
     )
 

@@ -110,7 +110,7 @@ def read_predictions(
         )
         raise CurateError(
             f"{path} predicts none of the {len(truth.ids):,} items to be scored, by id or by image name. "
-            f"{theirs}; wanted are such as {', '.join(truth.ids[:3])}."
+            f"{theirs}; the items to be scored include {', '.join(truth.ids[:3])}."
         )
     if empty:
         found.notes.append(f"Empty files count as no prediction ({len(empty):,}): {some(empty)}")
@@ -118,7 +118,8 @@ def read_predictions(
         found.notes.append(f"Files not used: {', '.join(unused)}.")
     if zips.is_folder(source.path) and source.files and all(map(is_named_as_truth, source.files)):
         found.notes.append(
-            f"Every file that was scored is named as truth, as {source.files[0].name} is. Did the engine run?"
+            f"Every file that was scored has the name of a truth file, as {source.files[0].name} is. Did the engine "
+            "run?"
         )
     found.notes += as_sentences(source.unread_cells)
     if laid_out:

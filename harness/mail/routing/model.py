@@ -54,7 +54,9 @@ class MailModel:
     ) -> MailModel:
         """A copy with other settings. None leaves one as it is."""
         if home and not resolve(home).code:
-            raise CurateError(f"The home country {home!r} names no one country. Give its ISO code, such as US.")
+            raise CurateError(
+                f"The home country {home!r} does not identify a single country. Give its ISO code, such as US."
+            )
         require_error_rate(error_rate)
         return replace(
             self,

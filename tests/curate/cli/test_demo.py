@@ -41,5 +41,5 @@ def test_a_second_demo_replaces_the_first_but_never_the_users_work(tmp_path, tab
         curate.correct(store, "m00001", {"country": "AT"})
     table("id,country", "mine,FR")
     for folder in (tmp_path / "demo", tmp_path):
-        with pytest.raises(curate.CurateError, match="work of yours"):
+        with pytest.raises(curate.CurateError, match="already holds other files"):
             copy_sample(folder)

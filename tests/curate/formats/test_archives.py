@@ -208,7 +208,7 @@ def test_damage_is_named_and_nothing_is_imported(zipped, store, cli):
     with pytest.raises(BadRows, match=r"a\.png: the zip is damaged"):
         import_truth(store, path)
     path.write_bytes(path.read_bytes()[:-40])
-    assert "not a whole zip" in cli("import", path, status=2).stderr
+    assert "not a zip file" in cli("import", path, status=2).stderr
     assert "Name a zip itself" in cli("import", path.parent, status=2).stderr
     assert "Unpack it" in cli("import", zipped({"a.png": ""}, compression=zipfile.ZIP_BZIP2), status=2).stderr
     assert not store.version()

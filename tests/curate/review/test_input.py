@@ -34,7 +34,7 @@ def test_an_exact_code_or_name_is_saved_and_a_guess_only_once_it_was_seen(mail, 
     with unanswered(page, "complete"):
         page.keyboard.type("Chil")
         press(page, "Enter", then="m7")
-    expect(page.locator(".problem")).to_contain_text("'Chil' names no one country")
+    expect(page.locator(".problem")).to_contain_text("'Chil' does not identify a single country")
     assert values(mail, "country", 7) == ["DE", "US", None, "CI", "GR", "DE", "FR"]
     page.locator(".problem").get_by_role("button", name="Edit").click()
     page.keyboard.type("Chile\n")

@@ -52,7 +52,7 @@ def test_filters(filled, where, ids):
 
 @pytest.mark.parametrize(
     ("where", "cause"),
-    [("wrter=7", "no field"), ("France", "not a filter term"), ("text='x", "unclosed"), ("country=Frnce", "no one")],
+    [("wrter=7", "no field"), ("France", "not a filter term"), ("text='x", "unclosed"), ("country=Frnce", "single")],
 )
 def test_a_mistaken_filter_is_named(filled, where, cause):
     with pytest.raises(curate.CurateError, match=cause):

@@ -39,7 +39,7 @@ def test_no_answer_overwrites_another_or_the_truth(answered, table, cli):
     [
         (["id,country", "m1,Peru", "m9,Peru"], "row 3.*no item 'm9'"),
         (["id,country", "m1,Peru", "m1,Chile"], "row 3.*another country"),
-        (["id,country", "m1,Congo"], "names no one country"),
+        (["id,country", "m1,Congo"], "does not identify a single country"),
         (["id,guess", "m1,Peru"], "no country, label or text.*guess"),
     ],
 )

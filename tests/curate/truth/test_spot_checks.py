@@ -63,7 +63,7 @@ def test_pages_are_counted_by_line_and_countries_by_code(store, table):
         (["id,label", "nobody,a"], "no item 'nobody'"),
         (["id,label", "i1,"], "no checked value"),
         (["id,label", "i1,a", "i1,b"], "another label"),
-        (["id,field,kind,given,suggested", "i0,label,wrong,b,a"], "no random sample"),
+        (["id,field,kind,given,suggested", "i0,label,wrong,b,a"], "not a random sample"),
         (None, "draw a sample"),
     ],
 )

@@ -64,7 +64,7 @@ def test_the_oracle_of_a_spoilt_stage_gains_most(store, spoilt, stage, category,
     ceiling = scores.oracles["cer"]
     assert max(ceiling.gains, key=lambda gain: gain.alone).stage == stage
     assert scores.failures[category] >= 4
-    assert scores.advice.startswith(f"Work on {advice}: it can bring at most")
+    assert scores.advice.startswith(f"Work on {advice}: that can gain at most")
     assert ceiling.together == pytest.approx(scores.cer) == ceiling.gains[-1].cumulative
     assert ceiling.overlap == pytest.approx(sum(gain.alone for gain in ceiling.gains) - ceiling.together)
     assert scores.crops.words > 0

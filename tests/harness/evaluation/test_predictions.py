@@ -92,6 +92,6 @@ def test_a_folder_that_holds_only_the_truth_is_pointed_out(cli, scan):
     scan("set/a.png")
     put({"set/a.gt.txt": "PERU"})
     cli("import", "set")
-    assert "named as truth, as a.gt.txt is" in cli("eval", "run", "--predictions", "set").output
+    assert "name of a truth file, as a.gt.txt is" in cli("eval", "run", "--predictions", "set").output
     put({"set/a.txt": "PERU"})
-    assert "named as truth" not in cli("eval", "run", "--predictions", "set").output
+    assert "name of a truth file" not in cli("eval", "run", "--predictions", "set").output

@@ -195,7 +195,7 @@ def test_with_a_home_country_a_piece_is_first_sorted(route):
     foreign = route(VIENNA, home="US")
     assert (foreign.country, foreign.stages["mail"]["sort"]) == ("AT", "foreign")
     assert route(printed("Людмила Щербакова|улица Пушкина|Челябинск"), home="US").rejected
-    with pytest.raises(CurateError, match="names no one country"):
+    with pytest.raises(CurateError, match="does not identify a single country"):
         route(VIENNA, home="Congo")
 
 
