@@ -18,8 +18,10 @@ EXAMPLE = re.compile(r"^```(sh|python) test\n(.*?)^```", re.MULTILINE | re.DOTAL
 
 
 def test_the_generated_pages_are_current():
-    for name, text in runpy.run_path(str(ROOT / "docs/generate.py"))["pages"]().items():
+    generator = runpy.run_path(str(ROOT / "docs/generate.py"))
+    for name, text in generator["pages"]().items():
         assert (ROOT / "docs" / name).read_text(encoding="utf-8") == text, "run `make docs`"
+        assert generator["UNWRITTEN"] not in text, f"{name} has a new row to describe"
 
 
 def test_every_command_has_help_and_an_example():
@@ -43,12 +45,18 @@ def test_help_lists_every_command_in_exactly_one_group(cli):
     assert re.findall(r"^(\w.*):$", shown, re.MULTILINE) == ["Options", *GROUPS]
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
 def test_links_lead_somewhere_and_the_readme_lists_every_page():
     for page in PAGES:
-        for target in re.findall(
-            r"\]\((?!https?:|#)([^)#]+)", re.sub(r"`[^`]*`", "", page.read_text(encoding="utf-8"))
-        ):
-            assert (page.parent / target).exists(), f"{page.name}: {target}"
+        prose = re.sub(r"`[^`]*`", "", page.read_text(encoding="utf-8"))
+        for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+            target = page.parent / name if name else page
+            assert target.exists(), f"{page.name}: {name}"
+            assert not anchor or anchor in anchors(target), f"{page.name}: {name}#{anchor}"
     readme = PAGES[0].read_text(encoding="utf-8")
     assert [page.name for page in PAGES[1:] if page.relative_to(ROOT).as_posix() not in readme] == []
 

@@ -46,13 +46,16 @@ class Recognition:
     spans: list[tuple[float, float]] = field(default_factory=list)
     """Where each character of `text` starts and ends, as shares of the crop's width from its left."""
     alternatives: list[tuple[str, float]] = field(default_factory=list)
+    """Other likely texts, each with its probability."""
     likelihood: Likelihood | None = None
+    """Scores any text against this crop. Reading from a lexicon needs it."""
     frames: np.ndarray | None = None
     """From a CTC recognizer, log probabilities: frames, from left to right, by classes.
 
     Class 0 is the blank; the rest are `alphabet`.
     """
     alphabet: str = ""
+    """The characters of classes 1 and up in `frames`."""
 
 
 @dataclass(slots=True)
@@ -61,9 +64,12 @@ class Reading:
 
     text: str | None = None
     country: str | None = None
+    """An ISO 3166 alpha-2 code."""
     label: str | None = None
     confidence: float | None = None
+    """The probability that the country is right; else the label; else the whole text."""
     rejected: bool = False
+    """Whether the confidence is too low to accept. The other fields still hold the best guess."""
     regions: list[Region] = field(default_factory=list)
     """Lines, each followed by its words, in reading order, with their texts."""
     stages: dict[str, Any] = field(default_factory=dict)
@@ -81,7 +87,8 @@ class Segmenter(Protocol):
 
 
 class Recognizer(Protocol):
-    def recognize(self, crop: Crop) -> Recognition: ...
+    def recognize(self, crop: Crop) -> Recognition:
+        """The text of one crop."""
 
 
 class Orderer(Protocol):
@@ -91,4 +98,5 @@ class Orderer(Protocol):
 
 @runtime_checkable
 class Reader(Protocol):
-    def read(self, image: np.ndarray) -> Reading: ...
+    def read(self, image: np.ndarray) -> Reading:
+        """The whole prediction, in place of all the stages."""

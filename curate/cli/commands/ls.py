@@ -27,8 +27,8 @@ def command(
     NAME!=A    none of these      NAME~PART  contains, in any case
     NAME>=A    from this date or number on; also >, <= and <. Quote it for the shell
 
-    NAME is id, file, a field, a group, a kept column, or finding (a kind), part (SPLIT:PART), state (excluded) or
-    by (file, person, model).
+    NAME is id, file, a field, a group, a kept column, or finding (a kind), part (SPLIT:PART), state (excluded),
+    answered (an annotator) or by (who last wrote the truth: file, person, model or consensus).
     """
     from curate.store.filters import from_words
 
