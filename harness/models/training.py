@@ -118,6 +118,7 @@ def train(
             units=units,
             effort=EFFORTS[effort] if isinstance(effort, str) else effort,
             total=truth["text"] + sum(1 for _ in view_rows(store, selection.ids, [selection.split_id])),
+            backbone=backbone_of(store, selection.ids, kind),
         )
         if outcome.held_back_by == "unit":
             outcome.held_back_by = selection.by[0] if selection.by else "item"
@@ -185,8 +186,7 @@ def kind_of(store: Store, ids: list[str] | None = None, truth: Counter[str] | No
 
 def backbone_of(store: Store, ids: list[str], kind: InputKind) -> Backbone:
     """The backbone that suits these items, going by a sample of them."""
-    records = [record for record in store.records(ids=ids[:: max(1, len(ids) // LOOKED_AT)]) if record.image]
-    return backbone_for(zip(records, store.pictures(record.image or "" for record in records), strict=True), kind)
+    return backbone_for(store.records(ids=ids[:: max(1, len(ids) // LOOKED_AT)]))
 
 
 def _require_choice(what: str, given: str, choices: tuple[str, ...]) -> None:

@@ -11,8 +11,8 @@ from curate.cache import Arrays, recall, remember
 from curate.core.cache_keys import cache_key
 from curate.imaging.networks import DETECTOR, RECOGNIZER, cut, path_of, run, session
 
-# What the output layer sees, and the convolutional features from before attention.
-FEATURE_NODES = ("p2o.pd_op.add.78.0", "p2o.pd_op.pool2d.1.0")
+# What the output layer sees, the convolutional features from before attention, and those of the stage before.
+FEATURE_NODES = ("p2o.pd_op.add.78.0", "p2o.pd_op.pool2d.1.0", "p2o.pd_op.add.51.0")
 # The detector's backbone at an eighth and a sixteenth of the image's size.
 APPEARANCE_NODES = ("p2o.pd_op.add.27.0", "p2o.pd_op.add.50.0")
 APPEARANCE_WIDTH = 96 + 192

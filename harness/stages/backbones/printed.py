@@ -10,6 +10,7 @@ from harness.learning.backpropagation import Weights
 from harness.stages.backbones import graphs
 from harness.stages.backbones.line_normalization import Strip
 from harness.stages.backbones.protocol import LATIN, UNSEEN, Features
+from harness.stages.backbones.starting import starting_edition, starting_head
 
 # So many of the features, the first, are what the output layer sees.
 TOP = 120
@@ -25,9 +26,11 @@ class Printed:
 
     @property
     def head(self) -> tuple[str, Weights] | None:
-        from harness.stages.backbones.starting import head
+        return starting_head()
 
-        return head()
+    @property
+    def edition(self) -> int:
+        return starting_edition()
 
     @property
     def characters(self) -> Collection[str]:
@@ -35,7 +38,7 @@ class Printed:
 
     def features(self, strip: Strip) -> Features:
         layers = graphs.run(graphs.recognizer(), strip.pixels)
-        values = np.concatenate([layer[0, :, 0] for layer in layers]).T
+        values = np.concatenate([layer[0, :, 0] for layer in layers[:2]]).T
         return Features(values.astype(np.float16, order="C"), strip.extent)
 
     def logits(self, values: np.ndarray, alphabet: str) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""What a backbone must do. A new one is a module beside this, and an entry in `choice.BACKBONES`."""
+"""What a backbone must do. A new one is a module beside this, and an entry in `heads.choice.BACKBONES`."""
 
 import string
 from collections.abc import Collection, Hashable

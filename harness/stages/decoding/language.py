@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from math import exp, log
 from operator import itemgetter
+from typing import Any
 
 import numpy as np
 
+from curate.core.garbage_collection import rarely_collected
 from harness.learning.ctc import Frames
 from harness.stages.decoding.vocabulary import vocabulary
 
@@ -16,7 +18,7 @@ ORDER = 6
 DISCOUNT = 0.75
 EDGE = "\n"
 MAX_GRAMS = 300_000
-MAX_RECENT = 5_000
+MAX_STATES = 60_000
 # With nothing to go by: the probability of any one character, and of a character that is not a letter.
 ANY_CHARACTER, ANY_BREAK = 1 / 200, 0.3
 # However well a word fits the list so far, it may yet leave it.
@@ -26,7 +28,25 @@ BEAM = 16
 MIN_LOG_PROB = -8.0
 MAX_CHOICES = 6
 # Nor is a prefix kept whose odds against the best are under this.
-MIN_ODDS = 2e-4
+MIN_ODDS = 1e-3
+
+Followers = tuple[dict[str, float], float]
+"""The discounted probability of each character that was seen after a context, and the share left for all others."""
+# The key under which those of the characters that are not letters are added up.
+BREAK = ""
+
+
+class _State:
+    """All that a text's past says about its next character. Texts that end alike share one, and its steps."""
+
+    __slots__ = ("context", "listed", "steps", "word")
+
+    def __init__(self, context: str, word: str, listed: float) -> None:
+        self.context = context
+        self.word, self.listed = word, listed
+        """The word that is under way, and how likely it is to be from the list."""
+        self.steps: dict[str, tuple[float, float, _State]] = {}
+        """For each character tried: its probability, its factor in the search, and the state after it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +57,7 @@ class Language:
     """
 
     counts: dict[str, int]
-    """Of each run of ORDER characters, with EDGE before and after a line."""
+    """Of each run of ORDER characters, with EDGE before and after a line. With none, the word list stands in."""
     weight: float = 0.0
     bonus: float = 0.0
     """Added to the log score for each character, since the model alone favours short texts."""
@@ -53,27 +73,28 @@ class Language:
         return cls(dict(sorted(counts.most_common(MAX_GRAMS))))
 
     def log_probability(self, text: str) -> float:
-        self._forget_if_full()
-        padded = EDGE * (ORDER - 1) + text + EDGE
-        return sum(log(self._last_probability(padded[:end])) for end in range(ORDER, len(padded) + 1))
+        total, state = 0.0, self._start()
+        for character in text + EDGE:
+            probability, _, state = state.steps.get(character) or self._step(state, character)
+            total += log(probability)
+        return total
 
     def score(self, text: str) -> float:
         """What is added to a text's log likelihood under the frames."""
         return self.weight * self.log_probability(text) + self.bonus * len(text) if self.weight else 0.0
 
+    @rarely_collected()
     def search(self, frames: Frames) -> list[str]:
         """The likeliest few texts, roughly best first."""
-        self._forget_if_full()
         choices: list[list[tuple[float, str]]] = [[] for _ in frames.log_probs]
         rows, labels = np.nonzero(frames.log_probs[:, 1:] > MIN_LOG_PROB)
         probabilities = np.exp(frames.log_probs[rows, labels + 1]).tolist()
         for row, label, probability in zip(rows.tolist(), labels.tolist(), probabilities, strict=True):
             choices[row].append((probability, frames.alphabet[label]))
-        bonus = exp(self.bonus)
         # With no language model, what has fallen behind cannot catch up.
-        width, min_odds = (BEAM, MIN_ODDS) if self.weight else (BEAM // 2, 10 * MIN_ODDS)
+        width, min_odds = (BEAM, MIN_ODDS) if self.weight else (BEAM // 2, 2 * MIN_ODDS)
         # Each prefix has the mass of all its paths, and of those that end in a blank. The best has a mass of 1.
-        beam = {EDGE * (ORDER - 1): (1.0, 1.0)}
+        beam, states = {EDGE: (1.0, 1.0)}, {EDGE: self._start()}
         for blank, letters in zip(np.exp(frames.log_probs[:, 0].clip(-30)).tolist(), choices, strict=True):
             if not letters:
                 beam = {prefix: (mass, mass) for prefix, (mass, _) in beam.items()}
@@ -92,8 +113,10 @@ class Language:
                     if letter == prefix[-1]:
                         grown[prefix] += (mass - after_blank) * probability
                         mass = after_blank
-                    longer = prefix + letter
-                    fit = self._last_probability(longer) ** self.weight * bonus if self.weight else 1.0
+                    longer, fit = prefix + letter, 1.0
+                    if self.weight:
+                        state = states[prefix]
+                        _, fit, states[longer] = state.steps.get(letter) or self._step(state, letter)
                     grown[longer] += mass * probability * fit
             kept = sorted(grown.items(), key=itemgetter(1), reverse=True)[:width]
             best = kept[0][1]
@@ -102,92 +125,91 @@ class Language:
 
     def probability(self, gram: str) -> float:
         """Of the last character after the others, by the texts alone."""
-        if known := self._recent.get(gram):
-            return known
-        if len(self._recent) > MAX_RECENT:
-            self._recent.clear()
-        counts, contexts = self._tables
-        probability = ANY_CHARACTER
-        for start in reversed(range(ORDER)):
-            context = contexts.get(gram[start:-1])
-            if context is None:
-                break
-            count = counts.get(gram[start:])
-            probability = ((count - DISCOUNT if count else 0) + DISCOUNT * context[1] * probability) / context[0]
-        self._recent[gram] = probability
+        last, probability = gram[-1], ANY_CHARACTER
+        for seen, left in self._chain(gram[:-1]):
+            probability = seen.get(last, 0.0) + left * probability
         return probability
 
-    def _last_probability(self, text: str) -> float:
-        return self._step(text)[0] if self.listed else self.probability(text[-ORDER:])
+    def _start(self) -> _State:
+        if len(self._states) > MAX_STATES:
+            # States refer to each other in cycles, which would wait for the garbage collector.
+            for state in self._states.values():
+                state.steps.clear()
+            self._states.clear()
+        return self._state(EDGE * (ORDER - 1), "", self.listed)
 
-    def _step(self, text: str) -> tuple[float, str, float]:
-        """The probability of the last character, the word that is under way, and how likely it is from the list."""
-        if known := self._steps.get(text):
-            return known
-        _, word, listed = self._step(text[:-1]) if len(text) > ORDER else (1.0, "", self.listed)
-        context, last = text[-ORDER:-1], text[-1]
-        spelt, from_list = self.probability(context + last), 0.0
-        if last.isalpha():
-            longer = word + last.casefold()
-            if listed and (going_on := self._frequencies(longer)[0]):
-                from_list = (
-                    going_on / self._frequencies(word)[0] * (1 if word else 1 - self._break_probability(context))
-                )
-                # The list knows nothing of case, nor of what lies between words.
-                if (other := last.swapcase()) != last and len(other) == 1:
-                    from_list *= spelt / (spelt + self.probability(context + other))
-            probability = listed * from_list + (1 - listed) * spelt
-            step = probability, longer, min(listed * from_list / probability, MAX_LISTED)
-        else:
+    def _state(self, *key: Any) -> _State:
+        return self._states.get(key) or self._states.setdefault(key, _State(*key))
+
+    def _step(self, state: _State, last: str) -> tuple[float, float, _State]:
+        context, word, listed = state.context, state.word, state.listed
+        probability = spelt = self.probability(context + last)
+        if not last.isalpha():
             if word and listed:
                 going_on, ending = self._frequencies(word)
-                spelt *= listed * ending / going_on / self._break_probability(context) + 1 - listed
-            step = spelt, "", self.listed
-        self._steps[text] = step
+                probability *= listed * ending / going_on / self._break_probability(context) + 1 - listed
+            word, listed = "", self.listed
+        elif listed and (going_on := self._frequencies(longer := word + last.casefold())[0]):
+            from_list = going_on / self._frequencies(word)[0] * (1 if word else 1 - self._break_probability(context))
+            # The list knows nothing of case, nor of what lies between words.
+            if (other := last.swapcase()) != last and len(other) == 1:
+                from_list *= spelt / (spelt + self.probability(context + other))
+            probability = listed * from_list + (1 - listed) * spelt
+            word, listed = longer, min(listed * from_list / probability, MAX_LISTED)
+        else:
+            probability, word, listed = (1 - listed) * spelt, "", 0.0
+        after = self._state(context[1:] + last, word, listed)
+        step = state.steps[last] = probability, probability**self.weight * exp(self.bonus), after
         return step
 
     def _break_probability(self, before: str) -> float:
         """That the next character is not a letter."""
-        contexts, probability = self._tables[1], ANY_BREAK
-        for start in reversed(range(ORDER)):
-            if (context := contexts.get(before[start:])) is None:
-                break
-            probability = (context[2] + DISCOUNT * context[1] * probability) / context[0]
+        probability = ANY_BREAK
+        for seen, left in self._chain(before):
+            probability = seen[BREAK] + left * probability
         return probability
 
-    def _forget_if_full(self) -> None:
-        """Between lines, since each step builds on the one before."""
-        if len(self._steps) > MAX_RECENT:
-            self._steps.clear()
+    def _chain(self, context: str) -> list[Followers]:
+        """What has followed each ending of the context, shortest first."""
+        if (chain := self._chains.get(context)) is None:
+            if len(self._chains) > MAX_STATES:
+                self._chains.clear()
+            chain = self._chain(context[1:]) if context else []
+            if own := self._followers.get(context):
+                chain = [*chain, own]
+            self._chains[context] = chain
+        return chain
 
     @cached_property
     def _frequencies(self) -> Callable[[str], tuple[float, float]]:
         return vocabulary(self.word_list).frequencies
 
     @cached_property
-    def _recent(self) -> dict[str, float]:
-        """A line's hypotheses share most of their runs of characters."""
+    def _states(self) -> dict[tuple[Any, ...], _State]:
         return {}
 
     @cached_property
-    def _steps(self) -> dict[str, tuple[float, str, float]]:
+    def _chains(self) -> dict[str, list[Followers]]:
         return {}
 
     @cached_property
-    def _tables(self) -> tuple[dict[str, int], dict[str, list[float]]]:
-        """Counts of every length. For each context: its total, its different continuations, its breaks' total."""
-        counts = level = dict(self.counts)
-        for _ in range(ORDER - 1):
+    def _followers(self) -> dict[str, Followers]:
+        """For contexts of every length."""
+        counts: dict[str, dict[str, float]] = defaultdict(dict)
+        level = self.counts or (Language.of(vocabulary(self.word_list).specimens()).counts if self.listed else {})
+        for _ in range(ORDER):
+            for gram, count in level.items():
+                counts[gram[:-1]][gram[-1]] = count
             level = Counter(gram[1:] for gram in level)
-            counts = counts | level
-        contexts: dict[str, list[float]] = defaultdict(lambda: [0, 0, 0])
-        for gram, count in counts.items():
-            context = contexts[gram[:-1]]
-            context[0] += count
-            context[1] += 1
-            if not gram[-1].isalpha():
-                context[2] += count - DISCOUNT
-        return counts, dict(contexts)
+        followers = {}
+        for context, seen in counts.items():
+            total, breaks = sum(seen.values()), 0.0
+            for character, own in seen.items():
+                seen[character] = share = (own - DISCOUNT) / total
+                breaks += 0 if character.isalpha() else share
+            followers[context] = seen, DISCOUNT * len(seen) / total
+            seen[BREAK] = breaks
+        return followers
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         """Workers are sent the model, not what it has worked out."""

@@ -2,9 +2,11 @@
 
 import re
 from bisect import bisect_left
-from collections import Counter
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
+from itertools import chain
+from random import Random
 
 import numpy as np
 
@@ -19,6 +21,10 @@ FLATTENING = 0.85
 # In choosing a language: how many of the texts' words are tried, and the frequency of one that a list lacks.
 WORDS_TRIED, UNLISTED = 2000, 1e-8
 
+# The code of a list that pools these, for text whose language is not known.
+MANY_LANGUAGES, POOLED = "mul", ("de", "en", "es", "fr", "it", "nl", "pt")
+SPECIMEN_LINES, SPECIMEN_WORDS = 1000, 6
+
 
 class Vocabulary:
     """Words are case-folded, hold only letters, and are in visual order."""
@@ -27,6 +33,21 @@ class Vocabulary:
         self._words = unpack_json(arrays["words"]).split()
         self._totals = arrays["totals"].data
         self.frequencies = lru_cache(50_000)(self._frequencies)
+
+    def specimens(self) -> Iterator[str]:
+        """Lines of its words at random, with capitals, marks and numbers, to learn spelling from."""
+        random = Random(0)
+        for _ in range(SPECIMEN_LINES):
+            words = random.choices(self._words, cum_weights=self._totals[1:], k=SPECIMEN_WORDS)
+            cased = (
+                random.choices(
+                    [word, word.capitalize(), word.upper(), str(random.randrange(10 ** len(word[:5])))], [72, 18, 5, 5]
+                )[0]
+                for word in words
+            )
+            yield "".join(
+                word + random.choices([" ", ", ", ". ", "-", "'"], [84, 7, 5, 2, 2])[0] for word in cased
+            ).strip()
 
     def _frequencies(self, start: str) -> tuple[float, float]:
         """Of all words that start so, and of that very word."""
@@ -41,11 +62,7 @@ def vocabulary(language: str) -> Vocabulary:
     """The sorted list is cached, since making it takes as long as reading a page."""
     what, key = cache_key(_listed), (language, "")
     if (arrays := next(recall(what, [key]))) is None:
-        from wordfreq import available_languages
-
-        if not (path := available_languages().get(language)):
-            raise CurateError(f"The model uses a word list, {language!r}, that the wordfreq package lacks.")
-        found = [entry for entry in _listed(path) if entry[0].isalpha()][:MAX_WORDS]
+        found = [entry for entry in _words_of(language) if entry[0].isalpha()][:MAX_WORDS]
         found = sorted((to_visual(word).text, frequency) for word, frequency in found)
         arrays = {
             "words": pack_json(" ".join(word for word, _ in found)),
@@ -53,6 +70,19 @@ def vocabulary(language: str) -> Vocabulary:
         }
         remember(what, {key: arrays})
     return Vocabulary(arrays)
+
+
+def _words_of(language: str) -> Iterable[tuple[str, float]]:
+    from wordfreq import available_languages
+
+    if language == MANY_LANGUAGES:
+        pooled: dict[str, float] = defaultdict(float)
+        for word, frequency in chain.from_iterable(_listed(available_languages("small")[code]) for code in POOLED):
+            pooled[word] += frequency
+        return pooled.items()
+    if not (path := available_languages().get(language)):
+        raise CurateError(f"The model uses a word list, {language!r}, that the wordfreq package lacks.")
+    return _listed(path)
 
 
 def language_of(texts: Iterable[str]) -> str:

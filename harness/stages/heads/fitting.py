@@ -110,11 +110,13 @@ def alphabet_of(lines: Sequence[Line]) -> str:
 
 def new_head(feature_store: FeatureStore, lines: Sequence[Line], effort: Effort, random: np.random.Generator) -> Head:
     """The head that comes with the backbone, if there is one, ready for these lines' characters."""
-    backbone, alphabet = feature_store.backbone, alphabet_of(lines)
-    if shipped := shipped_head(backbone, alphabet):
-        return shipped
+    return shipped_head(feature_store.backbone, alphabet_of(lines)) or blank_head(feature_store, lines, effort, random)
+
+
+def blank_head(feature_store: FeatureStore, lines: Sequence[Line], effort: Effort, random: np.random.Generator) -> Head:
     sample = [feature_store.features(lines[index]).values for index in random.permutation(len(lines))[:200]]
-    return Head.new(backbone, alphabet, np.concatenate(sample), effort.hidden, effort.blocks, random)
+    sizes = effort.hidden, effort.blocks
+    return Head.new(feature_store.backbone, alphabet_of(lines), np.concatenate(sample), *sizes, random)
 
 
 def _batches(lines: Sequence[Line], frames: int, random: np.random.Generator) -> Iterator[list[Line]]:

@@ -1,6 +1,7 @@
 """The neural recognizer: backbone features, the pretrained or a trained head, and a decoder."""
 
-from dataclasses import dataclass, field, fields
+import string
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +16,7 @@ from harness.stages.backbones.protocol import LATIN, UNSEEN, Features
 from harness.stages.backbones.starting import is_print
 from harness.stages.decoding.decoder import Decoder
 from harness.stages.decoding.language import Language
+from harness.stages.decoding.vocabulary import MANY_LANGUAGES
 from harness.stages.heads.choice import BACKBONES
 from harness.stages.heads.head import Head, shipped_head, untrained_frames
 from harness.stages.protocols import Crop, Recognition
@@ -25,6 +27,8 @@ UNCERTAINTY = 0.08
 # Chosen: a line that the pretrained layer reads more surely than this is clear, and its reading stands.
 PLAIN = 0.005
 SECOND_FRAMING = Framing(reach=3.6, widen=1.35, lean=0.12)
+# Chosen: what the shipped head's readings are weighed by, since their language is not known.
+COMMON_WORDS = Language({}, weight=0.4, bonus=1.1, word_list=MANY_LANGUAGES, listed=0.85)
 NOTHING = Frames(np.array([[0.0, *[UNSEEN] * len(LATIN)]] * 2, np.float32), LATIN)
 
 
@@ -39,24 +43,31 @@ class NeuralRecognizer:
     starting: bool = False
     """Where there is no head, whether the shipped one reads Latin handwriting that the pretrained layer doubts."""
 
+    @property
+    def edition(self) -> int:
+        return PRINTED.edition if self.starting else 0
+
     def recognize(self, crop: Crop) -> Recognition:
         line = CleanLine(crop.pixels)
         if line.blank:
             # A head has seen no empty line, and would make up the likeliest text.
             return Decoder().decode(NOTHING)
-        framings = [self.frames(PRINTED.features(strip_of(line, Framing())))]
-        if self.head and _uncertainty(framings[0]) > UNCERTAINTY:
-            framings.append(self.frames(PRINTED.features(strip_of(line, SECOND_FRAMING))))
+        if not self.head:
+            frames, decoder = self.untrained(PRINTED.features(strip_of(line, Framing())))
+            return decoder.decode(frames)
+        framings = [self.head.frames(self.head.backbone.features(strip_of(line, Framing())))]
+        if _uncertainty(framings[0]) > UNCERTAINTY:
+            framings.append(self.head.frames(self.head.backbone.features(strip_of(line, SECOND_FRAMING))))
         return self.decoder.decode(*framings)
 
-    def frames(self, features: Features) -> Frames:
-        if self.head:
-            return self.head.frames(features)
+    def untrained(self, features: Features) -> tuple[Frames, Decoder]:
+        """A line's frames with no head of the user's, and the decoder for them."""
+        features = replace(features, values=features.values[:, : PRINTED.width])
         frames = untrained_frames(PRINTED, features, self.alphabet or LATIN + PRINTED.other_script(features.values))
         unsure = self.starting and _uncertainty(frames) > PLAIN and set(frames.best_path()) <= set(LATIN)
-        if unsure and not is_print(features.values) and (head := shipped_head(PRINTED, "a")):
-            return head.frames(features)
-        return frames
+        if unsure and not is_print(features.values) and (head := shipped_head(PRINTED, string.ascii_letters)):
+            return head.frames(features), replace(self.decoder, language=COMMON_WORDS)
+        return frames, self.decoder
 
     @property
     def held_back(self) -> tuple[float, ...]:

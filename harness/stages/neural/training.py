@@ -13,7 +13,7 @@ from curate.core.text import Normalization
 from harness.learning.ctc import Frames
 from harness.learning.folds import Units, held_back, unit_of
 from harness.stages.backbones.printed import PRINTED
-from harness.stages.backbones.protocol import LATIN
+from harness.stages.backbones.protocol import LATIN, Backbone
 from harness.stages.decoding.decoder import Decoder
 from harness.stages.decoding.language import Language
 from harness.stages.decoding.vocabulary import language_of
@@ -64,17 +64,19 @@ def train_recognizer(
     units: Units | None = None,
     effort: Effort | None = None,
     total: int | None = None,
+    backbone: Backbone | None = None,
 ) -> tuple[NeuralRecognizer, Outcome]:
     """Whole units, such as writers, are held back to check on."""
     units = units or {record.id: unit_of(record, picture) for record, picture in samples()}
     effort, normalization = effort or EFFORTS["normal"], normalization or Normalization()
-    with FeatureStore(backbone_for(samples(), kind), kind, normalization) as feature_store:
+    backbone = backbone or backbone_for(record for record, _ in samples())
+    with FeatureStore(backbone, kind, normalization) as feature_store:
         given = feature_store.add(samples(), total=total)
         originals = [line for line in given if line.learnable and not line.is_view]
         too_long = [line for line in given if line.text and not line.learnable and not line.is_view]
         left_out = +(feature_store.skipped + Counter({"texts too long for the ink in their image": len(too_long)}))
         outcome = Outcome(len(originals), left_out=dict(left_out), too_long=[line.item for line in too_long[:5]])
-        known = feature_store.backbone.characters
+        known = backbone.characters
         outcome.new_characters = "".join(character for character in alphabet_of(originals) if character not in known)
         if len(originals) < MIN_LINES:
             return _pretrained_for(kind, originals), outcome
@@ -111,9 +113,8 @@ def _fit_and_check(
 
     truths = [line.text for line in held]
     with progress.step("Checking on held-back lines"):
-        before, after = (
-            [reader.frames(feature_store.features(line)) for line in held] for reader in (plain, NeuralRecognizer(head))
-        )
+        before = [plain.untrained(feature_store.features(line))[0] for line in held]
+        after = [head.frames(feature_store.features(line)) for line in held]
         old = np.array([Levenshtein.distance(normalize(a.best_path()), b) for a, b in zip(before, truths, strict=True)])
         language, new = _blend(_language([line.text for line in rest if not line.is_view], truths), after, truths)
         outcome.pretrained_cer, outcome.trained_cer = (float(e.sum() / sum(map(len, truths))) for e in (old, new))

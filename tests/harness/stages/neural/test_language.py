@@ -10,6 +10,7 @@ from harness.learning.ctc import Frames
 from harness.stages.decoding.decoder import Decoder
 from harness.stages.decoding.language import Language
 from harness.stages.decoding.vocabulary import language_of
+from harness.stages.neural.recognizer import COMMON_WORDS
 
 TEXTS = ["The old harbour opens at six.", "We met by the bridge, and walked home."]
 SPELLING = replace(Language.of(TEXTS), weight=0.7, bonus=1.4)
@@ -51,9 +52,10 @@ def test_an_unlisted_word_that_is_plainly_written_is_left_alone():
 
 @pytest.mark.parametrize("start", ["", "th", "The", "the ", "zq"])
 def test_the_chances_of_the_next_character_add_up_to_nearly_one(start):
-    before = "\n" * 5 + start
-    total = sum(ENGLISH._last_probability(before + chr(code)) for code in (10, *range(32, 127)))
-    # The rest belongs to characters beyond ASCII.
+    state = ENGLISH._start()
+    for character in start:
+        state = ENGLISH._step(state, character)[2]
+    total = sum(ENGLISH._step(state, chr(code))[0] for code in (10, *range(32, 127)))
     assert 0.8 < total <= 1
 
 
@@ -67,3 +69,8 @@ def test_a_used_model_is_sent_to_workers_without_its_word_list():
 def test_a_missing_word_list_is_named():
     with pytest.raises(CurateError, match="'xx'"):
         replace(ENGLISH, word_list="xx").log_probability("a")
+
+
+@pytest.mark.parametrize(("word", "misread"), [("because", "becanse"), ("nicht", "nieht"), ("toujours", "toujonrs")])
+def test_with_no_texts_the_pooled_list_prefers_a_word_of_any_of_its_languages(word, misread):
+    assert COMMON_WORDS.score(word) > COMMON_WORDS.score(misread) + 2
