@@ -148,7 +148,11 @@ def open_file(path: str | Path) -> Iterator[IO[bytes]]:
             yield file
         return
     try:
-        with member[0].file.open(member[1]) as unpacking:
+        try:
+            unpacking = member[0].file.open(member[1])
+        except UnicodeDecodeError as error:
+            raise zipfile.BadZipFile("its name cannot be read") from error
+        with unpacking:
             yield unpacking
     except _DAMAGE as error:
         raise BadZip(f"the zip is damaged at this file ({error})") from error

@@ -11,7 +11,7 @@ from typing import Any
 
 from curate.core import zips
 from curate.core.errors import CurateError
-from curate.core.records import Record
+from curate.core.records import TRUTH_FIELDS, Record
 from curate.formats import columns, grids, imagefolder, rows
 from curate.formats.folders import PART
 from curate.formats.format import Format, Sign
@@ -30,6 +30,7 @@ GROUP_ROWS = 100
 """As the hub has it for images, so that its viewer need fetch little."""
 SHARD_BYTES = 500_000_000
 SPLIT = "split"
+_IMAGE = re.compile(r"(dictionary<values=)?(large_)?binary|struct<[^<]*bytes: ")
 
 
 def _arrow() -> tuple[Any, Any]:
@@ -55,7 +56,7 @@ def _opened(path: Path) -> Iterator[Any]:
             if any(about.row_group(n).total_byte_size > MAX_GROUP_BYTES for n in range(about.num_row_groups)):
                 raise Malformed(f"a row group is larger than the limit of {MAX_GROUP_BYTES // 10**6:,} MB")
             yield opened
-        except (arrow.ArrowException, UnicodeError) as error:
+        except (arrow.ArrowException, UnicodeError, OverflowError) as error:
             raise Malformed(f"not a Parquet file that can be read ({error})") from error
 
 
@@ -64,6 +65,8 @@ class _Layout:
     image: str | None
     cells: list[str]
     """The columns that can be shown as text."""
+    headings: list[str]
+    """Their names, but a list called `text` is only kept: it could be lines, words or several people's answers."""
     unread: list[str]
     classes: dict[str, list[str]]
     """For a column of class numbers, their names."""
@@ -71,9 +74,7 @@ class _Layout:
     @classmethod
     def of(cls, source: Source, schema: Any) -> "_Layout":
         binary = [field.name for field in schema if "binary" in str(field.type)]
-        images = [
-            name for name in binary if re.match(r"(large_)?binary|struct<.*bytes: ", str(schema.field(name).type))
-        ]
+        images = [field.name for field in schema if field.name in binary and _IMAGE.match(str(field.type))]
         told = [name for meaning, name in source.columns.items() if columns.role_of(meaning) == "file"]
         chosen = (
             [name for name in images if name in told] or [n for n in images if columns.role_of(n) == "file"] or images
@@ -89,7 +90,13 @@ class _Layout:
         except (KeyError, ValueError, TypeError, AttributeError):
             classes = {}
         cells = [name for name in schema.names if name not in binary and not name.startswith("__index_level_")]
-        return cls(next(iter(chosen), None), cells, [name for name in binary if name not in chosen], classes)
+        if binary and not chosen and not source.columns and {"id", "file"}.isdisjoint(map(columns.role_of, cells)):
+            raise Malformed(f"its column {binary[0]!r} holds lists or records. curate reads one image for each row")
+        nested = {field.name for field in schema if field.type.num_fields}
+        headings = [
+            columns.extra_heading(n) if n in nested and columns.role_of(n) in TRUTH_FIELDS else n for n in cells
+        ]
+        return cls(next(iter(chosen), None), cells, headings, [name for name in binary if name not in chosen], classes)
 
     def text(self, name: str, value: Any) -> str:
         if value is None or value != value:
@@ -111,7 +118,7 @@ def parse(source: Source, path: Path) -> Iterator[Record]:
         if layout.image:
             records = _with_images(source, path, file, layout)
         else:
-            table = _table(path, layout.cells, lambda: (own for own, _ in _rows(file, layout, None)), source.columns)
+            table = _table(path, layout.headings, lambda: (own for own, _ in _rows(file, layout, None)), source.columns)
             records = rows.read_rows(source, table)
         yield from imagefolder.with_objects(source, records)
 
@@ -132,8 +139,11 @@ def _table(path: Path, header: list[str], cells: Callable[[], Iterator[list[str]
 def _with_images(source: Source, path: Path, file: Any, layout: _Layout) -> Iterator[Record]:
     if source.dialect is None:
         source.dialect = _ids(source)
+    if path not in source.dialect:
+        _names(source, path, file)  # It fails again, and this time the cause is reported.
     ids, data = source.dialect[path], None
-    roles = _roles(source, path, layout)
+    # Ids that repeat often say which page a line is from, so they are kept as a column.
+    roles = [(name, "" if "ids" in source.notes else role) for name, role in _roles(source, path, layout)]
     # The id and the image's name are settled here, so other columns that would give them are only kept.
     header = [
         "id",
@@ -164,8 +174,8 @@ def _with_images(source: Source, path: Path, file: Any, layout: _Layout) -> Iter
 def _roles(source: Source, path: Path, layout: _Layout) -> list[tuple[str, str]]:
     """Each column of cells, with its meaning."""
     mapped = {meaning: name for meaning, name in source.columns.items() if name != layout.image}
-    meanings = {at: meaning for meaning, at in columns.assign(layout.cells, mapped, str(path)).items()}
-    return [(name, meanings.get(at, "")) for at, name in enumerate(layout.cells)]
+    meanings = {at: meaning for meaning, at in columns.assign(layout.headings, mapped, str(path)).items()}
+    return [(name, meanings.get(at, "")) for at, name in enumerate(layout.headings)]
 
 
 def _ids(source: Source) -> dict[Path, list[str]]:
@@ -228,6 +238,7 @@ class Writer(imagefolder.Writer):
 
     def close(self) -> None:
         (self.folder / "data").mkdir(exist_ok=True)
+        taken: set[str] = set()
         for part, listed in self._rows.items():
             shards: list[list[tuple[Path, dict[str, Any]]]] = [[]]
             size = 0
@@ -236,7 +247,10 @@ class Writer(imagefolder.Writer):
                     shards, size = [*shards, []], 0
                 shards[-1].append((image := self.folder / part / row["file_name"], row))
                 size += image.stat().st_size
-            name = "validation" if part == "val" and "validation" not in self._rows else part.replace("-", "_")
+            name = "validation" if part == "val" and "validation" not in self._rows else re.sub(r"\W", "_", part)
+            while name in taken or (name != part and name in self._rows):
+                name += "_"
+            taken.add(name)
             for number, shard in enumerate(shards):
                 self._write(self.folder / "data" / f"{name}-{number:05d}-of-{len(shards):05d}{SUFFIX}", shard)
             if part != "data":

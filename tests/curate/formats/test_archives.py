@@ -207,6 +207,8 @@ def test_damage_is_named_and_nothing_is_imported(zipped, store, cli):
     path.write_bytes(path.read_bytes().replace(b"IDAT", b"IDAX"))
     with pytest.raises(BadRows, match=r"a\.png: the zip is damaged"):
         import_truth(store, path)
+    path.write_bytes(path.read_bytes().replace(b"a.png", b"a.pn\xff", 1))
+    assert "its name cannot be read" in cli("import", path, status=2).stderr
     path.write_bytes(path.read_bytes()[:-40])
     assert "not a zip file" in cli("import", path, status=2).stderr
     assert "Name a zip itself" in cli("import", path.parent, status=2).stderr

@@ -182,6 +182,32 @@ def test_parquet_that_cannot_be_read_says_why(tmp_path, monkeypatch):
         read(path)
 
 
+def test_parquet_with_a_damaged_column_or_an_impossible_date_says_why(tmp_path):
+    path = hub(tmp_path / "a.parquet", ["a.png"])
+    names = pq.ParquetFile(path).metadata.row_group(0).column(1)
+    data, at = path.read_bytes(), names.dictionary_page_offset
+    path.write_bytes(data[:at] + b"\xff" * 12 + data[at + 12 :])
+    for bad in (path, hub(tmp_path / "b.parquet", ["a.png"], date=pa.array([2**62], pa.timestamp("ms")))):
+        with pytest.raises(CurateError, match=bad.name):
+            read(bad)
+
+
+def test_parquet_keeps_repeated_ids_and_takes_no_list_for_a_text(tmp_path):
+    records = read(hub(tmp_path / "a.parquet", [None, None], id=["p7", "p7"], text=[["a"], ["b", "c"]]))
+    assert [(r.id, r.fields, r.extra) for r in records] == [
+        ("a_1", {}, {"id": "p7", "text": '["a"]'}),
+        ("a_2", {}, {"id": "p7", "text": '["b", "c"]'}),
+    ]
+
+
+def test_parquet_s_images_may_be_in_a_dictionary_but_not_in_lists(tmp_path):
+    pq.write_table(pa.table({"image": pa.array([png(1)]).dictionary_encode()}), tmp_path / "a.parquet")
+    assert [record.picture for record in read(tmp_path / "a.parquet")] == [png(1)]
+    pq.write_table(pa.table({"images": [[{"bytes": png(1)}]], "text": ["x"]}), tmp_path / "b.parquet")
+    with pytest.raises(CurateError, match="one image for each row"):
+        read(tmp_path / "b.parquet")
+
+
 @pytest.fixture
 def lines(store):
     said = ["007", "<space> é", '"a"  b', "#1", "x", "a.png", "=1", "NA"]
@@ -215,6 +241,13 @@ def test_parquet_is_cut_into_shards_that_the_hub_recognizes(lines, tmp_path, mon
         for part, size in sorted(parts.items())
         for n in range(size)
     ]
+
+
+def test_parts_with_like_names_get_parquet_files_of_their_own(lines, tmp_path):
+    make_split(lines, "like", parts={"a-b": 1, "a_b": 1})
+    export(lines, tmp_path / "out", format="parquet", split="like")
+    first, second = (pq.read_metadata(path).num_rows for path in tmp_path.glob("out/data/*"))
+    assert first + second == 8
 
 
 def test_doctr_is_not_given_pages_and_lines_in_one_file(lines, tmp_path):
