@@ -54,6 +54,8 @@ class SplitFacts:
     left_out: int
     leaks: int
     unguarded: list[str]
+    exposure: float | None
+    """For a split by style: the estimated share of a held-out item's writer's items that are in training."""
 
 
 @dataclass
@@ -174,8 +176,9 @@ def _scripts(alphabet: Counter[str]) -> list[str]:
 def _split(store: Store, name: str) -> SplitFacts:
     own = describe_split(store, name)
     left_out = store.count() - sum(part.items for part in own.parts)
+    exposure = own.exposure.estimate if own.exposure else None
     return SplitFacts(
-        own.name, own.by, own.stratify, bool(own.periods), own.parts, left_out, len(own.leaks), own.unguarded
+        own.name, own.by, own.stratify, bool(own.periods), own.parts, left_out, len(own.leaks), own.unguarded, exposure
     )
 
 

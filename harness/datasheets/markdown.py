@@ -7,6 +7,7 @@ from typing import Any
 
 import yaml
 
+from curate.splits.grouping import STYLE
 from harness.datasheets.facts import Corrections, Facts, SplitFacts, Spread
 from harness.evaluation.reporting.markdown import code_span, escaped
 
@@ -142,11 +143,17 @@ def _splits(sheet: Facts) -> Iterator[str]:
 
 
 def _guards(split: SplitFacts) -> Iterator[str]:
-    kept_whole = ", ".join(escaped(kind) for kind in dict.fromkeys([*split.by, "document"]))
+    recorded = [kind for kind in split.by if kind != STYLE or split.exposure is None]
+    kept_whole = ", ".join(escaped(kind) for kind in dict.fromkeys([*recorded, "document"]))
     if split.leaks:
         yield f"**This split leaks.** Cases of one {kept_whole} or duplicated scan in several parts: {split.leaks:,}."
     else:
         yield f"No {kept_whole} or duplicated scan that was found is in more than one part."
+    if split.exposure is not None:
+        yield (
+            "Writers were guessed from the style of the handwriting, so some may be in several parts. By an estimate "
+            f"from the images, a held-out item's writer has {split.exposure:.0%} of their items in training."
+        )
     if split.by_time:
         yield "The oldest items train, and the newest test."
     if split.stratified_by:

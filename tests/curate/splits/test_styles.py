@@ -32,6 +32,8 @@ def test_hands_stay_on_one_side_as_the_split_is_made_and_grows(store, cli):
     summary = json.loads(cli("split", "check", "main", "--json").stdout)
     assert (summary["by"], summary["unplaced"]) == (["style"], 0)
     assert summary["exposure"]["estimate"] < 0.1
+    sheet = cli("datasheet").stdout
+    assert "Writers were guessed" in sheet and "No document or duplicated scan" in sheet
 
     add_lines(store, range(10), [12])
     curate.import_records(store, [Record("no image")])
