@@ -47,6 +47,8 @@ HAND_PRIOR = 2.0
 # The least log odds of a candidate that is read surely, where the text is far less likely and not just longer.
 # Such a case is too rare among right texts for any fit to learn how strong it is.
 PLAIN_WEIGHTS = {"image": 2, "language": 0.7, "fit": 3, "shortfall": 2, "shorter": -1.5, "constant": -10}
+# Log odds. Writing that is cramped or cut off at a line's end looks just like a planted addition there.
+TRIMMING = -1.5
 # No amount of evidence from one reader makes a fault certain.
 CEILING = 0.995
 
@@ -110,7 +112,10 @@ class Calibration:
         totals = np.bincount(evidence.sites, odds)
         stored, lines = ~evidence.planted[evidence.firsts], evidence.lines[evidence.firsts]
         own = totals * stored
-        raised = own * _hand_factors(np.bincount(lines, own, len(evidence.hands)), evidence.hands)[lines]
+        is_whole = evidence.sizes[evidence.firsts] == Size.WHOLE
+        slips, misplaced = (np.bincount(lines, own * mask, len(evidence.hands)) for mask in (~is_whole, is_whole))
+        factors = [_hand_factors(one, evidence.hands)[lines] for one in (slips * (misplaced < 1), misplaced)]
+        raised = own * np.where(is_whole, factors[1], factors[0])
         right = np.exp(-np.bincount(lines, np.log1p(raised), len(evidence.hands)))
         shares = odds / totals[evidence.sites]
         exact = probability_of(_curve_columns(evidence, shares), self.curve)
@@ -120,7 +125,8 @@ class Calibration:
         logits = (evidence.values @ self.weights.T)[np.arange(len(evidence.sizes)), evidence.sizes]
         plain = evidence.values @ np.array([PLAIN_WEIGHTS.get(name, 0) for name in EVIDENCE])
         plain[np.isin(evidence.kinds, list(MINOR))] = -np.inf
-        return np.exp(np.maximum(logits + self.odds[evidence.kinds], plain).clip(-200, 200))
+        trims = (evidence.kinds == ErrorKind.EXTENDED) * evidence.column("edge")
+        return np.exp(np.maximum(logits + self.odds[evidence.kinds] + TRIMMING * trims, plain).clip(-200, 200))
 
     def _with_curve(self, evidence: Evidence) -> "Calibration":
         """From the likeliest candidate for each planted error, as far as that error would have been noticed."""

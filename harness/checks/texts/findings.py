@@ -15,11 +15,16 @@ from harness.checks.texts.evidence import Evidence, Size
 from harness.checks.texts.judging import ILLEGIBLE, Judgement
 from harness.checks.texts.measuring import Measures
 from harness.checks.texts.wording import mended, reason_for
+from harness.checks.texts.words import WORD
 from harness.stages.crops import slice_of
 
 CANDIDATES, WORTH_SHOWING = 3, 0.02
 # A candidate is suggested if it is this likely to be just what the image shows. It then seldom misses by much.
 SURE = 0.25
+# In nats: what is left of a line must be read so surely for words at its end to be dropped.
+PLAIN_FIT = -1.0
+# A reading under this share of the text's length must be as sure to count against it.
+SCRAP = 0.35
 UNLISTED = 0.98 * LISTED
 
 
@@ -44,13 +49,19 @@ class Verdicts:
         probabilities = wrong * self.scores.shares[rows]
         ranks = np.lexsort((-probabilities, -wrong))
         leading = ranks[np.sort(np.unique(judgement.sites[ranks], return_index=True)[1])].tolist()
-        # Where the line is another text, so is each of its spans.
-        whole = [at for at in leading if sizes[at] == Size.WHOLE and (wrong[at] >= LISTED or at == leading[0])]
-        taken = whole or [at for at in leading if sizes[at] != Size.WHOLE and (wrong[at] >= LISTED or at == leading[0])]
-        text, shown, reading = self.conventions(stored), judgement.edited(taken), " ".join(judgement.reading.split())
+        likely = [at for at in leading if wrong[at] >= LISTED or at == leading[0]]
+        whole, taken = ([at for at in likely if (sizes[at] == Size.WHOLE) == own] for own in (True, False))
+        text, reading = self.conventions(stored), " ".join(judgement.reading.split())
+        # Where the line is another text, so is each of its spans. Edits that explain it as surely keep more of it.
+        if whole and taken and exact[taken].prod() >= exact[whole[0]] and _agree(judgement.edited(taken), reading):
+            whole = []
+        taken = whole or taken
+        shown = judgement.edited(taken)
         measures = Measures(*judgement.measures[taken[0]].tolist())
 
-        agrees = min(judgement.distance, Levenshtein.normalized_distance(shown, reading)) <= ILLEGIBLE
+        agrees = not judgement.is_far or _agree(shown, reading)
+        # Where little is made out, as in faint writing, the reading is no evidence of another text.
+        agrees &= len(shown) >= SCRAP * len(text) or (judgement.confidence > PLAIN_FIT and bool(shown))
         # The language may make a line worth a look, but only the image makes it wrong.
         if score >= LISTED and not (agrees and measures.fit > measures.own_fit):
             finding.score = UNLISTED * score
@@ -82,10 +93,16 @@ class Verdicts:
         return mended(stored, broken, self.conventions, self.capitals)
 
 
+def _agree(text: str, reading: str) -> bool:
+    return Levenshtein.normalized_distance(text, reading) <= ILLEGIBLE
+
+
 def _trims(judgement: Judgement, candidate: int) -> bool:
-    """Whether it drops letters at an end of the line. Writing that is cramped or cut off there reads just so."""
+    """Whether it drops letters at an end of the line, as cramped writing reads, and not plainly whole words."""
     own = Measures(*judgement.measures[candidate].tolist())
-    return bool(own.at_edge and own.kind == ErrorKind.EXTENDED)
+    left, given = (set(WORD.findall(judgement.edited(taken))) for taken in ([candidate], []))
+    is_plain = own.fit > PLAIN_FIT and left <= given
+    return bool(own.at_edge and own.kind == ErrorKind.EXTENDED and not is_plain)
 
 
 def illegible(finding: Finding, judgement: Judgement, reason: str = "") -> Finding:
