@@ -27,7 +27,7 @@ def run(data: Path, work: Path) -> Iterator[Row]:
     yield from large(data, work)
 
 
-def digits(data: Path, work: Path, seeds: int = 3) -> Iterator[Row]:
+def digits(data: Path, work: Path, seeds: int = 1) -> Iterator[Row]:
     errors = [
         (trial.picked(200, seed), trial.random(200, seed))
         for trial in (Trial(data / "digits", work, "label", fold) for fold in range(FOLDS))
@@ -66,16 +66,16 @@ def large(data: Path, work: Path) -> Iterator[Row]:
 
 
 class Trial:
-    """A store of two thirds of a set's writers, with no truth. A model is scored on `every` nth of the rest."""
+    """A store of two thirds of a set's writers, with no truth. A model is scored on the other third."""
 
     def __init__(self, folder: Path, work: Path, field: str, fold: int, every: int = 1) -> None:
         rows = read_csv(folder / "key.csv")
         held = set(sorted({row["writer"] for row in rows})[fold::FOLDS])
-        # The key does not say what the images with a `found` fault show.
-        rows = [row for row in rows if row["fault"] != "found"]
+        # Only `every` nth item is used. The key does not say what the images with a `found` fault show.
+        rows = [row for row in rows if row["fault"] != "found"][::every]
         pictures = {row["id"]: curate.Picture.from_file(folder / f"images/{row['id']}.png") for row in rows}
         self.field, self.key = field, {row["id"]: row[field] for row in rows}
-        self.test = {row["id"]: pictures[row["id"]] for row in rows[::every] if row["writer"] in held}
+        self.test = {row["id"]: pictures[row["id"]] for row in rows if row["writer"] in held}
         self.empty, self.copy = work / f"{folder.name}{fold}.db", work / "trial.db"
         with curate.Store(self.empty, create=True) as store:
             pool = (row for row in rows if row["writer"] not in held)
