@@ -47,7 +47,9 @@ def digits(folder: Path, work: Path, seed: int = 1) -> Iterator[Row]:
         peers = "{1} majority vote; {2} CROWDLAB over an SVM; {3} CROWDLAB over curate's classifier".format(*errors)
         yield Row(f"{name}: wrong labels of {len(key):,}", str(errors[0]), peers)
         yield _queue(name, queued, {item for item in key if ours[item] != key[item]})
-        yield Row(f"{name}: CPU seconds", f"{cost.cpu_seconds:.0f}", f"{seconds:.0f} CROWDLAB over an SVM")
+        # Later, the images' features are in the cache.
+        if not number:
+            yield Row(f"{name}: CPU seconds", f"{cost.cpu_seconds:.0f}", f"{seconds:.0f} CROWDLAB over an SVM")
 
 
 def texts(folder: Path, work: Path, seed: int = 1) -> Iterator[Row]:
