@@ -2,7 +2,8 @@ from playwright.sync_api import expect
 
 import curate
 import harness
-from tests.curate.review.pages import keys, saved, shows, undo
+from curate.audit.blind import blind_sample, next_turn
+from tests.curate.review.pages import keys, saved, shows, unanswered, undo
 
 
 def test_answers_stand_side_by_side_and_one_key_takes_one(store, add, visit):
@@ -27,19 +28,22 @@ def test_the_blind_pass_is_sent_no_value_and_keeps_answers_beside_the_truth(stor
     assert sent.data.count(b'"id"') == 4 and b"Lindenweg" not in sent.data
 
     page = visit("#blind?percent=50")
-    task = page.locator(".task:not([aria-busy], [hidden])")
-    first = task.get_attribute("data-item")
+    first, second = (cell[0] for cell in next_turn(store, blind_sample(store, "text", 0.5), "ann", 2).cells)
+    shows(page, first)
     page.keyboard.type("Lindweg\n")
-    expect(task).not_to_have_attribute("data-item", first)
+    shows(page, second)
     saved(page)
     assert "Lindenweg" not in page.content()
     assert [(f.id, f.given, f.suggested) for f in curate.list_findings(store)] == [(first, "Lindenweg", "Lindweg")]
 
-    undo(page, "Undid")
-    shows(page, first)
-    assert curate.list_answers(store) == curate.list_findings(store) == []
-    keys(page, "ArrowRight")
-    expect(task).not_to_have_attribute("data-item", first)
+    # The next image is slow to come.
+    with unanswered(page, f"image?id={second}"):
+        undo(page, "Undid")
+        shows(page, first)
+        assert curate.list_answers(store) == curate.list_findings(store) == []
+        keys(page, "ArrowRight")
+        expect(page.locator(".task[aria-busy]")).to_have_count(1)
+    shows(page, second)
     page.keyboard.type("Lindenweg\n")
     expect(page.locator(".vacancy")).to_contain_text("Only skipped")
     expect(page.locator(".tally")).to_contain_text("1 answered")

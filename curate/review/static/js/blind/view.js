@@ -37,11 +37,15 @@ export function openBlind(root, place, signal) {
   const answered = inState("waiting").flatMap(({ kind, edits }) => (kind === "answer" ? edits : []));
   let [current, counts, asking, turn] = [null, null, null, 0];
 
+  // A count from the server may or may not have the answer that is being saved, so ours are counted apart.
+  let doneHere = null;
+
   async function ask() {
     const passed = [...tasks, ...skipped, ...answered].map(({ id, region }) => ({ id, region }));
     const answer = await post("blind", { ...scope, passed, count: BATCH, fresh: !counts });
     tasks.push(...answer.tasks);
     counts = answer;
+    doneHere ??= answer.done;
     showTally();
   }
 
@@ -96,19 +100,31 @@ export function openBlind(root, place, signal) {
   function nothingLeft() {
     const again = h("button.primary", { onclick: () => move({}) }, `Return to ${skipped.length} skipped`);
     if (skipped.length) return emptyState("Only skipped ones are left", "They count once someone answers them.", again);
-    if (!counts.size) return emptyState(`No ${plural(field)} to check`, "The blind pass checks values that are stored.");
+    if (!counts.size)
+      return emptyState(`No ${plural(field)} to check`, "The blind pass checks values that are stored.");
     const disputes = h("a.button", { href: href("queue", { kind: "disputed" }) }, "Decide the disagreements");
     const advice = "`curate agreement` estimates from this sample how much of the truth is still wrong.";
     if (!counts.own) return emptyState("The sample is done", advice, disputes);
     const include = h("button", { onclick: () => move({ own: "1" }) }, "Answer my own again");
-    return emptyState(`The other ${count(counts.own, "value")} came from you`, "Leave them to someone else if you can.", include, disputes);
+    return emptyState(
+      `The other ${count(counts.own, "value")} came from you`,
+      "Leave them to someone else if you can.",
+      include,
+      disputes,
+    );
   }
 
   function showTally() {
-    const { size, done } = counts;
+    const { size } = counts;
+    const done = Math.min(size, Math.max(counts.done, doneHere));
     fill(
       tally,
-      h("p.tally", h("b", { "data-count": size - done }, number(size - done)), " left", h("span.dim", `${number(done)} answered`)),
+      h(
+        "p.tally",
+        h("b", { "data-count": size - done }, number(size - done)),
+        " left",
+        h("span.dim", `${number(done)} answered`),
+      ),
       h("progress", { max: size || 1, value: done, "aria-label": "Answered" }),
     );
   }
@@ -125,14 +141,20 @@ export function openBlind(root, place, signal) {
   outbox.addEventListener("change", () => isAnswered() && advance(answered), { signal });
   const counted = ({ detail: { kind, answer } }) => {
     if (kind !== "answer" || !answer.change || !counts) return;
-    counts.done = Math.min(counts.size, counts.done + 1);
+    doneHere++;
     showTally();
   };
   outbox.addEventListener("answer", counted, { signal });
 
   const hasTask = () => current !== null;
   const type = { keys: [], label: "Answer", does: "Type your answer", enabled: hasTask, run: () => editor.begin() };
-  const skip = { keys: ["ArrowRight"], label: "Skip", does: "Skip it for now", enabled: hasTask, run: () => advance(skipped) };
+  const skip = {
+    keys: ["ArrowRight"],
+    label: "Skip",
+    does: "Skip it for now",
+    enabled: hasTask,
+    run: () => advance(skipped),
+  };
   fill(buttons, commandButton(type, "primary"), h("span.gap"), commandButton(skip, "quiet"));
 
   const shares = [...new Set([...PERCENTS, percent])].map((value) => [value, `${value}%`]);
@@ -148,10 +170,15 @@ export function openBlind(root, place, signal) {
     ),
     h(".work", element, vacancy),
   );
-  if (!field) vacate(emptyState("Nothing to check", "The blind pass checks countries, labels and texts that are stored."));
+  if (!field)
+    vacate(emptyState("Nothing to check", "The blind pass checks countries, labels and texts that are stored."));
 
   return {
     ready: field && present(),
-    commands: [{ keys: [], shown: ["A…Z"], does: "Type your answer; Enter saves it" }, skip, zoomCommand([stage], true)],
+    commands: [
+      { keys: [], shown: ["A…Z"], does: "Type your answer; Enter saves it" },
+      skip,
+      zoomCommand([stage], true),
+    ],
   };
 }
