@@ -114,7 +114,9 @@ def _upside_down(
 ) -> set[str]:
     """The items that read so unlike their texts because their image is at fault."""
     rows = zip(entries, found, judged, strict=True)
-    suspected = {e.item: e.image for e, own, judgement in rows if judgement.is_far and not own.chain}
+    # A chain or an edit that explains the reading shows that the line was the right way up.
+    explained = {own.cell for own in found if own.chain or (own.listed and own.evidence.get("slip") != "unrelated")}
+    suspected = {e.item: e.image for e, own, judgement in rows if judgement.is_far and own.cell not in explained}
     foreign = {entry.item for entry in entries if not is_latin(entry.text or "")}
     suspected = {item: image for item, image in suspected.items() if item not in foreign}
     probabilities = orientation.probabilities(context.store, list(suspected.values()))
