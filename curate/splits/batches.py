@@ -4,21 +4,25 @@ Items that are picked for being hard must train, since they would bias a held-ou
 and share no unit with anything that trains.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from curate.core.errors import CurateError
-from curate.splits.catalog import LEFT_OUT, TEST, TRAIN, Split, create, placed, set_aside
+from curate.splits.catalog import ASIDE, LEFT_OUT, TEST, TRAIN, Split, create, placed, set_aside
 from curate.splits.contamination import trained_units
-from curate.splits.grouping import Units, chosen_groups, derive_units
+from curate.splits.grouping import STYLE, Units, chosen_groups, derive_units
 from curate.splits.leaks import in_use, require_clean
+from curate.splits.making import deal
 from curate.splits.selection import only_split
+from curate.splits.summary import survey
 from curate.store import Store
 from curate.store.cells import SET_ASIDE
 from curate.store.splits import place
 
 NEW_NAME, NEW_SHARES = "main", {TRAIN: 0.85, TEST: 0.15}
+# A new test part is so much larger than its sample, since some of it is labelled already or set aside.
+SPARE = 1.5
 
 
 @dataclass
@@ -31,28 +35,44 @@ class Placing:
     units: Units
     part: np.ndarray
     bound: np.ndarray
-    """The part that each item's unit is in, or LEFT_OUT."""
+    """The part that each item's unit is in, or LEFT_OUT. In a split by style, the part that it would be dealt to."""
     closed: np.ndarray
     """Items that the split will never place."""
 
     @classmethod
-    def of(cls, store: Store, name: str | None, *, testing: bool) -> "Placing":
-        """For the named split, else the only one. A test sample in a store with no split needs a new one."""
+    def of(cls, store: Store, name: str | None, *, test: int, by_style: bool) -> "Placing":
+        """For the named split, else the only one. A sample of `test` items in a store with no split needs a new one.
+
+        With `by_style`, that one goes by the handwriting where writers are missing.
+        """
         split = only_split(store, name)
-        units = derive_units(store, split.groups(store) if split else chosen_groups(store, None))
+        units = survey(store, split) if split else derive_units(store, chosen_groups(store, None))
         if split is None:
-            new = Split(NEW_NAME, NEW_SHARES, units.by, ungrouped=TRAIN, by_default=True) if testing else None
+            new = Split(NEW_NAME, NEW_SHARES, units.by, ungrouped=TRAIN, by_default=True) if test else None
             nowhere = np.full(len(units.ids), LEFT_OUT)
+            if new and by_style and _needs_style(store, units):
+                share = min(0.5, max(NEW_SHARES[TEST], SPARE * test / len(units.ids)))
+                new = replace(new, shares={TRAIN: 1 - share, TEST: share}, ungrouped=STYLE, style=not units.by)
+                return cls._dealt(store, new, units, nowhere, None)
             return cls(store, new, units, nowhere, nowhere.copy(), np.zeros(len(nowhere), bool))
         part = placed(store, split, units)
         require_clean(split, units, in_use(units, part))
+        aside = set_aside(store, split, units)
+        if split.uses_style and not split.time and ((part == LEFT_OUT) & ~units.excluded & ~aside).any():
+            return cls._dealt(store, split, units, part, None if test else split.training)
         of_unit = np.full(len(part), LEFT_OUT)
         of_unit[units.unit[trained_units(store, split, units)]] = split.training
         for having in (part != LEFT_OUT, in_use(units, part) != LEFT_OUT):
             of_unit[units.unit[having]] = part[having]
         # In a split by time, an item's date decides its part, and not what it would teach.
-        closed = set_aside(store, split, units) | ((part == LEFT_OUT) & bool(split.time))
+        closed = aside | ((part == LEFT_OUT) & bool(split.time))
         return cls(store, split, units, part, of_unit[units.unit], closed)
+
+    @classmethod
+    def _dealt(cls, store: Store, split: Split, units: Units, part: np.ndarray, into: int | None) -> "Placing":
+        """Units do not show which new items are in a held-out hand, so they are placed as an extension would."""
+        bound = deal(store, split, units, part, trained=trained_units(store, split, units), into=into)
+        return cls(store, split, units, part, bound, np.isin(bound, (LEFT_OUT, ASIDE)))
 
     @property
     def may_train(self) -> np.ndarray:
@@ -95,9 +115,11 @@ class Placing:
         wanted[batch] = True
         # An item that could be anyone's joins no part, unless the split says that it may.
         wanted &= self.units.grouped | (self.bound != LEFT_OUT) | (split.ungrouped != "leave-out")
+        new = wanted & (self.part == LEFT_OUT)
         if not split.id:
             split, wanted = create(self.store, split, self.units, self.part), wanted | labelled
-        new = wanted & (self.part == LEFT_OUT)
+            # A cut by style holds only if all of it is kept.
+            new = wanted | (~self.closed & split.uses_style)
         after[new] = np.where(self.bound == LEFT_OUT, split.training, self.bound)[new]
         # What was labelled before may have been picked, so it stays out of a part that must be random.
         after[new & labelled & (after != split.training)] = len(split.parts)
@@ -105,3 +127,9 @@ class Placing:
         with self.store.write() as connection:
             place(connection, split.id, names, self.units.keys[new], after[new])
         return {name: np.flatnonzero(wanted & (after == at)) for at, name in enumerate(names)}
+
+
+def _needs_style(store: Store, units: Units) -> bool:
+    from curate.splits.styles import needs_style
+
+    return needs_style(store, units, np.flatnonzero(~units.excluded))

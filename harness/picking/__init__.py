@@ -62,7 +62,7 @@ def pick(
     if not store.tally("image"):
         raise CurateError("The store has no images to pick from. Start with `curate import`.")
     field, kind = _field_and_kind(store, field)
-    placing = Placing.of(store, split, testing=bool(test))
+    placing = Placing.of(store, split, test=test, by_style=field != "label")
     units, notes = placing.units, []
 
     def mask(terms: str, also: str = "") -> np.ndarray:

@@ -13,6 +13,7 @@ from curate import CurateError, Record
 from harness import pick
 from harness.picking.selection import by_coverage, by_variance
 from harness.synth import make_characters, sample_of
+from tests.curate.style.samples import add_lines, line, writer_of
 
 
 @pytest.fixture(scope="module")
@@ -96,6 +97,31 @@ def test_picks_avoid_held_out_writers_and_new_writers_train(store, samples, cli)
     cli("split", "check", "main")
     with pytest.raises(CurateError, match="held out of training"):
         pick(store, 1)
+
+
+def add_unlabelled(store, writers, numbers):
+    curate.import_records(store, [Record(f"{w}-{n:02}", picture=line(w, n)[1]) for w in writers for n in numbers])
+
+
+def writers_in(store, part):
+    return {writer_of(item) for item, own in curate.parts_of(store, "main").items() if own == part}
+
+
+def test_with_no_writers_a_test_sample_is_kept_apart_by_style(store):
+    add_lines(store, range(10), range(2))
+    add_unlabelled(store, range(10), range(2, 12))
+    for _ in range(2):
+        batch = pick(store, 0, test=8)
+        assert batch.parts == {"test": 8} and not store.count("text!= part=test")
+        assert writers_in(store, "train") and not writers_in(store, "train") & writers_in(store, "test")
+
+
+def test_new_items_in_a_held_out_hand_are_not_picked(store):
+    add_lines(store, range(10), range(12))
+    curate.make_split(store, "main", by="style", parts={"train": 70, "test": 30})
+    add_unlabelled(store, range(10), [12])
+    picked = {writer_of(own.id) for own in pick(store, 10).picked}
+    assert picked == writers_in(store, "train") == set(range(10)) - writers_in(store, "test")
 
 
 def test_a_workbook_has_the_images_and_comes_back_through_apply(store, samples, cli, tmp_path):
