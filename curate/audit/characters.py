@@ -44,7 +44,7 @@ def _faults(item_id: str, region: str, field: str, text: str) -> Iterator[Findin
         yield Finding(item_id, "stray", 0.95, f"it holds {_named(stray[0])}", field, text, cleaned, region)
     elif (mended := _WORD.sub(_in_one_alphabet, text)) != text:
         odd = next(old for old, new in zip(text, mended, strict=True) if old != new)
-        reason = f"{_named(odd)} stands among letters of another alphabet"
+        reason = f"{_named(odd)} is mixed with letters of another alphabet"
         yield Finding(item_id, "lookalike", 0.95, reason, field, text, mended, region)
 
 

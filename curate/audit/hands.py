@@ -20,7 +20,7 @@ def find(context: AuditContext) -> Iterator[Finding]:
     if len(store.tally("writer")) < 2:
         raise NotApplicable("fewer than two writers are recorded")
     if not shows_hands(store):
-        raise NotApplicable("a hand shows only in images of words or lines")
+        raise NotApplicable("handwriting style needs images of words or lines")
     units, alike = derive_units(store, ["writer"], search=False), likeness(store)
     if not alike.seen.any():
         raise NotApplicable("too few images have writing in them")
@@ -44,7 +44,10 @@ def find(context: AuditContext) -> Iterator[Finding]:
             own = np.flatnonzero(writer == first)
             item = own[(alike.graph[own] @ (writer == second)).argmax()]
             command = shlex.join(["curate", "rename", "writer", names[first], names[second]])
-            reason = f"writers {names[first]} and {names[second]} look like one hand. If they are, run: {command}"
+            reason = (
+                f"writers {names[first]} and {names[second]} have very similar handwriting. If they are one person, "
+                f"run: {command}"
+            )
             evidence = {"candidates": [names[second]]}
             yield Finding(
                 alike.ids[item],
@@ -66,7 +69,7 @@ def find(context: AuditContext) -> Iterator[Finding]:
     ):
         if score >= KEPT and (writer[item], other) not in one_hand:
             given = names[writer[item]]
-            reason = f"the hand is like that of writer {names[other]}, and unlike the other items of {given}"
+            reason = f"the handwriting is like that of writer {names[other]}, and unlike the other items of {given}"
             yield Finding(
                 alike.ids[item],
                 "wrong_writer",

@@ -75,7 +75,8 @@ def run_checks(
     feedback = recalibrate(store)
     if feedback.decided:
         notes.append(
-            f"Scores take in reviewers' decisions: {feedback.real:,} of {feedback.decided:,} findings were real."
+            f"Scores are recalibrated on reviewers' decisions: {feedback.real:,} of {feedback.decided:,} findings "
+            "were real."
         )
     for check in sorted(available, key=lambda check: not check.judges):
         if asked and check.name not in asked:

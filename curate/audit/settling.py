@@ -62,7 +62,7 @@ def settle_pair(store: Store, shown: Shown, same: bool, *, who: str) -> None:
         )
     for pair in found:
         if pair.kind != "duplicate":
-            raise CurateError("Only a duplicate can be confirmed or parted.")
+            raise CurateError("Only a duplicate can be marked as the same or different.")
         decide_pair(store, pair.id, pair.related, same, who=who)
 
 
@@ -107,6 +107,6 @@ def _as_shown(shown: Sequence[Shown], stored: list[Standing], repeats: tuple[str
         if item_state:
             raise Conflict(f"{finding.id} has since been {item_state}.")
         if (finding.given, finding.suggested) != (seen.given, seen.suggested):
-            raise Conflict(f"A later audit has changed what it says of {finding.id}.")
+            raise Conflict(f"A later audit has changed its finding on {finding.id}.")
         found.append(finding)
     return found

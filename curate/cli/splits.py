@@ -47,7 +47,7 @@ def show_parts(summary: Summary) -> None:
         say(text)
     if summary.ungrouped:
         say(
-            f"Left out: {count(summary.ungrouped, 'item')} with no {summary.by[0]}, which could be anyone's. "
+            f"Left out: {count(summary.ungrouped, 'item')} with no {summary.by[0]}, which could leak. "
             "--ungrouped style places them by their handwriting."
         )
     if periods := summary.periods:
@@ -61,13 +61,13 @@ def show_parts(summary: Summary) -> None:
     if summary.set_aside:
         why = "that would leak or bias a held-out part."
         if summary.exposure:
-            why = "whose hand is like those of two parts, or cannot be seen."
+            why = "whose handwriting is similar to that of two parts, or is not visible."
         if periods:
-            why = "whose unit lies in another period." + " --by item goes by time alone." * bool(summary.by)
+            why = "whose unit lies in another period." + " Use --by item to split by time alone." * bool(summary.by)
         say(f"Set aside: {count(summary.set_aside, 'item')} {why}")
     if exposure := summary.exposure:
         say(
-            f"What still leaks, as an estimate from the images: a held-out item's writer has "
+            f"Remaining leakage, as an estimate from the images: a held-out item's writer has "
             f"{exposure.estimate:.0%} of their items in training. A random split gives up to {exposure.random:.0%}."
         )
         if exposure.measured is not None:
@@ -75,14 +75,14 @@ def show_parts(summary: Summary) -> None:
     if summary.unplaced:
         say(f"Not placed yet: {count(summary.unplaced, 'item')}.")
     for what, names in (
-        ("Names taken as one", [" = ".join(same) for same in summary.spellings]),
+        ("Names treated as the same", [" = ".join(same) for same in summary.spellings]),
         ("Classes too rare to be in every part", summary.rare_classes),
         ("Classes missing from training", summary.untrained_classes),
         ("Characters missing from training", summary.untrained_characters),
     ):
         if names:
             say(f"{what} ({len(names):,}): {some(names, SHOWN)}")
-    say(f"Not guarded against: {'; '.join(summary.unguarded) or 'rescans that the search cannot recognize'}.")
+    say(f"Not guarded against: {'; '.join(summary.unguarded) or 'duplicates that the search cannot recognize'}.")
 
 
 def show_classes(summary: Summary, everything: bool) -> None:
@@ -99,7 +99,10 @@ def show_classes(summary: Summary, everything: bool) -> None:
 
 
 def show_leaks(summary: Summary, everything: bool = False) -> None:
-    for leaks, heading in ((summary.leaks, "Leaks"), (summary.shared, "Also shared, though the split is not by them")):
+    for leaks, heading in (
+        (summary.leaks, "Leaks"),
+        (summary.shared, "Also shared, in groups that the split does not use"),
+    ):
         if not leaks:
             continue
         kinds = Counter(leak.kind for leak in leaks)

@@ -115,7 +115,9 @@ def _resolve(store: Store, mentions: Iterable[Mention], skip_unknown: bool) -> d
                 via = f" (as {first_name} and as {typed})" if first_name != typed else ""
                 twice.append(f"{where}: {item} is in {part}, and in {other} at {earlier}{via}")
     if ambiguous or (unknown and not skip_unknown):
-        advice = "Nothing was imported." + " `skip_unknown=True` passes over what the store lacks." * bool(unknown)
+        advice = "Nothing was imported." + " `skip_unknown=True` skips the rows that are not in the store." * bool(
+            unknown
+        )
         raise BadRows(ambiguous + ([] if skip_unknown else unknown), advice)
     if twice:
         ending = f"This split leaks: {len(twice):,} of its rows put an item, or a view of it, in a second part."

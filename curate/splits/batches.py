@@ -84,7 +84,7 @@ class Placing:
         """Up to `count` of the `lacking` items at random, from the test part and from new units that then join it."""
         split, unit = self.split, self.units.unit
         if split is None or TEST not in split.parts:
-            raise CurateError(f"The split {split and split.name} has no test part, so `test=` has nowhere to go.")
+            raise CurateError(f"The split {split and split.name} has no test part, so `test=` cannot be used.")
         test, lacking = split.parts.index(TEST), lacking & ~self.closed
         free = lacking & (self.bound == LEFT_OUT) & self.units.grouped
         sizes, spoilt = (np.bincount(unit[own], minlength=len(unit)) for own in (free, labelled))
@@ -99,8 +99,8 @@ class Placing:
         if not len(pool):
             shared = " or ".join(self.units.by) or "picture"
             raise CurateError(
-                f"No unlabelled item can be kept apart for `test=`: each has no {shared}, or shares it with those that "
-                "train. Add other writers' scans, or make a split with `by='item'` if the items are independent."
+                f"No unlabelled item can be kept apart for `test=`: each has no {shared}, or shares it with training "
+                "items. Add other writers' scans, or make a split with `by='item'` if the items are independent."
             )
         shuffled = rng.permutation(pool)
         drawn = shuffled[np.sort(np.unique(self.units.piece[shuffled], return_index=True)[1])][:count]

@@ -143,5 +143,5 @@ def delete_split(store: Store, name: str) -> None:
     """Remove a split and its views. One that a model or run rests on stays."""
     split = get_split(store, name)
     if users := [f"{kind} {', '.join(names)}" for kind, names in users_of(store, split.id).items() if names]:
-        raise CurateError(f"The split {name} is the record of what these used, so it stays: {'; '.join(users)}.")
+        raise CurateError(f"The split {name} cannot be deleted while these use it: {'; '.join(users)}.")
     remove_split(store, split.id)

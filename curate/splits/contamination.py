@@ -163,8 +163,8 @@ def audit_folds(
     if not by:
         note = "The items have no writer or source, so the folds keep only duplicates together."
     elif (groups := np.count_nonzero(sizes)) < k or sizes.max() > 0.6 * len(items):
-        cause = f"Only {groups} units are" if groups < k else "One unit holds most of the items that are"
-        note = f"{cause} known by {by[0]}, too few for {k} folds, so the folds keep only duplicates together."
+        cause = f"there are only {groups} units, too few for {k} folds" if groups < k else "one unit has most items"
+        note = f"By {by[0]}, {cause}, so the folds keep only duplicates together."
         units = derive_units(store, (), [field] if field else [], search=False)
     by_style = units.by == by and needs_style(store, units, items)
     if not len(items):

@@ -112,7 +112,7 @@ def chosen_groups(store: Store, by: str | Sequence[str] | None) -> tuple[str, ..
             )
         kinds.append(kind)
     if INDEPENDENT in kinds and set(kinds) != {INDEPENDENT}:
-        raise CurateError("`by='item'` declares the items independent, so it goes with no other `by=`.")
+        raise CurateError("`by='item'` declares the items independent, so it cannot be combined with another `by=`.")
     return tuple(
         sorted(dict.fromkeys(kind for kind in kinds if kind != INDEPENDENT), key=lambda kind: kind != "writer")
     )
@@ -128,7 +128,7 @@ def groups_and_style(store: Store, by: str | Sequence[str] | None) -> tuple[tupl
     if len(others) == len(typed) or STYLE in map(str.casefold, present):
         return chosen_groups(store, by), False
     if INDEPENDENT in map(str.casefold, others):
-        raise CurateError("`by='item'` declares the items independent, so it goes with no other `by=`.")
+        raise CurateError("`by='item'` declares the items independent, so it cannot be combined with another `by=`.")
     return chosen_groups(store, others + ["writer"] * ("writer" in present)), True
 
 

@@ -75,8 +75,8 @@ def make_split(
     if by is None and not groups and not style and time is None:
         others = "".join(f"`by={kind!r}`, " for kind in groups_in_use(store))
         raise CurateError(
-            f"None of the {count:,} items has a writer or a source, so no split could keep one hand on one side. "
-            "Use `by='style'` to group like handwriting from the images. "
+            f"None of the {count:,} items has a writer or a source, so a split could not keep each writer in one "
+            "part. Use `by='style'` to group similar handwriting from the images. "
             "Or import again with a writer column, `patterns={'writer': 'PATTERN'}` (from file names) or "
             "`groups_table='TABLE'`; "
             f"or choose {others}{'or ' * bool(others)}`by='item'` if the items are independent."
@@ -87,7 +87,9 @@ def make_split(
     )
     if time is not None:
         if folds is not None:
-            raise CurateError("A split by time has parts, not folds: a fold would train on its own future.")
+            raise CurateError(
+                "A split by time has parts, not folds: a fold would be trained on items newer than its own."
+            )
         split = replace(split, time=_field(store, time, "split by"))
     units = survey(store, split)
     before = np.full(len(units.ids), LEFT_OUT)
@@ -267,14 +269,14 @@ def _refuse_impossible(split: Split, units: Units, numbers: np.ndarray, sizes: n
             f"The {sizes.sum():,} items make only {len(sizes)} unit{'s' * (len(sizes) != 1)} by {kinds}, too few for "
             f"{len(split.shares)} {'folds' if split.folds else 'parts'}. "
             + (f"Another {left_out:,} have no {units.by[0]}: see `ungrouped=`. " if left_out else "")
-            + "Ask for fewer, add data from other hands, or use `by='item'` if the items are independent."
+            + "Ask for fewer, add data from other writers, or use `by='item'` if the items are independent."
         )
     largest, room = sizes.max() / sizes.sum(), max(split.shares.values())
     if sizes.max() > math.ceil(sizes.sum() * room) and largest > room + min(OVERFILL, room / 2):
         raise CurateError(
             f"One unit by {kinds} ({units.name(numbers[sizes.argmax()])}) holds {sizes.max():,} of the "
             f"{sizes.sum():,} items ({largest:.0%}), but the largest part is to have {room:.0%}. Change `parts=` or "
-            "`folds=` to fit it, choose another `by=`, or part false duplicates with `curate pair`."
+            "`folds=` to fit it, choose another `by=`, or mark false duplicates as different with `curate pair`."
         )
 
 

@@ -103,7 +103,7 @@ def placeable(units: Units, styles: Styles, before: np.ndarray, *, refuse: bool)
     """The items whose unit has a group, some writing or a part already."""
     if refuse and not styles.seen.any():
         raise CurateError(
-            f"Style is told from the images, and fewer than {FEWEST_ITEMS} items have one with writing in it."
+            f"Style is computed from the images, and fewer than {FEWEST_ITEMS} items have one with writing in it."
             + " `curate relink FOLDER` finds linked images that have moved." * (not styles.complete)
         )
     return np.isin(units.unit, units.unit[_anchored(units) | styles.seen | (before != LEFT_OUT)])

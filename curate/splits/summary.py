@@ -215,12 +215,12 @@ def _unguarded(
     elif "writer" in units.by:
         risks.append("one person under two different names")
     elif "writer" not in others:
-        risks.append("one hand on both sides, since no writers are recorded")
+        risks.append("one writer in several parts, since no writers are recorded")
     for kind in others:
         count = sum(leak.kind == kind for leak in shared)
         risks.append(f"a {kind} on both sides ({count:,} {'is' if count == 1 else 'are'})")
     if not split.uses_style and (unknown := int((~units.grouped[items]).sum())):
-        risks.append(f"items with no {units.by[0]}, which could be anyone's ({unknown:,} placed)")
+        risks.append(f"items with no {units.by[0]}, which could leak ({unknown:,} placed)")
     for kind in units.by[1:]:
         if unknown := sum(units.columns[kind][item] is None for item in items.tolist()):
             risks.append(f"items with no {kind} ({unknown:,} placed)")

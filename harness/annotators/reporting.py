@@ -22,7 +22,7 @@ CONFUSIONS = 5
 LONGEST_CONFUSION = 4
 # A model is consulted where not knowing the truth would widen an interval by more than this on each side.
 TOO_WIDE = 0.03
-NO_ANSWERS = "There are no answers to compare. Bring each person's in with `curate apply` and `annotator=`."
+NO_ANSWERS = "There are no answers to compare. Add each person's with `curate apply` and `annotator=`."
 
 
 @dataclass(frozen=True)

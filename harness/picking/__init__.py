@@ -156,7 +156,7 @@ def _usual_kind(store: Store, images: list[str]) -> InputKind:
 
 def _why_none(field: str, lacking: np.ndarray, usable: np.ndarray, where: str) -> str:
     if not lacking.any():
-        passing = f" that passes {where!r}" * bool(where)
+        passing = f" that matches {where!r}" * bool(where)
         return f"There is nothing to pick: every image{passing} has a {field}, or is a duplicate of one that has."
     if not len(usable):
         return (

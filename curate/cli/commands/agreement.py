@@ -44,7 +44,10 @@ def command(model: bool, since: str, as_json: bool) -> None:
         say()
         say(f"Blind pass{f' over {check.where}' if check.where else ''}: {check.estimate}")
         if check.undecided:
-            say(f"That counts {count(check.undecided, 'disagreement')} as wrong, until decided in the queue.")
+            say(
+                f"That counts {count(check.undecided, 'disagreement')} as wrong, until someone decides in `curate "
+                "review`."
+            )
     suggest("review" if any(check.undecided for check in result.blind) else "consensus")
 
 

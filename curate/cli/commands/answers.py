@@ -15,7 +15,7 @@ COLUMNS = ["id", "region", "field", "annotator", "kind", "value", "change"]
 @options.out
 @options.as_json
 def command(where: str, out: Path | None, as_json: bool) -> None:
-    """List the annotators' answers. `log ID` has their earlier ones."""
+    """List the annotators' answers. `log ID` also shows the answers that they have replaced."""
     from curate.store.answers import list_answers
 
     answers = list_answers(options.open_store(), where)

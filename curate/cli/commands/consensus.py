@@ -22,8 +22,8 @@ from curate.cli.output import count, note, print_json, report_change, say, sugge
 def command(as_json: bool, **chosen: Any) -> None:
     """Set the truth from the annotators' answers, as one change set.
 
-    People are weighed by their estimated error rates, and an out-of-fold model is consulted. A value that a person set
-    is never changed. What stays in doubt goes to the queue.
+    Each annotator is weighted by their estimated error rate, and an out-of-fold model adds its reading. A value that
+    a person set is never changed. Uncertain values go to the queue in `curate review`.
     """
     from harness.annotators.deciding import consensus
 
@@ -41,8 +41,8 @@ def command(as_json: bool, **chosen: Any) -> None:
     for number, words in (
         (result.by_model, "Taken from the model, against the answers (`by=model` lists them)"),
         (result.kept, "Left as a person set them"),
-        (result.restored, "Put back as they were, since their answers are gone"),
-        (result.disputed, "In doubt, for the queue"),
+        (result.restored, "Restored, since their answers were undone"),
+        (result.disputed, "Uncertain, and queued for review"),
     ):
         if number:
             say(f"{words}: {number:,}.")

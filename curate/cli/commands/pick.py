@@ -19,7 +19,7 @@ COUNT = click.IntRange(0, 10**9)
     ),
 )
 @click.option("--count", type=COUNT, default=0, help="Pick this many unlabelled items to train on.")
-@click.option("--test", type=COUNT, default=0, help="Also draw this many at random, and keep them apart to measure on.")
+@click.option("--test", type=COUNT, default=0, help="Also draw this many at random, as a test set.")
 @click.option(
     "--check", type=COUNT, default=0, help="Instead, draw this many labelled items at random, for `estimate`."
 )
@@ -30,15 +30,15 @@ COUNT = click.IntRange(0, 10**9)
 @click.option("--out", type=options.OUTPUT, help="Write a table to fill in. An .xlsx workbook has the images in it.")
 @options.as_json
 def command(check: int, as_json: bool, **chosen: Any) -> None:
-    """Choose the unlabelled items that will teach most: uncertain, varied, and no two alike.
+    """Choose which unlabelled items to label next (active learning).
 
-    Label them in the table and `apply` it, or in the grid of `review`. The field defaults to the store's commonest kind
-    of truth, else to what the images call for.
+    It prefers items that the model is unsure of and that differ from each other. Label them in the table and `apply`
+    it, or in the grid of `review`. The field defaults to the one that most items have, or is guessed from the images.
     """
     if check:
         if any(chosen[name] for name in ("count", "test", "where", "split")):
             raise CurateError(
-                "--check samples the whole truth, so it goes with no --count, --test, --where or --split."
+                "--check samples the whole truth, so it cannot be combined with --count, --test, --where or --split."
             )
         _draw_check(check, chosen["field"], chosen["seed"], chosen["out"], as_json)
         return

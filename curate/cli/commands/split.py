@@ -14,16 +14,16 @@ by = click.option(
     "--by",
     multiple=True,
     metavar="KIND",
-    help="A group to keep on one side; repeat for several. `style` groups like handwriting, from the images. "
-    "`item` declares the items independent. Default: writer, else source.",
+    help="Keep each value of this group in one part; repeat for several. `style` groups similar handwriting, from the "
+    "images. `item` declares the items independent. Default: writer, else source.",
 )
 seed = click.option("--seed", type=click.IntRange(min=0), default=0, help="The same data and seed give the same split.")
-everything = click.option("--all", "everything", is_flag=True, help="Cut no list short.")
+everything = click.option("--all", "everything", is_flag=True, help="Show every list in full.")
 
 
 @click.group("split", epilog=example("curate split make main", "curate split show main --out parts.csv"))
 def command() -> None:
-    """Make, extend and audit splits that no writer or duplicate crosses."""
+    """Make and check train, val and test splits that keep each writer's items and duplicates together."""
 
 
 @command.command(
@@ -37,16 +37,22 @@ def command() -> None:
 @by
 @click.option("--parts", metavar="SIZES", help="Names and sizes. Default: train=70,val=15,test=15.")
 @click.option("--folds", type=int, metavar="K", help="K folds instead of parts.")
-@click.option("--stratify", metavar="FIELD", help="The classes to share out, or `none`. Default: country, else label.")
+@click.option(
+    "--stratify",
+    metavar="FIELD",
+    help="Balance this field's classes across the parts, or `none`. Default: country, else label.",
+)
 @click.option(
     "--ungrouped",
     type=click.Choice(["leave-out", "train", "alone", "style"]),
     default="leave-out",
     show_default=True,
-    help="Items with no writer could be anyone's: leave them out, train on them, deal each as a unit, "
-    "or place them by the style of their handwriting.",
+    help=(
+        "What to do with items that have no writer: leave them out, put them in train, treat each as independent, or "
+        "place them by handwriting style."
+    ),
 )
-@click.option("--time", metavar="FIELD", help="A field of dates. The oldest units train, and the newest test.")
+@click.option("--time", metavar="FIELD", help="A field of dates. The oldest items go to train, and the newest to test.")
 @seed
 @options.as_json
 def make(
@@ -60,7 +66,10 @@ def make(
     seed: int,
     as_json: bool,
 ) -> None:
-    """Deal whole units (a writer's items, with their duplicates) to parts or folds."""
+    """Split the items into parts or folds.
+
+    A unit is one writer's items with their duplicates. Each unit goes whole into one part.
+    """
     from curate.splits import make_split
     from curate.splits.naming import parse_parts
 
@@ -88,7 +97,7 @@ def make(
 @everything
 @options.as_json
 def show(name: str, out: Path | None, everything: bool, as_json: bool) -> None:
-    """Sizes, writers and class shares by part. --out writes each item's `id` and `part`."""
+    """Show each part's size, writers and class shares. --out writes each item's `id` and `part`."""
     from curate.splits import describe_split, parts_of
 
     store = open_store()
@@ -116,7 +125,7 @@ def show(name: str, out: Path | None, everything: bool, as_json: bool) -> None:
 )
 @options.as_json
 def extend(name: str, into: str | None, as_json: bool) -> None:
-    """Place new items, and move none."""
+    """Assign new items to parts, without moving the others."""
     from curate.splits import extend_split
 
     update = extend_split(open_store(), name, into=into)
@@ -130,7 +139,7 @@ def extend(name: str, into: str | None, as_json: bool) -> None:
 @click.argument("name")
 @click.argument("files", nargs=-1, required=True, metavar="FILE | PART=LIST...")
 @by
-@click.option("--skip-unknown", is_flag=True, help="Pass over ids and files that the store lacks.")
+@click.option("--skip-unknown", is_flag=True, help="Skip ids and files that are not in the store.")
 @click.option("--encoding", help="The files' text encoding, if it is not UTF-8.")
 @click.option("--sheet", help="The workbook's sheet.")
 @options.as_json
@@ -143,7 +152,7 @@ def import_(
     sheet: str | None,
     as_json: bool,
 ) -> None:
-    """Adopt anyone's split: a table of `id` and `part`, or a list or folder of files for each part."""
+    """Import an existing split: a table of `id` and `part`, or a list or folder of files for each part."""
     from curate.splits import import_split
 
     source: str | dict[str, str] = files[0]
@@ -167,7 +176,7 @@ def import_(
 @everything
 @options.as_json
 def check(name: str, everything: bool, as_json: bool) -> None:
-    """Name the writers, sources and duplicates that are on both sides. Exits 1 if the split leaks."""
+    """List the writers, sources and duplicates that are in several parts. Exits 1 if the split leaks."""
     from curate.splits import describe_split
 
     summary = describe_split(open_store(), name)
@@ -180,7 +189,7 @@ def check(name: str, everything: bool, as_json: bool) -> None:
         if summary.exposed:
             say(f"\n{count(summary.exposed, 'held-out item')} now in units that this split's models were trained on.")
         elif alike:
-            say("Like hands are on both sides, nearly as if the split were random.")
+            say("Similar handwriting is in both training and held-out parts, nearly as if the split were random.")
         elif not summary.leaks:
             say("No unit is on more than one side.")
         suggest_next(summary)
@@ -204,7 +213,7 @@ def repair(name: str, as_json: bool) -> None:
 @seed
 @options.as_json
 def nearest(name: str, new: str, seed: int, as_json: bool) -> None:
-    """Make NEW: a clean split with NAME's shares, and as few items moved as can be."""
+    """Make NEW: a leak-free copy of the split NAME that moves as few items as possible."""
     from curate.splits import nearest_split
 
     update = nearest_split(open_store(), name, new, seed=seed)
@@ -214,7 +223,10 @@ def nearest(name: str, new: str, seed: int, as_json: bool) -> None:
 @command.command(epilog=example("curate split leakage", "curate split leakage main --effort quick"))
 @click.argument("name", required=False)
 @click.option(
-    "--by", multiple=True, metavar="KIND", help="The group to compare with chance, or `style`. Default: the split's."
+    "--by",
+    multiple=True,
+    metavar="KIND",
+    help="The group to compare with a random split, or `style`. Default: the split's.",
 )
 @click.option("--pipeline", type=click.Choice(["neural", "classic"]), default="neural", help="As for `train`.")
 @click.option("--effort", default="normal", help="As for `train`.")
@@ -259,7 +271,7 @@ def leakage(name: str | None, by: tuple[str, ...], pipeline: str, effort: str, s
         ),
     )
     if any(row.by_writer is not None for row in result.metrics):
-        say("\nThe split by style did not see the writers. Beside the nearest split that does:")
+        say("\nThe split by style was made without the writers' names. Compared with the nearest split by writer:")
         print_table(
             ["", "by style", "by writer", "gap on the items that both hold out", "95% interval"],
             (
@@ -279,7 +291,7 @@ def leakage(name: str | None, by: tuple[str, ...], pipeline: str, effort: str, s
 @command.command("list", epilog=example("curate split list"))
 @options.as_json
 def list_(as_json: bool) -> None:
-    """The store's splits."""
+    """List the store's splits."""
     from curate.splits import list_splits
 
     store = open_store()
@@ -309,7 +321,7 @@ def list_(as_json: bool) -> None:
 @command.command(epilog=example("curate split delete trial"))
 @click.argument("name")
 def delete(name: str) -> None:
-    """Remove a split and its views, unless a model or a run rests on it."""
+    """Remove a split and its views, unless a model or a run uses it."""
     from curate.splits import delete_split
 
     delete_split(open_store(), name)

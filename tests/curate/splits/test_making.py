@@ -70,7 +70,7 @@ def test_an_item_with_no_writer_follows_its_duplicate_or_is_left_out(hands, add)
     assert "stray" not in parts
     summary = make_split(hands, "all", ungrouped="train")
     assert parts_of(hands, "all")["stray"] == "train"
-    assert "items with no writer, which could be anyone's (1 placed)" in summary.unguarded
+    assert "items with no writer, which could leak (1 placed)" in summary.unguarded
 
 
 def test_training_holds_every_character(store, add):

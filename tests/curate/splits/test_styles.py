@@ -64,7 +64,7 @@ def test_checking_a_random_split_by_style_fails(store, cli):
     add_lines(store, range(10), range(12))
     adopt_split(store, "theirs", {i: "test" if i[-1] in "159" else "train" for (i,) in store.rows(["id"])}, by="style")
     assert describe_split(store, "theirs").exposure.estimate > 0.5
-    assert "Like hands are on both sides" in cli("split", "check", "theirs", status=1).output
+    assert "Similar handwriting is in both" in cli("split", "check", "theirs", status=1).output
     cli("split", "nearest", "theirs", "clean")
     assert not crossing(parts_of(store, "clean"))
 

@@ -159,7 +159,7 @@ def test_words_are_picked_with_their_readings(store):
     ("arguments", "message"),
     [
         ([], "how many"),
-        (["--count", "1", "--check", "1"], "goes with no"),
+        (["--count", "1", "--check", "1"], "cannot be combined"),
         (["--count", "1", "--where", "writer=nobody"], "nothing to pick"),
         (["--test", "2"], "kept apart"),
     ],
