@@ -35,7 +35,7 @@ def times_of(units: Units, field: str, *, strict: bool = False) -> np.ndarray:
     periods = Timeline(field, used).periods
     if strict and (bad := {value for value in set(used) - periods.keys() if value and plain(value) not in UNDATED}):
         first = next(place for place, value in enumerate(used) if value in bad)
-        others = f", and nor are {len(bad) - 1:,} other values" if len(bad) > 1 else ""
+        others = f" ({len(bad):,} different values are not)" if len(bad) > 1 else ""
         raise CurateError(
             f"The {field} of {units.ids[first]}, {used[first][:60]!r}, is not a date{others}. "  # type: ignore[index]
             "Write it as 2026-12-31, 2026-12 or 2026, or leave it empty."

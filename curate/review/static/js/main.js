@@ -53,7 +53,7 @@ const EVERYWHERE = [
   },
   {
     keys: ["Escape"],
-    does: "Cancel typing, put notices away, drop the selection; then go to the views, where Tab and Enter open one",
+    does: "Cancel typing, dismiss notices, clear the selection; then go to the views, where Tab and Enter open one",
     run: () => dismissNotices() || foldUnsaved() || active.escape?.() || switchToTabs(),
   },
   help,

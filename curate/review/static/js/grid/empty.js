@@ -24,7 +24,7 @@ export function nothingHere(place, more) {
     );
   if (place.where)
     return emptyState(
-      "No item passes this filter",
+      "No item matches this filter",
       "Every term must hold. `country=FR,DE` takes either, `text~stra` a part, and `label=` those with none.",
       link("Clear the filter", { field: place.field }),
     );

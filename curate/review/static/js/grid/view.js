@@ -236,7 +236,7 @@ export function openGrid(root, place, signal) {
     toggle: {
       keys: ["Space", "Shift+Space"],
       label: "Select",
-      does: "Select this one, or let it go",
+      does: "Select or deselect this one",
       enabled: hasTargets,
       run: () => selection.toggle(),
     },

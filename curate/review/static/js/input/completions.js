@@ -47,7 +47,7 @@ export class Completions {
     this.options = typed ? options : [...new Set([...candidates, ...options])];
     this.#at = chosen;
     if (exact || this.highlighted !== before) this.#see(Boolean(exact));
-    this.#draw(typed && answer && field === "country" && !options.length && "No country is spelt so");
+    this.#draw(typed && answer && field === "country" && !options.length && "No country matches");
   }
 
   clear() {

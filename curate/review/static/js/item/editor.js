@@ -270,7 +270,7 @@ export class RegionEditor {
       ignore: {
         keys: ["Ctrl+i"],
         label: () => (this.chosen?.ignore ? "Score" : "Ignore"),
-        does: "Leave it out of scoring, or take it in",
+        does: "Leave it out of scoring, or include it again",
         enabled: isChosen,
         run: () => {
           const { id, ignore } = this.chosen;

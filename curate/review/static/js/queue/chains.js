@@ -103,7 +103,7 @@ export function chainPanel(frame) {
   const tick = {
     keys: ["Shift+Space"],
     label: "Leave one out",
-    does: "Leave this row out, or take it again",
+    does: "Leave this row out, or include it again",
     enabled: hasTask,
     run: () => rows[at].box.click(),
   };

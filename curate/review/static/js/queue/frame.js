@@ -127,7 +127,7 @@ function nothingLeft(view, scope, assignment, { decided, waiting: { findings, ki
     findings:
       "`curate audit` looks for wrong and missing labels, and what it finds shows here by itself. Once the truth is sound, `curate split make NAME` comes next.",
     pairs: "`curate audit --check duplicates` looks for the same piece scanned twice.",
-    chains: "A chain is a run of labels that slipped by a row. `curate audit` looks for them in transcriptions.",
+    chains: "A chain is a run of labels that are shifted by one row. `curate audit` looks for them in transcriptions.",
   };
   return emptyState(`No open ${noun}s`, advice[queue], choices);
 }

@@ -93,7 +93,7 @@ function pairPanel(frame) {
   const different = {
     keys: ["Space"],
     label: "Different",
-    does: "Part them: they are different pieces",
+    does: "Mark them as different pieces",
     enabled: hasTask,
     run: () => decide("different"),
   };

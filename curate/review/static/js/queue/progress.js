@@ -61,7 +61,7 @@ export class Progress {
           h(
             "p.dim",
             fading
-              ? "Few are real now: a good place to stop."
+              ? "Few findings are real errors now, so you can stop here."
               : `About ${number(Math.round(expected))} of the rest should be real.`,
           ),
       ],

@@ -16,7 +16,7 @@ const TITLES = { conflict: "Conflict", refused: "Not saved", unsent: "Typed, not
 const [indicator, panel] = ["saving", "unsaved"].map((id) => document.getElementById(id));
 const rows = new Map();
 const outage = h(".problem", { role: "alert" });
-const hide = h("button.quiet", { onclick: foldUnsaved, title: "The word at the top brings it back" }, "Hide");
+const hide = h("button.quiet", { onclick: foldUnsaved, title: "Click the save status at the top to show this again" }, "Hide");
 const title = panel.appendChild(h(".unsaved-title", h("b", "Not in the store yet"), hide));
 let folded = false;
 
