@@ -93,6 +93,10 @@ def make_split(
         split = replace(split, time=_field(store, time, "split by"))
     units = survey(store, split)
     before = np.full(len(units.ids), LEFT_OUT)
+    if split.time and split.uses_style:
+        from curate.splits.styles import placeable, styles_of
+
+        placeable(units, styles_of(store, units), before, refuse=True)
     if split.time:
         times = times_of(units, split.time, strict=True)
         dated = _wanted(split, units, before) & ~np.isnan(times)

@@ -84,6 +84,8 @@ def _label_scores(context: AuditContext) -> _Scores:
     from harness.stages.classifier.model import numbered
 
     items = [row for row in context.rows("id", "image", "label") if row[1] and row[2]]
+    if not items:
+        raise NotApplicable("none has an image")
     labels, classes = numbered(label for *_, label in items)
     if len(labels) < 2:
         raise NotApplicable("the images have fewer than two different labels")

@@ -82,9 +82,10 @@ def test_folds_and_the_gates_units_go_by_style_unless_items_are_declared_indepen
 
 
 def test_style_needs_images_and_gives_way_to_a_group_of_that_name(store, add):
-    add(store, [(f"m{n}", {"label": "x"}) for n in range(20)])
-    with pytest.raises(CurateError, match="fewer than 8 items have one with writing"):
-        make_split(store, "main", by="style")
+    add(store, [(f"m{n}", {"label": str(2000 + n)}) for n in range(20)])
+    for time in (None, "label"):
+        with pytest.raises(CurateError, match="fewer than 8 items have one with writing"):
+            make_split(store, "main", by="style", time=time)
     add(store, [(f"m{n}", {"style": n % 5}) for n in range(20)])
     assert make_split(store, "main", by="style").exposure is None
 
