@@ -25,6 +25,8 @@ SURE = 0.25
 PLAIN_FIT = -1.0
 # A reading under this share of the text's length must be as sure to count against it.
 SCRAP = 0.35
+# A candidate with more new characters than this must itself have this log likelihood.
+SHORT_EDIT, READ_FIT = 6, -6.0
 UNLISTED = 0.98 * LISTED
 
 
@@ -70,7 +72,7 @@ class Verdicts:
         cased = str.upper if self.capitals and text.upper() != shown.upper() else str
         # Where several texts look alike on the paper, an edit of one cannot be carried over to another.
         is_plain = bool(whole) or to_logical(judgement.visual, judgement.right_to_left).text == text
-        sure = [at for at in taken if exact[at] >= SURE and not _trims(judgement, at)]
+        sure = [at for at in taken if exact[at] >= SURE and _is_read(judgement, at) and not _trims(judgement, at)]
         if taken[0] in sure and is_plain and not is_illegible:
             finding.suggested = self._mended(stored, judgement, sure)
         opening = "the image reads" if finding.listed and sure == taken else "the image may read"
@@ -95,6 +97,12 @@ class Verdicts:
 
 def _agree(text: str, reading: str) -> bool:
     return Levenshtein.normalized_distance(text, reading) <= ILLEGIBLE
+
+
+def _is_read(judgement: Judgement, candidate: int) -> bool:
+    """Whether the image bears out what it adds, if that is more than a word or so."""
+    own = Measures(*judgement.measures[candidate].tolist())
+    return own.fit > READ_FIT or own.edits - max(0, own.own_length - own.length) <= SHORT_EDIT
 
 
 def _trims(judgement: Judgement, candidate: int) -> bool:
