@@ -53,5 +53,7 @@ def test_what_a_public_function_returns_is_public(package):
 )
 def test_quick_commands_load_no_heavy_library(letters, arguments, absent):
     command = [sys.executable, "-X", "importtime", "-m", "curate", "--db", letters.path, *arguments]
+    # The first run may have to fill the cache.
+    subprocess.run(command, capture_output=True, check=True)
     lines = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
     assert not absent & {line.rpartition("|")[2].strip() for line in lines}

@@ -64,7 +64,7 @@ def estimate(
     """The error that remains in each field, by a sample that was drawn at random. The estimates are kept.
 
     `path` is a table of `id` and the checked values, in which an empty cell was not checked. It may have been applied
-    already. With none, the sample is the latest that `curate pick --check` drew, as people have answered it since.
+    already. With none, the sample is the latest that `pick` drew for checking, as people have answered it since.
     """
     number = next_number(store, CHECKED) - 1
     version, field = store.setting(_SETTING, {}).get(str(number), (0, ""))
@@ -76,7 +76,7 @@ def estimate(
     elif drawn:
         checked = {field: _answered(store, field, drawn, version, f"{CHECKED}={number}")}
     else:
-        raise CurateError("Name a table of checked values, or draw a sample with `curate pick --check 200` first.")
+        raise CurateError("Name a table of checked values, or draw a sample with `curate pick` and `check=200` first.")
 
     estimates = []
     for field, found in checked.items():
@@ -115,7 +115,7 @@ def _in_table(
     for row in wanted_in(store, path, columns, encoding, sheet, problems, {}, {}):
         if row.given is not None:
             raise CurateError(
-                f"{path} lists findings, which are not a random sample. `curate pick --check N` draws one."
+                f"{path} lists findings, which are not a random sample. `curate pick` with `check=` draws one."
             )
         if row.field not in TRUTH_FIELDS:
             continue

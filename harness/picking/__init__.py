@@ -127,7 +127,7 @@ def _saved(store: Store, batch: Batch, placing: Placing, labelled: np.ndarray, w
     if placing.split and (unplaced := len(tasks) - parts.total()):
         batch.notes.append(
             f"In no part, since they have no {placing.units.by[0]}: {unplaced:,} items. Give them one, then run "
-            f"`curate split extend {batch.split} --into train`."
+            f"`curate split extend {batch.split}` with `into='train'`."
         )
     names = ",".join(dict.fromkeys(task.batch for task in tasks))
     return replace(batch, filter=f"{PICKED}={names}", change=change, parts=dict(parts))

@@ -213,7 +213,7 @@ def changes(title: str, found: Sequence[Change]) -> Iterator[Section]:
     if found:
         by_field = [list(islice(group, MAX_LISTED)) for _, group in groupby(found, lambda change: change.field)]
         shown = [change for group in by_field for change in group[: MAX_LISTED // len(by_field)]]
-        more = f"; {len(shown)} are shown, and --json lists more" if len(found) > len(shown) else ""
+        more = f"; {len(shown)} are shown, and the JSON lists more" if len(found) > len(shown) else ""
         yield f"{title}: {len(found):,}{more}."
         if all(change.truth is None for change in shown):
             yield Table(("id", "field"), [(change.id, change.field) for change in shown], "ul")

@@ -12,7 +12,7 @@ from harness.learning.calibration import Curve, log_odds, log_softmax, probabili
 from harness.learning.ctc import Frames, encode
 from harness.learning.label_noise import MAX_WRONG_TEXTS, fit_curve
 from harness.learning.rejection import summarized
-from harness.stages.decoding.language import Language
+from harness.stages.decoding.language import READING_ODDS, Language
 from harness.stages.protocols import Recognition
 from harness.stages.scripts import in_logical_order, runs_right_to_left
 
@@ -75,7 +75,9 @@ class Decoder:
 
     def hypotheses(self, frames: Frames, *other_framings: Frames) -> Hypotheses:
         framings = frames, *other_framings
-        texts = list(dict.fromkeys(text for framing in framings for text in self.language.search(framing)))
+        texts = list(
+            dict.fromkeys(text for framing in framings for text in self.language.search(framing, READING_ODDS))
+        )
         likelihoods = np.mean([framing(texts) for framing in framings], 0)
         scores = likelihoods + [self.language.score(text) for text in texts]
         ranks = np.argsort(-scores, kind="stable")

@@ -27,8 +27,8 @@ BEAM = 16
 # A class less likely than this in a frame is not tried there.
 MIN_LOG_PROB = -8.0
 MAX_CHOICES = 6
-# Nor is a prefix kept whose odds against the best are under this.
-MIN_ODDS = 1e-3
+# Nor is a prefix kept whose odds against the best are under this. To find the best text alone, the second will do.
+MIN_ODDS, READING_ODDS = 2e-4, 1e-3
 
 Followers = tuple[dict[str, float], float]
 """The discounted probability of each character that was seen after a context, and the share left for all others."""
@@ -84,7 +84,7 @@ class Language:
         return self.weight * self.log_probability(text) + self.bonus * len(text) if self.weight else 0.0
 
     @rarely_collected()
-    def search(self, frames: Frames) -> list[str]:
+    def search(self, frames: Frames, min_odds: float = MIN_ODDS) -> list[str]:
         """The likeliest few texts, roughly best first."""
         choices: list[list[tuple[float, str]]] = [[] for _ in frames.log_probs]
         rows, labels = np.nonzero(frames.log_probs[:, 1:] > MIN_LOG_PROB)
@@ -92,7 +92,7 @@ class Language:
         for row, label, probability in zip(rows.tolist(), labels.tolist(), probabilities, strict=True):
             choices[row].append((probability, frames.alphabet[label]))
         # With no language model, what has fallen behind cannot catch up.
-        width, min_odds = (BEAM, MIN_ODDS) if self.weight else (BEAM // 2, 2 * MIN_ODDS)
+        width, min_odds = (BEAM, min_odds) if self.weight else (BEAM // 2, 10 * MIN_ODDS)
         # Each prefix has the mass of all its paths, and of those that end in a blank. The best has a mass of 1.
         beam, states = {EDGE: (1.0, 1.0)}, {EDGE: self._start()}
         for blank, letters in zip(np.exp(frames.log_probs[:, 0].clip(-30)).tolist(), choices, strict=True):

@@ -59,7 +59,8 @@ def test_work_outlives_lost_answers_a_reload_and_a_restart(mail, visit, serving,
     page.get_by_label("Your name").last.fill("  Ann   Lee ")
     press(page, "Enter", then="m0")
     page.route("**/api/save", lambda route: (route.fetch(), route.abort()), times=1)
-    press(page, "Enter", then="m2")
+    with page.expect_event("requestfailed", lambda request: request.url.endswith("/api/save")):
+        press(page, "Enter", then="m2")
     saved(page)
     page.keyboard.type("Chile")
     expect(page.locator("#saving")).to_have_text("Not saved yet")

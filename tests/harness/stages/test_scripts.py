@@ -20,7 +20,6 @@ from harness.checks.texts.entries import Writing
 from harness.checks.texts.judging import Judgement, judgement_arrays
 from harness.checks.texts.reading import Reader
 from harness.learning.ctc import Frames
-from harness.stages.backbones.printed import PRINTED
 from harness.stages.classic import train_classic
 from harness.stages.classic.budget import BUDGETS
 from harness.stages.crops import whole
@@ -169,11 +168,11 @@ def test_words_cells_and_columns_are_read_from_the_right():
 
 def test_a_text_of_several_lines_is_learnt_and_judged_line_by_line(neural):
     shown = hebrew("MARK 47 THE\nHEAT ARM 34")
-    with FeatureStore(PRINTED, "page") as feature_store:
+    with FeatureStore(neural.head.backbone, "page") as feature_store:
         found = feature_store.add([sample_of(Record("a", fields={"text": shown}), drawn(*shown.splitlines()))])
         writing = Writing([feature_store.features(line) for line in found], ((), ()))
     assert [line.text for line in found] == [hebrew("EHT 47 KRAM"), hebrew("34 MRA TAEH")]
-    reader = Reader(PRINTED, (neural.head,), tuple(line.text for line in found), Normalization())
+    reader = Reader(neural.head.backbone, (neural.head,), tuple(line.text for line in found), Normalization())
     right, wrong = (Judgement.from_arrays(judgement_arrays(reader, text, writing)) for text in (shown, shown[1:]))
     assert right.reading == wrong.reading == shown
     assert (right.gap, wrong.edited([0])) == (0, shown.replace("\n", " "))
