@@ -161,6 +161,7 @@ def lists() -> dict[str, dict[str, list[str]]]:
     holds = {name: format.writer.HOLDS for name, format in registry().items() if format.writer}
     holds |= {"table": HOLDS, "whitespace": {"country", "vector"}}
     checks = {kind: [check.name for check in CHECKS if kind in (*check.kinds, *check.notes)] for kind in KINDS}
+    checks["wrong"] = [check.name for check in CHECKS if check.judges]
     kinds = dict.fromkeys([*VERDICTS, *(kind for check in CHECKS for kind in (*check.kinds, *check.notes)), *KINDS])
     return {
         "formats": {name: [", ".join(sorted(holds.get(name, ["import only"])))] for name in sorted(registry())},
