@@ -19,7 +19,7 @@ lint: $(VENV)/tools
 
 # DATA is the folder of benchmark sets; ONLY names some of the floors. See docs/benchmarks.md.
 DATA ?= data
-floors: $(VENV)/product
+floors: $(VENV)/tools
 	$(BIN)/python -m benchmarks.floors "$(DATA)" $(ONLY)
 
 sample: $(VENV)/product

@@ -19,6 +19,7 @@ from itertools import chain, islice
 from typing import Any, TypeVar
 
 from curate.core.errors import CurateError
+from curate.core.extras import optional
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -143,11 +144,8 @@ def _leave_ctrl_c_to_parent() -> None:
 
 
 def _connect(address: str) -> Any:
+    distributed = optional("distributed", "`scheduler=`")
     try:
-        from distributed import Client
-    except ImportError as error:
-        raise CurateError("`scheduler=` needs Dask: install curate-ocr with its `dask` extra.") from error
-    try:
-        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        return distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise CurateError(f"No Dask scheduler answers at {address}: {error}") from error

@@ -45,7 +45,7 @@ def test_what_a_public_function_returns_is_public(package):
 @pytest.mark.parametrize(
     ("arguments", "absent"),
     [
-        (["--help"], {"sqlalchemy", "numpy", "rich", "harness", "curate.formats"}),
+        (["--help"], {"sqlalchemy", "numpy", "tqdm", "harness", "curate.formats"}),
         (["import", "--help"], {"sqlalchemy", "numpy", "lxml", "PIL", "harness"}),
         (["status"], {"numpy", "alembic", "harness"}),
         (["set", "m1", "country=DE"], {"numpy", "alembic", "curate.countries.catalogue"}),

@@ -48,15 +48,13 @@ def report_change(change: int | None, number: int, noun: str, done: str) -> None
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     """Aligned columns, a row a line and never cut short, so that the output can be searched."""
-    from rich.cells import cell_len
-
     body = [list(row) for row in rows]
     numeric = [any(isinstance(row[column], int | float) for row in body) for column in range(len(header))]
     cells = [list(header), *([_cell(value) for value in row] for row in body)]
-    widths = [max(cell_len(row[column]) for row in cells) for column in range(len(header))]
+    widths = [max(_width(row[column]) for row in cells) for column in range(len(header))]
     lines = [
         "  ".join(
-            " " * (width - cell_len(text)) + text if right else text + " " * (width - cell_len(text))
+            " " * (width - _width(text)) + text if right else text + " " * (width - _width(text))
             for text, width, right in zip(row, widths, numeric, strict=True)
         ).rstrip()
         for row in cells
@@ -76,6 +74,15 @@ def print_json(result: Any) -> None:
         if isinstance(found.get(name), dict):
             found[name] = {as_flags(phrase): value for phrase, value in found[name].items()}
     click.echo(json.dumps(found, indent=2, allow_nan=False))
+
+
+def _width(text: str) -> int:
+    """In a terminal's columns."""
+    if text.isascii():
+        return len(text)
+    from wcwidth import wcswidth
+
+    return max(0, wcswidth(text))
 
 
 def _cell(value: Any) -> str:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from curate.core import zips
-from curate.core.errors import CurateError
+from curate.core.extras import optional
 from curate.core.records import TRUTH_FIELDS, Record
 from curate.formats import columns, grids, imagefolder, rows
 from curate.formats.folders import PART
@@ -34,12 +34,7 @@ _IMAGE = re.compile(r"(dictionary<values=)?(large_)?binary|struct<[^<]*bytes: ")
 
 
 def _arrow() -> tuple[Any, Any]:
-    try:
-        import pyarrow
-        import pyarrow.parquet
-    except ImportError as error:
-        raise CurateError("Parquet needs pyarrow: install curate-ocr with its `parquet` extra.") from error
-    return pyarrow, pyarrow.parquet
+    return optional("pyarrow", "Parquet"), optional("pyarrow.parquet", "Parquet")
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from sqlalchemy import select
 
+from curate.core.extras import optional
 from curate.store.findings import COLUMNS, PLAUSIBLE, Finding, fetch_findings, finding_query
 from curate.store.schema import findings, items
 from curate.store.store import Store, passing
@@ -66,6 +67,4 @@ def audited_fields(store: Store) -> list[str]:
 
 def findings_frame(found: Iterable[Finding]) -> pd.DataFrame:
     """Findings with the columns of the audit's table."""
-    import pandas as pd
-
-    return pd.DataFrame([finding.row() for finding in found], columns=list(COLUMNS))
+    return optional("pandas", "A DataFrame").DataFrame([finding.row() for finding in found], columns=list(COLUMNS))

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from sqlalchemy import Connection, Select, func, select
 
 from curate.core.errors import CurateError
+from curate.core.extras import optional
 from curate.core.records import Record, split_name
 from curate.core.text import Normalization
 from curate.parallel import batched
@@ -126,10 +127,10 @@ class Store(Database):
         excluded: bool = False,
     ) -> pd.DataFrame:
         """`rows` as a DataFrame; by default the id, file, groups, truth and kept columns."""
-        import pandas as pd
-
         columns = self.columns(columns)
-        return pd.DataFrame(self.rows(columns, where, ids, at, excluded), columns=columns)
+        return optional("pandas", "A DataFrame").DataFrame(
+            self.rows(columns, where, ids, at, excluded), columns=columns
+        )
 
     def columns(self, wanted: Sequence[str] | None = None) -> list[str]:
         """The usual columns, or the store's own spelling of the wanted ones. An unknown one is an error."""

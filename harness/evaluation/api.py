@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, overload
 
 from curate.core.errors import CheckFailed, CurateError
+from curate.core.extras import optional
 from curate.core.files import as_private_as
 from curate.store import Store
 from harness.evaluation.diagnosis.failing import failed
@@ -80,14 +81,13 @@ def failures(source: Store | Pack, name: str | Sequence[str], *, redact: bool = 
 
     Given a list of names, it has every failure of each of those runs, with the run's name in the column `run`.
     """
-    import pandas as pd
-
+    pandas = optional("pandas", "A DataFrame")
     if not isinstance(name, str):
         frames = {own: failures(source, own, redact=redact) for own in _distinct(name)}
-        return pd.concat(frames, names=["run"]).reset_index("run").reset_index(drop=True)
+        return pandas.concat(frames, names=["run"]).reset_index("run").reset_index(drop=True)
     found = failed(_scored(archive_of(source), name)[1])
     columns = ["id", "region", "field", "category", "detail", "true", "predicted", "confidence", "doubt"]
-    frame = pd.DataFrame([[getattr(row, name) for name in columns] for row in found], columns=columns)
+    frame = pandas.DataFrame([[getattr(row, name) for name in columns] for row in found], columns=columns)
     if redact:
         frame.loc[frame.field == "text", ["true", "predicted"]] = ""
         frame["doubt"] = frame.doubt.notna()
