@@ -165,8 +165,11 @@ def nearest_split(store: Store, name: str, new: str, *, seed: int = 0) -> Update
     units = survey(store, split)
     before = in_use(units, placed(store, old, units))
     after = deal(store, split, units, np.full(len(before), LEFT_OUT), near=before, refuse=True)
+    moves = _moves(split, before, after)
+    # They would bias or leak into a held-out part of this split too, were an extension to place them.
+    after[set_aside(store, old, units)] = ASIDE
     split = create(store, split, units, after)
-    return Update(_moves(split, before, after), summarize(store, split, units, after))
+    return Update(moves, summarize(store, split, units, after))
 
 
 def deal(

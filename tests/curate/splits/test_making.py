@@ -13,6 +13,7 @@ from curate.splits import (
     extend_split,
     footprint,
     make_split,
+    nearest_split,
     parts_of,
     repair_split,
     require_unseen,
@@ -250,3 +251,12 @@ def test_items_sent_into_training_never_reach_a_held_out_part(hands, add, cli, f
     assert hands.rows(["id"], "part=") == [("known",)]
     summary = describe_split(hands, "main")
     assert (summary.set_aside, summary.unplaced, summary.leaks) == (1, 0, [])
+
+
+def test_what_was_set_aside_stays_out_of_the_nearest_split(hands, add):
+    make_split(hands, "main", parts={"train": 70, "val": 30})
+    add(hands, [(f"hard{writer}", {"writer": f"w{writer}", "label": 0}) for writer in range(10)])
+    aside = extend_split(hands, "main", into="train").summary.set_aside
+    update = nearest_split(hands, "main", "copy")
+    assert aside > 0 and (update.moved, update.summary.set_aside) == ({}, aside)
+    assert extend_split(hands, "copy").moved == {}
