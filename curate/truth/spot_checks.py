@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -72,7 +72,7 @@ def estimate(
     if path is not None:
         checked = _in_table(store, path, columns, encoding, sheet)
         items = {item for values in checked.values() for item, _ in values}
-        version = version if items <= drawn else _before_the_check(store, items)
+        version = version if items <= drawn else _before_the_check(store, items, checked)
     elif drawn:
         checked = {field: _answered(store, field, drawn, version, f"{CHECKED}={number}")}
     else:
@@ -131,13 +131,15 @@ def _in_table(
     return checked
 
 
-def _before_the_check(store: Store, items: set[str]) -> int:
+def _before_the_check(store: Store, items: set[str], fields: Collection[str]) -> int:
     """The version before the latest corrections that touch these items alone, which are the check's own."""
     version = store.version()
     for change in log(store):
-        if change.source == "file" or not items.issuperset(
-            items_written(store, [change.number]).get(change.number, ())
-        ):
+        written = items_written(store, [change.number]).get(change.number, ())
+        if change.source == "file" or not items.issuperset(written):
+            break
+        # A consensus or a model that first gave them their values is what was checked.
+        if change.source != "person" and not any(_values(store, field, change.number - 1, items) for field in fields):
             break
         version = change.number - 1
     return version

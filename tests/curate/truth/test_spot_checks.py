@@ -4,6 +4,7 @@ import json
 import pytest
 
 import curate
+import harness
 from curate import CurateError, Record, Region
 from curate.truth.error_estimates import kept_estimates
 
@@ -70,3 +71,13 @@ def test_pages_are_counted_by_line_and_countries_by_code(store, table):
 def test_what_is_no_sample_is_refused(labelled, table, lines, message):
     with pytest.raises(CurateError, match=message):
         curate.estimate(labelled, lines and table(*lines))
+
+
+def test_a_check_of_every_item_that_a_consensus_labelled_is_compared_with_those_labels(store, table):
+    curate.import_records(store, [Record(f"i{at}") for at in range(10)])
+    curate.apply(store, table("id,label", *(f"i{at},a" for at in range(4))), annotator="ann")
+    harness.consensus(store, model=False)
+    checked = table("id,label", "i0,b", *(f"i{at},a" for at in range(1, 4)), name="checked.csv")
+    assert counts(curate.estimate(store, checked)) == [(1, 4, 4)]
+    curate.apply(store, checked)
+    assert counts(curate.estimate(store, checked)) == [(1, 4, 4)]
