@@ -17,7 +17,7 @@ from curate.formats.table import JSON_TABLES
 from curate.imaging.decode import UnreadableImage, decode, encode
 from curate.store import Store
 from curate.store.findings import Finding
-from curate.truth.importing.matching import ByFile
+from curate.truth.item_names import ItemNames
 
 THUMBNAIL = (320, 150)
 MAX_THUMBNAILS = 5000
@@ -62,12 +62,12 @@ def _convertible(header: list[str], cells: list[Any]) -> str:
 def _items(sheet: Sheet, store: Store) -> dict[int, list[str]]:
     """Each row's items: one, or the pages of its file."""
     roles = roles_of(sheet.table)
-    ids, by_file = {item for (item,) in store.rows(["id"])}, ByFile.of(store)
+    names = ItemNames.of(store)
     found = {}
     for number, cells in sheet.rows.items():
         item, file, page = (cells[roles[name]].strip() if name in roles else "" for name in ("id", "file", IMAGE_PAGE))
-        pages = by_file.all(file or item, int(page) - 1 if page.isdecimal() else None)
-        found[number] = [composed(item)] if composed(item) in ids else pages
+        pages = names.with_file(file or item, int(page) - 1 if page.isdecimal() else None)
+        found[number] = [composed(item)] if composed(item) in names.files else pages
     return found
 
 

@@ -10,20 +10,21 @@ from typing import NamedTuple
 
 from curate.core.errors import CurateError
 
-# English, French, German, Spanish, Italian, Dutch and Portuguese. Any start that fits one month alone names it.
+# English, French, German, Spanish, Italian, Dutch, Portuguese, Swedish and Polish.
+# Any start that fits one month alone names it.
 _MONTHS = (
-    "january janvier januar janner enero gennaio januari janeiro",
-    "february fevrier februar febrero febbraio februari fevereiro",
-    "march mars marz maerz mrz marzo maart mrt marco",
-    "april avril abril aprile",
-    "may mai mayo maggio mei maio",
-    "june juin juni junio giugno junho",
-    "july juillet juli julio luglio julho",
-    "august aout agosto augustus",
-    "september septembre septiembre settembre setembro",
-    "october octobre oktober octubre ottobre outubro",
-    "november novembre noviembre novembro",
-    "december decembre dezember diciembre dicembre dezembro",
+    "january janvier januar janner enero gennaio januari janeiro stycznia",
+    "february fevrier februar febrero febbraio februari fevereiro lutego",
+    "march mars marz maerz mrz marzo maart mrt marco marca",
+    "april avril abril aprile kwietnia",
+    "may mai mayo maggio mei maio maj maja",
+    "june juin juni junio giugno junho czerwca",
+    "july juillet juli julio luglio julho lipca",
+    "august aout agosto augustus augusti sierpnia",
+    "september septembre septiembre settembre setembro wrzesnia",
+    "october octobre oktober octubre ottobre outubro pazdziernika",
+    "november novembre noviembre novembro listopada",
+    "december decembre dezember diciembre dicembre dezembro grudnia",
 )
 _FILLER = re.compile(
     r"(?<=\d)(?:st|nd|rd|th|er|o)\b|\b(?:of|the|de|le|den)\b|[年月日]"
@@ -33,7 +34,7 @@ _TIME = re.compile(
     r"(?:t|[ ,_]+(?:at )?)(\d\d?):(\d\d)(?::(\d\d)(?:[.,]\d+)?)? ?(?:([ap])\.?m\.?)?"
     r" ?(?:z|utc|gmt)? ?(?:[+-]\d\d:?(?:\d\d)?)?$"
 )
-_SHAPE = re.compile(r"[ ,./:_-]*(?:(?:[0-9]{1,4}(?![0-9])|[a-z]{3,10}(?![a-z]))[ ,./:_-]*){1,3}")
+_SHAPE = re.compile(r"[ ,./:_-]*(?:(?:[0-9]{1,4}(?![0-9])|[a-z]{3,12}(?![a-z]))[ ,./:_-]*){1,3}")
 _NUMBER = re.compile(r"[+-]?[0-9]+(?:[.,][0-9]+)?")
 LONGEST = 60
 # With no full year to go by, two digits stand for 1969 to 2068, as in POSIX.
@@ -103,7 +104,7 @@ class Timeline:
         if len(year) not in (2, 4):
             return None
         if named:
-            numbers.insert(0, str(_month(named[0])))
+            numbers.insert(0, str(month_number(named[0])))
         elif day_first and _is_unordered(words):
             numbers.reverse()
         full = int(year) if len(year) == 4 else self._year - 50 + (int(year) - self._year + 50) % 100
@@ -133,11 +134,11 @@ def _written(value: str) -> tuple[list[str], list[int]] | None:
     if not _SHAPE.fullmatch(text):
         return None
     words = re.findall(r"[0-9]+|[a-z]+", text)
-    return (words, time) if all(word.isdigit() or _month(word) for word in words) else None
+    return (words, time) if all(word.isdigit() or month_number(word) for word in words) else None
 
 
-def _month(word: str) -> int:
-    """From 1, or 0 if the word names no one month."""
+def month_number(word: str) -> int:
+    """From 1, or 0 if the word, in lower case and without accents, names no one month."""
     fitting = [number for number, names in enumerate(_MONTHS, 1) if f" {word}" in f" {names}"]
     return fitting[0] if len(fitting) == 1 else 0
 

@@ -4,8 +4,9 @@ import datetime
 import re
 from collections import Counter
 from decimal import ROUND_DOWN, ROUND_HALF_UP, Decimal
-from functools import cache, lru_cache
+from functools import lru_cache
 
+from curate.core.dates import month_number
 from curate.countries.spelling import fold
 from curate.formats.cells import guarded
 
@@ -85,7 +86,7 @@ def is_converted(original: str, cell: str, encoding: str | None = None) -> bool:
     )
 
 
-def likeness(value: str) -> set[object]:
+def conversion_keys(value: str) -> set[object]:
     """Keys of which a value shares at least one with whatever a spreadsheet makes of it."""
     keys: set[object] = {re.sub(r"[^A-Za-z0-9]", "", value).lower()}
     if len(value) <= LONGEST:
@@ -180,27 +181,10 @@ def _date_and_time(text: str) -> tuple[str, tuple[int, ...]]:
 def _date_parts(text: str) -> list[int]:
     """The day, month and year in their written order, as far as they are given. Empty for what is no date."""
     words = re.findall(_PART, text) if _DATE.fullmatch(text) and re.search(r"\d", text) else []
-    parts = [int(word) if word.isdecimal() else _months().get(fold(word), -1) for word in words]
+    parts = [int(word) if word.isdecimal() else month_number(fold(word)) or -1 for word in words]
     return parts if -1 not in parts and any(0 < part <= 12 for part in parts) else []
 
 
 def _shape(date: str) -> list[str]:
     """Two dates of one shape were both typed: a spreadsheet does not swap a day and a month."""
     return sorted(re.sub(r"\d", "9", date))
-
-
-@cache
-def _months() -> dict[str, int]:
-    years = (
-        "januari februari mars april maj juni juli augusti september oktober november december",
-        "stycznia lutego marca kwietnia maja czerwca lipca sierpnia września października listopada grudnia",
-        "janeiro fevereiro março abril maio junho julho agosto setembro outubro novembro dezembro",
-        "januari februari maart april mei juni juli augustus september oktober november december",
-        "gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre dicembre",
-        "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
-        "janvier février mars avril mai juin juillet août septembre octobre novembre décembre",
-        "Januar Februar März April Mai Juni Juli August September Oktober November Dezember",
-        "January February March April May June July August September October November December",
-    )
-    names = [pair for year in years for pair in enumerate(year.split(), 1)]
-    return {fold(name)[:length]: month for month, name in names for length in (3, 4, 10)} | {"mrz": 3, "mrt": 3}

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +11,6 @@ import numpy as np
 from curate.core.errors import BadRows, CheckFailed, CurateError, Problem, as_sentences
 from curate.formats import inputs
 from curate.formats.locate import is_image_name
-from curate.formats.paths import PathIndex, loose_endings
 from curate.formats.table import SUFFIXES, Table, read_table
 from curate.splits.catalog import LEFT_OUT, TEST, TRAIN, Split, check_new_name, create
 from curate.splits.grouping import STYLE, groups_and_style, some
@@ -97,14 +96,14 @@ def adopt_split(
 
 
 def _resolve(store: Store, mentions: Iterable[Mention], skip_unknown: bool) -> dict[str, str]:
-    finder = _Finder(store)
+    find = _finder(store)
     chosen: dict[str, Mention] = {}
     unknown, ambiguous, twice = [], [], []
     part_of = cache(_part)
     for where, typed, typed_part in mentions:
         if not (part := part_of(typed_part)):
             continue
-        items = finder.find(typed)
+        items = find(typed)
         if items is None:
             ambiguous.append(Problem(where, f"{typed!r} could be any of several items. Give its id or its whole path"))
         elif not items:
@@ -131,32 +130,22 @@ def _part(typed: str) -> str:
     return name if (number := fold_number(name)) is None else f"fold{number}"
 
 
-class _Finder:
-    """Items by id, by the name of an imported view, or by as much of a path as tells them apart."""
+def _finder(store: Store) -> Callable[[str], list[str] | None]:
+    """For a name, its item or its file's pages, or None if it is ambiguous. A view stands for its original."""
+    from curate.truth.item_names import ItemNames
 
-    def __init__(self, store: Store) -> None:
-        from curate.truth.importing.matching import StoredIds
+    items, ids = ItemNames.of(store), dict(store.rows(["key", "id"], excluded=True))
+    originals = {name: ids[parent] for parent, _, name in imported_views(store) if parent in ids}
+    names = ItemNames((dict.fromkeys(originals) | items.files).items())
 
-        self.store = store
-        ids = dict(store.rows(["key", "id"], excluded=True))
-        self._stored = StoredIds(store)
-        self.named = {name: ids[parent] for parent, _, name in imported_views(store) if parent in ids}
-        self.named.update(zip(ids.values(), ids.values(), strict=True))
+    def find(typed: str) -> list[str] | None:
+        if found := names.closest(typed):
+            is_one = len({names.files[item] for item in found}) == 1
+        else:
+            is_one = len(found := items.with_id(typed)) < 2
+        return [originals.get(item, item) for item in found] if is_one else None
 
-    def find(self, typed: str) -> list[str] | None:
-        """The item, or a file's pages. None if it is ambiguous."""
-        if typed in self.named:
-            return [self.named[typed]]
-        if found := self._files.closest(typed):
-            return [item for item, _ in found] if len({file for _, file in found}) == 1 else None
-        items = [self.named[name] for name in loose_endings(typed) if name in self.named][:1] or self._stored.find(
-            typed
-        )
-        return items if len(items) < 2 else None
-
-    @cached_property
-    def _files(self) -> PathIndex[tuple[str, str]]:
-        return PathIndex((file, (item, file)) for item, file in self.store.rows(["id", "file"], excluded=True))
+    return find
 
 
 def _tabled(table: Table) -> Iterator[Mention]:

@@ -28,15 +28,19 @@ class ItemRecords:
         return {**self._source.unread_cells, **self._resaving.notes}
 
     def __iter__(self) -> Iterator[tuple[str, Record]]:
-        from curate.truth.importing.matching import ByFile
+        from curate.formats.conversions import is_converted
+        from curate.truth.item_names import ItemNames
 
         # Formats other than tables name their records after the image, which the store may have under another id.
-        named_by_image, by_file = self._source.format != "table", None
+        named_by_image, names = self._source.format != "table", None
         for record in self._resaving.records(self._source.records):
             item_id = record.id
-            if not item_id or item_id == record.file or (named_by_image and not self._source.is_item(item_id)):
-                by_file = by_file or ByFile.of(self._store)
-                item_id = by_file.one(record.file, record.page) or item_id
+            has_no_id = item_id in ("", record.file)
+            if has_no_id or (record.file and not self._source.is_item(item_id)):
+                names = names or ItemNames.of(self._store)
+                found = names.one_with_file(record.file, record.page)
+                if found and (has_no_id or named_by_image or is_converted(found, item_id)):
+                    item_id = found
             if item_id:
                 yield item_id, record
             else:

@@ -8,7 +8,7 @@ from curate.core.errors import BadRows, CurateError, Problem
 from curate.core.records import TRUTH_FIELDS, Record
 from curate.formats.locate import composed, stem
 from curate.store.changes import kept_name
-from curate.truth.importing.matching import ByFile
+from curate.truth.item_names import ItemNames
 
 MATCH_SECONDS = 1
 
@@ -23,13 +23,13 @@ class Grouping:
         self._constants = {name: value for name, value in stated.items() if value}
         self._patterns = {kind.lower(): _compiled(kind, pattern) for kind, pattern in patterns.items()}
         self._table, self.notes = _read_groups(table, encoding) if table else ({}, {})
-        self._by_file = ByFile((name, name, None) for name in self._table)
+        self._names = ItemNames((name, name) for name in self._table)
         self.unmatched: dict[str, int] = {}
         """How many records each pattern, and the table, said nothing about."""
 
     def apply(self, record: Record) -> None:
         if self._table:
-            path = self._by_file.one(record.file)
+            path = self._names.one_with_file(record.file)
             names = (record.id, path, PurePosixPath(composed(record.file)).name, stem(record.file))
             if groups := next((self._table[name] for name in names if name in self._table), None):
                 record.groups = groups | record.groups

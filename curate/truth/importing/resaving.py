@@ -11,7 +11,7 @@ from curate.formats.source import Source
 from curate.parallel import batched
 from curate.store import Store
 from curate.store.changes import kept_name
-from curate.truth.importing.matching import StoredIds
+from curate.truth.item_names import ItemNames
 
 NOTE = "values that a spreadsheet changed, so not taken (`curate set` takes one that is meant)"
 
@@ -62,18 +62,18 @@ class Resaving:
         return value
 
     def item(self, saved: str) -> str:
-        found = self._ids.find(saved)
+        found = self._names.with_id(saved)
         return found[0] if len(found) == 1 else saved
 
     @cached_property
-    def _ids(self) -> StoredIds:
-        return StoredIds(self._store)
+    def _names(self) -> ItemNames:
+        return ItemNames.of(self._store)
 
     def _find_id(self, record: Record, exported: bool) -> bool:
         """Gives the record its stored id, if it has one. False if that could be any of several."""
         if not record.id or not (may_be_damaged(record.id) or (exported and not self._source.all_text)):
             return True
-        found = self._ids.find(record.id, record.file)
+        found = self._names.with_id(record.id, record.file)
         found = found if exported else [item for item in found if undamaged(item, record.id) == item]
         if len(found) > 1:
             cause = f"a spreadsheet has changed the id to {record.id}, which could be {' or '.join(found)}"

@@ -15,7 +15,7 @@ from curate.store.changes import MAX_CHARACTERS
 from curate.store.files import linked_pictures
 from curate.store.views import imported_views
 from curate.truth.importing.entries import ENTRIES_PER_BATCH, Entry, Spool
-from curate.truth.importing.matching import ByFile
+from curate.truth.item_names import ItemNames
 
 MAX_ID_CHARACTERS = 1000
 
@@ -246,11 +246,11 @@ class Validation:
         originals = {*self._stored, *names.values(), *(self.id_prefix + item for item in self._ids)}
         files = {item: file for item, (file, _) in self._stored.items() if item.startswith(self.id_prefix)}
         files |= {item: file for (file, _), item in names.items()}
-        by_file = ByFile((item, file, None) for item, file in files.items())
+        by_file = ItemNames(files.items()).one_with_file
         made = {view.id for view in self.views}
         views, self.views = self.views, []
         for view in views:
-            parent = view.parent if view.parent in originals else by_file.one(view.parent.removeprefix(self.id_prefix))
+            parent = view.parent if view.parent in originals else by_file(view.parent.removeprefix(self.id_prefix))
             if parent is None or parent in made:
                 self._refuse(view, f"its parent {view.parent} is {'a view itself' if parent else 'not known'}")
             else:

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,11 +18,11 @@ from curate.core.temporary import temporary_folder
 from curate.formats import Source, read_truth
 from curate.formats.columns import simplified
 from curate.formats.frames import Frame, Size, frames_for, inside
-from curate.formats.locate import page_id, stem
+from curate.formats.locate import stem
 from curate.formats.outputs import is_named_as_truth
-from curate.formats.paths import PathIndex, loose_endings
 from curate.formats.recognize import Ambiguous
 from curate.splits.grouping import some
+from curate.truth.item_names import ItemNames
 from harness.evaluation.runs.data import Archive, Candidate, Truth, page_text, predicted_fields
 from harness.evaluation.runs.granularity import FlatBoxes, flat_counts
 from harness.evaluation.runs.spool import Readings, values_of
@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 NO_COUNTRY = "?"
 """An answer that names no one country. The words themselves are kept with the stages."""
 CONFIDENCE = re.compile(r"0\.\d+|1\.0+")
+NUMBER = re.compile(r"\d+([.,]\d+)?(E\+\d+)?")
 BOXES_TRIED = 50
 PREDICTED_COLUMN = re.compile(
     r"(?:pred|predicted|predictions?|hyp|hypothesis|ocr|htr)(text|label|country)?|(text|label|country)pred(?:icted|iction)?"
@@ -74,14 +75,16 @@ def read_predictions(
     except Ambiguous as error:
         # Following the advice for truth would import the predictions as truth.
         raise CurateError(str(error).replace("curate import ", "`predictions=` ").replace(" && ", " or ")) from None
-    names, found, empty = _Names(candidates), Predictions(Readings(), [], []), _without_empty_files(source)
-    source.is_item = lambda name: names.item(Record(name))
+    by_id = {candidate.id: candidate for candidate in candidates}
+    names = ItemNames((candidate.id, candidate.file or candidate.id) for candidate in candidates)
+    found, empty = Predictions(Readings(), [], []), _without_empty_files(source)
+    source.is_item = lambda name: _item_of(Record(name), names)
     flat = FlatBoxes()
     problems: list[Problem] = []
     laid_out, headings = False, set[str]()
     for record in track(source.records, "Reading predictions"):
         try:
-            item = names.item(record)
+            item = by_id.get(_item_of(record, names) or "")
             headings.update(record.extra)
             if marks := record.extra.get(TRAINED_ON):
                 found.marks[item.id if item else f" {len(found.marks)}"] = marks
@@ -186,34 +189,13 @@ def _settle_boxes(readings: Readings, format: str, flat: FlatBoxes) -> None:
         redraw(item, flat.as_usual(readings[item].regions))
 
 
-class _Names:
-    def __init__(self, candidates: Sequence[Candidate]) -> None:
-        self._by_id = {candidate.id: candidate for candidate in candidates}
-
-    def item(self, record: Record) -> Candidate | None:
-        if record.page is None and record.id in self._by_id:
-            return self._by_id[record.id]
-        page = record.page or 0
-        for name in (record.id, *([] if record.file else loose_endings(record.id))):
-            if record.page is not None and page_id(name, page) in self._by_id:
-                return self._by_id[page_id(name, page)]
-            if not page and name in self._by_id:
-                return self._by_id[name]
-        for path in filter(None, (record.file, record.id)):
-            alike = self._by_path.closest(path)
-            if len(alike) > 1 and record.page is not None:
-                alike = [candidate for candidate in alike if candidate.id.endswith(page_id("", page))]
-            if len(alike) > 1:
-                raise CurateError(
-                    f"{record.file or record.id} could be {alike[0].id} or {alike[1].id}. Give ids, or fuller paths"
-                )
-            if alike and (not page or alike[0].id.endswith(page_id("", page))):
-                return alike[0]
-        return None
-
-    @cached_property
-    def _by_path(self) -> PathIndex[Candidate]:
-        return PathIndex((candidate.file or candidate.id, candidate) for candidate in self._by_id.values())
+def _item_of(record: Record, names: ItemNames) -> str | None:
+    found = names.closest(record.id, record.file, record.page)
+    # A table that has been through a spreadsheet says 7 for 007.
+    found = found or (names.with_id(record.id, record.file) if NUMBER.fullmatch(record.id) else [])
+    if len(found) > 1:
+        raise CurateError(f"{record.file or record.id} could be {found[0]} or {found[1]}. Give ids, or fuller paths")
+    return next(iter(found), None)
 
 
 def _reading(record: Record, item: Candidate, truth: Truth, aliases: Mapping[str, str]) -> Reading:

@@ -95,3 +95,16 @@ def test_a_folder_that_holds_only_the_truth_is_pointed_out(cli, scan):
     assert "name of a truth file, as a.gt.txt is" in cli("eval", "run", "--predictions", "set").output
     put({"set/a.txt": "PERU"})
     assert "name of a truth file" not in cli("eval", "run", "--predictions", "set").output
+
+
+def test_ids_that_a_spreadsheet_made_numbers_of_still_match(cli, result):
+    put({"truth.csv": "id,text\n007,PERU\n0012,CUBA\n", "read.csv": "id,text\n7,PERU\n12,CUBA\n13,MALI\n"})
+    cli("import", "truth.csv")
+    assert result("eval", "run", "--predictions", "read.csv")["cer"] == 0
+
+
+def test_a_file_name_means_the_item_with_that_file_and_not_the_one_with_that_id(cli, result, scan):
+    scan("1.png"), scan("2.png")
+    put({"truth.csv": "id,file,text\n2,1.png,PERU\n3,2.png,CUBA\n", "read.csv": "id,text\n1.png,PERU\n2.png,CUBA\n"})
+    cli("import", "truth.csv")
+    assert result("eval", "run", "--predictions", "read.csv")["cer"] == 0

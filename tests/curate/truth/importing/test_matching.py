@@ -5,15 +5,15 @@ from PIL import Image
 
 import curate
 from curate.formats.paths import same_path
-from curate.truth.importing.matching import ByFile
+from curate.truth.item_names import ItemNames
 
 
 def test_paths_match_by_whole_names_from_the_end():
     assert same_path("7.png", "images\\7.png")
     assert not same_path("w1/7.png", "w2/7.png")
     assert not same_path("17.png", "7.png")
-    by_file = ByFile([("a", "w1/7.png", None), ("b", "w2/7.png", None), ("c", "x/8.png", None), ("d", "8.png", None)])
-    assert [by_file.one(file) for file in ("./w1/7.png", "7.png", "8.png", "")] == ["a", None, "d", None]
+    names = ItemNames([("a", "w1/7.png"), ("b", "w2/7.png"), ("c", "x/8.png"), ("d", "8.png")])
+    assert [names.one_with_file(file) for file in ("./w1/7.png", "7.png", "8.png", "")] == ["a", None, "d", None]
 
 
 @pytest.mark.parametrize("prefix", ["", "b-"])
@@ -57,3 +57,12 @@ def test_a_table_of_groups_is_matched_by_file_in_the_stated_encoding(store, scan
     (tmp_path / "g.csv").write_text("id,file,writer\nm1,images\\x.png,José\n", "cp1252")
     curate.import_truth(store, tmp_path / "images", groups_table=tmp_path / "g.csv", encoding="cp1252")
     assert store.rows(["writer"]) == [("José",)]
+
+
+@pytest.mark.parametrize("annotator", [None, "ann"])
+def test_a_sheet_whose_ids_a_spreadsheet_converted_is_matched_by_its_files(store, scan, table, annotator):
+    scan("a.png"), scan("b.png")
+    curate.import_truth(store, table("id,file,label", "007,a.png,x", "1-2,b.png,x"))
+    assert curate.apply(store, table("id,label,file", "7,p,a.png", "2-Jan,q,b.png"), annotator=annotator).values == 2
+    with pytest.raises(curate.BadRows, match="8"):
+        curate.apply(store, table("id,label,file", "8,p,a.png"), annotator=annotator)

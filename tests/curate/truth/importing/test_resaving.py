@@ -7,7 +7,7 @@ import pytest
 
 from curate.core.geometry import box_polygon
 from curate.core.records import Record, Region
-from curate.formats.conversions import is_converted, likeness, may_be_converted, undamaged
+from curate.formats.conversions import conversion_keys, is_converted, may_be_converted, undamaged
 from curate.formats.table import write_table
 from curate.truth.importing import import_records
 
@@ -67,7 +67,7 @@ EDITED = [
 def test_conversions(original, cell):
     assert is_converted(original, cell)
     assert may_be_converted(original)
-    assert likeness(original) & likeness(cell)
+    assert conversion_keys(original) & conversion_keys(cell)
 
 
 @pytest.mark.parametrize(("original", "cell"), EDITED)
