@@ -185,13 +185,13 @@ def _own_probabilities(path: Path, sheets: Sheets) -> np.ndarray:
     from curate.audit.contract import AuditContext
     from curate.store import Store
     from harness.annotators.estimation import from_answers
-    from harness.annotators.models import class_opinions
+    from harness.annotators.models import class_probabilities
     from harness.annotators.questions import answered_values
 
     with Store(path) as store:
         context = AuditContext(store, store.version())
         values = answered_values(store, context.version)["label"]
         first = {value.cell: best for value, best in from_answers("label", values).likeliest()}
-        opinions = class_opinions(context, "label", values, first)
+        opinions = class_probabilities(context, "label", values, first)
     table = np.array([[opinions[item, "", "label"].get(one, 1e-6) for one in LOOKS_LIKE] for item in _items(sheets)])
     return table / table.sum(axis=1, keepdims=True)

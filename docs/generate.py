@@ -17,7 +17,7 @@ import click
 
 import curate
 import harness
-from curate.audit.running import VERDICTS
+from curate.audit.running import VALUE_KINDS
 from curate.cli.main import GROUPS, main
 from curate.core.records import Region, RegionKind
 from curate.exporting.tables import HOLDS
@@ -162,7 +162,7 @@ def lists() -> dict[str, dict[str, list[str]]]:
     holds |= {"table": HOLDS, "whitespace": {"country", "vector"}}
     checks = {kind: [check.name for check in CHECKS if kind in (*check.kinds, *check.notes)] for kind in KINDS}
     checks["wrong"] = [check.name for check in CHECKS if check.judges]
-    kinds = dict.fromkeys([*VERDICTS, *(kind for check in CHECKS for kind in (*check.kinds, *check.notes)), *KINDS])
+    kinds = dict.fromkeys([*VALUE_KINDS, *(kind for check in CHECKS for kind in (*check.kinds, *check.notes)), *KINDS])
     return {
         "formats": {name: [", ".join(sorted(holds.get(name, ["import only"])))] for name in sorted(registry())},
         "columns": {name: [_code(*others.split())] for name, others in USUAL_NAMES.items()},

@@ -119,9 +119,9 @@ def blind_checks(store: Store, since: int = 0) -> list[BlindCheck]:
     for cell, history in truth_histories(store, first, version).items():
         answer, normal = first[cell], conventions if cell[2] == "text" else str
         then = normal(next((own.fact.value for own in reversed(history) if own.fact.change < answer.change), "") or "")
-        verdicts = [own.fact for own in history if own.fact.change > answer.change and own.fact.source == "person"]
-        wrong = normal((verdicts[-1].value or "") if verdicts else answer.value) != then
-        outcomes[cell[2], filters.get(answer.change, "")].append((wrong, wrong and not verdicts))
+        decisions = [own.fact for own in history if own.fact.change > answer.change and own.fact.source == "person"]
+        wrong = normal((decisions[-1].value or "") if decisions else answer.value) != then
+        outcomes[cell[2], filters.get(answer.change, "")].append((wrong, wrong and not decisions))
     found = []
     for (field, where), own in sorted(outcomes.items()):
         try:

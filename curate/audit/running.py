@@ -17,7 +17,7 @@ from curate.store.findings import replace_findings
 from curate.store.listing import list_findings
 
 UNLISTED_KEPT = 200
-VERDICTS = ("wrong", "missing", "misspelt", "unknown")
+VALUE_KINDS = ("wrong", "missing", "misspelt", "unknown")
 """A value gets at most one of these. That of a check with a model, which also suggests a value, stands."""
 
 
@@ -119,11 +119,11 @@ def _find(check: Check, context: AuditContext, outside: Outside | None) -> list[
 
 
 def _unjudged(store: Store, available: Sequence[Check], found: list[Finding]) -> list[Finding]:
-    """Without the verdicts on values that have a model's verdict in the store, from this audit or an earlier one."""
-    judges = [check for check in available if check.judges and any(f.kind in VERDICTS for f in found)]
+    """Without the findings on values that have a model's finding in the store, from this audit or an earlier one."""
+    judges = [check for check in available if check.judges and any(f.kind in VALUE_KINDS for f in found)]
     stored = (f for state in ("open", "dismissed") if judges for f in list_findings(store, checks=judges, state=state))
-    judged = {f.cell for f in stored if f.kind in VERDICTS and f.listed}
-    return [f for f in found if f.kind not in VERDICTS or f.cell not in judged]
+    judged = {f.cell for f in stored if f.kind in VALUE_KINDS and f.listed}
+    return [f for f in found if f.kind not in VALUE_KINDS or f.cell not in judged]
 
 
 def _named(available: Sequence[Check], names: Iterable[str]) -> set[str]:

@@ -21,7 +21,7 @@ Action = Literal["accept", "edit", "keep", "exclude"]
 
 
 class Shown(NamedTuple):
-    """A finding as the reviewer saw it. A later audit may give the same number to another opinion."""
+    """A finding as the reviewer saw it. A later audit may give the same number to a changed finding."""
 
     number: int
     given: str

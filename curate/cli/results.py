@@ -49,7 +49,7 @@ def write_text(path: Path, text: str) -> None:
     from curate.core.files import written_aside
 
     with written_aside(path) as draft:
-        draft.write_text(text, "utf-8", errors="replace")
+        draft.write_text(text, "utf-8", errors="replace", newline="\n")
 
 
 def show_scores(scores: Scores | SideBySide, shown: Iterable[Section], as_json: bool, markdown: Path | None) -> None:

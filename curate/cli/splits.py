@@ -17,7 +17,7 @@ SHOWN = 12
 def show_parts(summary: Summary) -> None:
     from curate.splits.grouping import some
 
-    how = " and ".join([*summary.by, "duplicates"]) if summary.by else "duplicates alone"
+    how = f"{', '.join(summary.by)} and duplicates" if summary.by else "duplicates alone"
     if summary.periods:
         how += f", in order of {summary.periods.field}"
     elif summary.stratify:

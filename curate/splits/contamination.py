@@ -86,7 +86,7 @@ def already_seen(store: Store, model: str | Footprint, ids: Iterable[str], *, se
     """Those of `ids` that share a unit with what a model saw, each with the reason.
 
     `model` is the name of a model in the store, or the footprint from a model's file. Units are today's, so this
-    notices merged writers and rescans that were imported after training. They are joined by the groups that the
+    notices merged writers and duplicates that were imported after training. They are joined by the groups that the
     footprint holds.
     """
     given = models_footprint(store, model) if isinstance(model, str) else model

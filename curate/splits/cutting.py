@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from curate.splits.assignment import FREE, RESTARTS, Problem, assign
-from curate.style.groups import LONELINESS, ONE_HAND, contracted, hands, merged
+from curate.style.groups import ONE_HAND, SELF_LINK, contracted, hands, merged
 
 GROUPS = 48
 # What cutting every link would cost, beside a class gap of 1.
@@ -78,7 +78,7 @@ def cut(
         fixed=np.where(numbers < parts, numbers, FREE if into is None else into),
         needed=None,
         staying=None if problem.staying is None else member @ problem.staying,
-        links=contracted(graph, group) * (2 * LINKS_WEIGHT / (graph.sum() + LONELINESS * len(rows))),
+        links=contracted(graph, group) * (2 * LINKS_WEIGHT / (graph.sum() + SELF_LINK * len(rows))),
     )
     dealt = assign(grouped, seed, restarts=restarts)[of_unit]
     part = np.where(fixed == FREE, leanings(links.near, rows, dealt, parts).argmax(1), fixed)
@@ -102,9 +102,9 @@ def leanings(graph: sparse.csr_array, rows: np.ndarray, part: np.ndarray, parts:
     member = sparse.csr_array((np.ones(len(rows), np.float32), (rows, np.arange(len(rows)))))
     # Squared, as for `hands`.
     start, graph = np.eye(parts, dtype=np.float32)[part[rows]], graph.power(2)
-    degrees, found = graph.sum(axis=1)[:, None] + LONELINESS, start
+    degrees, found = graph.sum(axis=1)[:, None] + SELF_LINK, start
     for step in range(STEPS):
-        found = (graph @ found + LONELINESS * start) / degrees
+        found = (graph @ found + SELF_LINK * start) / degrees
         found = member @ (found * degrees) / (member @ degrees)
         if step < STEPS - 1:
             found = KEPT * found[rows] + (1 - KEPT) * start
@@ -118,7 +118,7 @@ def _following(
     group = fixed.copy()
     group[free] = parts + hand
     links = contracted(graph, group)[:, :parts].toarray()
-    volumes = np.bincount(group, graph.sum(axis=1) + LONELINESS)
+    volumes = np.bincount(group, graph.sum(axis=1) + SELF_LINK)
     follows = links.sum(1) > 2 * ONE_HAND * volumes
     follows[:parts] = False
     return np.where(follows[group], links.argmax(1)[group], group)

@@ -19,6 +19,7 @@ from curate.store.views import imported_views
 INDEPENDENT = "item"
 DOCUMENT = "document"
 STYLE = "style"
+_ITEM_STANDS_ALONE = "`by='item'` declares the items independent, so it cannot be combined with another `by=`."
 
 
 @dataclass(frozen=True)
@@ -112,7 +113,7 @@ def chosen_groups(store: Store, by: str | Sequence[str] | None) -> tuple[str, ..
             )
         kinds.append(kind)
     if INDEPENDENT in kinds and set(kinds) != {INDEPENDENT}:
-        raise CurateError("`by='item'` declares the items independent, so it cannot be combined with another `by=`.")
+        raise CurateError(_ITEM_STANDS_ALONE)
     return tuple(
         sorted(dict.fromkeys(kind for kind in kinds if kind != INDEPENDENT), key=lambda kind: kind != "writer")
     )
@@ -128,14 +129,14 @@ def groups_and_style(store: Store, by: str | Sequence[str] | None) -> tuple[tupl
     if len(others) == len(typed) or STYLE in map(str.casefold, present):
         return chosen_groups(store, by), False
     if INDEPENDENT in map(str.casefold, others):
-        raise CurateError("`by='item'` declares the items independent, so it cannot be combined with another `by=`.")
+        raise CurateError(_ITEM_STANDS_ALONE)
     return chosen_groups(store, others + ["writer"] * ("writer" in present)), True
 
 
 def derive_units(store: Store, by: Sequence[str], also: Sequence[str] = (), *, search: bool = True) -> Units:
     """Today's units, by groups that need not be in use any more, with the fields `also` read in the same pass.
 
-    With `search`, pictures that are new since the last search are first searched for rescans.
+    With `search`, pictures that are new since the last search are first searched for duplicates.
     """
     if search:
         find_duplicates(store)
@@ -223,7 +224,7 @@ def _link_pictures(store: Store, graph: _Graph, keys: np.ndarray, images: Sequen
             if parent in position:
                 holders.append(position[parent])
                 held.append(image)
-    # A picture whose holders were parted may still be a rescan of another, and then they all are.
+    # A picture whose holders were parted may still be a duplicate of another, and then they all are.
     apart -= {image for link in links for image in link}
     graph.link_items(
         "image", [None if image in apart else image for image in held] if apart else held, np.array(holders, int)

@@ -36,9 +36,9 @@ def in_use(units: Units, part: np.ndarray) -> np.ndarray:
 def straddling(labels: np.ndarray, part: np.ndarray) -> np.ndarray:
     """Which items have a part, and share their label with an item of another part. Negative labels join nothing."""
     counted = (part != LEFT_OUT) & (labels >= 0)
-    witness = np.zeros(labels.max(initial=0) + 1, int)
-    witness[labels[counted]] = part[counted]
-    return counted & np.isin(labels, labels[counted & (witness[labels] != part)])
+    one_part = np.zeros(labels.max(initial=0) + 1, int)
+    one_part[labels[counted]] = part[counted]
+    return counted & np.isin(labels, labels[counted & (one_part[labels] != part)])
 
 
 def codes_of(values: Sequence[Any]) -> tuple[np.ndarray, list[Any]]:

@@ -31,7 +31,7 @@ class Selection:
 
 
 def units(store: Store, by: str | Sequence[str] | None = None, *, search: bool = True) -> Units:
-    """Today's units. With `search`, pictures that are new since the last search are first searched for rescans."""
+    """Today's units. With `search`, pictures that are new since the last search are first searched for duplicates."""
     groups, style = groups_and_style(store, by)
     found = derive_units(store, groups, search=search)
     if not style:

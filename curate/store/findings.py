@@ -14,7 +14,7 @@ from curate.store.schema import facts, findings, items
 
 COLUMNS = ("id", "region", "field", "kind", "given", "suggested", "score", "related", "reason")
 _IDENTITY = ("item", "region", "field", "kind", "related")
-_OPINION = ("given", "suggested", "score", "reason", "evidence", "listed", "chain")
+_ASSESSMENT = ("given", "suggested", "score", "reason", "evidence", "listed", "chain")
 UNDECIDED = {"state": "open", "decided_by": None, "decided_at": None, "change": None}
 PLAUSIBLE = findings.c.listed | (findings.c.kind != "wrong")
 """All but the `wrong` findings that are below the score threshold, which only `top` shows."""
@@ -79,11 +79,11 @@ def note_findings(connection: Connection, check: str, found: Iterable[Finding], 
         for finding in batch:
             identity = (keys.get(finding.id), finding.region, finding.field, finding.kind, finding.related)
             if finding.id in keys and identity[:3] not in outdated:
-                opinion = {name: getattr(finding, name) for name in _OPINION} | {
+                assessment = {name: getattr(finding, name) for name in _ASSESSMENT} | {
                     "score": min(1.0, max(0.0, float(finding.score))),
                     "listed": bool(finding.listed),
                 }
-                rows[identity] = opinion | UNDECIDED | {"check": check, "version": version}
+                rows[identity] = assessment | UNDECIDED | {"check": check, "version": version}
         inserts, updates = [], []
         for identity, row in rows.items():
             # A value that was kept stays kept, whichever row a later audit takes its image to show.

@@ -1,4 +1,4 @@
-"""What is known about pairs of pictures, and people's verdicts on them.
+"""What is known about pairs of pictures, and people's decisions on them.
 
 The `pairs` table is about pictures. A row that pairs a picture with itself says whether the items that hold those
 very bytes are one piece; with no such row they are. Blank pictures get a row that says no.

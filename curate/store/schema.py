@@ -215,7 +215,7 @@ pairs = Table(
     Column("decided_by", Text),
     _required("details", JSON),
     CheckConstraint("first <= second", name="ordered"),
-    comment="Pictures found to be scans of one piece, and people's verdicts on pairs.",
+    comment="Pictures found to be scans of one piece, and people's decisions on pairs.",
 )
 
 searched = Table(
@@ -224,7 +224,7 @@ searched = Table(
     _part_of("image", "images.key", primary_key=True),
     _required("method", Integer),
     sqlite_with_rowid=False,
-    comment="Pictures that have been searched for rescans, and by which version of the method.",
+    comment="Pictures that have been searched for duplicates, and by which version of the method.",
 )
 
 findings = Table(

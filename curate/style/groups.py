@@ -7,10 +7,10 @@ from curate.style.neighbours import nearest, unit_rows
 
 # Two groups are one hand if this share of the smaller's links leads to the other.
 ONE_HAND = 0.15
-# Every item has this much link to nobody, so that one faint link joins nothing.
-LONELINESS = 0.5
+# Every item has a link of this weight to itself, so that one faint link joins nothing.
+SELF_LINK = 0.5
 # A group is compared with so many others. The last of them shows how alike other people's hands are around there.
-KIN = 6
+GROUPS_COMPARED = 6
 
 
 def contracted(graph: sparse.csr_array, group: np.ndarray) -> sparse.csr_array:
@@ -34,7 +34,7 @@ def merged(
     """
     group = np.unique(start, return_inverse=True)[1]
     sizes = np.bincount(group)
-    volumes = np.bincount(group, graph.sum(axis=1)) + LONELINESS * sizes
+    volumes = np.bincount(group, graph.sum(axis=1)) + SELF_LINK * sizes
     links = contracted(graph, group)
     while len(sizes) > fewest:
         pairs = links.tocoo()
@@ -66,7 +66,7 @@ def settled(graph: sparse.csr_array, group: np.ndarray, unit: np.ndarray, rounds
     for _ in range(rounds):
         member = sparse.csr_array((np.ones(len(own)), (places, own)))
         # A unit's own items vote for staying.
-        votes = (links @ member + member * (LONELINESS * np.bincount(unit) ** 2)[:, None]).tocoo()
+        votes = (links @ member + member * (SELF_LINK * np.bincount(unit) ** 2)[:, None]).tocoo()
         order = np.lexsort((votes.data, votes.row))
         own[votes.row[order]] = votes.col[order]
     return np.unique(own[unit], return_inverse=True)[1]
@@ -79,7 +79,7 @@ def hands(graph: sparse.csr_array, unit: np.ndarray) -> np.ndarray:
     return merged(graph, settled(graph, merged(graph, unit), unit))
 
 
-def kinship(group: np.ndarray, shapes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def similar_groups(group: np.ndarray, shapes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Pairs of groups whose mean shapes are near, and how near: 0 as for any neighbour, 1 if they are the same."""
     kept = np.flatnonzero(group >= 0)
     means = sparse.csr_array(
@@ -88,7 +88,7 @@ def kinship(group: np.ndarray, shapes: np.ndarray) -> tuple[np.ndarray, np.ndarr
     present = np.flatnonzero(means.any(axis=1))
     if len(present) < 3:
         return present[:0], present[:0], np.empty(0)
-    others, cosines = nearest(unit_rows(means[present]), min(KIN, len(present) - 1))
+    others, cosines = nearest(unit_rows(means[present]), min(GROUPS_COMPARED, len(present) - 1))
     usual = cosines[:, -1].clip(0)
     floor = (usual[:, None] + usual[others]) / 2
     nearness = ((cosines - floor) / (1 - floor + 1e-6)).clip(0).ravel()
@@ -105,7 +105,7 @@ def group_links(graph: sparse.csr_array, group: np.ndarray, shapes: np.ndarray) 
     if not graph.nnz:
         return graph
     sizes = np.bincount(group)
-    first, second, nearness = kinship(np.where(sizes[group] > 2, group, -1), shapes)
+    first, second, nearness = similar_groups(np.where(sizes[group] > 2, group, -1), shapes)
     volumes = np.bincount(group, graph.sum(axis=1))
     weights = nearness**2 * volumes[first] * volumes[second] / (volumes[first] + volumes[second])
     # The link is spread over the groups' items, so that each of them has a share.

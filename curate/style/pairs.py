@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
+from scipy.special import expit
 
 from curate.cache import Arrays
 from curate.style.neighbours import nearest
@@ -25,7 +26,7 @@ class Pairs:
 
     def graph(self, size: int) -> sparse.csr_array:
         """Symmetric, with the probabilities."""
-        half = sparse.csr_array((_probability(self.odds), (self.first, self.second)), shape=(size, size))
+        half = sparse.csr_array((expit(self.odds), (self.first, self.second)), shape=(size, size))
         return half + half.T
 
 
@@ -79,7 +80,3 @@ def calibrated(pairs: Pairs, writer: np.ndarray) -> Pairs:
 
     slope, shift = minimize(cost, np.zeros(2), bounds=[(-1, 1), (-5, 5)]).x
     return Pairs(pairs.first, pairs.second, pairs.odds * np.float32(np.exp(slope)) + np.float32(shift))
-
-
-def _probability(odds: np.ndarray) -> np.ndarray:
-    return 1 / (1 + np.exp(-odds.clip(-30, 30)))

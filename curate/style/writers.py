@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy import sparse
+from scipy.special import expit
 
 from curate.style.groups import contracted
 
@@ -44,4 +45,4 @@ def shared_hand_evidence(graph: sparse.csr_array, writer: np.ndarray) -> tuple[n
 
 def probability(rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """By a logistic model, whose last weight is its intercept."""
-    return 1 / (1 + np.exp(-(rows @ weights[:-1] + weights[-1]).clip(-30, 30)))
+    return expit(rows @ weights[:-1] + weights[-1])

@@ -116,9 +116,9 @@ def _decide(
         wrong = 1 - (0.0 if taken is None else probabilities.get(taken, 0.0))
         result.expected_wrong += wrong
         others = [normal for normal in spelt if normal != taken]
-        has_rival = bool(others) and (bool(answered - {taken}) or probabilities[others[0]] >= doubt)
+        has_alternative = bool(others) and (bool(answered - {taken}) or probabilities[others[0]] >= doubt)
         overruled = len(value.votes) > 1 == len(answered) and taken not in answered and not value.protected
-        if value.failed_blind or overruled or (wrong >= doubt and has_rival):
+        if value.failed_blind or overruled or (wrong >= doubt and has_alternative):
             says = [("the file" if vote.annotator == IMPORTED else vote.annotator, vote.value) for vote in value.votes]
             yield dispute(value.cell, stored, [spelt[normal] for normal in others], wrong, says, seen)
 

@@ -36,15 +36,15 @@ def from_answers(name: str, values: Sequence[Answered]) -> Estimate:
 
 def with_model(context: AuditContext, name: str, first: Estimate) -> Estimate:
     """A better estimate than the `first`, which the model learns from. If no model can help, a note says why."""
-    from harness.annotators.models import class_opinions, text_readings
+    from harness.annotators.models import class_probabilities, text_readings
 
     provisional = {value.cell: as_typed(value, best) or best for value, best in first.likeliest()}
     try:
         if name == "text":
             readings = text_readings(context, first.values, provisional)
             return _estimate(name, first.values, readings, {cell: own.text for cell, own in readings.items()})
-        opinions = class_opinions(context, name, first.values, provisional)
-        return _estimate(name, first.values, opinions, {cell: next(iter(own)) for cell, own in opinions.items()})
+        predictions = class_probabilities(context, name, first.values, provisional)
+        return _estimate(name, first.values, predictions, {cell: next(iter(own)) for cell, own in predictions.items()})
     except NotApplicable as cause:
         context.note(f"No model was consulted on the {PLURALS[name]}: {cause}.")
         return first

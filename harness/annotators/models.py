@@ -11,7 +11,7 @@ from curate.audit.contract import AuditContext, NotApplicable
 from curate.core.records import Record
 from curate.store import Store
 from curate.store.answers import CellName
-from harness.annotators.classes import Opinion
+from harness.annotators.classes import ClassProbabilities
 from harness.annotators.questions import Answered
 from harness.annotators.texts import READER_GRADES, Reading
 
@@ -21,9 +21,9 @@ MOST_AGREED_READ = 600
 FLOOR = 1e-5
 
 
-def class_opinions(
+def class_probabilities(
     context: AuditContext, field: str, values: Sequence[Answered], provisional: Mapping[CellName, str]
-) -> dict[CellName, Opinion]:
+) -> dict[CellName, ClassProbabilities]:
     """For the values whose image a model can judge. Raises NotApplicable if there is no such model."""
     from harness.learning.calibration import log_softmax
     from harness.stages.classifier.suspects import beats_guessing, judgeable, label_noise
@@ -37,14 +37,14 @@ def class_opinions(
     # The country model reads names, so it knows every country. The classifier knows the classes that it has seen.
     known = {labels[at]: int(at) for at in (np.unique(classes[judged]) if field == "label" else range(len(labels)))}
     rows = {name: at for at, name in enumerate(names) if classes[at] >= 0}
-    opinions: dict[CellName, Opinion] = {}
+    predictions: dict[CellName, ClassProbabilities] = {}
     for value in values:
         answers = [vote.normal for vote in value.votes]
         if value.cell[0] in rows and all(answer in known for answer in answers):
             probabilities = np.exp(log_softmax(inverse_temperature * scores[rows[value.cell[0]]].astype(float)))
             wanted = [*np.argsort(-probabilities, kind="stable")[:LIKELIEST].tolist(), *map(known.__getitem__, answers)]
-            opinions[value.cell] = {labels[at]: float(probabilities[at]) for at in wanted}
-    return opinions
+            predictions[value.cell] = {labels[at]: float(probabilities[at]) for at in wanted}
+    return predictions
 
 
 def text_readings(

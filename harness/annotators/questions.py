@@ -78,11 +78,11 @@ def _answered(
     # A Label Studio annotation that is marked as the ground truth comes as a review, though its source is a file.
     endorsements = [answer for answer in answers if answer.kind == "review" and answer.value == truth.value]
     decided = truth.change if _is_decision(truth, answers) else max((own.change for own in endorsements), default=0)
-    verdicts = [answer for answer in endorsements if answer.change >= decided]
-    adjudicated = any(answer.change <= decided and answer not in verdicts for answer in answers) and not any(
+    decisions = [answer for answer in endorsements if answer.change >= decided]
+    adjudicated = any(answer.change <= decided and answer not in decisions for answer in answers) and not any(
         answer.change > decided and normal(answer.value) != usual for answer in answers
     )
-    votes = [(answer.annotator, answer.value) for answer in answers if not (adjudicated and answer in verdicts)]
+    votes = [(answer.annotator, answer.value) for answer in answers if not (adjudicated and answer in decisions)]
     votes += [(name, value) for name, value in others if value is not None and (name == IMPORTED or not adjudicated)]
 
     def failed(answer: Answer) -> bool:

@@ -15,7 +15,7 @@ from curate.store import Store, Version
 from harness.annotators.alpha import Coincidences
 from harness.annotators.estimation import Estimate, from_answers, with_model
 from harness.annotators.questions import IMPORTED, Answered, answered_values
-from harness.annotators.texts import slips
+from harness.annotators.texts import error_spans
 from harness.learning.dawid_skene import Z_95, rate_interval
 
 CONFUSIONS = 5
@@ -141,7 +141,7 @@ def _tallies(name: str, estimate: Estimate) -> dict[str, _Tally]:
                 tally.characters += len(graphemes(best))
             if answer != best and name == "text":
                 tally.edits += Levenshtein.distance(graphemes(best), graphemes(answer))
-                pieces = slips(best, answer)
+                pieces = error_spans(best, answer)
                 if max(len(side) for piece in pieces for side in piece) <= LONGEST_CONFUSION:
                     tally.confusions.update(pieces)
             elif answer != best:

@@ -117,7 +117,7 @@ def _stretches(centre: str, texts: Sequence[str]) -> list[Counter[str]]:
     return [*found, Counter([centre[done:]])]
 
 
-def slips(text: str, answer: str) -> list[Piece]:
+def error_spans(text: str, answer: str) -> list[Piece]:
     """The stretches in which an answer differs from a text. Two swapped letters are one, not a loss and a gain."""
     pieces = differences(text, answer)
     for at in reversed(range(len(pieces) - 2)):
@@ -165,7 +165,7 @@ class _TextModel:
         if text.startswith(answer) and len(text) > len(answer) + 1:
             return [Error("", "cut", log(CUT) - places, -places)]
         found: list[Error] = []
-        for lost, typed in slips(text, answer):
+        for lost, typed in error_spans(text, answer):
             # The errors may have been made in any order.
             order = log(len(found) + 1)
             if len(lost) == 2 and typed == lost[::-1]:

@@ -33,7 +33,7 @@ CHECKS = (
 )
 # An import finds conflicts, and a consensus disputes.
 KINDS = sorted(
-    {*running.VERDICTS, "conflict", "disputed", *(kind for check in CHECKS for kind in (*check.kinds, *check.notes))}
+    {*running.VALUE_KINDS, "conflict", "disputed", *(kind for check in CHECKS for kind in (*check.kinds, *check.notes))}
 )
 
 

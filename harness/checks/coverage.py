@@ -14,7 +14,7 @@ from curate.core.records import Polygon, Record, Region, lines_of
 from curate.imaging.ink import Survey, survey
 from curate.parallel import batched
 from harness.checks.legibility import legible, per_image
-from harness.checks.marginalia import margin_of, transcribed_margins, without_habits
+from harness.checks.marginalia import margin_of, transcribed_margins, without_usual_omissions
 from harness.models import pretrained_model
 
 PAGES_AT_ONCE = 500
@@ -42,10 +42,10 @@ def find(context: AuditContext) -> Iterator[Finding]:
     def texts() -> Iterator[str]:
         return (text for record in context.records(regions=True) for _, text in lines_of(record.regions or ()))
 
-    kept, habits = without_habits(uncovered, transcribed, texts)
-    if habits:
+    kept, omitted = without_usual_omissions(uncovered, transcribed, texts)
+    if omitted:
         context.note(
-            f"The truth leaves these out throughout, so they are not `uncovered`: {'; '.join(habits[:MOST_NAMED])}."
+            f"The truth leaves these out throughout, so they are not `uncovered`: {'; '.join(omitted[:MOST_NAMED])}."
         )
     yield from (_finding(item, lines) for item, lines in kept.items() if lines)
 

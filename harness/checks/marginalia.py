@@ -43,7 +43,7 @@ def transcribed_margins(outlines: Sequence[Polygon], boxes: np.ndarray) -> set[s
     return {margin_of(outlines[at], np.delete(boxes, at, 0)) for at in outermost} - {""}
 
 
-def without_habits(
+def without_usual_omissions(
     lines: Lines, transcribed: Counter[str], texts: Callable[[], Iterable[str]]
 ) -> tuple[Lines, list[str]]:
     """The lines less those of a kind that the corpus leaves out, and a description of each such kind.
@@ -56,13 +56,13 @@ def without_habits(
     ]
     stamps = _recurring(lines)
     typed = Counter(_like(text, list(stamps)) for text in texts()) if stamps else Counter()
-    habits = [text for text, pages in stamps.items() if pages >= OFTENER * typed[text]]
+    omitted = [text for text, pages in stamps.items() if pages >= OFTENER * typed[text]]
     kept = {
-        page: [line for line in own if line["margin"] not in margins and not _like(line["text"], habits)]
+        page: [line for line in own if line["margin"] not in margins and not _like(line["text"], omitted)]
         for page, own in lines.items()
     }
     described = [f"writing in the {name} margin ({left_out[name]:,} pages)" for name in margins]
-    return kept, described + [f"“{text}” ({stamps[text]:,} pages)" for text in habits]
+    return kept, described + [f"“{text}” ({stamps[text]:,} pages)" for text in omitted]
 
 
 def _recurring(lines: Lines) -> dict[str, int]:

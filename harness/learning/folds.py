@@ -26,7 +26,7 @@ Units = Mapping[str, Unit]
 
 
 def unit_of(record: Record, picture: Picture | None, units: Units | None = None) -> Unit:
-    """With no store to know of rescans, an item goes by its writer, else its source, else its image."""
+    """With no store to know of duplicates, an item goes by its writer, else its source, else its image."""
     piece = record.image or (picture.image if picture else record.id)
     group = record.groups.get("writer") or record.groups.get("source")
     return (units or {}).get(record.id) or Unit(group or piece, piece, bool(group))

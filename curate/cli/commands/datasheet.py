@@ -7,6 +7,7 @@ import click
 
 from curate.cli import options
 from curate.cli.output import note, print_json, say
+from curate.cli.results import write_text
 
 PROSE = ("description", "citation", "guidelines")
 
@@ -44,15 +45,13 @@ def command(out: Path | None, format: str | None, as_json: bool, **stated: Any) 
     Writes Markdown with a Hugging Face header, or an entry for the HTR-United catalogue. It holds counts, and none of
     the texts, ids, file names or writers' names.
     """
-    from curate.core.files import written_aside
     from harness.datasheets import datasheet, htr_united
 
     sheet = datasheet(options.open_store(), **stated | {name: _text_or_file(stated[name]) for name in PROSE})
     catalogue = format == "htr-united" or (not format and out is not None and out.suffix.lower() in (".yml", ".yaml"))
     text = sheet.htr_united() if catalogue else sheet.markdown()
     if out:
-        with written_aside(out) as draft:
-            draft.write_text(text, encoding="utf-8", newline="\n")
+        write_text(out, text)
         (note if as_json else say)(f"Wrote {out}.")
     if as_json:
         print_json(sheet)

@@ -103,10 +103,8 @@ def show(name: str, out: Path | None, everything: bool, as_json: bool) -> None:
     store = open_store()
     summary = describe_split(store, name)
     if out:
-        from curate.formats.table import write_table
-
         parts = parts_of(store, name)
-        write_table(out, ["id", "part"], ((item, parts.get(item, "")) for (item,) in store.rows(["id"])))
+        options.write_out(out, ["id", "part"], ((item, parts.get(item, "")) for (item,) in store.rows(["id"])))
     if as_json:
         return print_json(summary)
     show_parts(summary)

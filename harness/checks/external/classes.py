@@ -11,7 +11,7 @@ import numpy as np
 from curate.audit.contract import AuditContext
 from curate.splits.grouping import some
 from harness.checks.external import OutsideModel, confidences
-from harness.checks.external.pooling import SURE, Opinion, Value
+from harness.checks.external.pooling import SURE, ModelOutput, Value
 from harness.checks.unlabelled import lacking
 from harness.evaluation.runs.predictions import NO_COUNTRY
 from harness.learning.calibration import Prior, log_odds, probability_of
@@ -69,7 +69,7 @@ def class_values(context: AuditContext, field: str) -> list[Value]:
     ]
 
 
-def class_opinion(context: AuditContext, model: OutsideModel, values: Sequence[Value], field: str) -> Opinion:
+def class_output(context: AuditContext, model: OutsideModel, values: Sequence[Value], field: str) -> ModelOutput:
     known = {name for own in model.predictions.values() for name, p in own.probabilities.get(field, {}).items() if p}
     by_probabilities, by_best = [], []
     for row, value in enumerate(values):
@@ -105,7 +105,7 @@ def class_opinion(context: AuditContext, model: OutsideModel, values: Sequence[V
         others,
     )
     rows = np.array([own.row for own in answers], int)
-    return Opinion(model.name, rows, [own.best for own in answers], stated, errors, AS_STATED)
+    return ModelOutput(model.name, rows, [own.best for own in answers], stated, errors, AS_STATED)
 
 
 def _is_spelling(context: AuditContext, typed: str | None) -> bool:

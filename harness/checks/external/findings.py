@@ -9,11 +9,11 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from curate.audit.contract import LISTED, AuditContext, Finding
-from curate.audit.running import VERDICTS
+from curate.audit.running import VALUE_KINDS
 from harness.checks.external import OutsideModel
-from harness.checks.external.classes import class_opinion, class_values
-from harness.checks.external.pooling import SURE, Opinion, Pooled, Value, pool
-from harness.checks.external.texts import Differences, text_opinion, text_values
+from harness.checks.external.classes import class_output, class_values
+from harness.checks.external.pooling import SURE, ModelOutput, Pooled, Value, pool
+from harness.checks.external.texts import Differences, text_output, text_values
 from harness.learning.label_noise import USUAL_RATE, probability_wrong
 
 # With fewer stored values than this to calibrate a model, its confidence is taken as stated, and none as a half.
@@ -27,7 +27,7 @@ OWN_TEXT, OWN_CLASS = 0.9, 0.995
 CONTRADICTED, MOST_CONTRADICTED = 0.01, 0.03
 
 
-class _Said(NamedTuple):
+class _Vote(NamedTuple):
     model: str
     answer: str
     right: float
@@ -51,23 +51,21 @@ def combined(context: AuditContext, name: str, own: list[Finding], *, models: Se
     models = [model for model in models if name in model.fields]
     if not models:
         return own
-    field, values, opinions = _gathered(context, name, models)
-    verdicts = {(found.id, found.region): found for found in own if found.field == name and found.kind in VERDICTS}
-    ours = [verdicts.get((value.item, value.region)) for value in values]
+    field, values, outputs = _gathered(context, name, models)
+    by_cell = {(found.id, found.region): found for found in own if found.field == name and found.kind in VALUE_KINDS}
+    ours = [by_cell.get((value.item, value.region)) for value in values]
     stored = [value.given for value in values]
     scores = np.array([found.score if found and found.kind == "wrong" else np.nan for found in ours])
     illegible = {(found.id, found.region) for found in own if found.kind == "illegible"}
     # curate's score says nothing of a line that it cannot read.
     scores[[value[:2] in illegible and value.given is not None for value in values]] = USUAL_RATE
     # The order in which the models were named makes no difference.
-    opinions.sort(key=lambda opinion: (-_agreeing(field, stored, opinion).sum(), opinion.name))
-    pooled = pool(stored, scores, [found.suggested if found else "" for found in ours], opinions, field.plain)
+    outputs.sort(key=lambda output: (-_agreeing(field, stored, output).sum(), output.name))
+    pooled = pool(stored, scores, [found.suggested if found else "" for found in ours], outputs, field.plain)
 
-    said: dict[int, list[_Said]] = defaultdict(list)
-    for opinion, parameters in zip(opinions, pooled.parameters, strict=True):
-        for row, answer in zip(
-            opinion.rows, _weighed(context, field, stored, scores, opinion, parameters), strict=True
-        ):
+    said: dict[int, list[_Vote]] = defaultdict(list)
+    for output, parameters in zip(outputs, pooled.parameters, strict=True):
+        for row, answer in zip(output.rows, _weighed(context, field, stored, scores, output, parameters), strict=True):
             said[row].append(answer)
     made: dict[int, Finding] = {}
     for row in sorted(said):
@@ -78,16 +76,16 @@ def combined(context: AuditContext, name: str, own: list[Finding], *, models: Se
         elif not (found and found.chain) and (value[:2] not in illegible or any(s.right >= LISTED for s in said[row])):
             made[row] = _judged(field, value, found, said[row], float(pooled.wrong[row]))
     if name == "text":
-        _link(field, {row: found for row, found in made.items() if ours[row] is None}, opinions[0], pooled)
+        _link(field, {row: found for row, found in made.items() if ours[row] is None}, outputs[0], pooled)
 
     replaced = {values[row][:2] for row in made}
-    kept = [f for f in own if f.kind not in (*VERDICTS, "illegible") or (f.id, f.region) not in replaced]
+    kept = [f for f in own if f.kind not in (*VALUE_KINDS, "illegible") or (f.id, f.region) not in replaced]
     return [*kept, *made.values()]
 
 
 def _gathered(
     context: AuditContext, name: str, models: list[OutsideModel]
-) -> tuple[_Field, list[Value], list[Opinion]]:
+) -> tuple[_Field, list[Value], list[ModelOutput]]:
     if name == "text":
         from harness.checks.texts.conventions import conventions_of
         from harness.checks.texts.wording import mended
@@ -95,15 +93,15 @@ def _gathered(
         values = text_values(context)
         conventions, capitals = conventions_of(context, [value.given for value in values if value.given])
         field = _Field(name, conventions, lambda text, answer: mended(text, conventions(answer), conventions, capitals))
-        return field, values, [text_opinion(context, model, values, conventions) for model in models]
+        return field, values, [text_output(context, model, values, conventions) for model in models]
     from curate.countries import name_of
 
     values, field = class_values(context, name), _Field(name, shown=name_of if name == "country" else str)
-    return field, values, [class_opinion(context, model, values, name) for model in models]
+    return field, values, [class_output(context, model, values, name) for model in models]
 
 
-def _agreeing(field: _Field, stored: Sequence[str | None], opinion: Opinion) -> np.ndarray:
-    pairs = zip(opinion.answers, (stored[row] for row in opinion.rows), strict=True)
+def _agreeing(field: _Field, stored: Sequence[str | None], output: ModelOutput) -> np.ndarray:
+    pairs = zip(output.answers, (stored[row] for row in output.rows), strict=True)
     return np.array([given is not None and field.plain(answer) == field.plain(given) for answer, given in pairs], bool)
 
 
@@ -112,35 +110,35 @@ def _weighed(
     field: _Field,
     stored: Sequence[str | None],
     scores: np.ndarray,
-    opinion: Opinion,
+    output: ModelOutput,
     parameters: np.ndarray,
-) -> list[_Said]:
+) -> list[_Vote]:
     """The model's answers, and a note on how well it does here."""
-    written = np.array([stored[row] is not None for row in opinion.rows], bool)
-    agrees, sure, right = _agreeing(field, stored, opinion), opinion.stated >= SURE, opinion.errors.right(parameters)
+    written = np.array([stored[row] is not None for row in output.rows], bool)
+    agrees, sure, right = _agreeing(field, stored, output), output.stated >= SURE, output.errors.right(parameters)
     if written.any():
         context.note(
-            f"{opinion.name} agrees with {agrees[written].mean():.1%} of {written.sum():,} {field.name} values."
+            f"{output.name} agrees with {agrees[written].mean():.1%} of {written.sum():,} {field.name} values."
         )
     if silent := sum(value is not None for value in stored) - written.sum():
-        context.note(f"{opinion.name} has no usable prediction for {silent:,} {field.name} values.")
+        context.note(f"{output.name} has no usable prediction for {silent:,} {field.name} values.")
     if written.sum() < FEWEST_TO_CALIBRATE and not written.all():
-        right = np.nan_to_num(opinion.stated, nan=UNKNOWN)
+        right = np.nan_to_num(output.stated, nan=UNKNOWN)
         context.note(
-            f"There is too little truth to test {opinion.name} on, so its suggestions are scored by its own "
+            f"There is too little truth to test {output.name} on, so its suggestions are scored by its own "
             f"confidence, or {UNKNOWN} where it gives none."
         )
     differing = sure & written & ~agrees
-    contradicted = differing & (scores[opinion.rows] < CONTRADICTED)
+    contradicted = differing & (scores[output.rows] < CONTRADICTED)
     if contradicted.sum() > 2 + MOST_CONTRADICTED * sure.sum() or differing.sum() > 2 + (sure & agrees).sum():
         sure[:] = False
-    columns = opinion.answers, right.tolist(), sure.tolist(), (~np.isnan(opinion.stated)).tolist()
-    return [_Said(opinion.name, *own) for own in zip(*columns, strict=True)]
+    columns = output.answers, right.tolist(), sure.tolist(), (~np.isnan(output.stated)).tolist()
+    return [_Vote(output.name, *own) for own in zip(*columns, strict=True)]
 
 
-def _vote(field: _Field, said: Sequence[_Said]) -> list[tuple[float, list[_Said]]]:
+def _vote(field: _Field, said: Sequence[_Vote]) -> list[tuple[float, list[_Vote]]]:
     """Each distinct answer's probability and supporters, likeliest first. Odds add, since models err together."""
-    sides: dict[str, list[_Said]] = defaultdict(list)
+    sides: dict[str, list[_Vote]] = defaultdict(list)
     for own in said:
         sides[field.plain(own.answer)].append(own)
     odds = [sum(own.right / (1.0001 - own.right) for own in side) for side in sides.values()]
@@ -148,8 +146,8 @@ def _vote(field: _Field, said: Sequence[_Said]) -> list[tuple[float, list[_Said]
     return sorted(shares, key=lambda pair: -pair[0])
 
 
-def _lacking(context: AuditContext, field: _Field, value: Value, own: Finding | None, said: list[_Said]) -> Finding:
-    ours = [_Said("", own.suggested, own.score, False, True)] if own and own.suggested else []
+def _lacking(context: AuditContext, field: _Field, value: Value, own: Finding | None, said: list[_Vote]) -> Finding:
+    ours = [_Vote("", own.suggested, own.score, False, True)] if own and own.suggested else []
     probability, side = (sides := _vote(field, [*ours, *said]))[0]
     best, kind, opening = side[0].answer, "missing", f"no {field.name} is given"
     if field.name == "country":
@@ -164,7 +162,7 @@ def _lacking(context: AuditContext, field: _Field, value: Value, own: Finding | 
     )
 
 
-def _judged(field: _Field, value: Value, own: Finding | None, said: list[_Said], wrong: float) -> Finding:
+def _judged(field: _Field, value: Value, own: Finding | None, said: list[_Vote], wrong: float) -> Finding:
     given = value.given or ""
     against = [one for one in said if field.plain(one.answer) != field.plain(given)]
     finding = replace(own) if own else Finding(value.item, "wrong", 0, "", field.name, given, "", value.region)
@@ -175,7 +173,7 @@ def _judged(field: _Field, value: Value, own: Finding | None, said: list[_Said],
     )
     finding.score, finding.listed = wrong, wrong >= LISTED or insists or unranked
     most = OWN_TEXT if field.name == "text" else OWN_CLASS
-    ours = [_Said("", own.suggested, min(own.score, most), False, True)] if own and own.suggested else []
+    ours = [_Vote("", own.suggested, min(own.score, most), False, True)] if own and own.suggested else []
     sides = _vote(field, [*ours, *(one for one in against if _is_safe(field, given, one))])
     stands = bool(own) and not (sides and sides[0][1][0].model)
     if against:
@@ -191,7 +189,7 @@ def _judged(field: _Field, value: Value, own: Finding | None, said: list[_Said],
     return finding
 
 
-def _is_safe(field: _Field, given: str, said: _Said) -> bool:
+def _is_safe(field: _Field, given: str, said: _Vote) -> bool:
     if field.name != "text" or said.right >= LISTED:
         return True
     return Levenshtein.normalized_distance(field.plain(given), field.plain(said.answer)) <= LOCAL_EDIT
@@ -203,8 +201,8 @@ def _differs_in_a_digit(given: str, answer: str) -> bool:
     return changed.isdecimal() and Levenshtein.distance(given, answer) == 1
 
 
-def _clauses(field: _Field, given: str, said: Sequence[_Said]) -> list[str]:
-    def clause(own: _Said) -> str:
+def _clauses(field: _Field, given: str, said: Sequence[_Vote]) -> list[str]:
+    def clause(own: _Vote) -> str:
         if given and field.plain(own.answer) == field.plain(given):
             return f"{own.model} agrees with the {field.name}"
         if field.name != "text":
@@ -216,19 +214,19 @@ def _clauses(field: _Field, given: str, said: Sequence[_Said]) -> list[str]:
     return list(map(clause, said))
 
 
-def _link(field: _Field, made: dict[int, Finding], opinion: Opinion, pooled: Pooled) -> None:
+def _link(field: _Field, made: dict[int, Finding], output: ModelOutput, pooled: Pooled) -> None:
     """Find shifted rows among the texts that only outside models judged, by the readings of the best of those."""
     from harness.checks.texts.chains import Pair, link
     from harness.checks.texts.error_model import error_between
 
-    places = [at for at, row in enumerate(opinion.rows) if row in made and made[row].kind == "wrong"]
-    found = [made[opinion.rows[at]] for at in places]
-    texts, readings = [field.plain(own.given) for own in found], [field.plain(opinion.answers[at]) for at in places]
+    places = [at for at, row in enumerate(output.rows) if row in made and made[row].kind == "wrong"]
+    found = [made[output.rows[at]] for at in places]
+    texts, readings = [field.plain(own.given) for own in found], [field.plain(output.answers[at]) for at in places]
     for finding, text, reading in zip(found, texts, readings, strict=True):
         if text != reading:
             finding.evidence = finding.evidence | {"slip": error_between(reading, text)[0].name.lower()}
-    assert isinstance(opinion.errors, Differences)
-    confidence = opinion.errors.confidence[places]
+    assert isinstance(output.errors, Differences)
+    confidence = output.errors.confidence[places]
 
     def fits(pairs: list[Pair]) -> list[bool]:
         tried = Differences.between([(readings[a], texts[b]) for a, b in pairs], confidence[[a for a, _ in pairs]])

@@ -57,7 +57,7 @@ class Errors(Protocol):
 
 
 @dataclass(frozen=True)
-class Opinion:
+class ModelOutput:
     """What one model says of some `rows` of a field's values."""
 
     name: str
@@ -76,17 +76,17 @@ class Pooled:
     rate: float
     """Of wrong values, among those that curate's own check did not judge."""
     parameters: list[np.ndarray]
-    """Of each opinion's error model."""
+    """Of each model's error model."""
 
 
 @dataclass(frozen=True)
-class _Witness:
-    """An opinion on stored values, and what was said of each before it."""
+class _Evidence:
+    """A model's answers on stored values, and what was said of each before it."""
 
     rows: np.ndarray
     errors: Errors
     agrees: np.ndarray
-    rivalled: np.ndarray
+    contested: np.ndarray
     """Whether another value has been suggested."""
     repeats: np.ndarray
     """Whether the answer is one of those suggestions."""
@@ -94,14 +94,14 @@ class _Witness:
     earlier: np.ndarray
     """Two columns: whether an earlier model disagreed, and whether one agreed."""
 
-    def __getitem__(self, at: np.ndarray) -> "_Witness":
-        return _Witness(*(own[at] for own in vars(self).values()))
+    def __getitem__(self, at: np.ndarray) -> "_Evidence":
+        return _Evidence(*(own[at] for own in vars(self).values()))
 
     def likelihoods(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         slope, level, disagreed, echo, agreed, same = parameters[-6:]
         if_right, if_wrong = self.errors.likelihoods(parameters[:-6])
-        misled = self.rivalled * expit(slope * self.own_odds + level + disagreed * self.earlier[:, 0])
-        echoes, differs = expit(echo + agreed * self.earlier[:, 1]), self.rivalled & ~self.agrees
+        misled = self.contested * expit(slope * self.own_odds + level + disagreed * self.earlier[:, 0])
+        echoes, differs = expit(echo + agreed * self.earlier[:, 1]), self.contested & ~self.agrees
         if_right = if_right * np.where(differs, np.where(self.repeats, COINCIDE, 1 - COINCIDE), 1)
         if_wrong = if_wrong * np.where(differs, np.where(self.repeats, expit(same), expit(-same)), 1)
         return (1 - misled) * if_right + misled * self.repeats, (1 - echoes) * if_wrong + echoes * self.agrees
@@ -111,21 +111,19 @@ def pool(
     stored: Sequence[str | None],
     own_scores: np.ndarray,
     own_suggestions: Sequence[str],
-    opinions: Sequence[Opinion],
+    outputs: Sequence[ModelOutput],
     plain: Callable[[str], str],
 ) -> Pooled:
     """`own_scores` are curate's, with NaN where it has none. Two answers are the same if their `plain` forms are."""
     judged = ~np.isnan(own_scores)
     own_odds = log_odds(UNSEEN + (1 - UNSEEN) * np.nan_to_num(own_scores, nan=USUAL_RATE))
-    witnesses = _witnesses(
-        stored, log_odds(np.nan_to_num(own_scores, nan=USUAL_RATE)), own_suggestions, opinions, plain
-    )
-    priors = [Prior(*np.c_[opinion.prior.columns(), DEPENDENCE.columns()]) for opinion in opinions]
+    by_model = _evidence(stored, log_odds(np.nan_to_num(own_scores, nan=USUAL_RATE)), own_suggestions, outputs, plain)
+    priors = [Prior(*np.c_[output.prior.columns(), DEPENDENCE.columns()]) for output in outputs]
     fitted, rate = [prior.columns()[0] for prior in priors], USUAL_RATE
-    log_ratios = np.zeros((len(opinions), len(stored)))
+    log_ratios = np.zeros((len(outputs), len(stored)))
 
-    def fit(witness: _Witness, prior: Prior, others: np.ndarray) -> tuple[np.ndarray, float]:
-        sample = witness[np.arange(0, len(witness.rows), 1 + len(witness.rows) // MOST_FITTED)]
+    def fit(evidence: _Evidence, prior: Prior, others: np.ndarray) -> tuple[np.ndarray, float]:
+        sample = evidence[np.arange(0, len(evidence.rows), 1 + len(evidence.rows) // MOST_FITTED)]
         known, ratio, odds = (
             judged[sample.rows],
             np.exp(others[sample.rows].clip(-30, 30)),
@@ -141,39 +139,37 @@ def pool(
         return fit_label_noise(likelihoods, prior, HIGHEST_RATE)
 
     # Each model is fitted beside the others, so the first is fitted again once those are known.
-    for at in [*range(len(opinions)), *range(len(opinions) - 1)]:
-        if len(witnesses[at].rows):
-            fitted[at], rate = fit(witnesses[at], priors[at], log_ratios.sum(0) - log_ratios[at])
-            if_right, if_wrong = witnesses[at].likelihoods(fitted[at])
-            ratios, rows = np.log(if_wrong + 1e-30) - np.log(if_right + 1e-30), witnesses[at].rows
+    for at in [*range(len(outputs)), *range(len(outputs) - 1)]:
+        if len(by_model[at].rows):
+            fitted[at], rate = fit(by_model[at], priors[at], log_ratios.sum(0) - log_ratios[at])
+            if_right, if_wrong = by_model[at].likelihoods(fitted[at])
+            ratios, rows = np.log(if_wrong + 1e-30) - np.log(if_right + 1e-30), by_model[at].rows
             # A third reading is no reason to drop curate's doubt.
-            log_ratios[at, rows] = np.where(judged[rows] & ~witnesses[at].agrees, ratios.clip(0), ratios)
+            log_ratios[at, rows] = np.where(judged[rows] & ~by_model[at].agrees, ratios.clip(0), ratios)
 
     rates = np.where(judged, expit(own_odds), rate)
     wrong = CEILING * probability_wrong(np.ones(len(stored)), np.exp(log_ratios.sum(0).clip(-60, 60)), rates)
-    answered = np.isin(np.arange(len(stored)), np.concatenate([witness.rows for witness in witnesses]))
+    answered = np.isin(np.arange(len(stored)), np.concatenate([evidence.rows for evidence in by_model]))
     return Pooled(np.where(answered, wrong, own_scores), rate, [own[:-6] for own in fitted])
 
 
-def _witnesses(
+def _evidence(
     stored: Sequence[str | None],
     own_odds: np.ndarray,
     own_suggestions: Sequence[str],
-    opinions: Sequence[Opinion],
+    outputs: Sequence[ModelOutput],
     plain: Callable[[str], str],
-) -> list[_Witness]:
-    rivals = [(plain(own),) if own else () for own in own_suggestions]
-    earlier, witnesses = np.zeros((len(stored), 2), bool), []
-    for opinion in opinions:
-        at = np.array([at for at, row in enumerate(opinion.rows) if stored[row] is not None], int)
-        rows, facts = opinion.rows[at], np.zeros((3, len(at)), bool)
+) -> list[_Evidence]:
+    suggestions = [(plain(own),) if own else () for own in own_suggestions]
+    earlier, by_model = np.zeros((len(stored), 2), bool), []
+    for output in outputs:
+        at = np.array([at for at, row in enumerate(output.rows) if stored[row] is not None], int)
+        rows, facts = output.rows[at], np.zeros((3, len(at)), bool)
         for place, (row, own) in enumerate(zip(rows, at, strict=True)):
-            answer = plain(opinion.answers[own])
+            answer = plain(output.answers[own])
             agrees = answer == plain(stored[row] or "")
-            facts[:, place] = agrees, bool(rivals[row]), answer in rivals[row] and not agrees
-            rivals[row] += () if agrees else (answer,)
-        witnesses.append(
-            _Witness(rows, opinion.errors[at], facts[0], facts[1], facts[2], own_odds[rows], earlier[rows])
-        )
+            facts[:, place] = agrees, bool(suggestions[row]), answer in suggestions[row] and not agrees
+            suggestions[row] += () if agrees else (answer,)
+        by_model.append(_Evidence(rows, output.errors[at], facts[0], facts[1], facts[2], own_odds[rows], earlier[rows]))
         earlier[rows, facts[0].astype(int)] = True
-    return witnesses
+    return by_model

@@ -13,7 +13,7 @@ from curate.core.bidi import word_order
 from curate.core.records import Record, Region, lines_of, text_of
 from curate.core.text import Normalization
 from harness.checks.external import OutsideModel, Prediction, confidences
-from harness.checks.external.pooling import Opinion, Value
+from harness.checks.external.pooling import ModelOutput, Value
 from harness.checks.unlabelled import lacking
 from harness.learning.calibration import Prior, log_softmax
 from harness.stages.heads.extraction import share_out
@@ -40,9 +40,9 @@ def text_values(context: AuditContext) -> list[Value]:
     return values
 
 
-def text_opinion(
+def text_output(
     context: AuditContext, model: OutsideModel, values: Sequence[Value], conventions: Normalization
-) -> Opinion:
+) -> ModelOutput:
     places: dict[str, dict[str, int]] = defaultdict(dict)
     for row, value in enumerate(values):
         places[value.item][value.region] = row
@@ -59,7 +59,7 @@ def text_opinion(
     pairs = [(conventions(own), conventions(values[row].given or "")) for row, own in zip(said, answers, strict=True)]
     errors = Differences.between(pairs, confidence)
     written = np.array([values[row].given is not None for row in said], bool)
-    return Opinion(
+    return ModelOutput(
         model.name, np.array(list(said), int), answers, stated, errors, _prior(stated[written], errors[written])
     )
 

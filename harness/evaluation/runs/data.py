@@ -149,7 +149,7 @@ class Archive(Protocol):
         """The items whose truth has changed since the run, and what it was then."""
 
     def unseen(self, runs: Sequence[RunInfo], ids: Sequence[str]) -> Sequence[str]:
-        """The items that no later correction or rescan has joined to what these runs' models were trained on."""
+        """The items that no later correction or duplicate has joined to what these runs' models were trained on."""
 
     def require_unseen(self, run: Run, marks: Mapping[str, str]) -> None:
         """Refuse readings whose marks, by item, show that the model was trained on a unit of the run's items."""

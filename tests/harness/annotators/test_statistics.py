@@ -9,7 +9,7 @@ from curate.store.cells import NOTHING
 from harness.annotators.alpha import Coincidences
 from harness.annotators.estimation import from_answers
 from harness.annotators.questions import Answered, Vote
-from harness.annotators.texts import merged_texts, slips
+from harness.annotators.texts import error_spans, merged_texts
 from harness.learning.dawid_skene import rate_interval
 
 
@@ -81,7 +81,7 @@ def test_each_stretch_may_come_from_another_answer_or_the_reading():
     assert "Alte Dorfstraße" in merged_texts(["Alle Dorfstraße", "Alte Dorfstrase"])
     assert "Lindenweg 12" in merged_texts(["Lindanweg 12", "Lindinweg 12"], "Lindenwey 1z")
     assert merged_texts(["Lindenweg", "Marktplatz"], "Marktplatz") == ["Marktplatz", "Lindenweg"]
-    assert slips("Waldweg", "Wladweg") == [("al", "la")]
+    assert error_spans("Waldweg", "Wladweg") == [("al", "la")]
 
 
 def test_a_long_text_takes_the_majority_in_every_stretch():

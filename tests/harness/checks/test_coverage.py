@@ -10,7 +10,7 @@ from curate.core.records import Record, Region
 from curate.imaging.decode import encode
 from curate.truth.importing import import_records
 from harness.checks import coverage
-from harness.checks.marginalia import without_habits
+from harness.checks.marginalia import without_usual_omissions
 from harness.synth import sample_of, write_lines
 
 PIXELS, REGIONS = write_lines(["Anna Berg", "Market Street 12", "NORWAY"], writer=3)
@@ -68,10 +68,10 @@ def test_marginalia_that_are_left_out_throughout_are_not_uncovered_but_a_missed_
 def test_a_stamp_is_known_by_recurring_unless_it_is_mostly_transcribed(typed, left):
     readings = ["ARCHIVES NATIONALES", "ARCHIVES NATIONALE", "RCHIVES NATI0NALES"]
     lines = {text: [{"text": text, "margin": ""}] for text in readings}
-    kept, _ = without_habits(lines, Counter(), lambda: ["Archives nationales"] * typed)
+    kept, _ = without_usual_omissions(lines, Counter(), lambda: ["Archives nationales"] * typed)
     assert sum(map(len, kept.values())) == left
 
 
 def test_a_margin_that_is_mostly_transcribed_is_no_convention():
     lines = {text: [{"text": text, "margin": "side"}] for text in ("one", "two", "three")}
-    assert without_habits(lines, Counter(side=9), list) == (lines, [])
+    assert without_usual_omissions(lines, Counter(side=9), list) == (lines, [])
