@@ -8,9 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
+from curate.core import zips
 from curate.core.errors import BadRows, CheckFailed, CurateError, Problem, as_sentences
 from curate.formats import inputs
-from curate.formats.locate import is_image_name
+from curate.formats.locate import files_under, is_image_name
 from curate.formats.table import SUFFIXES, Table, read_table
 from curate.splits.catalog import LEFT_OUT, TEST, TRAIN, Split, check_new_name, create
 from curate.splits.grouping import STYLE, groups_and_style, some
@@ -160,8 +161,8 @@ def _tabled(table: Table) -> Iterator[Mention]:
 
 def _listed(path: Path, part: str, encoding: str | None, read: Callable[[Path], Table]) -> Iterator[Mention]:
     """A folder's images, a table's ids, or a name on each line. What follows a tab, such as a label, is ignored."""
-    if path.is_dir():
-        yield from ((str(path), str(file), part) for file in sorted(path.rglob("*")) if is_image_name(file.name))
+    if zips.is_folder(path):
+        yield from ((str(path), file, part) for file in files_under(path) if is_image_name(file))
         return
     if path.suffix.lower() in SUFFIXES:
         table = read(path)

@@ -156,7 +156,7 @@ def repair_split(store: Store, name: str) -> Update:
 
 
 def nearest_split(store: Store, name: str, new: str, *, seed: int = 0) -> Update:
-    """A new, clean split with the same parts and shares as `name`, in which as few items as can be have moved."""
+    """A new, clean split with the same parts and sizes as `name`, in which as few items as can be have moved."""
     check_new_name(store, new)
     old = get_split(store, name)
     split = replace(
@@ -164,7 +164,11 @@ def nearest_split(store: Store, name: str, new: str, *, seed: int = 0) -> Update
     )
     units = survey(store, split)
     before = in_use(units, placed(store, old, units))
-    after = deal(store, split, units, np.full(len(before), LEFT_OUT), near=before, refuse=True)
+    # Its sizes may have drifted from the targets, and restoring those would move items that do not leak.
+    sizes = np.bincount(before[before != LEFT_OUT], minlength=len(split.parts))[: len(split.shares)]
+    today = replace(split, shares=dict(zip(split.shares, (sizes / max(1, sizes.sum())).tolist(), strict=True)))
+    target = today if sizes.all() and today.training == split.training else split
+    after = deal(store, target, units, np.full(len(before), LEFT_OUT), near=before, refuse=True)
     moves = _moves(split, before, after)
     # They would bias or leak into a held-out part of this split too, were an extension to place them.
     after[set_aside(store, old, units)] = ASIDE

@@ -1,7 +1,9 @@
 import json
+import shutil
 
 import pytest
 
+import curate
 from curate import BadRows, CheckFailed, CurateError, import_truth
 from curate.splits import adopt_split, import_split, nearest_split, parts_of, select
 
@@ -82,3 +84,13 @@ def test_even_folds_have_no_size_gap_for_what_trains_in_all(hands):
 def test_folds_beside_a_test_part_are_refused(hands):
     with pytest.raises(CurateError, match=r"both folds and named parts \(test\)"):
         adopt_split(hands, "theirs", {"w0-0": "1", "w1-0": "2", "w2-0": "test"})
+
+
+def test_a_part_may_be_a_zip_and_an_archivers_litter_is_no_item(store, scan, tmp_path):
+    for name in ("train/a.png", "test/b.png"):
+        scan(f"scans/{name}")
+    curate.import_truth(store, tmp_path / "scans", format="images")
+    scan("scans/train/._a.png")
+    packed = shutil.make_archive(tmp_path / "test", "zip", tmp_path / "scans/test")
+    curate.import_split(store, "theirs", {"train": tmp_path / "scans/train", "test": packed})
+    assert parts_of(store, "theirs") == {"a": "train", "b": "test"}
