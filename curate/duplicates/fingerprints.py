@@ -6,14 +6,18 @@ from functools import cache
 import cv2
 import numpy as np
 
-from curate.duplicates.stroke_map import NO_FEATURES, StrokeMap, stroke_map
+from curate.duplicates.features import NO_FEATURES
+from curate.duplicates.stroke_map import StrokeMap, stroke_map
 from curate.imaging.decode import UnreadableImage
 from curate.imaging.picture import Picture
+from curate.imaging.raster import gaussian
 
 BLANK_SPREAD = 16
 TABLES = 4
 HASHES_PER_CODE = 4
 DIRECTIONS = 128
+# Unrelated patches share their coarse shape, so fine detail counts for more. 0.5 would make all count alike, noise too.
+WHITENING = 0.15
 # Less ink than this, in stroke widths, has too few features to be found by them alone.
 SHORT = 120
 THUMBNAIL = 24
@@ -61,7 +65,7 @@ def _codes(descriptors: np.ndarray) -> np.ndarray:
 
 @cache
 def _hashing() -> tuple[np.ndarray, np.ndarray]:
-    """The mean descriptor of some scribbles, so that the directions divide real ones evenly; and the directions."""
+    """The mean descriptor of some scribbles; and directions that divide theirs evenly, and so real ones too."""
     random = np.random.RandomState(0)
     descriptors = []
     for stride in (3, 6):
@@ -72,18 +76,18 @@ def _hashing() -> tuple[np.ndarray, np.ndarray]:
             cv2.polylines(page, [path.astype(np.int32)], False, 255, 1, cv2.LINE_AA)
         descriptors.append(StrokeMap(page, 0.7).features[1])
     centre = np.vstack(descriptors).mean(axis=0)
-    directions = random.normal(size=(128, TABLES * HASHES_PER_CODE * DIRECTIONS)).astype(np.float32)
-    return centre, directions / np.linalg.norm(directions, axis=0)
+    directions = random.normal(size=(len(centre), TABLES * HASHES_PER_CODE * DIRECTIONS)).astype(np.float32)
+    variances, axes = np.linalg.eigh(np.cov(np.vstack(descriptors).T))
+    whitening = axes * (variances + 0.1 * variances.mean()) ** -WHITENING @ axes.T
+    return centre, (whitening @ (directions / np.linalg.norm(directions, axis=0))).astype(np.float32)
 
 
 def _shape(ink: StrokeMap) -> np.ndarray:
     """The low frequencies of the ink, centred and scaled by its moments."""
     x, y, radius = ink.spread
     scale = THUMBNAIL / (4.4 * radius)
-    # OpenCV takes longer to make a Gaussian kernel than to blur a character with it.
     sigma = 0.6 / scale
-    bell = np.exp(-0.5 * (np.arange(-round(3 * sigma), round(3 * sigma) + 1) / sigma) ** 2)
-    bell /= bell.sum()
+    bell = gaussian(sigma, round(3 * sigma))
     soft = cv2.sepFilter2D(ink.darkness, cv2.CV_32F, bell, bell, borderType=cv2.BORDER_CONSTANT)
     middle = (THUMBNAIL - 1) / 2
     onto = np.array([[scale, 0, middle - scale * x], [0, scale, middle - scale * y]])

@@ -6,6 +6,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+from curate.duplicates.features import MAX_SIDE, NO_FEATURES, features_of
 from curate.imaging.binarization import binarize
 from curate.imaging.components import grown, pen_width
 from curate.imaging.raster import reduced, scaled
@@ -14,17 +15,14 @@ MAX_PIXELS = 1_500_000
 STROKE = 2.0
 # The longer side of a lone character is never reduced below this.
 MIN_SIDE = 40
-FEATURE_PIXELS = 120_000
-FEATURE_INK = 550
-FEATURE_STROKES = 0.7, 2.0
-FORM_INK, FORM_STROKE = 2000, 1.2
+FEATURE_PIXELS = 170_000
+FEATURE_INK = 800
+FEATURE_STROKES = 0.85, 2.4
+FORM_INK, FORM_STROKE = 2000, 1.45
 # Less ink than this, in stroke widths, is a lone character, and too plain to have features.
 LONE = 40
 # Writing this much paler than the rest, such as pencil on a printed form, still counts in full.
 PALEST = 0.35
-FEATURE_MARGIN = 4
-MAX_FEATURES = 500
-NO_FEATURES = np.empty((0, 4), np.float32), np.empty((0, 128), np.float32)
 
 
 @dataclass(frozen=True)
@@ -36,7 +34,7 @@ class StrokeMap:
 
     @cached_property
     def features(self) -> tuple[np.ndarray, np.ndarray]:
-        """Letter-sized blobs, strongest first: their x, y, size and angle, and unit-length SIFT descriptors."""
+        """As `features_of` gives them, placed on `darkness`."""
         if self.length < LONE:
             return NO_FEATURES
         # The less ink there is, the closer it is looked at, so that a word has as many features as an address.
@@ -48,21 +46,13 @@ class StrokeMap:
 
     def _features_at(self, stroke: float) -> tuple[np.ndarray, np.ndarray]:
         left, top, width, height = cv2.boundingRect((self.darkness > 100).view(np.uint8))
-        scale = min(stroke / self.stroke, (FEATURE_PIXELS / (width * height)) ** 0.5)
+        scale = min(stroke / self.stroke, (FEATURE_PIXELS / (width * height)) ** 0.5, MAX_SIDE / max(width, height))
         small = scaled(self.darkness[top : top + height, left : left + width], scale)
         stretch = np.array([width / small.shape[1], height / small.shape[0]])
-        small = cv2.normalize(small, small.copy(), 0, 255, cv2.NORM_MINMAX)
-        small = np.pad(small, FEATURE_MARGIN)
-        points, descriptors = cv2.SIFT.create(MAX_FEATURES, 3, 0.05, 10, 1.6, True).detectAndCompute(small, None)
-        if not points:
-            return NO_FEATURES
-        strongest = np.argsort([-point.response for point in points], kind="stable")
-        places = np.array([(*point.pt, point.size, point.angle) for point in points], np.float32)[strongest]
-        descriptors = descriptors[strongest]
-        places[:, :2] = (places[:, :2] + 0.5 - FEATURE_MARGIN) * stretch + (left - 0.5, top - 0.5)
+        places, descriptors = features_of(small)
+        places[:, :2] = (places[:, :2] + 0.5) * stretch + (left - 0.5, top - 0.5)
         places[:, 2] /= scale
-        places[:, 3] *= np.pi / 180
-        return places, np.sqrt(descriptors / descriptors.sum(axis=1, keepdims=True).clip(1))
+        return places, descriptors
 
     @cached_property
     def length(self) -> float:

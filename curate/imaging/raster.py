@@ -3,6 +3,8 @@
 import cv2
 import numpy as np
 
+SMALL = 10_000
+
 
 def scaled(pixels: np.ndarray, scale: float) -> np.ndarray:
     """Never less than a pixel a side. Shrinking averages, so that thin strokes survive."""
@@ -26,14 +28,25 @@ def resized(pixels: np.ndarray, width: float, height: float) -> np.ndarray:
     return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if size[1] < len(pixels) else cv2.INTER_CUBIC)
 
 
+def gaussian(sigma: float, reach: int) -> np.ndarray:
+    """A kernel of `2 * reach + 1` weights. OpenCV takes longer to make one than to blur a small image with it."""
+    bell = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2)
+    return bell / bell.sum()
+
+
 def histogram(pixels: np.ndarray) -> np.ndarray:
+    # Counting long runs of one level is slow, and a bilevel scan is nothing else.
+    if pixels.size > SMALL and pixels[0, 0] in (0, 255) and not cv2.hasNonZero(cv2.inRange(pixels, (1,), (254,))):
+        white = cv2.countNonZero(pixels)
+        return np.bincount([0, 255], [pixels.size - white, white])
     return cv2.calcHist([pixels], [0], None, [256], [0, 256]).ravel().astype(float)
 
 
 def quantiles(counts: np.ndarray, *shares: float) -> list[int]:
     """The grey levels of a histogram below which these shares of it lie."""
     total = counts.cumsum()
-    return total.searchsorted(total[-1] * np.array(shares)).tolist()
+    whole = float(total[-1])
+    return total.searchsorted([whole * share for share in shares]).tolist()
 
 
 def sides_of(pixels: np.ndarray) -> tuple[np.ndarray, ...]:

@@ -35,7 +35,7 @@ def found(store, images):
 @pytest.mark.parametrize("change", CHANGES)
 def test_a_rescan_is_found_and_the_same_words_written_again_are_not(store, change):
     images = {"a": letter(), "again": letter(seed=1), "other hand": letter(writer=1)}
-    images |= {"word": written("Königsberger Straße", 2), "word again": written("Königsberger Straße", 2, 1)}
+    images |= {"word": written("Königsberger Straße", 2), "word again": written("Königsberger Straße", 2, 2)}
     images |= {f"z{name}": CHANGES[change](images[name], Random(1)) for name in ("a", "word")}
     assert found(store, images) == {("a", "za"), ("word", "zword")}
 
