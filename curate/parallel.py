@@ -106,8 +106,22 @@ def batched(things: Iterable[T], size: int) -> Iterator[list[T]]:
         yield group
 
 
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Within the block, the numerical libraries that are loaded use this thread alone.
+
+    NumPy and SciPy each have a pool of threads that spin while they wait. Taking turns, they are slower than one.
+    """
+    with ExitStack() as stack:
+        stack.enter_context(_thread_pools(len(sys.modules)).limit(limits=1))
+        if (opencv := sys.modules.get("cv2")) and (threads := opencv.getNumThreads()) > 1:
+            opencv.setNumThreads(1)
+            stack.callback(opencv.setNumThreads, threads)
+        yield
+
+
 def _run(work: Callable[[T], R], group: list[T]) -> list[R]:
-    with _thread_pools(len(sys.modules)).limit(limits=1):
+    with one_thread():
         return [work(thing) for thing in group]
 
 
@@ -133,8 +147,8 @@ def _local_pool() -> Executor:
 
     # loky replaces a worker that has grown or idled, and nothing is lost by it.
     warnings.filterwarnings("ignore", "A worker (was restarted|stopped) while")
-    one_thread = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1")
-    pool = get_reusable_executor(job_count(), timeout=60, env=one_thread, initializer=_leave_ctrl_c_to_parent)
+    limits = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1")
+    pool = get_reusable_executor(job_count(), timeout=60, env=limits, initializer=_leave_ctrl_c_to_parent)
     _pools.add(pool)
     return pool
 

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from curate.parallel import one_thread
+
 Curve = tuple[float, ...]
 """The weights of a logistic model: one for each piece of evidence, then the intercept."""
 
@@ -35,7 +37,8 @@ def fit_parameters(log_likelihood: Callable[[np.ndarray], Any], prior: Prior, gr
         penalty = pull @ (guess - mean) / 2
         return (penalty - found[0], pull - found[1]) if gradient else penalty - found
 
-    return minimize(loss, mean.clip(low, high), jac=gradient, bounds=np.c_[low, high], options={"maxiter": 300}).x
+    with one_thread():
+        return minimize(loss, mean.clip(low, high), jac=gradient, bounds=np.c_[low, high], options={"maxiter": 300}).x
 
 
 # SciPy has these too, but reading would start later for importing it.

@@ -5,6 +5,7 @@ import sys
 import time
 from itertools import count, islice
 
+import cv2
 import numpy as np
 import pytest
 
@@ -31,6 +32,14 @@ def test_results_are_in_order_and_the_same_for_any_number_of_workers():
             parallel_map(lambda n: float(np.random.default_rng(n).random(100).sum()), range(50), batch=3)
         ) == list(map(noise, range(50)))
         assert os.getpid() not in set(parallel_map(lambda _: os.getpid(), range(20), batch=1))
+
+
+def test_work_here_takes_one_thread_and_gives_the_others_back():
+    before = cv2.getNumThreads()
+    cv2.setNumThreads(2)
+    assert list(parallel_map(lambda _: cv2.getNumThreads(), [0])) == [1]
+    assert cv2.getNumThreads() == 2
+    cv2.setNumThreads(before)
 
 
 def test_only_a_few_batches_are_held_at_once():

@@ -3,15 +3,20 @@
 The normal equations are sums over rows. Leaving out a fold is therefore a subtraction.
 """
 
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 
 import numpy as np
 
 from curate.core.progress import track
+from curate.parallel import one_thread
 
 CENTRES = 3000
 RIDGE = 0.03
 CHUNK = 1024
+# With fewer, several threads are no quicker than one.
+MANY_ROWS = 20_000
 
 
 @dataclass(frozen=True)
@@ -61,15 +66,19 @@ class KernelSums:
         _, variants, width = rows.shape
         by_fold = (labelled[folds[labelled] == fold] for fold in np.unique(folds))
         chunks = [chunk for items in by_fold for chunk in _chunks(items, CHUNK // variants)]
-        for chunk in track(chunks, "Fitting the image classifier"):
-            fold = folds[chunk[0]]
-            similarity = _rbf(rows[chunk].reshape(-1, width) * self._scale, self._centres).astype(float)
-            dsyrk(1, similarity.T, 1, self._grams[fold].T, overwrite_c=True)
-            for label, row in zip(classes[chunk].repeat(variants), similarity, strict=True):
-                self._targets[fold, label] += row
-        self._whole = self._grams.sum(axis=0)
-        self._whole += ridge * variants * _rbf(self._centres, self._centres)
-        self._whole[np.diag_indices(len(chosen))] += ridge * variants * 1e-3
+        self._threads: Callable[[], AbstractContextManager[None]] = (
+            nullcontext if len(labelled) * variants > MANY_ROWS else one_thread
+        )
+        with self._threads():
+            for chunk in track(chunks, "Fitting the image classifier"):
+                fold = folds[chunk[0]]
+                similarity = _rbf(rows[chunk].reshape(-1, width) * self._scale, self._centres).astype(float)
+                dsyrk(1, similarity.T, 1, self._grams[fold].T, overwrite_c=True)
+                for label, row in zip(classes[chunk].repeat(variants), similarity, strict=True):
+                    self._targets[fold, label] += row
+            self._whole = self._grams.sum(axis=0)
+            self._whole += ridge * variants * _rbf(self._centres, self._centres)
+            self._whole[np.diag_indices(len(chosen))] += ridge * variants * 1e-3
 
     def fit(self, without: int | None = None) -> Kernel:
         """The model of every fold but one, none of whose images is among its centres either."""
@@ -83,8 +92,9 @@ class KernelSums:
             targets -= self._targets[without]
             for row, centre in zip(gram, used, strict=True):
                 row -= self._grams[without, centre].take(used)
-        factor = cho_factor(gram.T, overwrite_a=True, check_finite=False)
-        weights = cho_solve(factor, targets.T[used], check_finite=False)
+        with self._threads():
+            factor = cho_factor(gram.T, overwrite_a=True, check_finite=False)
+            weights = cho_solve(factor, targets.T[used], check_finite=False)
         return Kernel(self._centres[used], self._scale, weights.astype(np.float32, order="C"))
 
     def held_out_scores(self) -> np.ndarray:
@@ -92,8 +102,9 @@ class KernelSums:
         scores = np.zeros((len(self._rows), self._targets.shape[1]), np.float16)
         for fold in track(np.unique(self._folds), "Judging each fold by the others"):
             model = self.fit(fold)
-            for items in _chunks(np.flatnonzero(self._folds == fold), CHUNK):
-                scores[items] = model.scores(self._rows[items, 0])
+            with self._threads():
+                for items in _chunks(np.flatnonzero(self._folds == fold), CHUNK):
+                    scores[items] = model.scores(self._rows[items, 0])
         return scores
 
 
