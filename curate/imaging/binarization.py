@@ -16,6 +16,7 @@ MIN_CONTRAST, MIN_DEVIATIONS, MAX_NOISE = 16, 3.5, 45
 PATTERN_SHARE, PATTERN_DEPTH = 0.1, 80
 # No light is uneven across an image as small as this.
 EVEN_SIDE = 48
+LEVELS = np.arange(256.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +34,7 @@ class Binarized:
 def binarize(image: np.ndarray, *, tight: bool = False) -> Binarized:
     """`tight` says that the image is a crop of writing, so that what is dark along its edge is no scanner border."""
     pixels, _ = dark_on_light(image)
-    counts, edges = histogram(pixels), [side.mean() for side in sides_of(pixels)]
+    counts, edges = histogram(pixels), [cv2.mean(side)[0] for side in sides_of(pixels)]
     bordered = (not tight and min(pixels.shape) >= CROP_HEIGHT) or 4 * max(edges) < quantiles(counts, 0.8)[0]
     if counts[255] and counts[0] + counts[255] == pixels.size and not (bordered and min(edges) < 200):
         return Binarized(pixels, pixels, (pixels < 128).view(np.uint8))
@@ -62,7 +63,7 @@ def binarize(image: np.ndarray, *, tight: bool = False) -> Binarized:
     level = min(level, int(white - min(max(MIN_CONTRAST, noise), 0.6 * (white - darkest))))
     mask = cv2.threshold(calm, level, 1, cv2.THRESH_BINARY_INV)[1]
     gain = 255 / max(1, white - quantiles(cv2.calcHist([even], [0], mask, [256], [0, 256]).ravel(), 0.05)[0])
-    gray = cv2.LUT(even, (255.5 + (np.arange(256) - white) * gain).clip(0, 255).astype(np.uint8))
+    gray = cv2.LUT(even, (255.5 + (LEVELS - white) * gain).clip(0, 255).astype(np.uint8))
     return Binarized(pixels, gray, mask, gain * (MIN_CONTRAST + noise))
 
 
@@ -107,7 +108,7 @@ def _evenly_lit(pixels: np.ndarray, bordered: bool) -> np.ndarray:
 
 def _otsu(counts: np.ndarray) -> tuple[int, float, float]:
     """The level that best parts a histogram in two, and the mean of each part."""
-    below, moment = counts.cumsum(), (counts * np.arange(len(counts))).cumsum()
+    below, moment = counts.cumsum(), (counts * LEVELS[: len(counts)]).cumsum()
     above = below[-1] - below
     dark, light = moment / np.maximum(below, 1), (moment[-1] - moment) / np.maximum(above, 1)
     level = int((below * above * (light - dark) ** 2).argmax())

@@ -5,7 +5,7 @@ import numpy as np
 
 from curate.imaging.binarization import binarize
 from curate.imaging.components import components, grown, inked, select
-from curate.imaging.raster import resized
+from curate.imaging.raster import gaussian, resized
 from curate.imaging.rules import straight_rules, without_rules
 from curate.imaging.skew import slant_of
 
@@ -55,7 +55,8 @@ class CleanLine:
         near = np.exp(-0.5 * ((rows - middle) / (2.5 * spread + 1)) ** 2).clip(1e-6)
         sums = np.stack([near, near * (rows - middle)]) @ self.ink.astype(np.float32)
         smoothing = 12 * spread + 1
-        mass, moment = cv2.GaussianBlur(sums, (int(6 * smoothing) | 1, 1), smoothing, borderType=cv2.BORDER_CONSTANT)
+        bell = gaussian(smoothing, reach := int(6 * smoothing) // 2).astype(np.float32)
+        mass, moment = (np.convolve(own, bell)[reach : reach + width] for own in sums)
         across, down = np.tile(columns, (height, 1)), rows[:, None] + moment / (mass + 0.02 * mass.max() + 1e-6)
         pixels = cv2.remap(self.pixels, across, down, cv2.INTER_LINEAR, borderValue=255)
         self._keep(pixels, cv2.remap(self.ink, across, down, cv2.INTER_NEAREST))

@@ -8,8 +8,19 @@ LEFT, TOP, WIDTH, HEIGHT, AREA = range(5)
 
 def components(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The label image, where 0 is paper, and the LEFT, TOP, WIDTH, HEIGHT and AREA of labels 1 and up."""
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask, connectivity=8)
-    return labels, stats[1:]
+    count, labels = cv2.connectedComponents(mask, connectivity=8)
+    # OpenCV would measure the paper too, which takes three times as long.
+    at = np.flatnonzero(mask != 0)
+    owners = labels.take(at).astype(np.intp) - 1
+    ys, xs = np.divmod(at.astype(np.int32), np.int32(mask.shape[1]))
+    stats = np.zeros((5, count - 1), np.int32)
+    for start, size, places in ((stats[LEFT], stats[WIDTH], xs), (stats[TOP], stats[HEIGHT], ys)):
+        start[:] = max(mask.shape)
+        np.minimum.at(start, owners, places)
+        np.maximum.at(size, owners, places)
+        size += 1 - start
+    stats[AREA] = np.bincount(owners, minlength=count - 1)
+    return labels, stats.T
 
 
 def select(labels: np.ndarray, chosen: np.ndarray) -> np.ndarray:

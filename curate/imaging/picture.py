@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from PIL import Image
 
+from curate.imaging import png
 from curate.imaging.decode import MAX_PIXELS, UnreadableImage, decode, from_memory, only_page, read_bytes
 
 if TYPE_CHECKING:
@@ -43,7 +44,12 @@ class Picture:
 
     def gray(self) -> np.ndarray:
         """Rows of uint8, 0 for black."""
-        pixels = _clearest(decode(self.data, self.page, gray=True), lambda: decode(self.data, self.page))
+        import numpy as np
+
+        if not self.page and (small := png.small_gray(self.data)):
+            pixels = np.asarray(small)
+        else:
+            pixels = _clearest(decode(self.data, self.page, gray=True), lambda: decode(self.data, self.page))
         if not self.recipe:
             return pixels
         from curate.imaging.distortions.rendering import render

@@ -1,5 +1,7 @@
 """Whether writing is darker or lighter than its paper."""
 
+import statistics
+
 import cv2
 import numpy as np
 
@@ -8,6 +10,9 @@ from curate.imaging.raster import histogram, quantiles, sides_of
 SAMPLE_PIXELS = 20_000
 # A lower image is a crop of a line or a character, whose edge is paper. A higher one may have a scanner's border.
 CROP_HEIGHT = 100
+# From 0 for its darkest grey to 1 for its lightest: a crop with such an edge, and mostly the lightest, is no negative.
+BARE_EDGE = 0.8
+CUBES = np.arange(256.0) ** 3
 
 
 def dark_on_light(pixels: np.ndarray) -> tuple[np.ndarray, bool]:
@@ -32,6 +37,10 @@ def _is_negative(pixels: np.ndarray) -> bool:
         return False
     if 5 * (high - darkest) < lightest - high and is_crop:
         return True
+    # Bold ink may cover over half of a tight crop, but not of its edge as well.
+    edge = (statistics.median(cv2.mean(side)[0] for side in sides_of(sample)) - darkest) / (lightest - darkest)
+    if is_crop and middle == lightest and edge > BARE_EDGE:
+        return False
     if is_crop and (inner := _within_frame(pixels, (darkest + lightest) / 2)) is not None:
         return _is_negative(inner)
 
@@ -39,13 +48,8 @@ def _is_negative(pixels: np.ndarray) -> bool:
     around, broad = cv2.medianBlur(sample, window), np.ones((max(5, window // 4 | 1),) * 2, np.uint8)
     lighter = cv2.subtract(sample, cv2.max(around, cv2.morphologyEx(sample, cv2.MORPH_OPEN, broad)))
     darker = cv2.subtract(cv2.min(around, cv2.morphologyEx(sample, cv2.MORPH_CLOSE, broad)), sample)
-    light, dark = (histogram(side) @ np.arange(256.0) ** 3 for side in (lighter, darker))
-    if is_crop:
-        # Bold ink may cover over half of a tight crop, but not of its edge as well.
-        edge = np.median([side.mean() for side in sides_of(sample)])
-        odds = max(0.8, np.exp(8 * ((edge - darkest) / (lightest - darkest) - 0.45)))
-    else:
-        odds = max(1.0, middle / 80)
+    light, dark = (histogram(side) @ CUBES for side in (lighter, darker))
+    odds = max(0.8, np.exp(8 * (edge - 0.45))) if is_crop else max(1.0, middle / 80)
     return bool(light > odds * dark)
 
 

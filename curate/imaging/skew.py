@@ -24,6 +24,7 @@ def slant_of(xs: np.ndarray, heights: np.ndarray, step: float = 1) -> float:
 
 def _piling(places: np.ndarray, offsets: np.ndarray, shears: np.ndarray, most: int) -> np.ndarray:
     thinned = slice(None, None, len(places) // most + 1)
-    bins = places[thinned] + shears[:, None] * offsets[thinned]
-    bins = (bins - bins.min(1, keepdims=True)).astype(int)
-    return np.array([counts @ counts for counts in map(np.bincount, bins)])
+    bins = shears.astype(np.float32)[:, None] * offsets[thinned].astype(np.float32)
+    bins += places[thinned].astype(np.float32)
+    bins -= bins.min(1, keepdims=True)
+    return np.array([counts @ counts for counts in (np.bincount(own.astype(np.intp)) for own in bins)])

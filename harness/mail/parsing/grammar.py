@@ -8,7 +8,7 @@ for how people address mail. Training rescales the three kinds of evidence that 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -137,14 +137,22 @@ def interpret(number: int, letters: Posteriors, thorough: bool = False) -> Line:
     else:
         likelihoods[short & (starts > 2) & (ends == len(letters.text))] *= SHORT_WORD**0.5
     usual = np.where(kinds <= STATE, default_priors()[owners], 1) * likelihoods
-    overlap = (starts[:, None] < ends) & (ends[:, None] > starts)
+    overlapping = partial(_overlapping, starts, ends)
     # A word by itself between two breaks is as likely to be one kind as another; by chance, none is likely.
-    claims = 0.3 * usual / (1 + overlap @ (0.3 * usual))
+    claims = 0.3 * usual / (1 + overlapping(0.3 * usual))
     placed = _placed(letters, kinds, starts, ends, claims)
-    ratios = likelihoods * placed / (1 + overlap @ (usual * BY_CHANCE[kinds] * np.sqrt(placed)))
+    ratios = likelihoods * placed / (1 + overlapping(usual * BY_CHANCE[kinds] * np.sqrt(placed)))
     kept = ratios > LEAST_RATIO
     columns = (hits.words[hit], kinds, owners, starts, ends, ratios, claims)
     return Line(number, letters, code, *(column[kept] for column in columns))
+
+
+def _overlapping(starts: np.ndarray, ends: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """For each span, the total weight of those that overlap it, itself included. Thousands may share a few places."""
+    size = int(ends.max(initial=0)) + 1
+    places, place = np.unique(starts * size + ends, return_inverse=True)
+    first, last = np.divmod(places, size)
+    return (((first[:, None] < last) & (last[:, None] > first)) @ np.bincount(place, weights))[place]
 
 
 def _placed(

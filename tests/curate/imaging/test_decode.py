@@ -4,12 +4,13 @@ import zlib
 
 import numpy as np
 import pytest
-from PIL import Image, TiffImagePlugin
+from PIL import Image, PngImagePlugin, TiffImagePlugin
 
 from curate.core.geometry import bounds, box_polygon
 from curate.formats.frames import Frame
 from curate.imaging import png
 from curate.imaging.decode import FORMATS, UnreadableImage, decode, encode, page_sizes, size_and_orientation, suffix_of
+from curate.imaging.picture import Picture
 from curate.store import Store
 
 DRAWING = np.full((20, 40), 255, np.uint8)
@@ -146,3 +147,17 @@ def test_a_png_is_vouched_for_only_if_it_decodes(mode):
         changed[start + 4 + length : start + 8 + length] = zlib.crc32(changed[start : start + 4 + length]).to_bytes(4)
         if size := png.sound_size(bytes(changed)):
             assert decode(bytes(changed)).size == size
+        if (pixels := png.small_gray(bytes(changed))) is not None:
+            assert np.array_equal(pixels, gray(bytes(changed)))
+
+
+@pytest.mark.parametrize("mode", ["1", "L"])
+def test_a_small_png_decodes_alike_the_quick_way(mode):
+    image = Image.fromarray(np.random.default_rng(0).integers(256, size=(28, 27), dtype=np.uint8)).convert(mode)
+    chunks = PngImagePlugin.PngInfo()
+    chunks.add(b"gAMA", (100_000).to_bytes(4))
+    chunks.add(b"sRGB", b"\x09")
+    for data in (encode(image), encode(image, pnginfo=chunks)):
+        assert np.array_equal(Picture.from_bytes(data).gray(), gray(data))
+    assert png.small_gray(encode(image)) is not None
+    assert png.small_gray(encode(image, transparency=0)) is None
