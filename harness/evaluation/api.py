@@ -15,7 +15,7 @@ from harness.evaluation.diagnosis.scores import Scores
 from harness.evaluation.diagnosis.side_by_side import SideBySide, side_by_side
 from harness.evaluation.diagnosis.summary import summarize
 from harness.evaluation.gate.comparison import Comparison, Comparisons, compare_runs
-from harness.evaluation.gate.settings import Gate, slices_of
+from harness.evaluation.gate.settings import Gate, is_filter, slices_of
 from harness.evaluation.metrics.scoring import Scoring, score_today, score_together, shared_items
 from harness.evaluation.runs import catalog
 from harness.evaluation.runs.data import Archive, Run, RunInfo, Truth
@@ -132,7 +132,7 @@ def write_pack(store: Store, base: str, out: str | Path, *, slices: Sequence[str
     """Freeze a run as the baseline, with today's truth of its items and the members of any filters among `slices`."""
     archive = StoreArchive(store)
     run = archive.run(base)
-    filters = [name for name in slices if "=" in name or "~" in name]
+    filters = list(filter(is_filter, slices))
     list(slices_of([name for name in slices if name not in filters], archive.truth(run.info, run.ids[:1]), archive))
     with as_private_as(store.path):
         return freeze(archive, run, out, filters, redact)

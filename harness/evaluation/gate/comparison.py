@@ -9,7 +9,7 @@ import numpy as np
 
 from curate.core.errors import CurateError
 from harness.evaluation.diagnosis.summary import unreviewed, unreviewed_notes
-from harness.evaluation.gate.settings import Gate, slices_of
+from harness.evaluation.gate.settings import Gate, is_filter, slices_of
 from harness.evaluation.gate.significance import Check, Trial, decide
 from harness.evaluation.metrics.rates import Metric
 from harness.evaluation.metrics.scoring import Scoring, score_together, shared_items
@@ -220,5 +220,7 @@ def _notes(result: Comparison, base: Run, new: Run, truth: Truth, gate: Gate) ->
     if "text" in base.info.predicts and "text" not in known:
         notes.append("Text is not compared: the truth has none, or the pack is redacted.")
     tested = {check.slice for check in result.checks}
-    notes += [f"The slice {name} holds no item to score." for name in gate.slices if "=" in name and name not in tested]
+    notes += [
+        f"The slice {name} holds no item to score." for name in filter(is_filter, gate.slices) if name not in tested
+    ]
     return notes + unreviewed_notes(result.unreviewed)

@@ -72,11 +72,16 @@ class Gate:
         return self.tolerances.get(metric, self.tolerances.get("all", 0.0))
 
 
+def is_filter(slice_name: str) -> bool:
+    """Other slices name a group, a class or the notes."""
+    return any(sign in slice_name for sign in "=~<>")
+
+
 def slices_of(names: Sequence[str], truth: Truth, archive: Archive) -> Iterator[tuple[str, np.ndarray]]:
     """Each slice's name, which is also a filter that lists its items, and its rows."""
     columns = {name.casefold(): name for name in (*truth.groups, *truth.fields) if name != "text"}
     for name in names:
-        if any(sign in name for sign in "=~<>"):
+        if is_filter(name):
             yield name, truth.rows(archive.matching(name))
         elif name.casefold() in NOTES:
             yield from ((f"finding={kind}", truth.rows(set(ids))) for kind, ids in sorted(truth.findings.items()))

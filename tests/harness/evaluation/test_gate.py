@@ -260,6 +260,17 @@ def test_a_pack_gives_the_stores_verdict_with_no_store(project, cli, result, tmp
     assert not (tmp_path / "curate.db").exists()
 
 
+def test_a_pack_slices_by_a_range_of_dates_and_an_empty_slice_is_named(cli, sheet, result):
+    rows = [{"id": f"m{n}", "writer": f"w{n}", "date": f"{2020 + n}-01-01", "country": "FR"} for n in range(4)]
+    cli("import", sheet("truth.csv", rows))
+    cli("eval", "base", "--predictions", "truth.csv")
+    slices = ("--slice", "date>2021", "--slice", "date<2000")
+    cli("pack", "base", "--out", "gate.json", *slices)
+    found = result("compare", "base", "base", "--pack", "gate.json", *slices)
+    assert [check["slice"] for check in found["checks"]] == ["", "date>2021"]
+    assert found["notes"] == ["The slice date<2000 holds no item to score."]
+
+
 def test_a_pack_survives_reformatting_but_not_editing(project, cli, tmp_path):
     project()("base")
     cli("pack", "base", "--out", "gate.json")
