@@ -6,17 +6,17 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 from curate.cli.output import count, print_table, say, suggest
+from curate.core.text import some
 
 if TYPE_CHECKING:
     from curate.splits.making import Update
     from curate.splits.summary import Summary
+    from harness.evaluation.leakage import Leakage
 
 SHOWN = 12
 
 
 def show_parts(summary: Summary) -> None:
-    from curate.splits.grouping import some
-
     how = f"{', '.join(summary.by)} and duplicates" if summary.by else "duplicates alone"
     if summary.periods:
         how += f", in order of {summary.periods.field}"
@@ -113,6 +113,53 @@ def show_leaks(summary: Summary, everything: bool = False) -> None:
         print_table(["kind", "name", *sides], ([leak.kind, leak.name, *map(leak.parts.get, sides)] for leak in shown))
         if len(shown) < len(leaks):
             say(f"and {len(leaks) - len(shown):,} more: `curate split check --all` lists them.")
+
+
+def show_leakage(result: Leakage) -> None:
+    from harness.evaluation.metrics.rates import percent, points
+
+    kinds = " and ".join(result.by)
+    untouched = f", and left {count(result.untouched, 'test item')} alone" if result.untouched else ""
+    say(f"Split {count(result.items, 'item')} 70/30 in two ways{untouched}.\n")
+    print_table(
+        ["each on its own held-out items", f"by {kinds}", "random"],
+        ([row.title, percent(row.grouped), percent(row.random)] for row in result.metrics),
+    )
+    say()
+    print_table(
+        [
+            f"on the {result.common:,} held out by both",
+            f"by {kinds}",
+            "random",
+            "leakage gap, in points",
+            "95% interval",
+        ],
+        (
+            [
+                row.title,
+                percent(row.grouped_on_common),
+                percent(row.random_on_common),
+                points(row.leakage_gap),
+                " to ".join(map(points, row.interval or ())),
+            ]
+            for row in result.metrics
+        ),
+    )
+    if any(row.by_writer is not None for row in result.metrics):
+        say("\nThe split by style was made without the writers' names. Compared with the nearest split by writer:")
+        print_table(
+            ["", "by style", "by writer", "gap on the items that both hold out", "95% interval"],
+            (
+                [
+                    row.title,
+                    percent(row.grouped),
+                    percent(row.by_writer),
+                    points(row.style_gap),
+                    " to ".join(map(points, row.style_interval or ())),
+                ]
+                for row in result.metrics
+            ),
+        )
 
 
 def show_update(update: Update, nothing: str) -> None:

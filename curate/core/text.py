@@ -5,7 +5,7 @@ Training, the audit and scoring all go through here, so that they agree.
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -126,6 +126,11 @@ def differences(first: str, second: str) -> list[Piece]:
             piece = Piece(earlier.first + piece.first, earlier.second + piece.second)
         pieces.append(piece)
     return pieces
+
+
+def some(values: Sequence[str], limit: int = 5) -> str:
+    """For a message: `a, b and 3 more`."""
+    return ", ".join(values[:limit]) + (f" and {len(values) - limit:,} more" if len(values) > limit else "")
 
 
 def marked(first: str, second: str) -> str:

@@ -10,11 +10,12 @@ import numpy as np
 
 from curate.core import zips
 from curate.core.errors import BadRows, CheckFailed, CurateError, Problem, as_sentences
+from curate.core.text import some
 from curate.formats import inputs
 from curate.formats.locate import files_under, is_image_name
 from curate.formats.table import SUFFIXES, Table, read_table
 from curate.splits.catalog import LEFT_OUT, TEST, TRAIN, Split, check_new_name, create
-from curate.splits.grouping import STYLE, groups_and_style, some
+from curate.splits.grouping import STYLE, groups_and_style
 from curate.splits.naming import MAX_PARTS, fold_number, part_name
 from curate.splits.spellings import plain
 from curate.splits.strata import default_strata

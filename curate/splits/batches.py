@@ -13,7 +13,7 @@ from curate.splits.catalog import ASIDE, LEFT_OUT, TEST, TRAIN, Split, create, p
 from curate.splits.contamination import trained_units
 from curate.splits.grouping import STYLE, Units, chosen_groups, derive_units
 from curate.splits.leaks import in_use, require_clean
-from curate.splits.making import deal
+from curate.splits.placement import place_items
 from curate.splits.selection import only_split
 from curate.splits.summary import survey
 from curate.store import Store
@@ -71,7 +71,7 @@ class Placing:
     @classmethod
     def _dealt(cls, store: Store, split: Split, units: Units, part: np.ndarray, into: int | None) -> "Placing":
         """Units do not show which new items are in a held-out hand, so they are placed as an extension would."""
-        bound = deal(store, split, units, part, trained=trained_units(store, split, units), into=into)
+        bound = place_items(store, split, units, part, trained=trained_units(store, split, units), into=into)
         return cls(store, split, units, part, bound, np.isin(bound, (LEFT_OUT, ASIDE)))
 
     @property

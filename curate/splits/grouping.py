@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from curate.core.errors import CurateError
+from curate.core.text import some
 from curate.duplicates import find_duplicates
 from curate.splits.spellings import Names, former_names, plain
 from curate.store import Store
@@ -88,10 +89,6 @@ class Units:
             if kind in self.columns and (values := sorted({self.columns[kind][i] for i in members} - {None})):
                 return f"{kind} {some(values)}"
         return f"item {some([self.ids[i] for i in members])}"
-
-
-def some(values: Sequence[str], limit: int = 5) -> str:
-    return ", ".join(values[:limit]) + (f" and {len(values) - limit:,} more" if len(values) > limit else "")
 
 
 def groups_in_use(store: Store) -> list[str]:

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from curate.core.errors import CheckFailed
+from curate.core.text import some
 from curate.splits.catalog import LEFT_OUT, Split
-from curate.splits.grouping import DOCUMENT, Units, some
+from curate.splits.grouping import DOCUMENT, Units
 
 EXAMPLES = 3
 

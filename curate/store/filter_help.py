@@ -8,6 +8,7 @@ from pathlib import PurePath
 from sqlalchemy import select
 
 from curate.core.errors import CurateError
+from curate.core.text import some
 from curate.store import filters
 from curate.store.cells import EXCLUDED, HAS_PART
 from curate.store.schema import findings, placements, splits
@@ -66,5 +67,4 @@ def _nearest(wanted: str, known: list[str]) -> str:
     near = near or difflib.get_close_matches(wanted, known) or [name for name in known if plain.startswith(name)]
     if near:
         return f"Did you mean {' or '.join(near)}?"
-    more = f", and {len(known) - NAMED:,} more" if len(known) > NAMED else ""
-    return f"This store has: {', '.join(known[:NAMED]) or 'none'}{more}."
+    return f"This store has: {some(known, NAMED) or 'none'}."

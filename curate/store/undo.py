@@ -3,6 +3,7 @@
 from sqlalchemy import Connection, select
 
 from curate.core.errors import CurateError
+from curate.core.text import some
 from curate.store import schema
 from curate.store.answering import EARLIER_ANSWER
 from curate.store.cells import WITHDRAWN
@@ -117,8 +118,7 @@ def _refuse_if_built_on(connection: Connection, changes: dict[int, Change], targ
     later = sorted({number: item for rows in found for number, item in rows}.items())
     blocking = [f"{n} ({changes[n].why}; it changed {item})" for n, item in later if not cancels_out(changes[n])]
     if blocking:
-        more = f", and {len(blocking) - 5} more" if len(blocking) > 5 else ""
         raise CurateError(
             f"Change set {target} cannot be undone, because later ones depend on it: "
-            f"{', '.join(blocking[::-1][:5])}{more}. Undo those first, or correct the values with `curate set`."
+            f"{some(blocking[::-1])}. Undo those first, or correct the values with `curate set`."
         )

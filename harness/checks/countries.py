@@ -10,6 +10,7 @@ import numpy as np
 
 from curate.audit.contract import LISTED, AuditContext, Finding, NotApplicable
 from curate.core.records import Record
+from curate.core.text import some
 from curate.countries import Resolution, codes, name_of, resolve
 from harness.learning.label_noise import class_likelihoods, probability_wrong
 from harness.mail.routing.evidence import Evidence
@@ -69,8 +70,7 @@ def find(context: AuditContext) -> Iterator[Finding]:
             yield from _notes(record.id, piece)
 
     if too_few:
-        more = f" and {len(too_few) - NAMED_COUNTRIES} more" if len(too_few) > NAMED_COUNTRIES else ""
-        context.note(f"Too few to judge from vectors alone: {', '.join(sorted(too_few)[:NAMED_COUNTRIES])}{more}.")
+        context.note(f"Too few to judge from vectors alone: {some(sorted(too_few), NAMED_COUNTRIES)}.")
     if unplaced := placed.count(False):
         context.note(f"Countries not judged, since the destination block could not be told from others: {unplaced:,}.")
 

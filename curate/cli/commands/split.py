@@ -7,7 +7,7 @@ import click
 from curate.cli import options
 from curate.cli.options import example, open_store
 from curate.cli.output import count, print_json, print_table, say, suggest
-from curate.cli.splits import show_classes, show_leaks, show_parts, show_update, suggest_next
+from curate.cli.splits import show_classes, show_leakage, show_leaks, show_parts, show_update, suggest_next
 from curate.core.errors import CurateError
 
 by = click.option(
@@ -236,53 +236,11 @@ def leakage(name: str | None, by: tuple[str, ...], pipeline: str, effort: str, s
     It works on a temporary copy of the store, and leaves the test part of the split NAME alone.
     """
     from harness.evaluation.leakage import measure_leakage
-    from harness.evaluation.metrics.rates import percent, points
 
     result = measure_leakage(open_store(), name, by=by or None, pipeline=pipeline, effort=effort, seed=seed)
     if as_json:
         return print_json(result)
-    kinds = " and ".join(result.by)
-    untouched = f", and left {count(result.untouched, 'test item')} alone" if result.untouched else ""
-    say(f"Split {count(result.items, 'item')} 70/30 in two ways{untouched}.\n")
-    print_table(
-        ["each on its own held-out items", f"by {kinds}", "random"],
-        ([row.title, percent(row.grouped), percent(row.random)] for row in result.metrics),
-    )
-    say()
-    print_table(
-        [
-            f"on the {result.common:,} held out by both",
-            f"by {kinds}",
-            "random",
-            "leakage gap, in points",
-            "95% interval",
-        ],
-        (
-            [
-                row.title,
-                percent(row.grouped_on_common),
-                percent(row.random_on_common),
-                points(row.leakage_gap),
-                " to ".join(map(points, row.interval or ())),
-            ]
-            for row in result.metrics
-        ),
-    )
-    if any(row.by_writer is not None for row in result.metrics):
-        say("\nThe split by style was made without the writers' names. Compared with the nearest split by writer:")
-        print_table(
-            ["", "by style", "by writer", "gap on the items that both hold out", "95% interval"],
-            (
-                [
-                    row.title,
-                    percent(row.grouped),
-                    percent(row.by_writer),
-                    points(row.style_gap),
-                    " to ".join(map(points, row.style_interval or ())),
-                ]
-                for row in result.metrics
-            ),
-        )
+    show_leakage(result)
     return suggest("split", "list")
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from curate.audit.contract import AuditContext
-from curate.splits.grouping import some
+from curate.core.text import some
 from harness.checks.external import OutsideModel, confidences
 from harness.checks.external.pooling import SURE, ModelOutput, Value
 from harness.checks.unlabelled import lacking

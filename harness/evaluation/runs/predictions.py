@@ -15,13 +15,13 @@ from curate.core.geometry import bounds, box_iou
 from curate.core.progress import track
 from curate.core.records import TRUTH_FIELDS, Record, Region, lines_of
 from curate.core.temporary import temporary_folder
+from curate.core.text import some
 from curate.formats import Source, read_truth
 from curate.formats.columns import simplified
 from curate.formats.frames import Frame, Size, frames_for, inside
 from curate.formats.locate import stem
 from curate.formats.outputs import is_named_as_truth
 from curate.formats.recognize import Ambiguous
-from curate.splits.grouping import some
 from curate.truth.item_names import ItemNames
 from harness.evaluation.runs.data import Archive, Candidate, Truth, page_text, predicted_fields
 from harness.evaluation.runs.granularity import FlatBoxes, flat_counts
