@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, overload
+from typing import TYPE_CHECKING, Any, overload
 
 from curate.core.errors import CheckFailed, CurateError
 from curate.core.extras import optional
@@ -24,6 +24,8 @@ from harness.evaluation.runs.stored import StoreArchive, archive_of
 
 if TYPE_CHECKING:
     import pandas as pd
+
+FAILURE_COLUMNS = ["id", "region", "field", "category", "detail", "true", "predicted", "confidence", "doubt"]
 
 
 def list_runs(source: Store | Pack) -> list[RunInfo]:
@@ -82,16 +84,24 @@ def failures(source: Store | Pack, name: str | Sequence[str], *, redact: bool = 
     Given a list of names, it has every failure of each of those runs, with the run's name in the column `run`.
     """
     pandas = optional("pandas", "A DataFrame")
-    if not isinstance(name, str):
-        frames = {own: failures(source, own, redact=redact) for own in _distinct(name)}
-        return pandas.concat(frames, names=["run"]).reset_index("run").reset_index(drop=True)
-    found = failed(_scored(archive_of(source), name)[1])
-    columns = ["id", "region", "field", "category", "detail", "true", "predicted", "confidence", "doubt"]
-    frame = pandas.DataFrame([[getattr(row, name) for name in columns] for row in found], columns=columns)
-    if redact:
-        frame.loc[frame.field == "text", ["true", "predicted"]] = ""
-        frame["doubt"] = frame.doubt.notna()
-    return frame
+    columns, rows = failure_table(source, name, redact=redact)
+    return pandas.DataFrame(rows, columns=columns)
+
+
+def failure_table(
+    source: Store | Pack, name: str | Sequence[str], *, redact: bool = False
+) -> tuple[list[str], list[list[Any]]]:
+    """The columns and rows of `failures`, without pandas."""
+    columns = ["run"] * (not isinstance(name, str)) + FAILURE_COLUMNS
+    rows = []
+    for run in _distinct([name] if isinstance(name, str) else name):
+        for failure in failed(_scored(archive_of(source), run)[1]):
+            row: dict[str, Any] = {"run": run} | {column: getattr(failure, column) for column in FAILURE_COLUMNS}
+            if redact:
+                row["doubt"] = row["doubt"] is not None
+                row |= {"true": "", "predicted": ""} if failure.field == "text" else {}
+            rows.append([row[column] for column in columns])
+    return columns, rows
 
 
 @overload

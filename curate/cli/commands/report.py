@@ -73,7 +73,6 @@ def command(
 
 def _write_failures(table: Path, source: Store | Pack, runs: tuple[str, ...], redact: bool) -> int:
     from curate.formats.table import write_table
-    from harness.evaluation import failures
+    from harness.evaluation.api import failure_table
 
-    frame = failures(source, runs[0] if len(runs) == 1 else runs, redact=redact)
-    return write_table(table, list(frame.columns), frame.itertuples(index=False))
+    return write_table(table, *failure_table(source, runs[0] if len(runs) == 1 else runs, redact=redact))
