@@ -35,10 +35,12 @@ class Dataset(Sequence[Example]):
 
         self.store, self.selection, self.field = store, selection, field
         labelled: dict[str, str] = {}
+        self._images: list[str] = []
         for record in store.records(ids=selection.ids, regions=field == "text"):
             label = text_of(record) if field == "text" else (record.fields | record.groups | record.extra).get(field)
             if record.image and label is not None:
                 labelled[record.id] = label
+                self._images.append(record.image)
         self._views: list[ViewRow] = []
         if views and selection.trains:
             self._views = list(view_rows(store, list(labelled), [selection.split_id]))
@@ -57,7 +59,10 @@ class Dataset(Sequence[Example]):
     def __getitem__(self, index: int | slice) -> Example | list[Example]:
         if isinstance(index, slice):
             return [self[place] for place in range(len(self))[index]]
-        return self.sample(index)[1].gray(), self.labels[index]
+        index = range(len(self))[index]
+        # Fetching the whole truth would take most of the time.
+        picture = self.store.picture(self._images[index]) if index < self.originals else self.sample(index)[1]
+        return picture.gray(), self.labels[index]
 
     def __repr__(self) -> str:
         return f"<Dataset {self.selection.part or 'all'}: {self.originals:,} originals, {len(self._views):,} views>"
