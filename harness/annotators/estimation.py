@@ -9,7 +9,7 @@ from curate.core.progress import track
 from curate.store.answers import CellName
 from harness.annotators.classes import class_questions
 from harness.annotators.questions import Answered
-from harness.annotators.texts import READER_GRADES, text_questions
+from harness.annotators.texts import READER_GRADES, fold_of, text_questions
 from harness.learning.dawid_skene import Fit, Question, fit_annotators
 
 PLURALS = {"country": "countries", "label": "labels", "text": "texts"}
@@ -64,16 +64,17 @@ def _estimate(
     names = sorted({vote.annotator for value in values for vote in value.votes})
     numbers = {annotator: number for number, annotator in enumerate(names)}
     candidates: list[list[str]] = []
+    ordered = sorted(values, key=fold_of) if name == "text" else values
 
     def questions() -> Iterator[Question]:
-        made = (text_questions if name == "text" else class_questions)(values, numbers, evidence)
+        made = (text_questions if name == "text" else class_questions)(ordered, numbers, evidence)
         for own, question in track(made, "Comparing answers", len(values)):
             candidates.append(own)
             yield question
 
     fit = fit_annotators(questions(), len(numbers) + READER_GRADES * (name == "text"))
-    probabilities = [
-        dict(sorted(zip(own, shares, strict=False), key=lambda pair: -pair[1]))
-        for own, shares in zip(candidates, fit.probabilities, strict=True)
-    ]
-    return Estimate(values, probabilities, numbers, fit, seen)
+    probabilities = {
+        value.cell: dict(sorted(zip(own, shares, strict=False), key=lambda pair: -pair[1]))
+        for value, own, shares in zip(ordered, candidates, fit.probabilities, strict=True)
+    }
+    return Estimate(values, [probabilities[value.cell] for value in values], numbers, fit, seen)

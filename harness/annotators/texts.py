@@ -39,7 +39,7 @@ def text_questions(
 ) -> Iterator[tuple[list[str], Question]]:
     """With each question, its candidates' texts. One more candidate may follow, which stands for all other texts.
 
-    The reader's grades are numbered after the annotators.
+    The reader's grades are numbered after the annotators. The values should come in order of `fold_of`.
     """
     model = _TextModel(values)
     for value in values:
@@ -63,6 +63,10 @@ def text_questions(
             prior = priors[0] + errors + (len(answers) - 1) * log(SAME_ERROR)
             candidates.append(Candidate(prior, [()] * len(answers), context))
         yield texts, Question(annotators, candidates, len(answers) > 1 or known is not None)
+
+
+def fold_of(value: Answered) -> int:
+    return zlib.crc32(value.cell[0].encode()) % FOLDS
 
 
 def merged_texts(answers: Sequence[str], reading: str | None = None) -> list[str]:
@@ -141,7 +145,7 @@ class _TextModel:
         step = 1 + sum(len(vote.normal) for value in values for vote in value.votes[:1]) // MOST_CHARACTERS
         for value in values[::step]:
             commonest = Counter(vote.normal for vote in value.votes).most_common(1)
-            self._texts[self._fold(value)] += [text for text, _ in commonest]
+            self._texts[fold_of(value)] += [text for text, _ in commonest]
         counts = Counter("".join(text for own in self._texts for text in own))
         total, alphabet = counts.total() + 1, len(counts) + 1
         self._typed = {one: log((count / total + 1 / alphabet) / 2) for one, count in counts.items()}
@@ -150,8 +154,10 @@ class _TextModel:
 
     def language_for(self, value: Answered) -> Language:
         """One that has not learnt from this item's answers, which would favour them over a mixture."""
-        if (fold := self._fold(value)) not in self._languages:
+        if (fold := fold_of(value)) not in self._languages:
             others = (text for other, own in enumerate(self._texts) if other != fold for text in own)
+            # Each may take 100 MB.
+            self._languages.clear()
             self._languages[fold] = Language.of(others)
         return self._languages[fold]
 
@@ -175,7 +181,3 @@ class _TextModel:
             base += sum(self._typed.get(one, self._unseen) for one in typed)
             found.append(Error("", (lost, typed), base + order, order - log(max(1, text.count(lost)))))
         return found
-
-    @staticmethod
-    def _fold(value: Answered) -> int:
-        return zlib.crc32(value.cell[0].encode()) % FOLDS
