@@ -11,7 +11,7 @@ from curate.audit.disputes import dispute
 from curate.core.errors import CurateError
 from curate.core.records import TRUTH_FIELDS, lines_of
 from curate.store import Store
-from curate.store.answers import Answer, CellName, blind_filters, list_answers, truth_histories
+from curate.store.answers import Answer, CellName, blind_filters, items_worked_on, list_answers, truth_histories
 from curate.store.disputes import note_disputes
 from curate.store.requests import note_request
 from curate.truth.error_estimates import ErrorEstimate, estimate_error, keep_estimate, kept_estimates
@@ -72,14 +72,15 @@ def next_turn(
 
     Each reviewer has an order of their own, so that two seldom meet, and stopping early still leaves a random sample.
     """
-    answers = list_answers(store, ids={cell[0] for cell in sample})
-    done = {answer.cell for answer in answers if answer.kind == "blind"}
+    done = {answer.cell for answer in list_answers(store, kind="blind")}
     left = [cell for cell in sample if cell not in done]
     theirs: set[CellName] = set()
     if not own:
-        name = who.casefold()
+        name, touched = who.casefold(), items_worked_on(store, who)
+        cells = [cell for cell in left if cell[0] in touched]
+        answers = list_answers(store, ids={cell[0] for cell in cells})
         theirs = {answer.cell for answer in answers if answer.annotator.casefold() == name}
-        for cell, history in truth_histories(store, left, store.version()).items():
+        for cell, history in truth_histories(store, cells, store.version()).items():
             if history and history[-1].fact.source == "person" and history[-1].who.casefold() == name:
                 theirs.add(cell)
     free = _shuffled([cell for cell in left if cell not in theirs and cell not in passed], who)

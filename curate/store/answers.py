@@ -10,6 +10,7 @@ from curate.core.errors import CurateError
 from curate.store.answering import AnswerKind, Slot
 from curate.store.cells import Fact, among, several
 from curate.store.changes import ChangeSet
+from curate.store.encoding import compact
 from curate.store.history import change_sets
 from curate.store.schema import annotators, answers, facts, items
 from curate.store.store import Store, Version, chosen
@@ -90,6 +91,17 @@ def truth_histories(store: Store, cells: Iterable[CellName], at: int) -> dict[Ce
         if (cell := (row[0], row[1], row[2])) in found and not (change.undone or change.undoes):
             found[cell].append(Written(Fact(*row[3:]), change.who, change.source == "consensus"))
     return found
+
+
+def items_worked_on(store: Store, who: str) -> set[str]:
+    """The ids of those that this person, in any letter case, ever answered or corrected."""
+    names = store.column("SELECT name FROM annotators UNION SELECT who FROM changes")
+    query = """WITH own AS (SELECT value FROM json_each(?)) SELECT id FROM items WHERE key IN (
+        SELECT item FROM answers WHERE annotator IN (SELECT id FROM annotators WHERE name IN own)
+        UNION SELECT item FROM changes CROSS JOIN facts ON change = changes.id
+        WHERE who IN own AND facts.source = 'person'
+    )"""
+    return set(store.column(query, (compact([name for name in names if name.casefold() == who.casefold()]),)))
 
 
 def cells_written_by_consensus(store: Store) -> list[CellName]:
