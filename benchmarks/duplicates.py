@@ -5,6 +5,7 @@
 
 import os
 import shutil
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from random import Random
@@ -35,9 +36,11 @@ def run(data: Path, work: Path) -> Iterator[Row]:
 def mail(folder: Path, work: Path) -> Iterator[Row]:
     true = pairs_in(read_csv(folder / "key.csv"), "duplicate_of")
     found, cost = search(folder / "truth.csv", work / "rescans-mail")
+    start = time.process_time()
     theirs, seconds = timed(lambda: hashed(sorted((folder / "images").iterdir()), true))
+    peer = f"{seconds:.2f} s ({time.process_time() - start:.1f} CPU s)"
     yield Row("`mail` rescans", _agreement(found, true), _agreement(theirs, true))
-    yield Row("`mail` rescans: time", f"{cost} ({cost.cpu_seconds:.0f} CPU s)", f"{seconds:.2f} s on one core")
+    yield Row("`mail` rescans: time", f"{cost} ({cost.cpu_seconds:.1f} CPU s)", peer)
 
 
 def made(name: str, data: Path, work: Path) -> Iterator[Row]:

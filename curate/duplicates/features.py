@@ -11,11 +11,11 @@ import numpy as np
 
 from curate.imaging.raster import gaussian
 
-FIRST_SIGMA, SIGMA_STEP, LEVELS = 0.9, 1.32, 7
+FIRST_SIGMA, SIGMA_STEP, LEVELS = 0.9, 1.32, 9
 MARGIN = 4
 # OpenCV samples no image as high as 32,767 pixels, and the levels lie one under another.
-MAX_SIDE = 4000
-CONTRAST = 0.03
+MAX_SIDE = 3600
+CONTRAST = 0.015
 # Of a blob's two curvatures. Past this ratio it is part of a stroke, and has no place along it.
 MAX_ELONGATION = 10
 MAX_FEATURES = 500

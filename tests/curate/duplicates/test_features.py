@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from curate.duplicates.features import features_of
+from curate.duplicates.features import MAX_SIDE, features_of
 from curate.imaging.raster import scaled
 from harness.synth import write_lines
 
@@ -21,6 +21,6 @@ def test_features_turn_and_grow_with_the_ink(degrees, zoom):
 
 
 @pytest.mark.parametrize("level", [0, 255])
-@pytest.mark.parametrize("shape", [(1, 1), (1, 4000), (4000, 1), (30, 30)])
+@pytest.mark.parametrize("shape", [(1, 1), (1, MAX_SIDE), (MAX_SIDE, 1), (30, 30)])
 def test_an_even_image_has_only_finite_features(shape, level):
     assert all(np.isfinite(part).all() for part in features_of(np.full(shape, level, np.uint8)))
