@@ -33,8 +33,8 @@ docs: $(VENV)/product
 	$(BIN)/python docs/generate.py
 
 lock: $(VENV)/tools
-	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-header --no-annotate \
-		pyproject.toml --output-file constraints.txt
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+		--extra dev --extra benchmarks --extra countries pyproject.toml --output-file constraints.txt
 
 # Modules are compiled on first use, which is much quicker than compiling all of every library.
 unexport PYTHONDONTWRITEBYTECODE

@@ -44,6 +44,8 @@ def _recognizer(found: Mapping[str, Any]) -> Iterator[str]:
     if found["kept"] == "pretrained":
         cause = "Training gave no clear gain" if found["held_back"] else "There are too few lines to check training on"
         yield f"{cause}, so the pretrained recognizer is kept."
+    elif network := found.get("network"):
+        yield f"Network: {network}, {'fine-tuned whole' if found['fine_tuned'] else 'with a trained head'}."
     if language := found.get("word_list"):
         yield f"It is helped by a list of common words in the texts' language: {language}."
     if characters := found["new_characters"]:

@@ -1,6 +1,8 @@
 """`train`: fitting whatever the truth in a store calls for."""
 
+import heapq
 import platform
+import zlib
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict
@@ -39,6 +41,7 @@ def train(
     seed: int = 0,
     kind: InputKind | None = None,
     effort: str | Effort = "normal",
+    fine_tune: bool = False,
     classifier: str | None = None,
     window: tuple[int, int] | None = None,
     mail: Mapping[str, Any] | None = None,
@@ -49,7 +52,8 @@ def train(
 
     Texts train the recognizer, labels the image classifier, and countries the country model, which takes `mail` as
     its options. With no texts the neural recognizer stays as it was pretrained. `error_rate` is as for
-    `Model.with_error_rate`, and is kept with the model.
+    `Model.with_error_rate`, and is kept with the model. `fine_tune` trains the whole handwriting network, and needs
+    PyTorch.
     """
     _require_choice("pipeline", pipeline, PIPELINES)
     _require_choice("kind of input", kind or KINDS[0], KINDS)
@@ -59,6 +63,8 @@ def train(
         raise CurateError(f"The classic pipeline takes an effort by name: {', '.join(EFFORTS)}.")
     if window and pipeline != "classic":
         raise CurateError("Only the classic pipeline has a sliding window. Add `pipeline='classic'`.")
+    if fine_tune and pipeline != "neural":
+        raise CurateError("Only the neural pipeline has a network to fine-tune. Leave out `fine_tune=True`.")
     require_error_rate(error_rate)
     require_free(store, name, replace)
     truth_version = store.version()
@@ -118,7 +124,8 @@ def train(
             units=units,
             effort=EFFORTS[effort] if isinstance(effort, str) else effort,
             total=truth["text"] + sum(1 for _ in view_rows(store, selection.ids, [selection.split_id])),
-            backbone=backbone_of(store, selection.ids, kind),
+            backbone=None if fine_tune else backbone_of(store, selection.ids, kind),
+            fine_tune=fine_tune,
         )
         if outcome.held_back_by == "unit":
             outcome.held_back_by = selection.by[0] if selection.by else "item"
@@ -186,7 +193,12 @@ def kind_of(store: Store, ids: list[str] | None = None, truth: Counter[str] | No
 
 def backbone_of(store: Store, ids: list[str], kind: InputKind) -> Backbone:
     """The backbone that suits these items, going by a sample of them."""
-    return backbone_for(store.records(ids=ids[:: max(1, len(ids) // LOOKED_AT)]))
+    # In an order that a new or corrected item hardly changes.
+    drawn = heapq.nsmallest(LOOKED_AT, ids, key=lambda item: zlib.crc32(item.encode()))
+    records = sorted(store.records(ids=drawn), key=lambda record: zlib.crc32(record.id.encode()))
+    shown = [record for record in records if record.image]
+    pictures = store.pictures((record.image or "" for record in shown), strict=False)
+    return backbone_for(zip(shown, pictures, strict=True), kind)
 
 
 def _require_choice(what: str, given: str, choices: tuple[str, ...]) -> None:

@@ -1,5 +1,6 @@
 """The pretrained PP-OCRv6 networks that the `rapidocr` wheel carries, cut down and run on one thread."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -47,14 +48,19 @@ def output_layer() -> OutputLayer:
     return OutputLayer(characters, rows, arrays["weights"], arrays["bias"])
 
 
-@cache
-def _prepared(name: str) -> Arrays:
-    """A network's cut graph and output layer. They are cached, since importing onnx takes longer than reading."""
-    what, key = cache_key(_prepare), (name, "")
+def kept(maker: object, name: str, make: Callable[[], Arrays]) -> Arrays:
+    """Graphs are cached, since importing onnx takes longer than reading. `maker` goes into the cache key."""
+    what, key = cache_key(maker), (name, "")
     if (arrays := next(recall(what, [key]))) is None:
-        arrays = _prepare(path_of(name))
+        arrays = make()
         remember(what, {key: arrays})
     return arrays
+
+
+@cache
+def _prepared(name: str) -> Arrays:
+    """A network's cut graph and output layer."""
+    return kept(_prepare, name, lambda: _prepare(path_of(name)))
 
 
 def _prepare(path: Path) -> Arrays:

@@ -17,6 +17,12 @@ SPECIMEN = "The quick brown FOX 1234 jumps OVER a lazy dog 567"
 Run = Callable[[bytes, np.ndarray], list[np.ndarray]]
 
 
+def rounded(weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A dense layer's weights as whole numbers, and the scale of each output."""
+    scales = abs(weights).max(0) / LARGEST_WEIGHT + 1e-12
+    return np.rint(weights / scales).astype(np.int8), scales
+
+
 def quantize(model: Any, run: Run) -> None:
     """Rewrite the model in place. `run` gives a serialized graph's outputs for a strip."""
     graph = model.graph
@@ -28,12 +34,11 @@ def quantize(model: Any, run: Run) -> None:
     def dense(convolution: NodeProto, addition: NodeProto, source: str) -> NodeProto:
         name = convolution.output[0]
         weights = numpy_helper.to_array(tensors[convolution.input[1]])[:, :, 0, 0].T
-        scales = abs(weights).max(0) / LARGEST_WEIGHT + 1e-12
-        rounded = np.rint(weights / scales)
+        whole, scales = rounded(weights)
         # Most of the rounding's effect is the same for any input, so the bias can take it back.
-        drift = usual[convolution.input[0]] @ (weights - rounded * scales)
+        drift = usual[convolution.input[0]] @ (weights - whole * scales)
         bias = numpy_helper.to_array(tensors[addition.input[1]]).ravel() + drift
-        parts = {f"{name} weights": rounded.astype(np.int8), f"{name} scales": scales, f"{name} bias": bias}
+        parts = {f"{name} weights": whole, f"{name} scales": scales, f"{name} bias": bias}
         graph.initializer.extend(numpy_helper.from_array(array, part) for part, array in parts.items())
         inputs = [source, f"{name} weights", f"{name} scales", "", f"{name} bias"]
         return helper.make_node("DynamicQuantizeMatMul", inputs, [name], domain=RUNTIME)

@@ -68,9 +68,10 @@ def strips_of(job: Job) -> list[Strip]:
     return [strip_of(CleanLine(pixels), framing) for pixels, framing in framed]
 
 
-def extract(backbone: Backbone, job: Job) -> Arrays:
-    found = [backbone.features(strip) for strip in strips_of(job)]
-    return {
+def extract(backbone: Backbone, with_strips: bool, job: Job) -> Arrays:
+    strips = strips_of(job)
+    found = [backbone.features(strip) for strip in strips]
+    return {f"strip {number}": strip.pixels for number, strip in enumerate(strips) if with_strips} | {
         "values": np.concatenate([np.empty((0, backbone.width), np.float16), *(line.values for line in found)]),
         "frames": np.array([len(line.values) for line in found], np.int32),
         "extents": np.array([line.extent for line in found], np.float32),

@@ -16,6 +16,7 @@ from curate.core.cache_keys import cache_key
 from curate.core.records import Record, lines_of
 from curate.core.text import Normalization
 from curate.imaging.picture import Picture
+from harness.stages.backbones.line_normalization import Strip
 from harness.stages.backbones.protocol import Backbone, Features
 from harness.stages.heads.extraction import Job, extract, share_out
 from harness.stages.heads.head import untrained_frames
@@ -49,13 +50,18 @@ class FeatureStore(AbstractContextManager["FeatureStore"]):
     """
 
     def __init__(
-        self, backbone: Backbone, kind: InputKind = "line", normalization: Normalization | None = None
+        self,
+        backbone: Backbone,
+        kind: InputKind = "line",
+        normalization: Normalization | None = None,
+        keeps_strips: bool = False,
     ) -> None:
         self.backbone, self.kind = backbone, kind
         self.lines: list[Line] = []
         self.skipped: Counter[str] = Counter()
         """How many texts of originals gave no line, by reason."""
         self._normalize = normalization or Normalization()
+        self._strips: dict[int, np.ndarray] | None = {} if keeps_strips else None
         self._file = scratch_file()
         self._reading = threading.Lock()
 
@@ -73,7 +79,7 @@ class FeatureStore(AbstractContextManager["FeatureStore"]):
                     yield planned[0]
 
         first = len(self.lines)
-        results = extracted(self.backbone, jobs(), self.kind)
+        results = extracted(self.backbone, jobs(), self.kind, self._strips is not None)
         for arrays in progress.track(results, f"Distorting lines ({variant})" if variant else "Reading lines", total):
             self._keep(*waiting.popleft(), arrays)
         self._file.flush()
@@ -84,6 +90,9 @@ class FeatureStore(AbstractContextManager["FeatureStore"]):
             self._file.seek(line.offset)
             values = np.frombuffer(self._file.read(2 * self.backbone.width * line.frames), np.float16)
         return Features(values.reshape(-1, self.backbone.width), line.extent)
+
+    def strip(self, line: Line) -> Strip:
+        return Strip((self._strips or {})[line.offset], line.extent)
 
     def _plan(self, record: Record, picture: Picture, variant: int) -> tuple[Job, list[tuple[str, str]]] | None:
         found = lines_of(record.regions or ())
@@ -106,15 +115,19 @@ class FeatureStore(AbstractContextManager["FeatureStore"]):
             truth = [self._normalize(line) for line in texts[0][1].splitlines()]
             texts = [("", text) for text in share_out([line for line in truth if line], readings)]
             self.skipped["texts that match no detected line"] += not is_view and not any(text for _, text in texts)
-        for (region, text), line, (start, end) in zip(texts, values, arrays["extents"].tolist(), strict=True):
+        for number, ((region, text), line) in enumerate(zip(texts, values, strict=True)):
             if text or not job.detects:
                 offset = self._file.seek(0, 2)
                 self._file.write(line.tobytes())
+                if self._strips is not None:
+                    self._strips[offset] = arrays[f"strip {number}"]
+                start, end = arrays["extents"][number].tolist()
                 visual = to_visual(self._normalize(text)).text
                 self.lines.append(Line(record.id, region, visual, is_view, len(line), offset, (start, end)))
 
 
-def extracted(backbone: Backbone, jobs: Iterable[Job], kind: InputKind) -> Iterator[Arrays]:
+def extracted(backbone: Backbone, jobs: Iterable[Job], kind: InputKind, with_strips: bool = False) -> Iterator[Arrays]:
     """What `extract` makes of each job, through the cache."""
     batch = {"page": 1, "address": 4}.get(kind, 16)
-    return cached_map(cache_key(extract, backbone), partial(extract, backbone), jobs, key=Job.key, batch=batch)
+    what = cache_key(extract, backbone, with_strips)
+    return cached_map(what, partial(extract, backbone, with_strips), jobs, key=Job.key, batch=batch)

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from curate.core import progress
+from curate.parallel import one_thread
 from harness.learning.backpropagation import AdamW
 from harness.learning.calibration import log_softmax
 from harness.learning.ctc import encode
@@ -76,7 +76,7 @@ def fit_head(
     total, done = effort.frames_for(lines), 0
     batch_frames = min(effort.batch_frames, max(100, total // MIN_STEPS))
     typical = np.inf
-    with threadpool_limits(1), progress.step("Fitting the head", total) as advance:
+    with one_thread(), progress.step("Fitting the head", total) as advance:
         for batch in _batches(lines, batch_frames, random):
             lengths = np.array([line.frames for line in batch])
             starts = np.cumsum(lengths + GAP) - lengths - GAP

@@ -10,6 +10,7 @@ from curate.core.errors import CurateError
 from curate.imaging.clean_line import CleanLine
 from harness.learning.ctc import Frames
 from harness.learning.rejection import summarized
+from harness.stages.backbones.handwriting import HANDWRITING, Handwriting
 from harness.stages.backbones.line_normalization import Framing, strip_of
 from harness.stages.backbones.printed import PRINTED
 from harness.stages.backbones.protocol import LATIN, UNSEEN, Features
@@ -27,8 +28,9 @@ UNCERTAINTY = 0.08
 # Chosen: a line that the pretrained layer reads more surely than this is clear, and its reading stands.
 PLAIN = 0.005
 SECOND_FRAMING = Framing(reach=3.6, widen=1.35, lean=0.12)
-# Chosen: what the shipped head's readings are weighed by, since their language is not known.
+# Chosen: what the shipped heads' readings are weighed by, since their language is not known.
 COMMON_WORDS = Language({}, weight=0.4, bonus=1.1, word_list=MANY_LANGUAGES, listed=0.85)
+NETWORK = "network "
 NOTHING = Frames(np.array([[0.0, *[UNSEEN] * len(LATIN)]] * 2, np.float32), LATIN)
 
 
@@ -41,33 +43,38 @@ class NeuralRecognizer:
     alphabet: str | None = LATIN
     """Where there is no head, what the pretrained output layer is cut to. None lets each line add its own script."""
     starting: bool = False
-    """Where there is no head, whether the shipped one reads Latin handwriting that the pretrained layer doubts."""
+    """Where there is no head, whether the shipped ones read Latin handwriting that the pretrained layer doubts."""
 
     @property
-    def edition(self) -> int:
-        return PRINTED.edition if self.starting else 0
+    def edition(self) -> tuple[int, ...]:
+        return (PRINTED.edition, HANDWRITING.edition) if self.starting else ()
 
     def recognize(self, crop: Crop) -> Recognition:
         line = CleanLine(crop.pixels)
         if line.blank:
             # A head has seen no empty line, and would make up the likeliest text.
             return Decoder().decode(NOTHING)
+        strip = strip_of(line, Framing())
         if not self.head:
-            frames, decoder = self.untrained(PRINTED.features(strip_of(line, Framing())))
-            return decoder.decode(frames)
-        framings = [self.head.frames(self.head.backbone.features(strip_of(line, Framing())))]
+            frames, is_handwriting = self.untrained(PRINTED.features(strip))
+            if not is_handwriting:
+                return self.decoder.decode(frames)
+            # The two networks err in different places, so they choose the text together.
+            both = sorted([frames, untrained_frames(HANDWRITING, HANDWRITING.features(strip))], key=_uncertainty)
+            return replace(self.decoder, language=COMMON_WORDS).decode(*both)
+        framings = [self.head.frames(self.head.backbone.features(strip))]
         if _uncertainty(framings[0]) > UNCERTAINTY:
             framings.append(self.head.frames(self.head.backbone.features(strip_of(line, SECOND_FRAMING))))
         return self.decoder.decode(*framings)
 
-    def untrained(self, features: Features) -> tuple[Frames, Decoder]:
-        """A line's frames with no head of the user's, and the decoder for them."""
+    def untrained(self, features: Features) -> tuple[Frames, bool]:
+        """A line's frames from PP-OCR's features with no head of the user's, and whether the shipped head read it."""
         features = replace(features, values=features.values[:, : PRINTED.width])
         frames = untrained_frames(PRINTED, features, self.alphabet or LATIN + PRINTED.other_script(features.values))
         unsure = self.starting and _uncertainty(frames) > PLAIN and set(frames.best_path()) <= set(LATIN)
         if unsure and not is_print(features.values) and (head := shipped_head(PRINTED, string.ascii_letters)):
-            return head.frames(features), replace(self.decoder, language=COMMON_WORDS)
-        return frames, self.decoder
+            return head.frames(features), True
+        return frames, False
 
     @property
     def held_back(self) -> tuple[float, ...]:
@@ -75,8 +82,10 @@ class NeuralRecognizer:
 
     def state(self) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
         language = self.decoder.language
-        return self.head.arrays() if self.head else {}, {
-            "backbone": self.head.backbone.version if self.head else PRINTED.version,
+        arrays, backbone = (self.head.arrays(), self.head.backbone) if self.head else ({}, PRINTED)
+        tuned = backbone.tuned if isinstance(backbone, Handwriting) else None
+        return arrays | {NETWORK + name: own for name, own in (tuned or {}).items()}, {
+            "backbone": backbone.version,
             "alphabet": self.head.alphabet if self.head else self.alphabet,
             "language": {part.name: getattr(language, part.name) for part in fields(language)},
             "starting": self.starting,
@@ -97,7 +106,9 @@ class NeuralRecognizer:
         decoder = Decoder(language, line, character, bool(meta["compounds"]), summarized(meta.get("held_back", ())))
         alphabet = "".join(meta["alphabet"] or "")
         if arrays:
-            return cls(Head.from_arrays(BACKBONES[meta["backbone"]], alphabet, arrays), decoder)
+            tuned = {name.removeprefix(NETWORK): own for name, own in arrays.items() if name.startswith(NETWORK)}
+            backbone = Handwriting.with_weights(tuned) if tuned else BACKBONES[meta["backbone"]]
+            return cls(Head.from_arrays(backbone, alphabet, arrays), decoder)
         return cls(None, decoder, alphabet or None, bool(meta.get("starting")))
 
 

@@ -1,7 +1,7 @@
 """Training the neural recognizer, and keeping it only if it beats the pretrained one on writers held back."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress
 
@@ -9,9 +9,11 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from curate.core import progress
+from curate.core.extras import optional
 from curate.core.text import Normalization
 from harness.learning.ctc import Frames
 from harness.learning.folds import Units, held_back, unit_of
+from harness.stages.backbones.handwriting import HANDWRITING
 from harness.stages.backbones.printed import PRINTED
 from harness.stages.backbones.protocol import LATIN, Backbone
 from harness.stages.decoding.decoder import Decoder
@@ -20,6 +22,7 @@ from harness.stages.decoding.vocabulary import language_of
 from harness.stages.heads.choice import backbone_for
 from harness.stages.heads.feature_store import FeatureStore, Line
 from harness.stages.heads.fitting import EFFORTS, Effort, alphabet_of, fit_head, new_head
+from harness.stages.heads.head import Head, untrained_frames
 from harness.stages.neural import pretrained_recognizer
 from harness.stages.neural.recognizer import NeuralRecognizer
 from harness.stages.protocols import InputKind, Samples
@@ -34,6 +37,8 @@ LAST_SHARE = 0.35
 BLENDS = [(weight, bonus * weight) for weight in (0.7, 0.5, 0.3, 0.9) for bonus in (2.5, 1.5, 3.5)] + [(0.0, 0.0)]
 LISTED_SHARES = (0.0, 0.1, 0.3, 0.6)
 
+Fit = Callable[[FeatureStore, Sequence[Line], int, Effort, Head], Head]
+
 
 @dataclass
 class Outcome:
@@ -42,6 +47,9 @@ class Outcome:
     lines: int = 0
     views: int = 0
     kept: str = "pretrained"
+    network: str = ""
+    """The backbone: `printed`, `strokes` or `handwriting`."""
+    fine_tuned: bool = False
     held_back: int = 0
     held_back_by: str = ""
     pretrained_cer: float | None = None
@@ -65,18 +73,23 @@ def train_recognizer(
     effort: Effort | None = None,
     total: int | None = None,
     backbone: Backbone | None = None,
+    fine_tune: bool = False,
 ) -> tuple[NeuralRecognizer, Outcome]:
     """Whole units, such as writers, are held back to check on."""
     units = units or {record.id: unit_of(record, picture) for record, picture in samples()}
     effort, normalization = effort or EFFORTS["normal"], normalization or Normalization()
-    backbone = backbone or backbone_for(record for record, _ in samples())
-    with FeatureStore(backbone, kind, normalization) as feature_store:
+    fit = _fine_tuner() if fine_tune else fit_head
+    backbone = HANDWRITING if fine_tune else backbone or backbone_for(samples(), kind)
+    if fine_tune:
+        # Its batches are distorted as they are made.
+        effort = replace(effort, max_variants=0)
+    with FeatureStore(backbone, kind, normalization, keeps_strips=fine_tune) as feature_store:
         given = feature_store.add(samples(), total=total)
         originals = [line for line in given if line.learnable and not line.is_view]
         too_long = [line for line in given if line.text and not line.learnable and not line.is_view]
         left_out = +(feature_store.skipped + Counter({"texts too long for the ink in their image": len(too_long)}))
         outcome = Outcome(len(originals), left_out=dict(left_out), too_long=[line.item for line in too_long[:5]])
-        known = backbone.characters
+        known, outcome.network = backbone.characters, type(backbone).__name__.lower()
         outcome.new_characters = "".join(character for character in alphabet_of(originals) if character not in known)
         if len(originals) < MIN_LINES:
             return _pretrained_for(kind, originals), outcome
@@ -90,10 +103,18 @@ def train_recognizer(
             )
         lines = [line for line in feature_store.lines if line.learnable]
         outcome.views = len(lines) - len(originals)
-        return _fit_and_check(feature_store, lines, units, seed, effort, normalization, outcome), outcome
+        return _fit_and_check(fit, feature_store, lines, units, seed, effort, normalization, outcome), outcome
+
+
+def _fine_tuner() -> Fit:
+    optional("torch", "Fine-tuning")
+    from harness.stages.fine_tuning.tuning import fine_tune
+
+    return fine_tune
 
 
 def _fit_and_check(
+    fit: Fit,
     feature_store: FeatureStore,
     lines: list[Line],
     units: Units,
@@ -109,12 +130,12 @@ def _fit_and_check(
     # However large the set, none of it goes unseen.
     frames = max(effort.frames_for(lines), 2 * sum(line.frames for line in lines if not line.is_view))
     head = new_head(feature_store, lines, effort, np.random.default_rng(seed))
-    head = fit_head(feature_store, rest, seed, replace(effort, frames=round(frames * (1 - LAST_SHARE))), head)
+    head = fit(feature_store, rest, seed, replace(effort, frames=round(frames * (1 - LAST_SHARE))), head)
 
     truths = [line.text for line in held]
     with progress.step("Checking on held-back lines"):
-        before = [plain.untrained(feature_store.features(line))[0] for line in held]
-        after = [head.frames(feature_store.features(line)) for line in held]
+        before = [_untrained_frames(plain, feature_store, line) for line in held]
+        after = [_frames(head, feature_store, line) for line in held]
         old = np.array([Levenshtein.distance(normalize(a.best_path()), b) for a, b in zip(before, truths, strict=True)])
         language, new = _blend(_language([line.text for line in rest if not line.is_view], truths), after, truths)
         outcome.pretrained_cer, outcome.trained_cer = (float(e.sum() / sum(map(len, truths))) for e in (old, new))
@@ -124,10 +145,22 @@ def _fit_and_check(
         decoder = Decoder(language).calibrated(list(zip(after, truths, strict=True)))
 
     outcome.kept, outcome.word_list = "trained", language.word_list if language.listed else ""
+    outcome.fine_tuned = head.backbone != feature_store.backbone
     last = replace(effort, frames=round(frames * LAST_SHARE), rate=effort.rate / 2)
     counts = Language.of(line.text for line in lines if not line.is_view).counts
     decoder = replace(decoder, language=replace(language, counts=counts))
-    return NeuralRecognizer(fit_head(feature_store, lines, seed + 1, last, head), decoder)
+    return NeuralRecognizer(fit(feature_store, lines, seed + 1, last, head), decoder)
+
+
+def _untrained_frames(plain: NeuralRecognizer, feature_store: FeatureStore, line: Line) -> Frames:
+    features = feature_store.features(line)
+    is_handwriting = feature_store.backbone == HANDWRITING
+    return untrained_frames(HANDWRITING, features) if is_handwriting else plain.untrained(features)[0]
+
+
+def _frames(head: Head, feature_store: FeatureStore, line: Line) -> Frames:
+    is_stored = head.backbone == feature_store.backbone
+    return head.frames(feature_store.features(line) if is_stored else head.backbone.features(feature_store.strip(line)))
 
 
 def _pretrained_for(kind: InputKind, lines: Sequence[Line]) -> NeuralRecognizer:

@@ -18,6 +18,7 @@ from curate.truth.importing import import_records
 from harness.checks import audit
 from harness.checks.texts.entries import Writing
 from harness.checks.texts.judging import Judgement, judgement_arrays
+from harness.checks.texts.measuring import Measures
 from harness.checks.texts.reading import Reader
 from harness.learning.ctc import Frames
 from harness.stages.classic import train_classic
@@ -175,7 +176,8 @@ def test_a_text_of_several_lines_is_learnt_and_judged_line_by_line(neural):
     reader = Reader(neural.head.backbone, (neural.head,), tuple(line.text for line in found), Normalization())
     right, wrong = (Judgement.from_arrays(judgement_arrays(reader, text, writing)) for text in (shown, shown[1:]))
     assert right.reading == wrong.reading == shown
-    assert (right.gap, wrong.edited([0])) == (0, shown.replace("\n", " "))
+    measures = Measures(*wrong.measures.T)
+    assert (right.gap, wrong.edited([(measures.fit - measures.own_fit).argmax()])) == (0, shown.replace("\n", " "))
 
 
 def test_the_audit_finds_mends_and_places_errors(store):

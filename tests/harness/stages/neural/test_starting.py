@@ -1,38 +1,15 @@
 import numpy as np
 import pytest
-from rapidfuzz.distance import Levenshtein
 
-from curate.core.records import Record
 from curate.imaging.clean_line import CleanLine
 from harness.stages.backbones.line_normalization import Framing, strip_of
 from harness.stages.backbones.printed import PRINTED
-from harness.stages.backbones.starting import FILE, is_print
+from harness.stages.backbones.starting import is_print
 from harness.stages.backbones.strokes import STROKES
-from harness.stages.crops import whole
-from harness.stages.heads.choice import backbone_for
 from harness.stages.heads.head import Head, shipped_head
 from harness.stages.neural import NeuralRecognizer, pretrained_recognizer
-from harness.stages.protocols import Crop
 from harness.synth import write_lines
 from harness.synth.text_lines import text_line
-from harness.synth.writers import CURSIVE_FONTS, Writer
-
-TEXTS = ["grandmother always remembered", "zwischen unseren Nachbarn", "mañana llegarán nuestros amigos"]
-
-
-def test_it_is_small():
-    assert FILE.stat().st_size < 10_000_000
-
-
-def test_it_reads_joined_writing_better_than_the_pretrained_layer():
-    """The writers are synthetic and new, but their fonts are among those that it learnt from."""
-    errors = np.zeros(2)
-    for font in CURSIVE_FONTS:
-        for text in TEXTS:
-            image, _ = write_lines(text, Writer("new", font, 5, size=14, pen=0.13, tremor=0.05))
-            readers = pretrained_recognizer("line"), NeuralRecognizer()
-            errors += [Levenshtein.distance(own.recognize(Crop(whole(image), image)).text, text) for own in readers]
-    assert errors[0] < errors[1]
 
 
 def test_print_is_left_to_the_pretrained_layer():
@@ -52,11 +29,6 @@ def test_adapting_keeps_what_it_knows_of_each_character(characters, keeps_latin)
 
 def test_a_saved_recognizer_still_uses_it():
     assert NeuralRecognizer.from_state(*pretrained_recognizer("line").state()).starting
-
-
-@pytest.mark.parametrize(("text", "backbone"), [("Straße 12", PRINTED), ("0123", PRINTED), ("ἐν ἀρχῇ a", STROKES)])
-def test_another_script_is_learnt_from_earlier_features(text, backbone):
-    assert backbone_for([Record("a", fields={"text": text}), Record("unlabelled")]) == backbone
 
 
 def test_the_earlier_features_stand_after_the_usual_ones():

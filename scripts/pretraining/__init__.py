@@ -1,0 +1,1 @@
+"""Fitting the handwriting network that curate ships."""
