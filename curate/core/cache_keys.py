@@ -27,7 +27,6 @@ LIBRARIES = {
     "i18naddress": ["google-i18n-address"],
     "onnxruntime": ["onnxruntime", "rapidocr"],
     "PIL": ["pillow"],
-    "sklearn": ["scikit-learn"],
 }
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from curate.core.errors import CurateError
 
-EXTRAS = {"distributed": "dask", "pandas": "notebook", "pyarrow": "parquet", "sklearn": "notebook", "torch": "torch"}
+EXTRAS = {"distributed": "dask", "pandas": "notebook", "pyarrow": "parquet", "torch": "torch"}
 """By the name that is imported, the extra in `pyproject.toml` that installs it."""
 
 

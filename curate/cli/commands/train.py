@@ -5,7 +5,6 @@ import click
 
 from curate.cli import options
 from curate.cli.output import print_json, say, suggest
-from curate.core.extras import optional
 
 
 def _window(_context: click.Context, _option: click.Parameter, typed: str | None) -> tuple[int, int] | None:
@@ -69,8 +68,6 @@ def command(name: str, features: str | None, m: str | float | None, as_json: boo
     from harness.models import train
     from harness.models.summary import describe
 
-    if choices["classifier"] == "logistic":
-        optional("sklearn", "--classifier logistic")
     given = {"features": features, "m": m}
     mail = {option: value for option, value in given.items() if value is not None}
     details = train(options.open_store(), name, mail=mail, **choices).details

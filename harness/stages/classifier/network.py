@@ -75,20 +75,32 @@ def fit_network(
 
 
 def fit_logistic(rows: np.ndarray, classes: np.ndarray, class_count: int) -> Network:
-    """scikit-learn's logistic regression on standardized rows, kept as arrays. Absent classes are never predicted."""
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.preprocessing import StandardScaler
+    """Multinomial logistic regression on standardized rows, with an L2 penalty. Absent classes are never predicted."""
+    from scipy.optimize import minimize
 
-    scaler = StandardScaler().fit(rows := rows.astype(np.float32))
-    layer = np.zeros((rows.shape[1] + 1, class_count), np.float32)
-    present = np.unique(classes)
-    layer[-1] = np.where(np.isin(np.arange(class_count), present), 0, -50)
-    if len(present) > 1:
-        model = LogisticRegression(max_iter=2000, tol=1e-4 if len(rows) < 10_000 else 2e-3)
-        model.fit(scaler.transform(rows, copy=False), classes)
-        # For two classes, scikit-learn gives the second's weights alone.
-        layer[:, present[-len(model.coef_) :]] = np.vstack([model.coef_.T, model.intercept_])
-    return Network(scaler.mean_.astype(np.float32), scaler.scale_.astype(np.float32), (layer,))
+    rows = rows.astype(np.float32)
+    mean, scale = rows.mean(0), rows.std(0)
+    scale[scale < 1e-6] = 1
+    rows -= mean
+    rows /= scale
+    present, codes = np.unique(classes, return_inverse=True)
+    shape, true = (rows.shape[1] + 1, len(present)), (np.arange(len(rows)), codes)
+
+    def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
+        weights = flat.reshape(shape).astype(np.float32)
+        logs = log_softmax(rows @ weights[:-1] + weights[-1])
+        error = np.exp(logs.clip(-25))
+        error[true] -= 1
+        value = np.square(weights[:-1]).sum(dtype=float) / 2 - logs[true].sum(dtype=float)
+        gradient = np.vstack([rows.T @ error + weights[:-1], error.sum(0)])
+        return value / len(rows), gradient.ravel().astype(float) / len(rows)
+
+    options = {"maxiter": 2000, "gtol": 1e-4 if len(rows) < 10_000 else 2e-3}
+    layer = np.zeros((shape[0], class_count), np.float32)
+    layer[-1] = -50
+    best = minimize(loss, np.zeros(shape).ravel(), method="L-BFGS-B", jac=True, options=options)
+    layer[:, present] = best.x.reshape(shape)
+    return Network(mean, scale, (layer,))
 
 
 def _gradients(weights: Weights, rows: np.ndarray, classes: np.ndarray, rng: np.random.Generator) -> Weights:

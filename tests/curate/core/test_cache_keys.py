@@ -35,7 +35,7 @@ def test_line_features_follow_the_imaging_code_and_outlast_other_edits(tmp_path)
 def test_a_result_depends_only_on_the_libraries_that_its_code_imports():
     behind = modules_behind("harness.stages.heads.extraction")
     assert {"cv2", "numpy", "onnxruntime", "PIL"} <= behind
-    assert not {"wordfreq", "sklearn"} & behind
+    assert "wordfreq" not in behind
 
 
 @pytest.mark.parametrize("package", ["curate", "harness"])

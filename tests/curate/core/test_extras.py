@@ -14,9 +14,8 @@ ROOT = Path(curate.__file__).parent.parent
 def test_each_optional_library_is_in_its_extra_and_not_in_the_default_install():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     for library, extra in EXTRAS.items():
-        package = library.replace("sklearn", "scikit-learn")
-        assert any(line.startswith(package) for line in project["optional-dependencies"][extra])
-        assert not any(line.startswith(package) for line in project["dependencies"])
+        assert any(line.startswith(library) for line in project["optional-dependencies"][extra])
+        assert not any(line.startswith(library) for line in project["dependencies"])
 
 
 def test_scoring_and_its_tables_need_no_extra(letters, cli, table, tmp_path, monkeypatch):
@@ -35,4 +34,3 @@ def test_a_missing_library_is_named_with_its_extra(letters, cli, monkeypatch):
         with pytest.raises(curate.CurateError, match="`notebook` extra"):
             needs_pandas()
     assert "`parquet` extra" in cli("export", "out.parquet", status=2).stderr
-    assert "`notebook` extra" in cli("train", "first", "--classifier", "logistic", status=2).stderr
