@@ -28,6 +28,8 @@ BATCHES_PER_JOB = 16
 BYTES_PER_JOB = 100_000_000
 MANY = ""
 """In place of an image key, for what was made from many items. It is forgotten along with any one of them."""
+LOST = "lost"
+"""In place of the rest of a key, for a linked file that is gone. What is made of that must not outlast its return."""
 
 _FILE, _NOTES = "arrays.db", "notes"
 _OURS = (_FILE, "tables", "locks", "outputs", "exports")
@@ -47,7 +49,7 @@ def cached_map(
     work: Callable[[T], Arrays],
     inputs: Iterable[T],
     *,
-    key: Callable[[Any], tuple[str, str]] = lambda picture: (picture.image, picture.recipe),
+    key: Callable[[Any], tuple[str, str]] = lambda picture: (picture.image, picture.recipe if picture.data else LOST),
     batch: int = 8,
 ) -> Iterator[Arrays]:
     """Like `parallel_map`, but what was computed before is not computed again, even after an interruption.

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 import regex
 
-from curate.cache import Arrays, cached_map, recall
+from curate.cache import LOST, Arrays, cached_map, recall
 from curate.core.cache_keys import cache_key
 from curate.core.progress import track
 from curate.imaging.clean_line import CleanLine
@@ -52,7 +52,6 @@ def per_image(
     known = list(recall(what, keys))
     wanted = [key for key, found in zip(keys, known, strict=True) if found is None]
     jobs = zip(store.pictures((image for image, _ in wanted), strict=False), (own for _, own in wanted), strict=True)
-    # A linked file that is lost today may be back tomorrow.
-    made = cached_map(what, work, jobs, key=lambda job: (job[0].image, job[1] if job[0].data else "lost"), batch=batch)
+    made = cached_map(what, work, jobs, key=lambda job: (job[0].image, job[1] if job[0].data else LOST), batch=batch)
     fresh = iter(list(track(made, "Looking at the writing", len(wanted))))
     return (next(fresh) if found is None else found for found in known)

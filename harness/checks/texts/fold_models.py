@@ -85,7 +85,7 @@ def fold_models_for(
 ) -> tuple[FoldModels, dict[str, Cell], str]:
     """The readers, the cell of the one that may judge each item, and a name for the cache that changes with them."""
     store, folds = context.store, context.folds
-    what = cache_key(fold_models_for, context.seed, conventions.to_json())
+    what = cache_key(fold_models_for, context.seed, conventions.to_json(), *BACKBONES.values())
     key = (cache.MANY, store.setting("identity"))
     digests = np.array([zlib.crc32(repr((e.item, e.region, e.text)).encode()) for e in entries if e.text], np.uint32)
     copies = _units(context, ())

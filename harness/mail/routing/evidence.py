@@ -9,7 +9,7 @@ import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -17,9 +17,6 @@ from curate.countries import codes
 from harness.mail.bayes.features import Features, from_vector
 from harness.stages.encoding import reading_from_json
 from harness.stages.protocols import Reading
-
-if TYPE_CHECKING:
-    pass
 
 SOURCES = ("name", "place", "code")
 

@@ -318,6 +318,14 @@ def test_a_second_audit_weighs_only_what_changed(store, fits, monkeypatch):
     assert sorted(weighed) == ["Bergen 5", NAMES[30]] and len(fits["models"]) == 1
 
 
+def test_readers_are_fitted_again_when_the_shipped_weights_change(store, fits, monkeypatch):
+    import_records(store, [written("one", "Kings Cross", 1, fields={"text": "Kings Cross"})[0]])
+    findings(store)
+    monkeypatch.setattr("harness.stages.backbones.handwriting._edition", lambda: 0)
+    findings(store)
+    assert len(fits["models"]) == 2
+
+
 def test_readers_are_fitted_again_when_a_writer_comes_to_span_two_folds(store, fits):
     crops(store)
     findings(store)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -108,3 +110,9 @@ def test_nothing_to_learn_from_is_an_error(written):
         train_classifier(lambda: [(Record(), written[0][1]), (Record(fields={"label": "1"}), None)])
     with pytest.raises(CurateError, match="Choose from kernel"):
         train_classifier(lambda: written, learner="forest")
+
+
+def test_an_image_that_was_lost_has_features_once_it_is_back():
+    _, picture = next(iter(make_characters(1, "4", seed=77)))
+    assert not Features().of_pictures([replace(picture, data=b"")], 1).any()
+    assert Features().of_pictures([picture], 1).any()

@@ -39,6 +39,11 @@ def test_the_shipped_weights_are_small():
     assert sum(file.stat().st_size for file in FILE.parent.glob("*.safetensors")) < 10_000_000
 
 
+def test_new_weights_get_a_new_version():
+    """A model file with a head alone names the network by its version, and would misread with other weights."""
+    assert (HANDWRITING.version, Handwriting.with_weights(HANDWRITING.weights).checksum) == (6, 2427310210)
+
+
 def test_it_makes_half_the_errors_of_the_network_for_print_on_joined_writing():
     """The writers are synthetic and new, but their fonts are among those that it learnt from."""
     readers = pretrained_recognizer("line"), NeuralRecognizer()
