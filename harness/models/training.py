@@ -1,11 +1,11 @@
 """`train`: fitting whatever the truth in a store calls for."""
 
-import heapq
 import platform
 import zlib
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict
+from itertools import islice
 from typing import Any
 
 from curate import splits, views
@@ -81,6 +81,8 @@ def train(
         raise CurateError(
             "No training item has a country, so options for mail, such as `features=` and `m=`, do not apply."
         )
+    if fine_tune and not truth["text"]:
+        raise CurateError("No training item has a text to fine-tune the network on. Leave out `fine_tune=True`.")
     kind = kind or kind_of(store, selection.ids, truth)
 
     every = splits.units(store, selection.by, search=False)
@@ -192,12 +194,11 @@ def kind_of(store: Store, ids: list[str] | None = None, truth: Counter[str] | No
 
 
 def backbone_of(store: Store, ids: list[str], kind: InputKind) -> Backbone:
-    """The backbone that suits these items, going by a sample of them."""
+    """The backbone that suits these items, going by a sample of those that have a text."""
     # In an order that a new or corrected item hardly changes.
-    drawn = heapq.nsmallest(LOOKED_AT, ids, key=lambda item: zlib.crc32(item.encode()))
-    records = sorted(store.records(ids=drawn), key=lambda record: zlib.crc32(record.id.encode()))
-    shown = [record for record in records if record.image]
-    pictures = store.pictures((record.image or "" for record in shown), strict=False)
+    records = store.records(ids=sorted(ids, key=lambda item: zlib.crc32(item.encode())))
+    shown = list(islice((record for record in records if record.image and text_of(record)), LOOKED_AT))
+    pictures = store.pictures(record.image or "" for record in shown)
     return backbone_for(zip(shown, pictures, strict=True), kind)
 
 

@@ -65,17 +65,23 @@ def command(name: str, features: str | None, m: str | float | None, as_json: boo
     Texts train the recognizer, labels the image classifier, and countries the country model. If it is interrupted,
     the next run reuses the features that were computed.
     """
+    from curate.splits.catalog import TEST, get_split
     from harness.models import train
     from harness.models.summary import describe
 
     given = {"features": features, "m": m}
     mail = {option: value for option, value in given.items() if value is not None}
-    details = train(options.open_store(), name, mail=mail, **choices).details
+    store = options.open_store()
+    details = train(store, name, mail=mail, **choices).details
     if as_json:
         print_json(details)
     else:
         say("\n".join(describe(details)))
-    if details["split"]:
+    split = get_split(store, details["split"]) if details["split"] else None
+    held_out = [split.parts[place] for place in split.safest_first[1:]] if split else []
+    if details["fold"] or "val" in held_out:
         suggest("eval", name, "--model", name)
+    elif held_out:
+        suggest("eval", name, "--model", name, "--part", held_out[0], *["--final"] * (held_out[0] == TEST))
     else:
         suggest("read", "--model", name, "--out", "readings.csv", "IMAGES")

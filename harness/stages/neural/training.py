@@ -89,7 +89,7 @@ def train_recognizer(
         too_long = [line for line in given if line.text and not line.learnable and not line.is_view]
         left_out = +(feature_store.skipped + Counter({"texts too long for the ink in their image": len(too_long)}))
         outcome = Outcome(len(originals), left_out=dict(left_out), too_long=[line.item for line in too_long[:5]])
-        known, outcome.network = backbone.characters, type(backbone).__name__.lower()
+        known, outcome.network = PRINTED.characters, type(backbone).__name__.lower()
         outcome.new_characters = "".join(character for character in alphabet_of(originals) if character not in known)
         if len(originals) < MIN_LINES:
             return _pretrained_for(kind, originals), outcome

@@ -1,5 +1,6 @@
 import csv
 import json
+import shlex
 import shutil
 import sys
 from dataclasses import replace
@@ -18,6 +19,9 @@ from curate.truth.importing import import_records
 from harness.models import load_model, open_model, pretrained_model, save_model, train
 from harness.models.files import DESCRIPTION, from_bytes, to_bytes
 from harness.models.reading import _pages
+from harness.models.training import backbone_of
+from harness.stages.backbones.handwriting import HANDWRITING
+from harness.stages.backbones.strokes import STROKES
 from harness.stages.heads.fitting import Effort
 from harness.stages.pipeline import WholeImage
 from harness.synth import make_characters, write_lines
@@ -104,6 +108,7 @@ def test_labels_train_the_classifier(store, cli, tmp_path):
     assert "reads no text" in cli("read", "--model", "digits", "new.png", "--lexicon", "list.txt", status=2).output
     assert "routes no mail" in cli("read", "--model", "digits", "new.png", "--home", "FR", status=2).output
     assert "has a country" in cli("train", "other", "--m", "2", status=2).output
+    assert "Leave out --fine-tune" in cli("train", "other", "--fine-tune", status=2).output.replace("`", "")
 
     cli("model", "save", "digits", "digits.safetensors")
     data = Path("digits.safetensors").read_bytes()
@@ -132,6 +137,44 @@ def test_training_refuses_clearly_and_keeps_nothing(store, cli):
     assert "cannot name a model" in cli("train", "pretrained", status=2).output
     assert "classic" in cli("train", "n", "--window", "82x36", status=2).output
     assert "Models: m." in cli("model", "show", "n", status=2).output
+
+
+@pytest.mark.parametrize(
+    ("parts", "ending"),
+    [
+        ("train=2,val=1,test=1", "--model m"),
+        ("train=2,test=1", "--part test --final"),
+        ("train=2,test=1,extra=1", "--part extra"),
+    ],
+)
+def test_training_suggests_a_part_that_the_split_has(store, cli, parts, ending):
+    add_words(store, 8)
+    cli("split", "make", "s", "--parts", parts)
+    suggested = cli("train", "m").stderr.partition("Next: curate ")[2].strip()
+    assert suggested.endswith(ending)
+    cli(*shlex.split(suggested))
+
+
+def test_a_few_texts_among_many_images_choose_the_backbone(store, monkeypatch):
+    monkeypatch.setattr("harness.models.training.LOOKED_AT", 3)
+    picture = encode(write_lines("harbour", 1)[0])
+    records = [Record(str(n), fields={} if n else {"text": "λιμάνι"}, picture=picture) for n in range(60)]
+    import_records(store, records)
+    assert backbone_of(store, [record.id for record in records], "line") == STROKES
+
+
+def test_training_names_a_linked_image_that_is_lost(store, tmp_path):
+    path = write(tmp_path / "gone.png", "lost for good")
+    import_records(store, [Record("a", file=path.name, path=str(path), fields={"text": "lost"})], link=True)
+    path.unlink()
+    with pytest.raises(CurateError, match=r"gone\.png.*relink"):
+        train(store, "m", kind="line")
+
+
+def test_only_what_the_pretrained_recognizer_lacks_is_said_to_be_new(store, monkeypatch):
+    monkeypatch.setattr("harness.models.training.backbone_of", lambda *_: HANDWRITING)
+    import_records(store, [Record("a", fields={"text": "hall 京ꝑ"}, picture=encode(write_lines("harbour", 1)[0]))])
+    assert train(store, "m").details["recognizer"]["new_characters"] == "ꝑ"
 
 
 def test_reading_guesses_each_kind_and_does_not_depend_on_company(cli, tmp_path):
