@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import torch
 
+from curate.core.errors import CurateError
 from harness.stages.backbones.handwriting import Handwriting
 from harness.stages.fine_tuning.batches import Strips
 from harness.stages.fine_tuning.fitting import Reader, Schedule, best_device
@@ -34,6 +35,8 @@ def fine_tune(feature_store: FeatureStore, lines: Sequence[Line], seed: int, eff
         schedule = Schedule(frames // size, *rates, effort.decay / 2, effort.input_dropout, effort.dropout)
         reader.fit(strips.batches(size, np.random.default_rng(seed)), schedule)
     network, head = reader.arrays()
+    if not all(abs(own).max() < np.finfo(np.float16).max for own in (network | head).values()):
+        raise CurateError("Fine-tuning diverged on these lines. Try another seed, or train without it.")
     return replace(
         start, backbone=Handwriting.with_weights(network), weights={name: head[name] for name in start.weights}
     )

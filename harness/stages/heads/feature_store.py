@@ -56,12 +56,12 @@ class FeatureStore(AbstractContextManager["FeatureStore"]):
         normalization: Normalization | None = None,
         keeps_strips: bool = False,
     ) -> None:
-        self.backbone, self.kind = backbone, kind
+        self.backbone, self.kind, self.keeps_strips = backbone, kind, keeps_strips
         self.lines: list[Line] = []
         self.skipped: Counter[str] = Counter()
         """How many texts of originals gave no line, by reason."""
         self._normalize = normalization or Normalization()
-        self._strips: dict[int, np.ndarray] | None = {} if keeps_strips else None
+        self._strips: dict[int, np.ndarray] = {}
         self._file = scratch_file()
         self._reading = threading.Lock()
 
@@ -79,7 +79,7 @@ class FeatureStore(AbstractContextManager["FeatureStore"]):
                     yield planned[0]
 
         first = len(self.lines)
-        results = extracted(self.backbone, jobs(), self.kind, self._strips is not None)
+        results = extracted(self.backbone, jobs(), self.kind, self.keeps_strips)
         for arrays in progress.track(results, f"Distorting lines ({variant})" if variant else "Reading lines", total):
             self._keep(*waiting.popleft(), arrays)
         self._file.flush()
@@ -92,7 +92,7 @@ class FeatureStore(AbstractContextManager["FeatureStore"]):
         return Features(values.reshape(-1, self.backbone.width), line.extent)
 
     def strip(self, line: Line) -> Strip:
-        return Strip((self._strips or {})[line.offset], line.extent)
+        return Strip(self._strips[line.offset], line.extent)
 
     def _plan(self, record: Record, picture: Picture, variant: int) -> tuple[Job, list[tuple[str, str]]] | None:
         found = lines_of(record.regions or ())
@@ -119,7 +119,7 @@ class FeatureStore(AbstractContextManager["FeatureStore"]):
             if text or not job.detects:
                 offset = self._file.seek(0, 2)
                 self._file.write(line.tobytes())
-                if self._strips is not None:
+                if self.keeps_strips:
                     self._strips[offset] = arrays[f"strip {number}"]
                 start, end = arrays["extents"][number].tolist()
                 visual = to_visual(self._normalize(text)).text

@@ -153,6 +153,10 @@ def _fit_and_check(
 
 
 def _untrained_frames(plain: NeuralRecognizer, feature_store: FeatureStore, line: Line) -> Frames:
+    """What training must beat. A backbone that was chosen for these lines reads them best, and stands for the rest."""
+    if feature_store.keeps_strips:
+        # Fine-tuning takes the handwriting network whatever the writing, and may do worse than the other.
+        return plain.untrained(PRINTED.features(feature_store.strip(line)))[0]
     features = feature_store.features(line)
     is_handwriting = feature_store.backbone == HANDWRITING
     return untrained_frames(HANDWRITING, features) if is_handwriting else plain.untrained(features)[0]

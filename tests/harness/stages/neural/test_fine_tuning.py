@@ -1,12 +1,15 @@
 import numpy as np
 import pytest
 
+from curate.core.errors import CurateError
 from curate.core.records import Record
 from harness.stages.backbones.handwriting import HANDWRITING
 from harness.stages.heads.feature_store import FeatureStore
 from harness.stages.heads.fitting import Effort
 from harness.stages.heads.head import shipped_head
+from harness.stages.neural.training import train_recognizer
 from harness.synth import sample_of, write_lines
+from tests.harness.stages.neural.test_handwriting import typed
 
 torch = pytest.importorskip("torch", reason="the `torch` extra is not installed")
 from harness.stages.fine_tuning.fitting import Reader  # noqa: E402
@@ -38,3 +41,19 @@ def test_the_whole_network_learns_a_new_character(store):
     assert head.backbone != HANDWRITING
     readings = [head.frames(head.backbone.features(store.strip(line))).best_path() for line in store.lines]
     assert sum("ж" in reading for reading in readings) >= 6
+
+
+def test_a_fit_that_diverges_says_so(store, monkeypatch):
+    monkeypatch.setattr("harness.stages.fine_tuning.tuning.MIN_STEPS", 3)
+    start = shipped_head(HANDWRITING, "".join(line.text for line in store.lines))
+    with pytest.raises(CurateError, match="diverged"):
+        fine_tune(store, store.lines, 0, Effort(frames=30, rate=1e9), start)
+
+
+def test_fine_tuning_must_beat_the_reader_that_would_be_kept(monkeypatch):
+    monkeypatch.setattr("harness.stages.fine_tuning.tuning.MIN_STEPS", 2)
+    samples = [
+        sample_of(Record(text, fields={"text": text}), typed(text)) for text in map("Total {}.50".format, range(9))
+    ]
+    recognizer, outcome = train_recognizer(lambda: samples, effort=Effort(frames=30), fine_tune=True)
+    assert (outcome.pretrained_cer, outcome.kept, recognizer.head) == (0, "pretrained", None)
