@@ -113,8 +113,9 @@ def wills(data: Path, work: Path) -> Iterator[Figure]:
     records, key = hard_hands.lines_of(data / "wills")
     unseen, trained = _trained_reading(records, work)
     true, untrained = [key[record.id] for record in unseen], reading.read_with(work, unseen, kind="line")[0]
-    yield Figure("character error, trained", reading.character_error(true, trained), at_most=0.1, is_target=True)
-    yield Figure("the same, no training", reading.character_error(true, untrained), at_most=0.17, is_target=True)
+    yield Figure("character error, trained", error := reading.character_error(true, trained), at_most=0.115)
+    yield Figure("the same", error, at_most=0.1, is_target=True)
+    yield Figure("character error, no training", reading.character_error(true, untrained), at_most=0.17)
 
 
 @check("greek")
@@ -123,14 +124,16 @@ def greek(data: Path, work: Path) -> Iterator[Figure]:
     known, unseen = hard_hands.by_page(records)
     reading.train_on(db := work / "curate.db", known)
     found = reading.character_error([key[record.id] for record in unseen], reading.read_with(work, unseen, db)[0])
-    yield Figure("character error, trained", found, at_most=0.08, is_target=True)
+    yield Figure("character error, trained", found, at_most=0.135)
+    yield Figure("the same", found, at_most=0.08, is_target=True)
 
 
 @check("wills")
 def wills_audit(data: Path, work: Path) -> Iterator[Figure]:
     tenth, f1, _ = _proofread(data / "wills", work)
     yield Figure("corrections in the top tenth", tenth, at_least=0.8, is_target=True)
-    yield Figure("F1 of `wrong`", f1, at_least=0.6, is_target=True)
+    yield Figure("F1 of `wrong`", f1, at_least=0.5)
+    yield Figure("the same", f1, at_least=0.6, is_target=True)
 
 
 @check("manuscripts")

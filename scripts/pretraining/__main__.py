@@ -73,12 +73,11 @@ def fit(folder: Path, share: float) -> None:
     """Writes handwriting.safetensors in FOLDER."""
     real, words, pretrained = material.load(folder)
     texts, frames, sources = Texts(words), round(share * BATCH_FRAMES), {"real": real}
-    # The workers are forked, which is safe only before the GPU is in use.
-    synthetic = typeset(folder / "fonts", texts, round(share * TYPESET))
     batches = fitting.mixed(sources, fitting.alphabet_of(sources), frames // 3, device := best_device())
     weights = start.with_new_stem(pretrained, batches, round(share * STEM_STEPS), device)
 
-    sources |= synthetic | {"spliced": spliced(real, texts, round(share * SPLICED))}
+    sources["spliced"] = spliced(real, texts, round(share * SPLICED))
+    sources |= typeset(folder / "fonts", texts, round(share * TYPESET))
     alphabet, schedule = fitting.alphabet_of(sources), replace(SCHEDULE, steps=round(share * SCHEDULE.steps))
     batches = fitting.mixed(sources, alphabet, frames, device)
     network, head = fitting.fit_reader(weights, alphabet, batches, schedule).arrays()

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
 from itertools import groupby
 from pathlib import Path
@@ -14,6 +13,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from curate.imaging.clean_line import CleanLine
 from curate.imaging.raster import resized
+from curate.parallel import parallel_map
 from harness.stages.backbones.line_normalization import Framing, strip_of
 from scripts.pretraining.material import Line
 from scripts.pretraining.texts import OTHER_SCRIPTS, Texts
@@ -27,13 +27,9 @@ RAISED, STRUCK = 0.015, 0.008
 def typeset(fonts: Path, texts: Texts, count: int) -> dict[str, list[Line]]:
     """`count` lines in Latin handwriting fonts, and fewer in other scripts and in print."""
     sources: dict[str, list[Line]] = defaultdict(list)
-    with ProcessPoolExecutor(initializer=cv2.setNumThreads, initargs=(1,)) as pool:
-        work = [
-            (source, pool.map(partial(typeset_line, fonts / folder, texts, script), range(lines), chunksize=500))
-            for source, folder, script, lines in plans(count)
-        ]
-        for source, lines in work:
-            sources[source] += [Line(strip, text) for strip, text in lines if text]
+    for source, folder, script, lines in plans(count):
+        made = parallel_map(partial(typeset_line, fonts / folder, texts, script), range(lines), batch=100)
+        sources[source] += [Line(strip, text) for strip, text in made if text]
     return sources
 
 
