@@ -123,7 +123,8 @@ def test_a_filter_counts_its_decisions_and_names_the_values_that_it_could_take(m
     keys(page, "F1")
     expect(page.get_by_role("dialog")).to_contain_text("Accept the suggestion")
     keys(page, "Escape")
-    expect(page.get_by_role("dialog")).to_have_count(0)
+    # It loses its role at once, but gives back the focus only as it is removed.
+    expect(page.locator("dialog")).to_have_count(0)
     keys(page, "Escape", "Tab", "Enter")
     expect(page.locator(".tile")).to_have_count(12)
 
