@@ -1,5 +1,7 @@
 """Typed work is never lost, nobody's is overwritten, "Saved" is true, and undo says what it did."""
 
+from itertools import chain, repeat
+
 import pytest
 from playwright.sync_api import expect
 
@@ -58,7 +60,9 @@ def test_work_outlives_lost_answers_a_reload_and_a_restart(mail, visit, serving,
     page = visit("#queue?where=writer%3Dw0", who=None)
     page.get_by_label("Your name").last.fill("  Ann   Lee ")
     press(page, "Enter", then="m0")
-    page.route("**/api/save", lambda route: (route.fetch(), route.abort()), times=1)
+    # The route stays, since taking one away can strand a request that is under way.
+    handlers = chain([lambda route: (route.fetch(), route.abort())], repeat(lambda route: route.continue_()))
+    page.route("**/api/save", lambda route: next(handlers)(route))
     with page.expect_event("requestfailed", lambda request: request.url.endswith("/api/save")):
         press(page, "Enter", then="m2")
     saved(page)
