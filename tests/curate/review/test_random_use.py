@@ -156,7 +156,9 @@ class Session:
             page.evaluate(WATCH)
             page.keyboard.type(word := f"-{self.word()}")
             seen = page.evaluate("seen")
-            self.mean(page, "page", seen["line"], "text", seen["text"], seen["text"] + word)
+            # With no line selected, what is typed goes to the field for stray text, and means no value.
+            if seen["line"]:
+                self.mean(page, "page", seen["line"], "text", seen["text"], seen["text"] + word)
             self.finish_typing(page)
             self.wait(page, READY["item?id=page"])
 

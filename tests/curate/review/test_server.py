@@ -198,7 +198,9 @@ def test_a_port_in_use_or_a_missing_store_is_explained(server, cli):
     assert "no store" in cli("--db", "none.db", "review", "--port", 0, "--no-browser", status=2).output
 
 
-def test_decisions_on_the_page_reorder_its_queue(mail, ask):
+def test_decisions_on_the_page_reorder_its_queue(mail, ask, monkeypatch):
+    # On a busy machine, reordering would count as slow and be put off.
+    monkeypatch.setattr("curate.audit.queue.QUICK", float("inf"))
     for number, action in enumerate(["keep", "accept"] * 3, 1):
         shown = [{"number": number, "given": "FR", "suggested": "PE"}]
         assert ask("api/save", {"who": "ann", "kind": "decide", "action": action, "shown": shown}).status == 200
