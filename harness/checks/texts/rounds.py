@@ -12,11 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
-from threadpoolctl import threadpool_limits
 
 from curate.core import progress
 from curate.core.text import Normalization
-from curate.parallel import job_count
+from curate.parallel import job_count, one_thread
 from harness.checks.texts.reading import Reader
 from harness.stages.heads.feature_store import FeatureStore, Line
 from harness.stages.heads.fitting import Effort, alphabet_of, fit_head, new_head
@@ -49,7 +48,7 @@ def two_rounds(
 
     A fold's first head has not seen it. Any others are one for each part, and have seen the fold's other parts.
     """
-    with threadpool_limits(1):
+    with one_thread():
         lines, error_rate = _roughly_right(
             feature_store, [one for one in feature_store.lines if one.learnable], conventions
         )
@@ -76,7 +75,7 @@ def two_rounds(
         return [*first[fold], *(fit_head(feature_store, own, seed + fold, effort, first[fold][0]) for own in taught)]
 
     work = (frames + PARTS * hand_frames) * folds * is_worthwhile
-    with threadpool_limits(1), _threads("Learning the handwriting", work) as each:
+    with one_thread(), _threads("Learning the handwriting", work) as each:
         first, trusted = zip(*each(first_round, folds), strict=True)
         return each(second_round, folds), [line for own in trusted for line in own]
 

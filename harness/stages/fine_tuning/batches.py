@@ -20,7 +20,6 @@ STRETCH = 0.22
 class Batch:
     ink: Tensor
     """Lines × rows × columns × 1."""
-    lines: np.ndarray
     frames: np.ndarray
     labels: Tensor
     lengths: np.ndarray
@@ -69,4 +68,4 @@ class Strips:
         ink = ((1 - pixels / 255) * (across < widths[:, None])[..., None]).transpose(1, 2)[:, None]
         inside = torch.arange(width * FRAME_WIDTH, device=self.device) < targets[:, None]
         ink = distorted(ink, widths / targets, (HEIGHT, width * FRAME_WIDTH)) * inside[:, None, None]
-        return Batch(ink.permute(0, 2, 3, 1), lines, frames, sent, lengths)
+        return Batch(ink.permute(0, 2, 3, 1), frames, sent, lengths)

@@ -31,7 +31,8 @@ def backbone_for(samples: Iterable[Sample], kind: InputKind) -> Backbone:
     texts = ""
     for record, picture in islice(samples, LOOKED_AT):
         if text := text_of(record):
-            tried += [(record, picture)] if len(texts) < CHARACTERS_READ else []
+            if len(texts) < CHARACTERS_READ:
+                tried.append((record, picture))
             texts += text
     letters = set(filter(str.isalpha, texts))
     if letters and not is_latin_alphabet(letters):

@@ -78,11 +78,11 @@ def train_recognizer(
     """Whole units, such as writers, are held back to check on."""
     units = units or {record.id: unit_of(record, picture) for record, picture in samples()}
     effort, normalization = effort or EFFORTS["normal"], normalization or Normalization()
-    fit = _fine_tuner() if fine_tune else fit_head
-    backbone = HANDWRITING if fine_tune else backbone or backbone_for(samples(), kind)
     if fine_tune:
         # Its batches are distorted as they are made.
-        effort = replace(effort, max_variants=0)
+        fit, backbone, effort = _fine_tuner(), HANDWRITING, replace(effort, max_variants=0)
+    else:
+        fit, backbone = fit_head, backbone or backbone_for(samples(), kind)
     with FeatureStore(backbone, kind, normalization, keeps_strips=fine_tune) as feature_store:
         given = feature_store.add(samples(), total=total)
         originals = [line for line in given if line.learnable and not line.is_view]
