@@ -14,6 +14,7 @@ from rapidfuzz.distance import Levenshtein
 
 from harness.checks.texts.reading import NEVER, Reader
 from harness.learning.ctc import Frames
+from harness.stages.decoding.search import search
 
 READINGS = 8
 # Below this log likelihood for each character, one text fits no worse than another.
@@ -66,7 +67,7 @@ class Stretch:
         # The search is dear, and the word list's neighbours stand in for the readings that this leaves out.
         likely = np.where(self.frames.log_probs > LIKELY, self.frames.log_probs, NEVER)
         found = map(
-            self.reader.conventions, self.reader.language.search(Frames(likely, self.frames.alphabet))[:READINGS]
+            self.reader.conventions, list(search(Frames(likely, self.frames.alphabet), self.reader.language))[:READINGS]
         )
         return list(dict.fromkeys([*found, self.path]))
 

@@ -18,7 +18,8 @@ from harness.stages.classic.line_normalization import clean_crops, straighten
 from harness.stages.classic.splitting import CutLine, Pieces, Splitter
 from harness.stages.classifier.learners import Learner
 from harness.stages.crops import whole
-from harness.stages.decoding.language import EDGE, ORDER, Language
+from harness.stages.decoding.language import Language
+from harness.stages.decoding.ngrams import EDGE, ORDER
 from harness.stages.protocols import Crop, Recognition
 from harness.stages.scripts import in_logical_order, runs_right_to_left
 

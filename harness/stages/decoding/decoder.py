@@ -12,7 +12,8 @@ from harness.learning.calibration import Curve, log_odds, log_softmax, probabili
 from harness.learning.ctc import Frames, encode
 from harness.learning.label_noise import MAX_WRONG_TEXTS, fit_curve
 from harness.learning.rejection import summarized
-from harness.stages.decoding.language import READING_ODDS, Language
+from harness.stages.decoding.language import Language
+from harness.stages.decoding.search import search
 from harness.stages.protocols import Recognition
 from harness.stages.scripts import in_logical_order, runs_right_to_left
 
@@ -46,9 +47,9 @@ class Decoder:
     held_back: tuple[float, ...] = ()
     """Its confidences in the lines that it was calibrated on."""
 
-    def decode(self, frames: Frames, *other_framings: Frames) -> Recognition:
-        """Other framings of the same line share in choosing its text. Positions and likelihoods are the first's."""
-        found = self.hypotheses(frames, *other_framings)
+    def decode(self, frames: Frames, second: Frames | None = None) -> Recognition:
+        """A second network's frames of the line have an equal say among the texts that the first's suggest."""
+        found = self.hypotheses(frames, second)
         confidence, confidences = self._confidences(found)
         others = found.shares[1:] * min(confidence / found.shares[0], (1 - confidence) / (1 - found.shares[0] + 1e-9))
         read = Recognition(
@@ -73,20 +74,19 @@ class Decoder:
     def _right_to_left(self) -> bool:
         return runs_right_to_left(self.language.counts)
 
-    def hypotheses(self, frames: Frames, *other_framings: Frames) -> Hypotheses:
-        framings = frames, *other_framings
-        texts = list(
-            dict.fromkeys(text for framing in framings for text in self.language.search(framing, READING_ODDS))
-        )
-        likelihoods = np.mean([framing(texts) for framing in framings], 0)
-        scores = likelihoods + [self.language.score(text) for text in texts]
-        ranks = np.argsort(-scores, kind="stable")
-        texts, shares = [texts[rank] for rank in ranks], np.exp(log_softmax(scores[ranks]))
+    def hypotheses(self, frames: Frames, second: Frames | None = None) -> Hypotheses:
+        found = search(frames, self.language)
+        texts, scores = list(found), np.array(list(found.values()))
+        if second:
+            scores = (scores + second(texts) + [self.language.score(text) for text in texts]) / 2
+            ranks = np.argsort(-scores, kind="stable")
+            texts, scores = [texts[rank] for rank in ranks], scores[ranks]
+        shares, likelihood = np.exp(log_softmax(scores)), np.exp(min(0, scores[0] - self.language.score(texts[0])))
         runs = frames.align(texts[0])
         agreed = shares @ np.array([matches(texts[0], text) for text in texts])
         labels = encode(texts[0], frames.alphabet)
         peaks = [frames.log_probs[start:end, label].max() for (start, end), label in zip(runs, labels, strict=True)]
-        line = log_odds(np.array([shares[0], np.exp(likelihoods[ranks[0]])]))
+        line = log_odds(np.array([shares[0], likelihood]))
         return Hypotheses(texts, shares, runs, line, log_odds(np.column_stack([agreed, np.exp(peaks)])))
 
     def calibrated(self, lines: Sequence[tuple[Frames, str]]) -> "Decoder":

@@ -20,14 +20,11 @@ from harness.stages.decoding.language import Language
 from harness.stages.decoding.vocabulary import MANY_LANGUAGES
 from harness.stages.heads.choice import BACKBONES
 from harness.stages.heads.head import Head, shipped_head, untrained_frames
+from harness.stages.neural.spaces import with_spaces
 from harness.stages.protocols import Crop, Recognition
 
-# Test-time augmentation: a trained head reads again, at another size and slant, where its frames' mean
-# confidence is this far below 1.
-UNCERTAINTY = 0.08
 # Chosen: a line that the pretrained layer reads more surely than this is clear, and its reading stands.
 PLAIN = 0.005
-SECOND_FRAMING = Framing(reach=3.6, widen=1.35, lean=0.12)
 # Chosen: what the shipped heads' readings are weighed by, since their language is not known.
 COMMON_WORDS = Language({}, weight=0.4, bonus=1.1, word_list=MANY_LANGUAGES, listed=0.85)
 NETWORK = "network "
@@ -55,17 +52,15 @@ class NeuralRecognizer:
             # A head has seen no empty line, and would make up the likeliest text.
             return Decoder().decode(NOTHING)
         strip = strip_of(line, Framing())
-        if not self.head:
-            frames, is_handwriting = self.untrained(PRINTED.features(strip))
-            if not is_handwriting:
-                return self.decoder.decode(frames)
-            # The two networks err in different places, so they choose the text together.
-            both = sorted([frames, untrained_frames(HANDWRITING, HANDWRITING.features(strip))], key=_uncertainty)
-            return replace(self.decoder, language=COMMON_WORDS).decode(*both)
-        framings = [self.head.frames(self.head.backbone.features(strip))]
-        if _uncertainty(framings[0]) > UNCERTAINTY:
-            framings.append(self.head.frames(self.head.backbone.features(strip_of(line, SECOND_FRAMING))))
-        return self.decoder.decode(*framings)
+        if self.head:
+            return self.decoder.decode(self.head.frames(self.head.backbone.features(strip)))
+        frames, is_handwriting = self.untrained(PRINTED.features(strip))
+        if not is_handwriting:
+            is_latin_print = self.starting and frames.alphabet == LATIN
+            return self.decoder.decode(with_spaces(frames, strip) if is_latin_print else frames)
+        # The two networks err in different places, so they choose the text together.
+        both = sorted([frames, untrained_frames(HANDWRITING, HANDWRITING.features(strip))], key=_uncertainty)
+        return replace(self.decoder, language=COMMON_WORDS).decode(*both)
 
     def untrained(self, features: Features) -> tuple[Frames, bool]:
         """A line's frames from PP-OCR's features with no head of the user's, and whether the shipped head read it."""

@@ -17,7 +17,8 @@ from harness.stages.backbones.handwriting import HANDWRITING
 from harness.stages.backbones.printed import PRINTED
 from harness.stages.backbones.protocol import LATIN, Backbone
 from harness.stages.decoding.decoder import Decoder
-from harness.stages.decoding.language import READING_ODDS, Language
+from harness.stages.decoding.language import Language
+from harness.stages.decoding.search import search
 from harness.stages.decoding.vocabulary import language_of
 from harness.stages.heads.choice import backbone_for
 from harness.stages.heads.feature_store import FeatureStore, Line
@@ -201,7 +202,7 @@ def _blend(language: Language, lines: Sequence[Frames], truths: Sequence[str]) -
     errors = np.zeros((len(BLENDS), len(lines)), int)
     searcher = replace(language, weight=BLENDS[0][0], bonus=BLENDS[0][1])
     for index, (frames, truth) in enumerate(zip(lines, truths, strict=True)):
-        texts = list(dict.fromkeys([*searcher.search(frames, READING_ODDS), " ".join(frames.best_path().split())]))
+        texts = list(dict.fromkeys([*search(frames, searcher), " ".join(frames.best_path().split())]))
         terms = [[searcher.log_probability(text) for text in texts], [len(text) for text in texts]]
         best = (frames(texts) + np.array(BLENDS) @ terms).argmax(1)
         errors[:, index] = [Levenshtein.distance(texts[choice], truth) for choice in best]

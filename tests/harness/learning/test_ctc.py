@@ -11,7 +11,8 @@ from harness.learning.ctc import IMPOSSIBLE, Frames, encode
 from harness.learning.ctc_loss import ctc_loss
 from harness.stages.backbones.printed import PRINTED
 from harness.stages.decoding.decoder import Decoder
-from harness.stages.decoding.language import EDGE, ORDER, Language
+from harness.stages.decoding.language import Language
+from harness.stages.decoding.ngrams import EDGE, ORDER
 from harness.stages.heads.head import Head, Pass
 
 

@@ -1,14 +1,18 @@
 import pickle
 from dataclasses import replace
+from itertools import product
 from math import exp
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from curate.core.errors import CurateError
 from harness.learning.ctc import Frames
 from harness.stages.decoding.decoder import Decoder
 from harness.stages.decoding.language import Language
+from harness.stages.decoding.search import search
 from harness.stages.decoding.vocabulary import language_of
 from harness.stages.neural.recognizer import COMMON_WORDS
 
@@ -52,10 +56,10 @@ def test_an_unlisted_word_that_is_plainly_written_is_left_alone():
 
 @pytest.mark.parametrize("start", ["", "th", "The", "the ", "zq"])
 def test_the_chances_of_the_next_character_add_up_to_nearly_one(start):
-    state = ENGLISH._start()
+    state = ENGLISH.start
     for character in start:
-        state = ENGLISH._step(state, character)[2]
-    total = sum(ENGLISH._step(state, chr(code))[0] for code in (10, *range(32, 127)))
+        state = ENGLISH.step(state, character)[1]
+    total = sum(ENGLISH.step(state, chr(code))[0] for code in (10, *range(32, 127)))
     assert 0.8 < total <= 1
 
 
@@ -74,3 +78,32 @@ def test_a_missing_word_list_is_named():
 @pytest.mark.parametrize(("word", "misread"), [("because", "becanse"), ("nicht", "nieht"), ("toujours", "toujonrs")])
 def test_with_no_texts_the_pooled_list_prefers_a_word_of_any_of_its_languages(word, misread):
     assert COMMON_WORDS.score(word) > COMMON_WORDS.score(misread) + 2
+
+
+@given(st.integers(0, 10_000))
+def test_the_search_scores_a_text_as_the_frames_and_the_language_do(seed):
+    random = np.random.default_rng(seed)
+    choices = [dict(zip(random.permutation([*"theao"])[:2], random.dirichlet([3, 3]), strict=True)) for _ in range(3)]
+    line = frames(*choices)
+    texts = ["".join(letters) for letters in product(*choices)]
+    exact = dict(zip(texts, line(texts) + [ENGLISH.score(text) for text in texts], strict=True))
+    text, score = next(iter(search(line, ENGLISH).items()))
+    assert score == pytest.approx(exact[text], abs=1e-4)
+
+
+def test_a_doubt_early_in_a_long_line_is_still_an_alternative_at_its_end():
+    doubts = [place for _ in range(6) for place in (*sure("the "), {"x": 0.5, "z": 0.5}, *sure(" bridge "))]
+    found = list(search(frames(*doubts[:-1]), SPELLING))
+    changed = {at for other in found[1:] for at, letter in enumerate(other) if letter != found[0][at]}
+    assert changed == {4 + 13 * word for word in range(6)}
+
+
+def test_a_second_network_decides_what_the_first_doubts():
+    first, second = (frames({"a": share, "o": 1 - share}) for share in (0.6, 0.05))
+    assert (Decoder().decode(first).text, Decoder().decode(first, second).text) == ("a", "o")
+
+
+def test_forgetting_the_steps_that_were_worked_out_changes_no_probability(monkeypatch):
+    expected = ENGLISH.log_probability(TEXTS[1])
+    monkeypatch.setattr("harness.stages.decoding.ngrams.MAX_STEPS", 7)
+    assert replace(ENGLISH).log_probability(TEXTS[1]) == expected
