@@ -6,8 +6,8 @@ import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
 from harness.learning.backpropagation import Weights
+from harness.stages.backbones.eight_bit import RUNTIME, rounded, serialized
 from harness.stages.backbones.network import PLAIN, Size, trunk
-from harness.stages.backbones.quantizing import RUNTIME, rounded
 
 # A smaller dense layer gains nothing from 8 bits.
 MIN_QUANTIZED = 10_000
@@ -20,9 +20,7 @@ def graph_of(weights: Weights) -> np.ndarray:
     output = trunk(layers, layers.node("Mul", layers.node("Sub", np.float32(1), pixels), np.float32(0.5)))
     ends: list[tuple[str, Any]] = [("x", [1, 1, "height", "width"]), (output, None)]
     given, returned = ([helper.make_tensor_value_info(name, TensorProto.FLOAT, shape)] for name, shape in ends)
-    graph = helper.make_graph(layers.nodes, "network", given, returned, layers.constants)
-    versions = [helper.make_opsetid("", 17), helper.make_opsetid(RUNTIME, 1)]
-    return np.frombuffer(helper.make_model(graph, opset_imports=versions, ir_version=8).SerializeToString(), np.uint8)
+    return serialized(helper.make_graph(layers.nodes, "network", given, returned, layers.constants))
 
 
 class OnnxLayers:

@@ -7,20 +7,13 @@ import cv2
 import numpy as np
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
+from harness.stages.backbones.eight_bit import RUNTIME, rounded
+
 # Two pointwise convolutions, each with its bias, and a GELU between them.
 BLOCK = ["Conv", "Add", "Div", "Erf", "Add", "Mul", "Mul", "Conv", "Add"]
-# Weights take 7 bits, since larger ones overflow on processors without VNNI.
-LARGEST_WEIGHT = 63
-RUNTIME = "com.microsoft"
 SPECIMEN = "The quick brown FOX 1234 jumps OVER a lazy dog 567"
 
 Run = Callable[[bytes, np.ndarray], list[np.ndarray]]
-
-
-def rounded(weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A dense layer's weights as whole numbers, and the scale of each output."""
-    scales = abs(weights).max(0) / LARGEST_WEIGHT + 1e-12
-    return np.rint(weights / scales).astype(np.int8), scales
 
 
 def quantize(model: Any, run: Run) -> None:

@@ -14,6 +14,7 @@ import numpy as np
 from harness.learning.backpropagation import Tape, Weights
 from harness.learning.calibration import log_softmax
 from harness.learning.ctc import Frames
+from harness.stages.backbones.eight_bit import EightBitLayers
 from harness.stages.backbones.protocol import LATIN, Backbone, Features
 from harness.stages.scripts import is_latin_alphabet
 
@@ -81,13 +82,17 @@ class Head:
 
     def frames(self, features: Features) -> Frames:
         values = features.values.astype(np.float32)
-        correction = Pass(self, values, np.ones((len(values), 1), np.float32)).correction
+        correction = _correction(self, self._eight_bit, values, np.ones((len(values), 1), np.float32))
         logits = self.prior(values, self.full_alphabet)
         learnt = correction.shape[1]
         logits[:, :learnt] += correction
         # A character that training never showed keeps its pretrained standing among the characters at large.
         logits[:, learnt:] += correction[:, 1:].mean(1, keepdims=True)
         return Frames(log_softmax(logits), self.full_alphabet, features.extent)
+
+    @cached_property
+    def _eight_bit(self) -> EightBitLayers:
+        return EightBitLayers(self.weights)
 
     def prior(self, values: np.ndarray, alphabet: str) -> np.ndarray:
         """The logits that the head corrects."""
@@ -140,17 +145,9 @@ class Pass:
     def __init__(
         self, head: Head, features: np.ndarray, real: np.ndarray, masks: list[np.ndarray] | None = None
     ) -> None:
-        self._tape = tape = Tape(head.weights)
-        self._blocks = list(enumerate(head.dilations))
-        masks = masks or [real] * (len(self._blocks) + 2)
-        inputs = features - head.mean
-        inputs *= head.scale
-        inputs *= masks[0]
-        hidden = tape.forward("in", inputs, real)
-        for number, dilation in self._blocks:
-            hidden += tape.forward(f"block {number}", _windows(hidden, dilation), masks[number + 1] * real)
-        self._last_mask = masks[-1]
-        self.correction = tape.forward("out", hidden * masks[-1])
+        self._tape, self._blocks = Tape(head.weights), list(enumerate(head.dilations))
+        self._last_mask = masks[-1] if masks else real
+        self.correction = _correction(head, self._tape, features, real, masks)
 
     def gradients(self, of_logits: np.ndarray) -> Weights:
         of_hidden = self._tape.backward("out", of_logits) * self._last_mask
@@ -161,6 +158,23 @@ class Pass:
             of_hidden[dilation:] += after[:-dilation]
         self._tape.backward("in", of_hidden, first=True)
         return self._tape.gradients
+
+
+def _correction(
+    head: Head,
+    layers: Tape | EightBitLayers,
+    features: np.ndarray,
+    real: np.ndarray,
+    masks: list[np.ndarray] | None = None,
+) -> np.ndarray:
+    masks = masks or [real] * (len(head.dilations) + 2)
+    inputs = features - head.mean
+    inputs *= head.scale
+    inputs *= masks[0]
+    hidden = layers.forward("in", inputs, real)
+    for number, dilation in enumerate(head.dilations):
+        hidden += layers.forward(f"block {number}", _windows(hidden, dilation), masks[number + 1] * real)
+    return layers.forward("out", hidden * masks[-1])
 
 
 def _windows(hidden: np.ndarray, dilation: int) -> np.ndarray:
