@@ -24,11 +24,11 @@ MIN_FRAMES = 60_000
 class Effort:
     """How large a head to fit, and for how long. The cost follows the frames seen and the square of `hidden`."""
 
-    frames: int = 900_000
+    frames: int = 1_800_000
     """Frames to learn from in all, counting repeats. A character takes two or three."""
     max_passes: float = 25
     """A small set is done sooner: each line is seen about this often, its views included."""
-    distinct_frames: int = 250_000
+    distinct_frames: int = 500_000
     """Training distorts the lines itself until they and their views have about this many frames."""
     max_variants: int = 5
     hidden: int = 160
@@ -50,7 +50,7 @@ class Effort:
 EFFORTS = {
     "quick": Effort(frames=200_000, max_passes=8, distinct_frames=0),
     "normal": Effort(),
-    "thorough": Effort(frames=4_000_000, max_passes=60, distinct_frames=1_000_000, max_variants=10),
+    "thorough": Effort(frames=6_000_000, max_passes=60, distinct_frames=1_000_000, max_variants=10),
 }
 
 
