@@ -13,8 +13,6 @@ import numpy as np
 from curate.core.errors import CurateError
 from curate.imaging.picture import gray_of
 from harness.learning.rejection import require_error_rate, threshold_for
-from harness.mail.parsing.choice import Layout
-from harness.models.kinds import possible_kinds
 from harness.stages.function import FunctionReader, name_of
 from harness.stages.neural import NeuralRecognizer, pipeline_for, pretrained
 from harness.stages.pipeline import STAGES, Pipeline
@@ -130,6 +128,8 @@ class Model:
 
     def _with_layout(self, layout: Any) -> Model:
         """Only mail has a layout stage, so other models stay as they are."""
+        from harness.mail.parsing.choice import Layout
+
         if not (isinstance(layout, Layout) or callable(getattr(layout, "locate", None))):
             raise CurateError(f"{type(layout).__name__} cannot be the layout: it has no `locate` method.")
         return replace(self, mail=replace(self.mail, layout=layout)) if self.mail else self
@@ -143,6 +143,9 @@ class AnyKind:
 
     def read(self, image: ImageSource) -> Reading:
         """`image` is as for `Model.read`."""
+        # It brings in the mail reader, which a model of lines should not wait for.
+        from harness.models.kinds import possible_kinds
+
         image = gray_of(image)
         kinds = possible_kinds(image)
         kind = "address" if len(kinds) > 1 else kinds[0]

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from curate.core.errors import CurateError
-from harness.mail.parsing.choice import Layout
 from harness.models.files import open_model
 from harness.models.model import KINDS, AnyKind, Model, pretrained_model
 from harness.stages.function import FunctionReader
@@ -126,6 +125,8 @@ def _other(name: str | None, kind: InputKind) -> Any:
 
 def _stage(stage: str, source: Any, kind: InputKind) -> Any:
     if stage == "layout" and isinstance(source, Model | Pipeline):
+        from harness.mail.parsing.choice import Layout
+
         return source.mail.layout if isinstance(source, Model) and source.mail else Layout()
     if isinstance(source, Model):
         source = source.for_kind(kind).pipeline

@@ -25,8 +25,8 @@ class LineOrder:
     def order(self, regions: Sequence[Region]) -> list[list[int]]:
         placed = np.array([index for index, region in enumerate(regions) if region.polygon], int)
         unplaced = [[index] for index, region in enumerate(regions) if not region.polygon]
-        if not len(placed):
-            return unplaced
+        if len(placed) < 2:
+            return [[index] for index in placed.tolist()] + unplaced
         frames = _level(frames_of(regions[index].polygon for index in placed))
         right_to_left = self.right_to_left or mostly_right_to_left(" ".join(region.text or "" for region in regions))
         columns = _columns(frames[:, [1, 0, 3, 2]] * [-1, 1] if right_to_left else frames)

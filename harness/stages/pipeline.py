@@ -34,7 +34,7 @@ class Cutter:
     """The segmenter that takes each region as it is."""
 
     def segment(self, image: np.ndarray, regions: Sequence[Region]) -> list[Crop]:
-        return [cut(image, region) for region in regions]
+        return [Crop(region, image) if region == whole(image) else cut(image, region) for region in regions]
 
 
 @dataclass(frozen=True)
