@@ -8,7 +8,9 @@ import ast
 import dataclasses
 import inspect
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, get_args
@@ -39,91 +41,140 @@ NOTICE = "<!-- Written by `make docs`. Edit the source, not this page. -->"
 DOCS = Path(__file__).parent
 LISTED_TABLE = re.compile(r"^(<!-- make docs: ([a-z ]+) -->\n\|.*\n\|.*\n)((?:\|.*\n)*)", re.MULTILINE)
 UNWRITTEN = "DESCRIBE THIS"
+PLUG_IN_TYPES = [
+    *(thing for thing in vars(protocols).values() if getattr(thing, "__module__", "") == protocols.__name__),
+    Region,
+    Locator,
+]
 
 
 def commands() -> Iterator[str]:
+    top = click.Context(main, info_name="curate")
+    sections = {title: list(_leaves(top, main, names)) for title, names in GROUPS.items()}
+    uses = Counter(option for found in sections.values() for context in found for option in _options(context))
+    # Where a flag has several meanings, the commonest is the shared one.
+    shared = {flag: line for (flag, line), count in reversed(uses.most_common()) if count > 1}
     yield "# Commands"
     yield (
-        "Exit status: 0 done; 1 a check failed; 2 bad input or usage; 130 interrupted. Results go to standard output, "
-        "and progress to standard error. For completion, add this to your shell's start-up file, with `zsh_source` "
-        "or `fish_source` as need be:"
+        "`curate COMMAND --help` adds details and examples. Results go to standard output, and progress to standard "
+        "error. The exit status is 0 for success, 1 for a failed check, 2 for bad input or usage, and 130 if "
+        "interrupted. For completion, add this to your shell's start-up file (or use `zsh_source` or `fish_source`):"
     )
     yield '```sh\neval "$(_CURATE_COMPLETE=bash_source curate)"\n```'
-    top = click.Context(main, info_name="curate", terminal_width=116, **main.context_settings)
-    yield f"```text\n{top.get_help()}\n```"
-    for title, names in GROUPS.items():
+    yield "These options go before the command:"
+    yield "\n".join(line for _, line in _options(top))
+    yield "## Shared options"
+    yield "\n".join(shared[flag] for flag in sorted(shared))
+    for title, found in sections.items():
         yield f"## {title}"
-        yield from _help(top, main, names)
+        for context in found:
+            options = _options(context)
+            common = [flag for flag, line in options if shared.get(flag) == line]
+            arguments = context.command.collect_usage_pieces(context)[1:]
+            yield f"### `{' '.join([context.command_path.removeprefix('curate '), *arguments])}`"
+            yield _paragraphs(context.command.help)[0] + (f" Takes {_code(*common)}." if common else "")
+            if own := [line for flag, line in options if flag not in common]:
+                yield "\n".join(own)
 
 
-def _help(parent: click.Context, group: click.Group, names: Iterable[str]) -> Iterator[str]:
+def _leaves(parent: click.Context, group: click.Group, names: Iterable[str]) -> Iterator[click.Context]:
     for name in names:
-        if command := group.get_command(parent, name):
-            context = click.Context(command, parent, name)
-            yield f"### {context.command_path}\n\n```text\n{context.get_help()}\n```"
-            if isinstance(command, click.Group):
-                yield from _help(context, command, command.list_commands(context))
+        command = group.get_command(parent, name)
+        context = click.Context(command, parent, name)
+        if isinstance(command, click.Group):
+            yield from _leaves(context, command, command.list_commands(context))
+        else:
+            yield context
+
+
+def _options(context: click.Context) -> list[tuple[str, str]]:
+    """Each option's flag, and its line in the manual."""
+    found = []
+    for option in context.command.params:
+        if isinstance(option, click.Option) and (record := option.get_help_record(context)):
+            extra = option.get_help_extra(context)
+            default = f"Default: {extra['default']}." if "default" in extra else ""
+            text = " ".join(filter(None, [option.help, default, "Required." if option.required else ""]))
+            found.append((option.opts[0], _entry(record[0].replace(" RANGE", ""), text)))
+    return found
 
 
 def api() -> Iterator[str]:
     yield "# Python API"
-    yield "The [notebook guide](guides/notebook.md) shows these at work."
+    yield (
+        "The [notebook guide](guides/notebook.md) shows these at work, and `help(curate.NAME)` adds details. Most "
+        "parameters match the [commands'](commands.md) options. `who` and `why` are kept in the history."
+    )
     for package in (curate, harness):
-        yield f"## {package.__name__}"
-        for name in package.__all__:
-            thing = getattr(package, name)
-            yield f"### {package.__name__}.{name}"
-            yield from _described(name, thing)
-            if thing is curate.Store:
-                for method, function in inspect.getmembers(thing, inspect.isfunction):
-                    if not method.startswith("_") and function.__doc__:
-                        yield from _described(f"store.{method}", function)
+        things = {name: getattr(package, name) for name in package.__all__ if name != "Store"}
+        for title, belongs in (("Functions", inspect.isfunction), ("Types", inspect.isclass)):
+            yield f"## {title} in `{package.__name__}`"
+            yield "\n".join(_described(name, thing) for name, thing in things.items() if belongs(thing))
+        if package is curate:
+            yield "## `curate.Store`"
+            methods = inspect.getmembers(curate.Store, inspect.isfunction)
+            public = [(f"store.{name}", method) for name, method in methods if name[0] != "_" and method.__doc__]
+            yield "\n".join(_described(*each) for each in [("Store", curate.Store), *public])
     yield from plug_in_types()
 
 
-def _described(name: str, thing: Any) -> Iterator[str]:
-    if not (inspect.isclass(thing) and issubclass(thing, Exception)):
-        signature = inspect.signature(thing)
-        given = [p.replace(annotation=p.empty) for p in signature.parameters.values() if p.name != "self"]
-        plain = str(signature.replace(parameters=given, return_annotation=signature.empty))
-        yield f"```text\n{name}{re.sub(r'=<[^>]*>', '=...', plain)}\n```"
+def _described(name: str, thing: Any) -> str:
+    """The signature and the summary. Later paragraphs are left to `help` if a command's options cover them."""
+    if thing in PLUG_IN_TYPES:
+        return _entry(name, f"See [below](#{name.lower()}).")
+    first, *later = _paragraphs(inspect.getdoc(thing) or "")
+    if inspect.isclass(thing) and issubclass(thing, Exception):
+        return _entry(name, first)
+    signature = inspect.signature(thing)
+    if inspect.isfunction(thing):
+        needed = ["Raises", "Returns", *(f"`{each}`" for each in signature.parameters.keys() - _option_names())]
+        later = [paragraph for paragraph in later if any(word in paragraph for word in needed)]
     # A dataclass or named tuple with no docstring is given its signature for one.
-    if not (text := inspect.getdoc(thing) or "").startswith(f"{name}("):
-        yield text
+    text = "" if first.startswith(f"{name}(") else " ".join([first, *later])
+    given = [p.replace(annotation=p.empty) for p in signature.parameters.values() if p.name != "self"]
+    plain = str(signature.replace(parameters=given, return_annotation=signature.empty))
+    return _entry(name + re.sub(r"=<[^>]*>", "=...", plain), text)
+
+
+@cache
+def _option_names() -> set[str]:
+    top = click.Context(main)
+    return {each.name for context in _leaves(top, main, main.list_commands(top)) for each in context.command.params}
 
 
 def plug_in_types() -> Iterator[str]:
     yield "## Plug-in types"
     yield inspect.getdoc(protocols)
     yield "Import the types from `harness.stages.protocols`. See [plugging in](recognizers.md#plugging-in)."
-    own = [thing for thing in vars(protocols).values() if getattr(thing, "__module__", "") == protocols.__name__]
-    bodies = {kind: ast.parse(inspect.getsource(kind)).body[0].body for kind in (*own, Region, Locator)}
-    rows = ["| Protocol | Method | Returns |", "|---|---|---|"]
-    for kind, body in bodies.items():
-        for method in () if dataclasses.is_dataclass(kind) else body:
-            if isinstance(method, ast.FunctionDef):
-                signature = f"{method.name}({ast.unparse(method.args)}) -> {ast.unparse(method.returns)}"
-                rows.append(
-                    _row(kind.__name__, _code(signature.replace("self, ", "")), ast.get_docstring(method) or "")
-                )
-    yield "\n".join(rows)
+    bodies = {kind: ast.parse(inspect.getsource(kind)).body[0].body for kind in PLUG_IN_TYPES}
+    yield "\n".join(
+        _entry(
+            f"{kind.__name__}.{method.name}({ast.unparse(method.args)}) -> {ast.unparse(method.returns)}",
+            ast.get_docstring(method) or "",
+        ).replace("self, ", "")
+        for kind, body in bodies.items()
+        for method in body
+        if isinstance(method, ast.FunctionDef) and not dataclasses.is_dataclass(kind)
+    )
     for kind in filter(dataclasses.is_dataclass, bodies):
         yield f"### {kind.__name__}\n\n{inspect.getdoc(kind)}"
-        rows = ["| Field | Type | Default | Holds |", "|---|---|---|---|"]
-        for node, following in pairwise([*bodies[kind], None]):
-            if isinstance(node, ast.AnnAssign):
-                default = node.value and re.sub(r"field\(default_factory=(\w+)\)", r"\1()", ast.unparse(node.value))
-                meaning = following.value.value if isinstance(following, ast.Expr) else ""
-                rows.append(
-                    _row(
-                        _code(node.target.id),
-                        _code(ast.unparse(node.annotation)),
-                        _code(default) if default else "required",
-                        meaning,
-                    )
-                )
-        yield "\n".join(rows)
+        yield "\n".join(
+            _entry(
+                re.sub(r"field\(default_factory=(\w+)\)", r"\1()", ast.unparse(node)),
+                following.value.value if isinstance(following, ast.Expr) else "",
+            )
+            for node, following in pairwise([*bodies[kind], None])
+            if isinstance(node, ast.AnnAssign)
+        )
     yield f"A `Polygon` is a tuple of points, and a `RegionKind` is one of {_code(*get_args(RegionKind))}."
+
+
+def _paragraphs(text: str) -> list[str]:
+    return [" ".join(paragraph.split()) for paragraph in text.split("\n\n")]
+
+
+def _entry(code: str, text: str) -> str:
+    return f"- `{code}`" + (f": {' '.join(text.split())}" if text else "")
 
 
 def _row(*cells: str) -> str:
@@ -146,13 +197,14 @@ def tables() -> Iterator[str]:
         "`withdrawn` where its import was undone), `vector`, `annotation` and `order` (of its regions). A region has "
         "a `shape`, as JSON, for as long as it exists, and may have a `text`."
     )
-    rows = ["| Table | Columns (key in bold) | Holds |", "|---|---|---|"]
+    yield "Each table's key is in bold, and an arrow marks a foreign key."
+    rows = []
     for table in schema.metadata.tables.values():
         columns = (
-            (f"**{c.name}**" if c.primary_key else c.name) + "".join(f" → {k.column.table}" for k in c.foreign_keys)
+            (f"**{c.name}**" if c.primary_key else c.name) + "".join(f"→{k.column.table}" for k in c.foreign_keys)
             for c in table.columns
         )
-        rows.append(f"| `{table.name}` | {', '.join(columns)} | {table.comment} |")
+        rows.append(f"- `{table.name}` ({', '.join(columns)}): {table.comment}")
     yield "\n".join(rows)
 
 

@@ -23,7 +23,7 @@ def clean(
     encoding: str | None = None,
     sheet: str | None = None,
 ) -> Audit:
-    """Write the table `truth` to `out` with its doubts beside it. `curate.finish` takes it back once it is marked."""
+    """Copy the table `truth` to `out`, with columns of findings. Mark it, then call `curate.finish`."""
     table = Sheet.read(truth, columns=columns, encoding=encoding, sheet=sheet)
     table.require_writable(Path(out))
     with temporary_folder() as folder, Store(Path(folder, "curate.db"), create=True) as store:

@@ -24,7 +24,7 @@ class Accepted:
 def accept(
     store: Store, min_score: float, *, kinds: Iterable[str] = (), where: str = "", why: str = "", who: str | None = None
 ) -> Accepted:
-    """Take every suggestion with at least this score, as one change set marked as a model's."""
+    """Accept every suggestion with at least this score, marked as set by a model."""
     if not 0 <= min_score <= 1:
         raise CurateError("The score must be from 0 to 1.")
     recalibrate(store)
@@ -48,7 +48,7 @@ def accept(
 
 
 def mend(store: Store, numbers: Sequence[int], value: str | None = None, *, who: str | None = None) -> int | None:
-    """As a person, take these findings' suggestions, or `value` in their place. Returns the change set's number.
+    """Accept these findings' suggestions, or set `value` instead, as a person. Returns the change set's number.
 
     Raises Conflict if one was decided, or its value changed, in the meantime.
     """
@@ -62,7 +62,7 @@ def mend(store: Store, numbers: Sequence[int], value: str | None = None, *, who:
 
 
 def dismiss(store: Store, numbers: Sequence[int], *, who: str | None = None) -> int | None:
-    """Keep what is there. The findings stay dismissed until their items change.
+    """Keep the stored values, and dismiss these findings until their items change.
 
     A doubted value is confirmed as the person's, so that `accept` never overrules it. Returns that change set's
     number, or None where there was no value to confirm; `reopen` takes such a decision back.

@@ -31,7 +31,7 @@ class Finished:
 
 
 def finish(edited: str | Path, out: str | Path | None = None, **reading: Any) -> Finished:
-    """Write the table with each suggestion that is marked under `accept` in place. A suggestion may be edited.
+    """Write the table from `harness.clean` with the suggestions that are marked under `accept` applied.
 
     `out` defaults to the same name with `.mended` before the extension. `reading` is as for `read_table`.
     """

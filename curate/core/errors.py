@@ -16,7 +16,7 @@ class CurateError(Exception):
 
 
 class CheckFailed(CurateError):
-    """The input was understood and found wanting: a leak, a regression or a damaged store."""
+    """A check found a leak, a regression or a damaged store."""
 
     exit_code = 1
 
@@ -41,7 +41,7 @@ class Problem:
 
 
 class BadRows(CurateError):
-    """Every unusable row of an input at once, so that they can all be mended in one go."""
+    """Lists every unusable row of an input."""
 
     def __init__(self, problems: Sequence[Problem], advice: str = "") -> None:
         super().__init__(problems, advice)

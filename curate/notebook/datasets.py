@@ -94,7 +94,7 @@ class Dataset(Sequence[Example]):
 def datasets(
     store: Store, split: str | None = None, *, field: str | None = None, fold: int | None = None, views: bool = True
 ) -> dict[str, Dataset]:
-    """Each part by name; with `fold`, `train` and `val`. `field` defaults to the country, else label, else text."""
+    """A `Dataset` for each part; with `fold`, `train` and `val`. `field` defaults to country, else label, else text."""
     chosen = only_split(store, split)
     field = field or next((name for name in TRUTH_FIELDS if name in store.fields()), None)
     if field not in store.fields():

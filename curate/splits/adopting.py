@@ -39,7 +39,7 @@ def import_split(
     encoding: str | None = None,
     sheet: str | None = None,
 ) -> Summary:
-    """Adopt a table of `id` (or `file`) and `part`, or, given a path for each part, lists of files or ids.
+    """Import a table of `id` (or `file`) and `part`, or a list of files or ids for each part.
 
     A split that leaks is adopted too, so that it can be audited, but nothing trains or is scored on it.
     """

@@ -140,7 +140,7 @@ def write_parts(
 
 
 def delete_split(store: Store, name: str) -> None:
-    """Remove a split and its views. One that a model or run rests on stays."""
+    """Remove a split and its views, unless a model or a run uses it."""
     split = get_split(store, name)
     if users := [f"{kind} {', '.join(names)}" for kind, names in users_of(store, split.id).items() if names]:
         raise CurateError(f"The split {name} cannot be deleted while these use it: {'; '.join(users)}.")

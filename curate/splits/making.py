@@ -54,7 +54,7 @@ def make_split(
     time: str | None = None,
     seed: int = 0,
 ) -> Summary:
-    """Deal whole units to `parts` (weights by name; default 70/15/15) or to `folds`.
+    """Assign whole units to `parts` (weights by name; default 70/15/15) or to `folds`.
 
     `by` defaults to writer, else source; `style` goes by like handwriting; `item` declares the items independent.
     `stratify` defaults to country, else label; `none` turns it off. An item that neither has the first group nor
@@ -128,7 +128,7 @@ def extend_split(store: Store, name: str, *, into: str | None = None) -> Update:
 
 
 def repair_split(store: Store, name: str) -> Update:
-    """Put each unit that is in several parts, or that a model of this split has seen, wholly on its safest side.
+    """Resolve leaks in place, including units that a model of this split was trained on.
 
     Items move only towards training, so nothing that any model may have been trained on comes to be scored.
     In folds such a unit trains in all and is scored in none.
@@ -155,7 +155,7 @@ def repair_split(store: Store, name: str) -> Update:
 
 
 def nearest_split(store: Store, name: str, new: str, *, seed: int = 0) -> Update:
-    """A new, clean split with the same parts and sizes as `name`, in which as few items as can be have moved."""
+    """Copy a split without its leaks, keeping its parts' sizes and moving as few items as possible."""
     check_new_name(store, new)
     old = get_split(store, name)
     split = replace(

@@ -84,7 +84,7 @@ class Summary:
 
 
 def describe_split(store: Store, name: str) -> Summary:
-    """The split against today's truth. It is clean if `leaks` is empty."""
+    """Check a split against the current truth. It is clean if `leaks` is empty."""
     split = get_split(store, name)
     units = survey(store, split)
     return summarize(store, split, units, placed(store, split, units))

@@ -68,14 +68,14 @@ class Database:
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
-        """A consistent view. Writers cannot commit until it ends, so fetch and leave."""
+        """A read transaction. Keep it short, because writers cannot commit until it ends."""
         with self.explaining(), self.engine.connect() as connection:
             connection.exec_driver_sql("BEGIN")
             yield connection
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
-        """All or nothing, and on disk when the block ends."""
+        """A write transaction, which is on disk when the block ends."""
         with self.explaining(), self.engine.begin() as connection:
             connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
@@ -105,7 +105,7 @@ class Database:
 
     @contextmanager
     def explaining(self) -> Iterator[None]:
-        """Put the failures that are not bugs into the user's words."""
+        """Within the block, database failures that are not bugs are raised as `CurateError`."""
         try:
             yield
         except (DBAPIError, sqlite3.Error) as error:

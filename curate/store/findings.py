@@ -22,7 +22,7 @@ PLAUSIBLE = findings.c.listed | (findings.c.kind != "wrong")
 
 @dataclass(slots=True)
 class Finding:
-    """A doubt about an item, or about one of its regions."""
+    """A suspected fault in an item, or in one of its regions."""
 
     id: str
     kind: str

@@ -32,7 +32,7 @@ class Change:
 
 @dataclass(frozen=True, slots=True)
 class Difference:
-    """A cell with two values. The field `state` tells of whole items: `absent`, `present` or `excluded`.
+    """A value that differs between versions. For whole items, the field `state` is `absent`, `present` or `excluded`.
 
     With an `annotator`, the values are that person's answers, and not the truth.
     """
@@ -136,7 +136,7 @@ _CHANGED_ANSWERS = """
 
 
 def diff(store: Store, old: Version, new: Version = None) -> Iterator[Difference]:
-    """What differs between two versions, in either order. An item that only one has is one row.
+    """The differences between two versions.
 
     The answers from files and the blind pass come last. A reviewer's answer shows as the truth that it wrote.
     """

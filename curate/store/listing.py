@@ -33,7 +33,7 @@ def list_findings(
     state: str = "open",
     limit: int | None = None,
 ) -> list[Finding]:
-    """Findings on items that are not excluded, likeliest first; by default those worth a person's time.
+    """Findings on items that are not excluded, likeliest first. By default, only those above the score threshold.
 
     Naming a kind, or the check that it belongs to, lists its notes too. `top` lists the likeliest `wrong` ones.
     """

@@ -51,7 +51,7 @@ class ItemDetails:
 
 
 def status(store: Store) -> Status:
-    """Reads no item but for its answers, so it is quick for a million too."""
+    """Count what the store holds. It is quick even for a million items."""
     truth, groups, states = store.fields("truth"), store.fields("group"), store.tally("state")
     version, answers = store.version(), answer_counts(store)
     with store.read() as connection:

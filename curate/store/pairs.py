@@ -73,7 +73,7 @@ def save_search(
 
 
 def decide_pair(store: Store, first: str, second: str, same: bool, *, why: str = "", who: str | None = None) -> None:
-    """Record a person's verdict on two items. It outlasts every later search, and settles the pair's finding.
+    """Mark two items as duplicates or not. This overrides later searches, and closes the pair's finding.
 
     The verdict is on the pictures, so it holds for all items that have the very same files.
     """

@@ -60,7 +60,7 @@ def plan_purge(store: Store, ids: Iterable[str]) -> Purge:
 
 
 def purge(store: Store, ids: Iterable[str], *, why: str = "", who: str | None = None) -> Purge:
-    """Erase items for good: pixels, values, answers, history, views, findings, predictions and cached features.
+    """Erase items permanently, with their history and everything derived from them.
 
     It also finishes an earlier purge that was cut short. With no ids, that is all it does.
     """

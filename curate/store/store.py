@@ -62,11 +62,11 @@ class Store(Database):
         raise CurateError(f"There is no tag or version {ref!r}. {known}Versions run from 0 to {newest}.")
 
     def stamp(self, version: Version = None) -> str:
-        """Names this store and a version of it, in a form that spreadsheets leave alone."""
+        """A string that identifies this store and a version of it, and that spreadsheets do not alter."""
         return f"v{self.version(version)}@{self.setting('identity')}"
 
     def stamp_reader(self) -> Callable[[str], int | None]:
-        """Gives the version that a stamp names, or None if the stamp is not this store's."""
+        """A function that gives a stamp's version, or None for another store's stamp."""
         identity, newest = self.setting("identity"), self.version()
 
         def version_of(stamp: str) -> int | None:
@@ -133,7 +133,7 @@ class Store(Database):
         )
 
     def columns(self, wanted: Sequence[str] | None = None) -> list[str]:
-        """The usual columns, or the store's own spelling of the wanted ones. An unknown one is an error."""
+        """The default columns, or the `wanted` ones as the store spells them. An unknown one is an error."""
         if not wanted:
             return ["id", "file", *self.fields("group"), *self.fields("truth"), *self.fields("extra")]
         with self.read() as connection:
@@ -162,7 +162,7 @@ class Store(Database):
         excluded: bool = False,
         regions: bool = True,
     ) -> Iterator[Record]:
-        """Records as of one version, fetched in closed batches, so that the store stays free meanwhile."""
+        """Records as of one version. They are fetched in batches, so that writers are not blocked."""
         version = self.version(at)
         for batch in batched(self.rows(["key", "id"], where, ids, version, excluded), RECORDS_PER_READ):
             with self.read() as connection:

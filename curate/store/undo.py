@@ -13,7 +13,7 @@ from curate.store.store import Store
 
 
 def undo(store: Store, number: int | None = None, *, why: str = "", who: str | None = None) -> Change:
-    """Take a change set back, as a new one. By default, the latest that is neither an undo nor undone.
+    """Undo a change set: by default, the latest that is neither an undo nor undone.
 
     Refused if a later change set builds on it. Undoing an undo does the change again.
     """

@@ -88,7 +88,7 @@ def check(store: Store) -> Checkup:
 
 
 def backup(store: Store, target: str | Path) -> None:
-    """A verified copy, even while the store is in use. The store notes it, so that `purge` can name it."""
+    """Make a verified copy, even while the store is in use. `purge` will list it."""
     target = Path(target)
     if target.exists():
         raise CurateError(f"{target} exists already. Choose another name.")

@@ -87,7 +87,7 @@ class Likeness:
 
 
 def likeness(store: Store, ids: Iterable[str] | None = None) -> Likeness:
-    """Among these items, by default all that are in use, in order of id. It owes nothing to recorded writers.
+    """The handwriting similarity between these items, by default all that are not excluded. Writer ids play no part.
 
     Each image's features are cached, and so is the whole graph until the items change.
     """

@@ -27,7 +27,7 @@ def aliases(store: Store) -> dict[str, str]:
 
 
 def add_alias(store: Store, spelling: str, country: str, *, why: str = "") -> Respelling:
-    """Make a spelling mean a country, or `missing`, and re-resolve the items that bear it, as one change set."""
+    """Make a spelling mean a country, or `missing`, and update the items that use it."""
     spelling = spelling.strip()
     if not spelling:
         raise CurateError("An alias needs a spelling.")
@@ -48,7 +48,7 @@ def add_alias(store: Store, spelling: str, country: str, *, why: str = "") -> Re
 
 
 def remove_alias(store: Store, spelling: str, *, why: str = "") -> Respelling:
-    """Forget an alias. Items that still bear the spelling go back to what it means without it."""
+    """Remove an alias, and update the items that use it."""
     with store.change(why or f"remove alias {spelling}") as change:
         rest = _without(change.aliases, spelling)
         if rest == change.aliases:

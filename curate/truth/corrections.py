@@ -172,7 +172,7 @@ def _set_ignored(change: ChangeSet, item_id: str, named: set[str], ignored: bool
 def rename(
     store: Store, kind: str, names: Iterable[str], new: str, *, why: str = "", who: str | None = None
 ) -> Corrected:
-    """Give the items of some groups, such as writers, one name. A name that is in use merges them.
+    """Rename or merge groups, such as writers.
 
     With the kind `annotator`, it is their answers that get the name.
     """

@@ -45,7 +45,7 @@ class ErrorEstimate:
 def estimate_error(
     wrong: int | Sequence[int], checked: int | Sequence[int], population: int, *, field: str = "", version: int = 0
 ) -> ErrorEstimate:
-    """From how many values were `checked` at random out of `population`, and how many of those were `wrong`.
+    """The error rate of a `population`, given that `wrong` of `checked` random values were wrong.
 
     The interval is the exact hypergeometric one. Where whole pages were drawn, give both counts for each page: a
     page's errors come together, so the interval is widened by the design effect, as in Korn and Graubard (1998).

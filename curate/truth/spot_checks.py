@@ -61,7 +61,7 @@ def estimate(
     encoding: str | None = None,
     sheet: str | None = None,
 ) -> list[ErrorEstimate]:
-    """The error that remains in each field, by a sample that was drawn at random. The estimates are kept.
+    """Estimate each field's remaining error from a random sample, and save the estimates.
 
     `path` is a table of `id` and the checked values, in which an empty cell was not checked. It may have been applied
     already. With none, the sample is the latest that `pick` drew for checking, as people have answered it since.

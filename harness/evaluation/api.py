@@ -44,7 +44,7 @@ def report(
 def report(
     source: Store | Pack, name: str | Sequence[str], out: str | Path | None = None, *, redact: bool = False
 ) -> Scores | SideBySide:
-    """A run's scores against today's truth. With `out`, also as one HTML file with the failing images.
+    """Score a run, or a list of runs, against the current truth. `out` is an HTML file to write.
 
     Given a list of names, it sets those runs side by side, on the items that they all share.
     """
@@ -79,7 +79,7 @@ def headlines(source: Store | Pack, name: str) -> dict[str, float | None]:
 
 
 def failures(source: Store | Pack, name: str | Sequence[str], *, redact: bool = False) -> pd.DataFrame:
-    """A row for each wrong country, wrong label, failed word and spurious word.
+    """A row for each wrong country, wrong label, failed word and spurious word of a run, or a list of runs.
 
     Given a list of names, it has every failure of each of those runs, with the run's name in the column `run`.
     """
@@ -127,7 +127,7 @@ def compare(
     where: str = "",
     redact: bool = False,
 ) -> Comparison | Comparisons:
-    """Both runs on the items that they share, against today's truth. `failed` says whether CI should stop.
+    """Test `new` against `base` on their shared items. The result's `failed` says whether CI should stop.
 
     Given a list for `new`, it checks each against the baseline, and the gate's level covers them all together.
     """
@@ -139,7 +139,7 @@ def compare(
 
 
 def write_pack(store: Store, base: str, out: str | Path, *, slices: Sequence[str] = (), redact: bool = False) -> Truth:
-    """Freeze a run as the baseline, with today's truth of its items and the members of any filters among `slices`."""
+    """Save a run and its current truth as a pack. `slices` names the filters that it can be sliced by."""
     archive = StoreArchive(store)
     run = archive.run(base)
     filters = list(filter(is_filter, slices))

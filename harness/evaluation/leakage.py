@@ -62,7 +62,7 @@ def measure_leakage(
     effort: str = "normal",
     seed: int = 0,
 ) -> Leakage:
-    """Train twice, on a temporary copy of the store, leaving out the `test` part of the named or only split.
+    """Measure how much a random split overstates accuracy. The split's `test` part is left out.
 
     Even the random split keeps duplicates together, so what it gains comes from knowing the writers.
     By `style`, any known writers are hidden from the split, and a third model is trained on the nearest split by them.

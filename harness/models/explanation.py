@@ -98,7 +98,7 @@ def explain(model: MailModel, evidence: Evidence, given: str | None = None) -> E
 
 
 def explain_item(store: Store, item_id: str, model: str | None = None) -> ItemExplanation:
-    """By default with the store's newest model that knows countries, or else the pretrained reader."""
+    """Why a piece is routed where it is. `model` defaults to the newest that knows countries, else `pretrained`."""
     from curate.splits import already_seen
     from harness.models import list_models, load_model, pretrained_model
 

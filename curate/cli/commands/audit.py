@@ -25,14 +25,14 @@ WORST_GROUPS = 3
     epilog=options.example("curate audit --out findings.csv", "curate audit --check duplicates --fail-on duplicate"),
 )
 @click.option("--check", "checks", multiple=True, metavar="NAME", help="Run only this check.")
-@click.option("--kind", "kinds", multiple=True, help="List only this kind of finding, notes on the image included.")
-@click.option("--top", type=click.IntRange(0, 10**9), help="List the N likeliest wrong values, however unlikely.")
+@click.option("--kind", "kinds", multiple=True, help="List only this kind of finding or note.")
+@click.option("--top", type=click.IntRange(0, 10**9), help="List this many wrong values, whatever their scores.")
 @click.option("--predictions", multiple=True, type=options.PATH, help="Add an outside model's output as evidence.")
 @click.option(
     "--predictions-only", is_flag=True, help="Do not run curate's own models on the fields that --predictions covers."
 )
 @click.option("--fail-on", multiple=True, metavar="KIND", help="Exit 1 if there is a finding of this kind, or `any`.")
-@click.option("--seed", type=click.IntRange(min=0), default=0, help="The random seed for the folds and the models.")
+@click.option("--seed", type=click.IntRange(min=0), default=0, help="The random seed.")
 @options.where
 @options.out
 @options.as_json

@@ -17,7 +17,7 @@ PREVIEW_VIEWS = 8
 @click.argument("split")
 @click.option("--views", type=int, default=4, show_default=True, help="Augmented copies of each image; 0 removes them.")
 @click.option("--only", metavar="OPERATIONS", default="", help="Use only these, such as rotate,slant,blur.")
-@click.option("--seed", type=click.IntRange(min=0), default=0, help="Another seed gives other views.")
+@click.option("--seed", type=click.IntRange(min=0), default=0, help="The random seed.")
 @click.option(
     "--preview",
     type=options.OUTPUT,

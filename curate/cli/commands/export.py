@@ -20,7 +20,7 @@ from curate.cli.output import count, print_json, say, suggest
 @click.option(
     "--format",
     cls=options.FormatOption,
-    help="For a folder: {written}. A file goes by its extension: .csv, .tsv, .xlsx, .jsonl, .parquet, "
+    help="For a folder: {written}. A file's extension gives its format: .csv, .tsv, .xlsx, .jsonl, .parquet, "
     "or .txt for countries.",
 )
 @click.option("--split", help="Export each part of this split separately, with a list of its files.")
@@ -29,7 +29,7 @@ from curate.cli.output import count, print_json, say, suggest
 @options.where
 @click.option("--views", is_flag=True, help="Add the training part's augmented views.")
 @click.option("--crops", type=click.Choice(["line", "word"]), help="Cut pages into an image for each line or word.")
-@click.option("--regions", is_flag=True, help="Give a table a row for each line of a page, to correct and import.")
+@click.option("--regions", is_flag=True, help="In a table, write a row for each line, to correct and import.")
 @click.option("--with-images", is_flag=True, help="Put a table's images in a folder beside it.")
 @click.option("--force", is_flag=True, help="Replace files that curate did not write, or that were edited since.")
 @options.as_json

@@ -29,7 +29,7 @@ SHOWN = 20
 @click.option("--group", "patterns", multiple=True, metavar="KIND=REGEX", help="Take a group from the image's path.")
 @click.option("--groups", "groups_table", type=options.PATH, help="A second table, of id or file and groups.")
 @click.option("--link", is_flag=True, help="Record each image's path and hash instead of copying it.")
-@click.option("--id-prefix", default="", help="Put this before every id, for scanners that restart at 0001.")
+@click.option("--id-prefix", default="", help="Prefix every id, for scanners that restart at 0001.")
 @click.option("--replace-images", is_flag=True, help="Replace the image of an id that is already in the store.")
 @click.option("--skip-bad", is_flag=True, help="Import the valid rows, and list the others.")
 @click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")

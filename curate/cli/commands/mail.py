@@ -41,7 +41,7 @@ def vectors(out: Path, features: str, where: str, force: bool, as_json: bool) ->
 @click.option("--features", type=SETS, default="all", show_default=True, help="Which features to compare.")
 @click.option("--m", help="The m-estimate's m: k, countries or a number. Default: as in `train`.")
 @click.option("--folds", type=click.IntRange(2, 50), default=5, show_default=True, help="How many folds.")
-@click.option("--seed", type=click.IntRange(min=0), default=0, help="Another seed gives other folds.")
+@click.option("--seed", type=click.IntRange(min=0), default=0, help="The random seed.")
 @options.out
 @options.as_json
 def ablate(out: Path | None, as_json: bool, **chosen: Any) -> None:

@@ -34,7 +34,7 @@ def list_(as_json: bool) -> None:
 @click.argument("name", metavar="NAME|FILE")
 @options.as_json
 def show(name: str, as_json: bool) -> None:
-    """Say what a model was trained on, with which libraries, and what training found."""
+    """Show a model's training data, library versions and training results."""
     from harness.models.plugins import trained_model
     from harness.models.summary import describe
 

@@ -25,7 +25,7 @@ COUNT = click.IntRange(0, 10**9)
 )
 @click.option("--field", type=click.Choice(TRUTH_FIELDS, case_sensitive=False), help="What is to be labelled.")
 @click.option("--split", help="The split that the batch goes to, if the store has several.")
-@click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="Another seed gives other items.")
+@click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="The random seed.")
 @options.where
 @click.option("--out", type=options.OUTPUT, help="Write a table to fill in. An .xlsx workbook has the images in it.")
 @options.as_json

@@ -41,7 +41,7 @@ COLUMNS = (
     "--lexicon", type=options.PATH, help="Restrict each line's reading to the entries of this file, one per line."
 )
 @click.option("--draw", metavar="DIR", type=options.PATH, help="Save pictures of boxes, cuts, text and confidence.")
-@click.option("--home", metavar="COUNTRY", help="For mail: sort pieces into domestic and foreign.")
+@click.option("--home", metavar="COUNTRY", help="For mail: where it was posted. Sorts domestic from foreign.")
 @options.error_rate
 @click.option(
     "--routing-only", is_flag=True, help="For mail: read only the lines that routing needs, which is quicker."

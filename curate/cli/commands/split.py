@@ -17,7 +17,7 @@ by = click.option(
     help="Keep each value of this group in one part; repeat for several. `style` groups similar handwriting, from the "
     "images. `item` declares the items independent. Default: writer, else source.",
 )
-seed = click.option("--seed", type=click.IntRange(min=0), default=0, help="The same data and seed give the same split.")
+seed = click.option("--seed", type=click.IntRange(min=0), default=0, help="The random seed.")
 everything = click.option("--all", "everything", is_flag=True, help="Show every list in full.")
 
 
@@ -138,8 +138,8 @@ def extend(name: str, into: str | None, as_json: bool) -> None:
 @click.argument("files", nargs=-1, required=True, metavar="FILE | PART=LIST...")
 @by
 @click.option("--skip-unknown", is_flag=True, help="Skip ids and files that are not in the store.")
-@click.option("--encoding", help="The files' text encoding, if it is not UTF-8.")
-@click.option("--sheet", help="The workbook's sheet.")
+@click.option("--encoding", help="The text's encoding, if it is not UTF-8.")
+@click.option("--sheet", help="The sheet of a workbook.")
 @options.as_json
 def import_(
     name: str,
@@ -211,7 +211,7 @@ def repair(name: str, as_json: bool) -> None:
 @seed
 @options.as_json
 def nearest(name: str, new: str, seed: int, as_json: bool) -> None:
-    """Make NEW: a leak-free copy of the split NAME that moves as few items as possible."""
+    """Copy the split NAME to NEW without its leaks, moving as few items as possible."""
     from curate.splits import nearest_split
 
     update = nearest_split(open_store(), name, new, seed=seed)

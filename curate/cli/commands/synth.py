@@ -22,10 +22,10 @@ from curate.cli.output import print_json, print_table, say, suggest
 @click.option("--countries", metavar="N|LIST", help="How many destinations (default: 119), or which: FR,DE,Japan.")
 @click.option("--envelopes", is_flag=True, help="Whole envelopes, with a return address and a stamp, any way up.")
 @click.option("--whole", is_flag=True, help="Postcards and envelopes in colour, with the clutter of real mail.")
-@click.option("--form", "forms", multiple=True, metavar="FORM", help="Whole pieces of this form alone, such as window.")
+@click.option("--form", "forms", multiple=True, metavar="FORM", help="Only whole pieces of this form, such as window.")
 @click.option("--clean", is_flag=True, help="Plant no faults in truth.csv, and add no duplicates.")
 @click.option("--characters", metavar="ALPHABET", help="Write single characters with labels, not addresses.")
-@click.option("--seed", type=click.IntRange(min=0), default=0, help="Another seed gives other writers.")
+@click.option("--seed", type=click.IntRange(min=0), default=0, help="The random seed.")
 @options.as_json
 def command(
     folder: Path,

@@ -47,8 +47,8 @@ def _m(_context: click.Context, _option: click.Parameter, typed: str | None) -> 
     "--fine-tune", is_flag=True, help="Train the whole network, not only its head. Needs PyTorch; best on a GPU."
 )
 @options.kind(default="worked out from them")
-@click.option("--seed", type=click.IntRange(min=0), default=0, help="The same seed and truth give the same model.")
-@click.option("--replace", is_flag=True, help="Take the place of a model of this name, unless a run uses it.")
+@click.option("--seed", type=click.IntRange(min=0), default=0, help="The random seed.")
+@click.option("--replace", is_flag=True, help="Replace a model of this name, unless a run uses it.")
 @click.option(
     "--classifier",
     type=click.Choice(["kernel", "network", "nearest", "logistic"]),
