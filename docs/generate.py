@@ -41,6 +41,11 @@ NOTICE = "<!-- Written by `make docs`. Edit the source, not this page. -->"
 DOCS = Path(__file__).parent
 LISTED_TABLE = re.compile(r"^(<!-- make docs: ([a-z ]+) -->\n\|.*\n\|.*\n)((?:\|.*\n)*)", re.MULTILINE)
 UNWRITTEN = "DESCRIBE THIS"
+# Those that users make or call. The others are results, and are listed with their fields alone.
+DESCRIBED_CLASSES = {
+    "AnyKind", "Dataset", "Datasheet", "Finding", "Gate", "Model", "Normalization", "Pack", "Publication", "Reading",
+    "Record", "Region", "UnitCV",
+}  # fmt: skip
 PLUG_IN_TYPES = [
     *(thing for thing in vars(protocols).values() if getattr(thing, "__module__", "") == protocols.__name__),
     Region,
@@ -103,13 +108,19 @@ def api() -> Iterator[str]:
     yield "# Python API"
     yield (
         "The [notebook guide](guides/notebook.md) shows these at work, and `help(curate.NAME)` adds details. Most "
-        "parameters match the [commands'](commands.md) options. `who` and `why` are kept in the history."
+        "parameters match the [commands'](commands.md) options. `who` and `why` are kept in the history. A run's "
+        "`source` is a `Store` or a `Pack`."
     )
     for package in (curate, harness):
         things = {name: getattr(package, name) for name in package.__all__ if name != "Store"}
-        for title, belongs in (("Functions", inspect.isfunction), ("Types", inspect.isclass)):
+        functions = [name for name, thing in things.items() if inspect.isfunction(thing)]
+        errors = [name for name, thing in things.items() if inspect.isclass(thing) and issubclass(thing, Exception)]
+        classes = [name for name in things if name in DESCRIBED_CLASSES or name in errors]
+        for title, names in (("Functions", functions), ("Classes", classes)):
             yield f"## {title} in `{package.__name__}`"
-            yield "\n".join(_described(name, thing) for name, thing in things.items() if belongs(thing))
+            yield "\n".join(_described(name, things[name]) for name in names)
+        yield "The other types are results, with these fields:"
+        yield "\n".join(_entry(_call(name, things[name]), "") for name in things if name not in functions + classes)
         if package is curate:
             yield "## `curate.Store`"
             methods = inspect.getmembers(curate.Store, inspect.isfunction)
@@ -125,15 +136,20 @@ def _described(name: str, thing: Any) -> str:
     first, *later = _paragraphs(inspect.getdoc(thing) or "")
     if inspect.isclass(thing) and issubclass(thing, Exception):
         return _entry(name, first)
-    signature = inspect.signature(thing)
     if inspect.isfunction(thing):
-        needed = ["Raises", "Returns", *(f"`{each}`" for each in signature.parameters.keys() - _option_names())]
+        own = inspect.signature(thing).parameters.keys() - _option_names()
+        needed = ["Raises", "Returns", *(f"`{each}`" for each in own)]
         later = [paragraph for paragraph in later if any(word in paragraph for word in needed)]
     # A dataclass or named tuple with no docstring is given its signature for one.
     text = "" if first.startswith(f"{name}(") else " ".join([first, *later])
+    return _entry(_call(name, thing), text)
+
+
+def _call(name: str, thing: Any) -> str:
+    signature = inspect.signature(thing)
     given = [p.replace(annotation=p.empty) for p in signature.parameters.values() if p.name != "self"]
     plain = str(signature.replace(parameters=given, return_annotation=signature.empty))
-    return _entry(name + re.sub(r"=<[^>]*>", "=...", plain), text)
+    return name + re.sub(r"=<[^>]*>", "=...", plain)
 
 
 @cache

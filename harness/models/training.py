@@ -48,7 +48,7 @@ def train(
     error_rate: float | None = None,
     replace: bool = False,
 ) -> Model:
-    """Train a model on a split's `train` part and its views, or on every item if there is no split, and save it.
+    """Train on a split's `train` part and its views, or on every item if the store has no split, and keep the model.
 
     Texts train the recognizer, labels the image classifier, and countries the country model, which takes `mail` as
     its options. With no texts the neural recognizer stays as it was pretrained. `error_rate` is as for
