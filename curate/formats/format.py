@@ -1,4 +1,12 @@
-"""What a format's module declares about itself, in its `FORMATS`."""
+"""What a format's module declares about itself, in its `FORMATS`.
+
+- `parse(source, path)` yields a `Record` for each image, or raises `Malformed`.
+- `recognizes(head)` tests a file's name and first bytes, and `sign` says how sure that test is.
+- For export, `writer` is a `writing.Writer` with `add` and `HOLDS`, the set of what the format keeps.
+
+Open files through `inputs` or `curate.core.zips`, so that zips work. Import heavy libraries inside functions, because
+recognition loads every module.
+"""
 
 import re
 from collections.abc import Callable, Iterator, Set
