@@ -29,8 +29,9 @@ def select(labels: np.ndarray, chosen: np.ndarray) -> np.ndarray:
 
 
 def inked(mask: np.ndarray) -> np.ndarray:
-    """The x and the y of every pixel of ink, as two rows. There must be some."""
-    return np.asarray(cv2.findNonZero(mask), np.intp).reshape(-1, 2).T
+    """The x and the y of every pixel of ink, as two rows."""
+    points = cv2.findNonZero(mask)
+    return np.asarray(() if points is None else points, np.intp).reshape(-1, 2).T
 
 
 def grown(mask: np.ndarray, width: float, height: float) -> np.ndarray:

@@ -211,6 +211,13 @@ def test_the_layout_can_be_replaced():
         model.with_stages(layout=GivenBlock((1, 2, 3, 4))).read(envelope())
 
 
+@pytest.mark.parametrize("grey", [0, 128, 255])
+def test_a_blank_scan_with_a_drawn_block_is_rejected(grey):
+    model = pretrained_model("address").with_stages(layout=GivenBlock(box_polygon(10, 10, 200, 90)))
+    reading = model.read(np.full((120, 300), grey, np.uint8))
+    assert reading.rejected and reading.stages["mail"]["rejection"] == "no writing was found"
+
+
 @pytest.mark.parametrize("drawn", [False, True], ids=["from countries", "from drawn blocks"])
 def test_training_learns_where_a_stores_destinations_lie(pipeline, drawn):
     endings = {"FR": "Lyon|FRANCE", "DE": "Bonn|GERMANY", "JP": "Osaka|JAPAN", "BR": "Recife|BRAZIL"}
