@@ -66,18 +66,24 @@ class Index:
                     shapes += arrays["shape"].tobytes()
         self._starts = np.cumsum([0, *counts])
         self._owners = np.repeat(np.arange(len(counts), dtype=np.int32), counts)
-        self._codes = np.frombuffer(codes, "<u4").reshape(-1, TABLES)
         self._places = np.frombuffer(places, np.float16).reshape(-1, 4)
-        self._orders = [np.argsort(column, kind="stable").astype(np.int32) for column in self._codes.T]
-        self._sorted = [column[order] for column, order in zip(self._codes.T, self._orders, strict=True)]
-        # A feature is as common as its commonest code: the others may be rare by the luck of noise.
-        self._holders = np.zeros(len(self._codes), np.int32)
-        for order, ordered in zip(self._orders, self._sorted, strict=True):
-            runs = np.diff(np.flatnonzero(np.diff(ordered)), prepend=-1, append=len(ordered) - 1)
-            self._holders[order] = np.maximum(self._holders[order], np.repeat(runs, runs))
-        self._rare = RARE + len(self._codes) / FEATURES_PER_CHANCE_HOLDER
+        self._fill_buckets(np.frombuffer(codes, "<u4").reshape(-1, TABLES))
+        self._rare = RARE + len(self._places) / FEATURES_PER_CHANCE_HOLDER
         self._shaped = np.array(shaped, int)
         self._shapes = np.frombuffer(shapes, np.float16).reshape(-1, len(UPSIDE_DOWN))
+
+    def _fill_buckets(self, codes: np.ndarray) -> None:
+        """`_members` lists each table's features by code. For each table and feature, note its bucket there."""
+        self._members, self._bucket_starts = np.zeros((2, TABLES, len(codes)), np.int32)
+        self._bucket_sizes = np.zeros((TABLES, len(codes)), np.uint8)
+        self._holders = np.zeros(len(codes), np.int32)
+        for table, column in enumerate(codes.T):
+            self._members[table] = order = np.argsort(column, kind="stable")
+            sizes = np.diff(np.flatnonzero(np.diff(column[order])), prepend=-1, append=len(order) - 1)
+            self._bucket_starts[table, order] = np.repeat(table * len(codes) + sizes.cumsum() - sizes, sizes)
+            self._bucket_sizes[table, order] = np.repeat(np.minimum(sizes, HOLDERS), sizes)
+            # A feature is as common as its commonest code: the others may be rare by the luck of noise.
+            self._holders[order] = np.maximum(self._holders[order], np.repeat(sizes, sizes))
 
     def proposals(self, pictures: list[int]) -> Iterator[Proposal]:
         """One for each of these pictures, in order. Most have no candidates."""
@@ -91,15 +97,10 @@ class Index:
         start, end = self._starts[picture : picture + 2]
         if end - start < MIN_AGREEING:
             return [], []
-        found = []
-        for codes, order, ordered in zip(self._codes[start:end].T, self._orders, self._sorted, strict=True):
-            first = ordered.searchsorted(codes)
-            holders = ordered.searchsorted(codes, "right") - first
-            taken = np.minimum(holders, HOLDERS)
-            ours = np.repeat(np.arange(end - start), taken)
-            theirs = order[np.arange(len(ours)) + (first - taken.cumsum() + taken)[ours]]
-            found.append((ours + start, theirs))
-        ours, theirs = map(np.concatenate, zip(*found, strict=True))
+        taken = self._bucket_sizes[:, start:end].ravel().astype(int)
+        buckets = np.repeat(np.arange(len(taken)), taken)
+        skips = self._bucket_starts[:, start:end].ravel() - taken.cumsum() + taken
+        ours, theirs = start + buckets % (end - start), self._members.take(np.arange(len(buckets)) + skips[buckets])
         owners = self._owners[theirs].astype(int)
         # Each feature votes once for a picture, and the rarer it is the more its vote weighs.
         once = np.unique(owners * (end - start) + ours - start, return_index=True)[1]
@@ -129,7 +130,7 @@ class Index:
         expected = turns[:ANCHORS, None] * (here - here[:ANCHORS, None])
         fits = np.abs(there - there[:ANCHORS, None] - expected) < 2 + 0.15 * np.abs(expected)
         fits &= np.abs(turns / turns[:ANCHORS, None] - 1) < 0.35
-        fits &= np.isin(np.arange(len(here)), np.unique(here, return_index=True)[1])
+        fits &= (here[:, None] == here).argmax(axis=0) == np.arange(len(here))
         return fits[fits.sum(axis=1).argmax()]
 
     @cached_property
