@@ -44,7 +44,9 @@ def rules_in(labels: np.ndarray, stats: np.ndarray, height: float) -> np.ndarray
     flat = (ink > 0) & (thickness <= 0.25 * height)
     credit = np.where(flat, np.float32(1), np.float32(-0.5))
     credit[ink == 0] = -np.inf
-    long = flat & (_longest_paths(credit) + _longest_paths(credit[:, ::-1])[:, ::-1] >= RULE_LENGTH * height)
+    # The time goes by columns, so both directions share one pass, with a row between them that no path crosses.
+    paths = _longest_paths(np.vstack([credit, np.full_like(credit[:1], -np.inf), credit[:, ::-1]]))
+    long = flat & (paths[: len(credit)] + paths[-len(credit) :, ::-1] >= RULE_LENGTH * height)
     if not long.any():
         return rules
     thin = long & (thickness <= np.median(thickness[long]) + 1)
@@ -67,8 +69,9 @@ def _vertical_runs(ink: np.ndarray) -> np.ndarray:
 def _longest_paths(credit: np.ndarray) -> np.ndarray:
     """The most credit that a path from the left, climbing or falling a pixel at a time, can bring to each pixel."""
     best = np.zeros((credit.shape[1] + 1, len(credit) + 2), np.float32)
-    for before, here, gain in zip(best, best[1:, 1:-1], np.ascontiguousarray(credit.T), strict=False):
-        np.maximum(np.maximum(np.maximum(before[:-2], before[2:]), before[1:-1]) + gain, 0, out=here)
+    columns = best[:, :-2], best[:, 1:-1], best[:, 2:], best[1:, 1:-1], np.ascontiguousarray(credit.T)
+    for above, level, below, here, gain in zip(*columns, strict=False):
+        np.maximum(np.maximum(np.maximum(above, below), level) + gain, 0, out=here)
     return best[1:, 1:-1].T
 
 

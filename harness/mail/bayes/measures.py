@@ -99,7 +99,7 @@ def _of_name(name: Name) -> dict[str, object]:
     holes, roundness = name.shapes.holes_and_roundness()
     start, end = name.element.span
     # Ink alone breaks words that a loose hand spreads out, and misses gaps that noise fills.
-    by_ink = 1 - sum(cut.probability for cut in name.shapes.word_hypotheses() if len(cut.spans) == 1)
+    by_ink = 1 - sum(cut.probability for cut in name.shapes.word_hypotheses if len(cut.spans) == 1)
     by_reading = name.element.line.letters.gaps[start + 1 : end].max(initial=0)
     return {
         "first_letter": name.first[0],

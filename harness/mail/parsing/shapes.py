@@ -17,6 +17,7 @@ ComponentClass = Literal["letter", "digit", "fragment", "other"]
 
 # In letter heights.
 WORD_GAP, GAP_DOUBT, LETTER_WIDTH = 0.5, 0.1, 0.8
+MOST_HYPOTHESES = 3
 # Latin writing has at most so many transitions down, and at least so many across or down.
 DENSEST, SPARSEST = 2.15, (1.45, 1.28)
 
@@ -82,7 +83,8 @@ class Shapes:
             [other, height < 0.4 * self.ink.height, digit], ["other", "fragment", "digit"], "letter"
         ).tolist()
 
-    def word_hypotheses(self, most: int = 3) -> list[WordHypothesis]:
+    @cached_property
+    def word_hypotheses(self) -> list[WordHypothesis]:
         """Cuts at the widest gap, the two widest and so on, likeliest first. One word is always considered."""
         if not len(self.stats):
             return []
@@ -94,7 +96,7 @@ class Shapes:
         logs = np.concatenate([[0], odds[widest].cumsum()])
         probabilities = np.exp(logs - np.logaddexp.reduce(logs))
         found = []
-        for count in dict.fromkeys([*np.argsort(-probabilities)[:most].tolist(), 0]):
+        for count in dict.fromkeys([*np.argsort(-probabilities)[:MOST_HYPOTHESES].tolist(), 0]):
             cuts = np.sort(widest[:count])
             spans = np.column_stack([lefts[[0, *cuts + 1]], rights[[*cuts, -1]]]) / self.ink.scale
             found.append(WordHypothesis([(left, right) for left, right in spans.tolist()], float(probabilities[count])))
@@ -102,7 +104,7 @@ class Shapes:
 
     @property
     def word_count(self) -> int:
-        return next((len(best.spans) for best in self.word_hypotheses(1)), 0)
+        return next((len(best.spans) for best in self.word_hypotheses), 0)
 
     def transitions(self) -> tuple[float, float]:
         """White-to-black transitions along rows and along columns, each for one column that has ink."""

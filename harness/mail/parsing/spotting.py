@@ -48,7 +48,7 @@ class Lexicon:
         self._order = np.argsort(-self._lengths, kind="stable")
         pairs, starts = self._symbols[:-1] * len(SYMBOLS) + self._symbols[1:], self._offsets[self._order]
         self._pairs = [pairs[starts[: (self._lengths > at + 1).sum()] + at] for at in range(self._lengths.max() - 1)]
-        self._head_starts = 0.5 * log_priors[self._order].astype(np.float32)
+        self._prior_scores = 0.5 * log_priors[self._order].astype(np.float32)
         self._always = always
 
     def spot(self, line: Posteriors, thorough: bool = False) -> Hits:
@@ -68,13 +68,13 @@ class Lexicon:
         latest = np.zeros_like(probabilities)
         for frame in range(1, len(probabilities)):
             latest[frame] = probabilities[frame - 1] + probabilities[frame - 1, 0] * latest[frame - 1]
-        worth = np.log(np.minimum(latest.T @ probabilities, 1) + ABSENT_PAIR, dtype=np.float32) + CHARACTER_COST
+        pair_scores = np.log(np.minimum(latest.T @ probabilities, 1) + ABSENT_PAIR, dtype=np.float32) + CHARACTER_COST
         first = len(self._pairs[longest - 1]) if longest <= len(self._pairs) else 0
-        promise = self._head_starts[first:].copy()
+        scores = self._prior_scores[first:].copy()
         for pairs in self._pairs:
             if len(pairs) > first:
-                promise[: len(pairs) - first] += worth.take(pairs[first:], mode="wrap")
-        return self._order[first + np.argpartition(-promise, min(size, len(promise) - 1))[:size]]
+                scores[: len(pairs) - first] += pair_scores.take(pairs[first:], mode="wrap")
+        return self._order[first + np.argpartition(-scores, min(size, len(scores) - 1))[:size]]
 
     def _align(self, line: Posteriors, words: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each word's best log ratio, and its first and last frame."""
@@ -96,18 +96,20 @@ class Lexicon:
         exits = breaks[line.runs[:, 0].searchsorted(frames, "right")]
 
         on_letter, past_letter, arriving = np.full((3, len(symbols)), NEVER)
-        finished = np.empty((len(frames), len(words)), np.int64)
-        for frame, gain in enumerate(gains):
+        # A word ends on its last letter, or drops that.
+        endings, before_doubled = np.stack([lasts, lasts - 1]), doubled - 1
+        ended = np.empty((len(frames), *endings.shape), np.int64)
+        for gain, entry, row in zip(gains, entries.tolist(), ended, strict=True):
             reached = np.maximum(on_letter, past_letter)
             arriving[1:] = reached[:-1]
-            arriving[doubled] = past_letter[doubled - 1]
-            arriving[firsts] = entries[frame]
+            arriving[doubled] = past_letter.take(before_doubled)
+            arriving[firsts] = entry
             np.maximum(arriving[1:], arriving[:-1] + dropping[1:], out=arriving[1:])
-            past_letter = reached + gain[0]
+            np.add(reached, gain[0], out=past_letter)
             np.maximum(on_letter, arriving, out=on_letter)
-            on_letter += gain.take(symbols)
-            finished[frame] = np.maximum(on_letter.take(lasts), on_letter.take(lasts - 1) + drops)
-        finished += exits[:, None]
+            on_letter += gain.take(symbols, mode="wrap")
+            on_letter.take(endings, out=row, mode="wrap")
+        finished = np.maximum(ended[:, 0], ended[:, 1] + drops) + exits[:, None]
         best = finished.max(0)
         return (best >> START_BITS) / STEPS, best & (2**START_BITS - 1), finished.argmax(0)
 

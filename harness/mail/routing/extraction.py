@@ -107,7 +107,7 @@ def _transcript(parsed: Parse, restore: Restore) -> bytes:
             "line": number + 1,
             "components": Counter(shapes.classes(letters.get(number))),
             "cursive": shapes.cursive,
-            "words": [[len(cut.spans), round(cut.probability, 3)] for cut in shapes.word_hypotheses()],
+            "words": [[len(cut.spans), round(cut.probability, 3)] for cut in shapes.word_hypotheses],
         }
         for number, shapes in enumerate(parsed.last_shapes, len(parsed.crops) - len(parsed.last_shapes))
     ]
