@@ -34,6 +34,11 @@ def inked(mask: np.ndarray) -> np.ndarray:
     return np.asarray(() if points is None else points, np.intp).reshape(-1, 2).T
 
 
+def runs_in(marked: np.ndarray) -> np.ndarray:
+    """A row for each run of true values: its start, and the place after its end."""
+    return np.flatnonzero(np.diff(marked, prepend=False, append=False)).reshape(-1, 2)
+
+
 def grown(mask: np.ndarray, width: float, height: float) -> np.ndarray:
     return cv2.dilate(mask, np.ones((int(height) | 1, int(width) | 1), np.uint8))
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from curate.core.geometry import as_polygon
+from curate.core.geometry import as_polygon, box_polygon
 from curate.core.records import Polygon
 from curate.imaging.components import AREA, HEIGHT, WIDTH, grown, inked, select
 from curate.imaging.crops import cut_out
@@ -20,7 +20,7 @@ LEAST_LEADING = 0.85
 @lru_cache(1)
 def line_outlines(ink: Ink) -> tuple[Polygon, ...]:
     """From the top. Guessing an image's kind asks just before reading it does."""
-    return tuple(as_polygon((_outline(*line) / ink.scale).round(1)) for line in _separate(ink))
+    return tuple(as_polygon((frame_around(*line) / ink.scale).round(1)) for line in _separate(ink))
 
 
 def _separate(ink: Ink) -> list[tuple[np.ndarray, np.ndarray, float]]:
@@ -97,11 +97,11 @@ def _fit(xs: np.ndarray, ys: np.ndarray, widths: np.ndarray, slope: float, heigh
     return y - slope * x, slope
 
 
-def _outline(xs: np.ndarray, ys: np.ndarray, slope: float) -> np.ndarray:
+def frame_around(xs: np.ndarray, ys: np.ndarray, slope: float) -> np.ndarray:
+    """The corners of the rectangle at this slope that holds these pixels, with one to spare."""
     axes = np.array([[1, slope], [-slope, 1]]) / np.hypot(1, slope)
     along, across = axes @ np.stack([xs + 0.5, ys + 0.5])
-    left, top, right, bottom = along.min() - 1, across.min() - 1, along.max() + 1, across.max() + 1
-    return np.array([[left, top], [right, top], [right, bottom], [left, bottom]]) @ axes
+    return np.array(box_polygon(along.min() - 1, across.min() - 1, along.max() + 1, across.max() + 1)) @ axes
 
 
 def cut_clean(ink: Ink, polygon: Polygon, baseline: Polygon = ()) -> np.ndarray:

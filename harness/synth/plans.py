@@ -1,6 +1,5 @@
 """A synthetic piece of mail, as it is planned and then drawn."""
 
-import hashlib
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -62,5 +61,5 @@ def sample_of(record: Record, pixels: np.ndarray) -> tuple[Record, Picture]:
         data, suffix = encode(image, "JPEG", quality=85), "jpg"
     else:
         data, suffix = encode(image.convert("1", dither=Image.Dither.NONE) if bilevel else image), "png"
-    picture = Picture(hashlib.sha256(data).hexdigest(), data)
+    picture = Picture.from_bytes(data)
     return replace(record, file=f"{record.id}.{suffix}", image=picture.image, size=image.size), picture

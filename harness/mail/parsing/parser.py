@@ -65,17 +65,14 @@ class Parse:
     lines: list[Line] = field(default_factory=list)
     address: Address = field(default_factory=cache(lambda: Address((), 0)))
     augmentations: list[Address] = field(default_factory=list)
-    """Of a piece that was in doubt. `address` is the one that best supports their verdict."""
+    """Of a piece that was in doubt. `address` is the one that best supports the country that they give."""
     others: list[Address] = field(default_factory=list)
     """Readings of the same block with its lines found in other ways."""
 
     @property
     def evidence(self) -> np.ndarray:
-        """The mean likelihood ratios of all looks, so that one lucky reading among several counts for less."""
-        augmentations = [
-            augmentation.evidence for augmentation in [*(self.augmentations or [self.address]), *self.others]
-        ]
-        return np.logaddexp.reduce(augmentations) - np.log(len(augmentations))
+        """Of all its readings together."""
+        return mean_evidence([address.evidence for address in (*(self.augmentations or [self.address]), *self.others)])
 
     @cached_property
     def ink(self) -> Ink:
@@ -127,7 +124,7 @@ class Parse:
                 return
 
     def reread(self) -> None:
-        """Try more words, and then other looks at the last lines, while the country is in doubt."""
+        """Try more words, and then augmentations of the last lines, while the country is in doubt."""
         first = [interpret(line.number, line.letters, at < USUAL_LINES) for at, line in enumerate(self.lines)]
         self.augmentations = [self.address_of(first)]
         readings = [self.read]
@@ -143,14 +140,8 @@ class Parse:
             again = {number: interpret(number, posteriors_of(own), True) for number, own in read.items()}
             self.augmentations.append(self.address_of([again.get(line.number, line) for line in first]))
             readings.append(self.read | read)
-        country = probabilities_from(self.evidence).argmax()
-        # Every test-time augmentation is a further chance of an accident, so the first has a head start.
-        best = np.argmax(
-            [
-                augmentation.evidence[:, country].sum() + (augmentation is self.augmentations[0])
-                for augmentation in self.augmentations
-            ]
-        )
+        country = int(probabilities_from(self.evidence).argmax())
+        best = best_for(country, [address.evidence for address in self.augmentations])
         self.address, self.read = self.augmentations[best], readings[best]
         self.lines = list(self.address.lines)
 
@@ -169,6 +160,16 @@ class Parse:
         return crop, self.pipeline.recognizer.recognize(Crop(crop.region, pixels))
 
 
+def mean_evidence(readings: Sequence[np.ndarray]) -> np.ndarray:
+    """The mean of the likelihood ratios, so that one lucky reading among several counts for less."""
+    return np.logaddexp.reduce(readings) - np.log(len(readings))
+
+
+def best_for(country: int, readings: Sequence[np.ndarray]) -> int:
+    """Which reading best supports a country. A later one may do so by accident, so it must win by a nat."""
+    return int(np.argmax([evidence[:, country].sum() + (at == 0) for at, evidence in enumerate(readings)]))
+
+
 def parse_plain(image: np.ndarray, turns: Sequence[int], pipeline: Pipeline) -> Parse:
     """An image that is all address, read the way up in which it makes most sense. `turns` are the ways to try."""
     first, *others = map(Placement, turns)
@@ -179,7 +180,7 @@ def parse_plain(image: np.ndarray, turns: Sequence[int], pipeline: Pipeline) -> 
         if best.legibility > LEGIBLE and (best.sure or (placement.turns - best.placement.turns) % 2):
             continue
         other = read_placed(placement.view(image), placement, pipeline)
-        if _sense(other) > _sense(best) + lead and other.support > best.support + 2:
+        if _plausibility(other) > _plausibility(best) + lead and other.support > best.support + 2:
             best, lead = other, 0.0
     if not best.sure:
         best.reread()
@@ -197,5 +198,5 @@ def read_placed(view: np.ndarray, placement: Placement, pipeline: Pipeline) -> P
     return parsed
 
 
-def _sense(parsed: Parse) -> float:
+def _plausibility(parsed: Parse) -> float:
     return parsed.support + 30 * parsed.legibility

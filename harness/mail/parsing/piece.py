@@ -19,7 +19,7 @@ from harness.mail.layout.plain import plain_turns
 from harness.mail.layout.writing import find_writing, writing_within
 from harness.mail.parsing.choice import Choice, Layout
 from harness.mail.parsing.grammar import probabilities_from
-from harness.mail.parsing.parser import SURE_ENOUGH, Parse, parse_plain, read_placed
+from harness.mail.parsing.parser import SURE_ENOUGH, Parse, best_for, mean_evidence, parse_plain, read_placed
 from harness.stages.crops import cut
 from harness.stages.layout.address_lines import AddressLines
 from harness.stages.pipeline import Pipeline
@@ -100,19 +100,17 @@ def _read_closely(chosen: Parse, pipeline: Pipeline) -> Parse:
     else:
         parses = [_read_lines(view, placement, pipeline)]
     for again in (_read_closer, read_placed) if by_ink else ():
-        if probabilities_from(_mean_evidence(parses)).max() < SURE_ENOUGH:
+        if _probabilities(parses).max() < SURE_ENOUGH:
             parses.append(again(view, placement, pipeline))
-    country = probabilities_from(_mean_evidence(parses)).argmax()
-    # Every further reading is a further chance of an accident, so the first has a head start.
-    best = max(parses, key=lambda parsed: parsed.evidence[:, country].sum() + (parsed is parses[0]))
+    best = parses[best_for(int(_probabilities(parses).argmax()), [parsed.evidence for parsed in parses])]
     best.others = [parsed.address for parsed in parses if parsed is not best]
     if probabilities_from(best.evidence).max() < SURE_ENOUGH:
         best.reread()
     return best
 
 
-def _mean_evidence(parses: list[Parse]) -> np.ndarray:
-    return np.logaddexp.reduce([parsed.evidence for parsed in parses]) - np.log(len(parses))
+def _probabilities(parses: list[Parse]) -> np.ndarray:
+    return probabilities_from(mean_evidence([parsed.evidence for parsed in parses]))
 
 
 def _read_closer(view: np.ndarray, placement: Placement, pipeline: Pipeline) -> Parse:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -22,14 +22,12 @@ from harness.mail.parsing.grammar import WITHOUT
 from harness.mail.parsing.piece import Locator
 from harness.mail.routing import combination
 from harness.mail.routing.evidence import Evidence
-from harness.mail.routing.extraction import evidence_for, evidence_of
+from harness.mail.routing.extraction import evidence_for, evidence_of, extract_evidence
 from harness.mail.routing.fitting import Learned, Pieces, labels_of, learn
 from harness.mail.routing.layout_training import train_layout
 from harness.mail.routing.reasons import why_rejected
+from harness.stages.pipeline import Pipeline
 from harness.stages.protocols import Reading, Sample, Samples
-
-if TYPE_CHECKING:
-    from harness.stages.pipeline import Pipeline
 
 # With m = k, the hundreds of trigrams would drown the few pieces that most countries have.
 DEFAULT_M: M = 2.0
@@ -80,8 +78,6 @@ class MailModel:
         return threshold_for(self.error_rate, confidences)
 
     def read(self, image: np.ndarray, pipeline: Pipeline) -> Reading:
-        from harness.mail.routing.extraction import extract_evidence
-
         return self.decide(extract_evidence(image, pipeline, self.full_text, self.layout))
 
     def read_pictures(self, pictures: Iterable[Picture], pipeline: Pipeline) -> Iterator[Reading]:

@@ -8,8 +8,8 @@ import numpy as np
 
 from curate.core.geometry import as_polygon, box_polygon
 from curate.core.records import Region
-from curate.imaging.components import components
 from curate.imaging.ink import Ink, analyse
+from curate.imaging.lines import frame_around
 from harness.stages.classic.patches import Level, pyramid
 from harness.stages.classic.windows import Shape, expand, suppress
 from harness.stages.classifier.network import Network
@@ -135,7 +135,7 @@ def _middles(boxes: np.ndarray, width: float, height: float) -> np.ndarray:
 
 def _fitted(ink: Ink, lines: list[tuple[np.ndarray, np.ndarray]]) -> Iterator[np.ndarray | None]:
     """For each line of windows, the corners of a leaning rectangle around the ink that is nearest to it."""
-    labels, stats = components(ink.writing)
+    labels, stats = ink.components
     ys, xs = np.nonzero(labels)
     owner = labels[ys, xs] - 1
     centres = np.column_stack([np.bincount(owner, axis, len(stats)) for axis in (xs, ys)]) / stats[:, 4:]
@@ -156,9 +156,4 @@ def _fitted(ink: Ink, lines: list[tuple[np.ndarray, np.ndarray]]) -> Iterator[np
         # Ink that joins two lines is shared out by its pixels.
         own = (nearest[owner] == number) & (near < 0.85) | (stats[owner, 3] > 1.3 * height) & (near < 0.45)
         own &= (xs > left - height) & (xs < right + height)
-        if not own.any():
-            yield None
-            continue
-        turn = np.array([[1, slope], [-slope, 1]]) / np.hypot(1, slope)
-        points = (np.column_stack([xs[own], ys[own]]) + 0.5) @ turn.T
-        yield np.array(box_polygon(*points.min(axis=0) - 1, *points.max(axis=0) + 1)) @ turn
+        yield frame_around(xs[own], ys[own], slope) if own.any() else None

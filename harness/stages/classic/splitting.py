@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from curate.core.records import Region
+from curate.imaging.components import runs_in
 from harness.stages.classic.line_normalization import INK, Strip, clean_crops, straighten
 from harness.stages.classifier.network import Network
 from harness.stages.protocols import Crop
@@ -68,7 +69,7 @@ class Splitter:
 
 def ink_spans(ink: np.ndarray, threshold: float = 0.5) -> np.ndarray:
     """Segmentation by projection: the half-open runs of columns that hold any ink."""
-    return np.flatnonzero(np.diff((ink > threshold).any(axis=0), prepend=False, append=False)).reshape(-1, 2)
+    return runs_in((ink > threshold).any(axis=0))
 
 
 def gap_middles(spans: np.ndarray) -> np.ndarray:

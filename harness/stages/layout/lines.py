@@ -9,6 +9,7 @@ import numpy as np
 from curate.core.geometry import as_polygon
 from curate.core.records import Region
 from curate.imaging.clean_line import INK, whitened
+from curate.imaging.components import runs_in
 from harness.stages.crops import cut, frame_of, whole
 from harness.stages.order import LineOrder
 from harness.stages.protocols import Crop
@@ -50,7 +51,7 @@ def _split(image: np.ndarray, region: Region) -> list[Region]:
     """A region's lines, where it holds several bands of ink of like height with next to none between them."""
     pixels = whitened(cut(image, region).pixels, 400) < INK
     strokes = np.count_nonzero(pixels[:, 1:] > pixels[:, :-1], axis=1)
-    bands = np.flatnonzero(np.diff(strokes > 0.15 * strokes.max(), prepend=False, append=False)).reshape(-1, 2)
+    bands = runs_in(strokes > 0.15 * strokes.max())
     sizes = bands[:, 1] - bands[:, 0]
     bands = bands[(sizes >= max(6, 0.5 * sizes.max(initial=0))) & (bands[:, 0] > 0) & (bands[:, 1] < len(pixels))]
     if len(bands) < 2 or strokes.max() < 4:
