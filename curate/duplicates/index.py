@@ -13,7 +13,7 @@ from curate.parallel import job_count
 # A feature that more pictures have is preprinted or commonplace. Its first holders stand for the rest.
 HOLDERS = 64
 CANDIDATES = 3
-WITNESSES = 4
+SIMILAR = 4
 MIN_VOTES = 0.9
 # Among many preprinted features a few are rare by the luck of noise, so each vote is docked by this much.
 NOISE_VOTE = 0.02
@@ -35,7 +35,7 @@ SHAPE_CONTRAST = 0.7
 class Proposal:
     picture: int
     candidates: list[int]
-    witnesses: list[int]
+    similar: list[int]
     """The pictures most like it in any way. They show what is preprinted, and how alike unrelated marks can be."""
 
 
@@ -90,8 +90,8 @@ class Index:
         by_shape = self._by_shape(pictures)
         for picture in pictures:
             found = self._by_features(picture), by_shape.get(picture, ([], []))
-            candidates, witnesses = (list(dict.fromkeys(a + b)) for a, b in zip(*found, strict=True))
-            yield Proposal(picture, candidates, witnesses)
+            candidates, similar = (list(dict.fromkeys(a + b)) for a, b in zip(*found, strict=True))
+            yield Proposal(picture, candidates, similar)
 
     def _by_features(self, picture: int) -> tuple[list[int], list[int]]:
         start, end = self._starts[picture : picture + 2]
@@ -118,9 +118,9 @@ class Index:
                 weight = (weights[own][agreeing] - NOISE_VOTE).sum()
                 if agreeing.sum() >= MIN_AGREEING and weight >= MIN_VOTES:
                     backed.append((-weight, int(others[rank])))
-        likest = np.argsort(-shared, kind="stable")[: WITNESSES + 1]
-        witnesses = others[likest[shared[likest] >= max(MIN_AGREEING, shared.max() / 5)]].tolist()
-        return [other for _, other in sorted(backed)[:CANDIDATES]], witnesses
+        likest = np.argsort(-shared, kind="stable")[: SIMILAR + 1]
+        similar = others[likest[shared[likest] >= max(MIN_AGREEING, shared.max() / 5)]].tolist()
+        return [other for _, other in sorted(backed)[:CANDIDATES]], similar
 
     def _agreeing(self, ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
         """The largest set of matches that one turn, scale and shift explains, counting each spot once."""
@@ -156,8 +156,8 @@ class Index:
             for distance, other in sorted(zip(far, near, strict=True)):
                 if other != own and distance < np.inf:
                     nearest.setdefault(int(self._shaped[other]), distance)
-            usual = [*nearest.values(), *[np.inf] * WITNESSES][WITNESSES - 1]
+            usual = [*nearest.values(), *[np.inf] * SIMILAR][SIMILAR - 1]
             limit = min(SHAPE_DISTANCE, SHAPE_CONTRAST * usual)
             candidates = [other for other, distance in nearest.items() if distance < limit]
-            result[int(self._shaped[own])] = candidates, list(nearest)[: WITNESSES + 1]
+            result[int(self._shaped[own])] = candidates, list(nearest)[: SIMILAR + 1]
         return result

@@ -67,7 +67,7 @@ def search(keys: Sequence[str], load: Loader, new: set[str], repeated: set[str] 
     doubled_cases = [
         p
         for p in index.proposals(doubled)
-        if len(p.witnesses) > 1 and any(keys[n] in new for n in (p.picture, *p.witnesses))
+        if len(p.similar) > 1 and any(keys[n] in new for n in (p.picture, *p.similar))
     ]
     verdicts = parallel_map(is_preprinted, _cases(keys, load, doubled_cases))
     forms = {proposal.picture for proposal, empty in zip(doubled_cases, verdicts, strict=True) if empty}
@@ -98,10 +98,10 @@ def _cases(keys: Sequence[str], load: Loader, proposals: Iterable[Proposal]) -> 
     from curate.duplicates.verification import Case
 
     for proposal in proposals:
-        numbers = list(dict.fromkeys([proposal.picture, *proposal.candidates, *proposal.witnesses]))
+        numbers = list(dict.fromkeys([proposal.picture, *proposal.candidates, *proposal.similar]))
         pictures = dict(zip(numbers, load(keys[number] for number in numbers), strict=True))
-        candidates, witnesses = ([pictures[n] for n in own] for own in (proposal.candidates, proposal.witnesses))
-        yield Case(pictures[proposal.picture], candidates, witnesses)
+        candidates, similar = ([pictures[n] for n in own] for own in (proposal.candidates, proposal.similar))
+        yield Case(pictures[proposal.picture], candidates, similar)
 
 
 def _fingerprints(keys: Sequence[str], load: Loader) -> Iterator[Arrays | None]:

@@ -32,7 +32,7 @@ class Case:
 
     picture: Picture
     candidates: list[Picture]
-    witnesses: list[Picture]
+    similar: list[Picture]
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,33 +44,33 @@ class Match:
 
 
 def verify(case: Case) -> list[Match]:
-    bench = _Bench(case)
+    comparison = _Comparison(case)
     own = case.picture.image
     matches = []
     for other in (picture.image for picture in case.candidates):
-        if verdict := bench.judge(own, other):
-            overlay, doubt = verdict
-            matches.append(Match(own, other, round(1 - doubt, 3), _how(overlay)))
+        if verdict := comparison.judge(own, other):
+            overlay, uncertainty = verdict
+            matches.append(Match(own, other, round(1 - uncertainty, 3), _how(overlay)))
     return matches
 
 
 def is_preprinted(case: Case) -> bool:
     """Whether the picture is an empty form: two others hold all its ink, and each has writing that the other lacks."""
-    return _Bench(case).is_empty_form(case.picture.image)
+    return _Comparison(case).is_empty_form(case.picture.image)
 
 
-class _Bench:
+class _Comparison:
     """Decodes and aligns each picture and pair of a case once, and only if it is needed."""
 
     def __init__(self, case: Case) -> None:
-        pictures = {picture.image: picture for picture in (case.picture, *case.candidates, *case.witnesses)}
-        self.others = [picture.image for picture in case.witnesses]
+        pictures = {picture.image: picture for picture in (case.picture, *case.candidates, *case.similar)}
+        self.others = [picture.image for picture in case.similar]
         self.ink = cache(lambda image: _ink(pictures[image]))
         self.overlay = cache(self._overlay)
         self.own_ink = cache(self._own_ink)
 
     def judge(self, first: str, second: str) -> tuple[Overlay, float] | None:
-        """The overlay and the doubt that remains, if they are one piece."""
+        """The overlay and the uncertainty that remains, if they are one piece."""
         overlay, own = self.overlay(first, second), self.own_ink(first, second)
         if overlay is None or min(own) > MAX_OWN_IN_BOTH or max(own) > MAX_OWN_IN_ONE:
             return None
@@ -143,7 +143,7 @@ class _Bench:
 
 @lru_cache(maxsize=16)
 def _ink(picture: Picture) -> StrokeMap | None:
-    """Among forms, case after case has the same witnesses."""
+    """Among forms, case after case has the same similar pictures."""
     return stroke_map(picture.gray()) if picture.data else None
 
 

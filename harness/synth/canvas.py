@@ -42,10 +42,13 @@ class Canvas:
     def between(self, least: float, most: float) -> float:
         return self.rng.uniform(least, most)
 
-    def written(self, lines: Sequence[str], size: float, writer: Writer | None = None, **habits: float) -> Written:
+    def written(
+        self, lines: Sequence[str], size: float, writer: Writer | None = None, leading: float | None = None
+    ) -> Written:
         """In handwriting whose capitals are of this size."""
         writer = writer or make_writer(self.rng.randrange(200))
-        pixels, regions = write_lines(lines, replace(writer, **habits), self.rng.getrandbits(31), margin=0.1)  # type: ignore[arg-type]
+        writer = replace(writer, leading=leading or writer.leading)
+        pixels, regions = write_lines(lines, writer, self.rng.getrandbits(31), margin=0.1)
         return resized((pixels, regions), size * self.unit / writer.size)
 
     def printed(self, lines: Sequence[str], size: float, leading: float | None = None, align: float = 0.0) -> Written:
@@ -108,9 +111,9 @@ class Canvas:
             shades = np.linspace(ink, (255, 255, 255), 256).astype(np.uint8)
             under[:] = cv2.multiply(under, shades[pixels[: len(under), : under.shape[1]]], scale=1 / 255)
 
-    def rule(self, start: tuple[float, float], end: tuple[float, float], ink: Colour = (90, 90, 90)) -> None:
+    def rule(self, start: tuple[float, float], end: tuple[float, float]) -> None:
         first, last = ((round(x * self.width), round(y * self.height)) for x, y in (start, end))
-        cv2.line(self.pixels, first, last, ink, 1, cv2.LINE_AA)
+        cv2.line(self.pixels, first, last, (90, 90, 90), 1, cv2.LINE_AA)
 
     def note(self, role: str, style: str, box: Box, regions: Sequence[Region] = ()) -> None:
         name = f"b{len(self.parts)}"

@@ -12,9 +12,11 @@ from harness.synth.plans import sample_of
 from harness.synth.writers import ALPHABET, make_writers
 from harness.synth.writing import write_lines
 
+SIDE = 32
+
 
 def make_characters(
-    count: int, alphabet: str = "0123456789", *, seed: int = 0, writers: int | None = None, side: int = 32
+    count: int, alphabet: str = "0123456789", *, seed: int = 0, writers: int | None = None
 ) -> Iterator[tuple[Record, Picture]]:
     """Square grey images, dark on light, each with its `label` and `writer`. The classes take turns."""
     if (lacking := "".join(sorted(set(alphabet) - ALPHABET))) or not alphabet:
@@ -24,9 +26,9 @@ def make_characters(
         rng = np.random.default_rng([seed, number, 2])
         character, hand = alphabet[number % len(alphabet)], hands[number // len(alphabet) % len(hands)]
         glyph, _ = write_lines(character, hand, number, margin=0)
-        turn = cv2.getRotationMatrix2D((0, 0), rng.normal(0, 5), side * rng.uniform(0.6, 0.8) / max(glyph.shape))
-        turn[:, 2] = side / 2 + rng.normal(0, side / 30, 2) - turn[:, :2] @ (np.array(glyph.shape[::-1]) / 2)
-        pixels = on_background(cv2.warpAffine(glyph, turn, (side, side), borderValue=255), rng)
+        turn = cv2.getRotationMatrix2D((0, 0), rng.normal(0, 5), SIDE * rng.uniform(0.6, 0.8) / max(glyph.shape))
+        turn[:, 2] = SIDE / 2 + rng.normal(0, SIDE / 30, 2) - turn[:, :2] @ (np.array(glyph.shape[::-1]) / 2)
+        pixels = on_background(cv2.warpAffine(glyph, turn, (SIDE, SIDE), borderValue=255), rng)
         yield sample_of(Record(f"c{number:05}", fields={"label": character}, groups={"writer": hand.name}), pixels)
 
 

@@ -20,7 +20,7 @@ from harness.synth.writing import Written, moved
 @dataclass(frozen=True)
 class Content:
     lines: tuple[str, ...]
-    """The destination's. None at all on a piece that was never addressed."""
+    """The destination's. Empty on a piece that was never addressed."""
     writer: Writer
     origin: str
     blanked: bool = False

@@ -66,9 +66,9 @@ def _planned(
     originals = count - rescans
     extra = rng.choices(chosen, [(rank + 1) ** -skew for rank in range(len(chosen))], k=max(0, originals - len(chosen)))
     bound_for = rng.sample([*chosen[:originals], *extra], originals)
-    places = _dealt(PLACES, originals, rng, "last line")
-    marks = _dealt(dict.fromkeys(MARKS, MARKED / len(MARKS)), originals, rng)
-    slips = _dealt(FAULTS if faults else {}, originals, rng)
+    places = _apportioned(PLACES, originals, rng, "last line")
+    marks = _apportioned(dict.fromkeys(MARKS, MARKED / len(MARKS)), originals, rng)
+    planted = _apportioned(FAULTS if faults else {}, originals, rng)
     digits = max(5, len(str(count)))
     ids = [f"m{number:0{digits}}" for number in rng.sample(range(1, count + 1), count)]
 
@@ -80,8 +80,8 @@ def _planned(
         hand, address = hands[number % len(hands)], make_address(country, rng, places[number])
         if hand.capitals or hand.cursive:
             address = _in_case(address, hand)
-        typed = _typed(country, slips[number], chosen, rng)
-        plan = Piece(ids[number], hand, address, rng.getrandbits(31), typed, slips[number], marks[number])
+        typed = _typed(country, planted[number], chosen, rng)
+        plan = Piece(ids[number], hand, address, rng.getrandbits(31), typed, planted[number], marks[number])
         if form:
             plan = whole_pieces.planned(plan, form, rng)
         elif envelopes:
@@ -128,7 +128,7 @@ def _chosen(countries: int | Sequence[str]) -> Sequence[str]:
     return list(dict.fromkeys(codes.values()))
 
 
-def _dealt(shares: dict[str, float], count: int, rng: random.Random, otherwise: str = "") -> list[str]:
+def _apportioned(shares: dict[str, float], count: int, rng: random.Random, otherwise: str = "") -> list[str]:
     """Each kind at its share exactly, so that even a small set shows them all."""
     kinds = [kind for kind, share in shares.items() if kind != otherwise for _ in range(round(share * count))]
     return rng.sample(kinds + [otherwise] * (count - len(kinds)), count)
@@ -150,11 +150,11 @@ def _typed(country: str, fault: str, among: Sequence[str], rng: random.Random) -
         return ""
     if fault == "wrong":
         others = [code for code in (among if len(among) > 1 else destinations()) if code != country]
-        # A slip in a pick list lands near the right name.
+        # A wrong click in a pick list lands near the right name.
         alike = [code for code in others if name_of(code)[0] == name_of(country)[0]]
         country = rng.choice(alike if alike and rng.random() < 0.5 else others)
     name = name_of(country)
     if fault == "typo":
-        slips = [name[:at] + name[at + 1] + name[at] + name[at + 2 :] for at in range(1, len(name) - 1)]
-        return rng.choice([slip for slip in slips if resolve(slip).code is None] or [name + name[-1]])
+        typos = [name[:at] + name[at + 1] + name[at] + name[at + 2 :] for at in range(1, len(name) - 1)]
+        return rng.choice([typo for typo in typos if resolve(typo).code is None] or [name + name[-1]])
     return rng.choices([name, name.upper(), country], [6, 3, 1])[0]

@@ -56,6 +56,5 @@ def app_state() -> AppState:
 
 def store_key(store: Store) -> str:
     """The same each time that this file is served, and not for a copy. The browser keeps unsaved work under it."""
-    return hashlib.sha256(f"{store.setting('identity')} {store.path.resolve()}".encode(errors="replace")).hexdigest()[
-        :16
-    ]
+    name = f"{store.setting('identity')} {store.path.resolve()}"
+    return hashlib.sha256(name.encode(errors="replace")).hexdigest()[:16]

@@ -80,11 +80,11 @@ def find_blocks(writing: Writing, nets: Networks) -> list[Block]:
             nets.block(features).tolist(),
             features,
             shares @ view.centres / view.size,
-            shares @ view.looks,
+            shares @ view.probabilities,
         )
         blocks += [
-            Block(view.turns, frozenset(view.level[own].tolist()), score, row, place, looks[:3])
-            for own, score, row, place, looks in zip(*columns, strict=True)
+            Block(view.turns, frozenset(view.level[own].tolist()), score, row, place, probabilities[:3])
+            for own, score, row, place, probabilities in zip(*columns, strict=True)
         ]
     return sorted(blocks, key=lambda block: -block.score)
 
@@ -93,10 +93,10 @@ def blocks_of_all(writing: Writing, nets: Networks) -> list[Block]:
     """For writing that is known to be the destination: all of it, each way up."""
     blocks = []
     for view in uprights(writing, nets.style, nets.direction):
-        share = view.lengths @ view.looks[:, 3] / view.lengths.sum()
+        share = view.lengths @ view.probabilities[:, 3] / view.lengths.sum()
         share *= view.lengths @ view.heights / view.around[:, 2:].sum()
         score = CERTAIN + np.log(share + 1e-4) + (view.turns == 0)
-        place, style = view.centres.mean(0) / view.size, view.looks[:, :3].mean(0)
+        place, style = view.centres.mean(0) / view.size, view.probabilities[:, :3].mean(0)
         blocks.append(Block(view.turns, frozenset(view.level.tolist()), score, np.zeros(0), place, style))
     return sorted(blocks, key=lambda block: -block.score)
 

@@ -27,7 +27,7 @@ class Upright:
     lengths: np.ndarray
     heights: np.ndarray
     slopes: np.ndarray
-    looks: np.ndarray
+    probabilities: np.ndarray
     """The probability of each style, that of reading this way up, and the detector's confidence."""
     appearance: np.ndarray
 
@@ -42,13 +42,13 @@ class Upright:
         lengths, heights = np.where(steep, [heights, lengths], [lengths, heights])
         centres = outlines.mean(1)
         slopes = np.arctan(along[:, 1] / (along[:, 0] + 1e-9))
-        looks = np.column_stack(
+        probabilities = np.column_stack(
             [styles, directions[np.arange(len(writing)), (turns - writing.lines.turned) % 4], writing.lines.confidences]
         )
         around = np.column_stack([centres, styles * (lengths * heights)[:, None]])
         appearance = writing.lines.appearance - writing.lines.appearance.mean(0)
         appearance /= np.linalg.norm(appearance, axis=1, keepdims=True) + 1e-6
-        own = (array[level] for array in (centres, lengths, heights, slopes, looks, appearance))
+        own = (array[level] for array in (centres, lengths, heights, slopes, probabilities, appearance))
         return cls(turns, size, np.rot90(writing.pictures, turns), around, level, *own)
 
     @cached_property
@@ -64,7 +64,7 @@ class Upright:
             for rows in (slice(third), slice(-third, None))
             for columns in (slice(third), slice(-third, None))
         ]
-        ways = areas @ self.looks[:, 3] / (self.around[:, 2:].sum() + 1e-6)
+        ways = areas @ self.probabilities[:, 3] / (self.around[:, 2:].sum() + 1e-6)
         amounts = np.sqrt(self.around[:, 2:].sum(0))
         return np.array([np.log(self.size[0]), self.turns == 0, *corners, ways, *amounts, np.log(len(self.around))])
 
@@ -87,7 +87,9 @@ class Upright:
         stacked = (gap < height) & (down > 0.4 * height)
         between = stacked.astype(np.float32) @ stacked.astype(np.float32)
         nearest = np.where(stacked | stacked.T, abs(down), 0.5).min(1)
-        own = np.column_stack([self.looks[:, :3], self.centres / self.size, np.log(self.lengths / self.heights)])
+        own = np.column_stack(
+            [self.probabilities[:, :3], self.centres / self.size, np.log(self.lengths / self.heights)]
+        )
         columns = [
             *(np.arcsinh(value / height) for value in (down, gap, along - longer / 2)),
             *(np.arcsinh(abs(value) / height) for value in (along, along - longer / 2, along + longer / 2)),
@@ -100,7 +102,7 @@ class Upright:
             np.log1p(between),
             np.log((abs(down) + 0.01) / nearest[:, None]),
             np.log((abs(down) + 0.01) / nearest),
-            self.looks[:, :3] @ self.looks[:, :3].T,
+            self.probabilities[:, :3] @ self.probabilities[:, :3].T,
             self.appearance @ self.appearance.T,
         ]
         return np.dstack([*columns, own[:, None].repeat(count, 1), own[None].repeat(count, 0)])
@@ -110,7 +112,9 @@ class Upright:
         _, down, _ = self.offsets
         shares = (links + np.eye(len(links))) * self.lengths
         shares /= shares.sum(1, keepdims=True)
-        own = np.column_stack([self.looks, self.centres / self.size, np.log(self.heights), np.log(self.lengths)])
+        own = np.column_stack(
+            [self.probabilities, self.centres / self.size, np.log(self.heights), np.log(self.lengths)]
+        )
         above, below = ((links * (sign * down > 0.4 * self.heights)).sum(1) for sign in (-1, 1))
         counts = np.log1p([above, below, links.sum(1)]).T
         return np.hstack([own, shares @ own, counts, abs(self.slopes)[:, None], self._of_boxes(self.boxes)])
@@ -125,12 +129,12 @@ class Upright:
         scores, sizes = scores.clip(-8, 8) / 4, np.log(self.heights)
         _, down, _ = self.offsets
         rows = (members / (members @ (abs(down) < 0.4 * self.heights)).clip(1)).sum(1)
-        pull = (members @ links) / (count[:, None] - members).clip(1)
+        linkage = (members @ links) / (count[:, None] - members).clip(1)
         lowest = np.where(members, self.centres[:, 1], -9).argmax(1)
         highest = np.where(members, self.centres[:, 1], 9).argmin(1)
         lower = self.centres[:, 1] > self.centres[lowest, 1][:, None] - 0.4 * self.heights
         mean = shares @ sizes
-        probabilities = 1 / (1 + np.exp(-4 * scores))
+        belonging = 1 / (1 + np.exp(-4 * scores))
         columns = [
             np.log(count),
             np.log(rows),
@@ -139,10 +143,10 @@ class Upright:
             members @ scores / 3,
             np.where(members, scores, 2).min(1),
             np.where(members, -2, scores).max(1),
-            ~members @ probabilities,
-            np.where(members, pull, 1).min(1),
-            *(np.where(~members & side, pull, 0).max(1) for side in (lower, ~lower)),
-            *(np.where(~members & side, pull * probabilities, 0).max(1) for side in (lower, ~lower)),
+            ~members @ belonging,
+            np.where(members, linkage, 1).min(1),
+            *(np.where(~members & side, linkage, 0).max(1) for side in (lower, ~lower)),
+            *(np.where(~members & side, linkage * belonging, 0).max(1) for side in (lower, ~lower)),
             mean,
             np.sqrt((shares @ sizes**2 - mean**2).clip(0)),
             np.log(np.where(members, self.lengths / self.heights, 0).max(1)),
@@ -150,7 +154,7 @@ class Upright:
             *(scores[end] for end in (lowest, highest)),
             *(sizes[end] - mean for end in (lowest, highest)),
         ]
-        return np.column_stack([*columns, shares @ self.looks, self._of_boxes(boxes)])
+        return np.column_stack([*columns, shares @ self.probabilities, self._of_boxes(boxes)])
 
     def _of_boxes(self, boxes: np.ndarray) -> np.ndarray:
         """Their places, the pictures under them, the writing on each side, and the piece as a whole."""

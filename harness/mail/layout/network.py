@@ -9,6 +9,7 @@ from harness.learning.backpropagation import AdamW, Tape
 from harness.learning.calibration import log_softmax
 
 BATCH, DROPOUT, INPUT_NOISE = 256, 0.15, 0.15
+WIDTH, CHOICE_STEPS = 48, 2500
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +32,7 @@ def fit_network(
     labels: np.ndarray,
     classes: int = 2,
     *,
-    width: int = 48,
+    width: int = WIDTH,
     steps: int = 4000,
     decay: float = 0.1,
 ) -> Network:
@@ -48,16 +49,16 @@ def fit_network(
     return fit.network()
 
 
-def fit_choice(groups: Sequence[tuple[np.ndarray, np.ndarray]], *, width: int = 48, steps: int = 2500) -> Network:
+def fit_choice(groups: Sequence[tuple[np.ndarray, np.ndarray]]) -> Network:
     """A scorer for choosing one row of a group, or none, which scores 0. A group is its rows, and which are right."""
     starts = np.cumsum([0, *(len(rows) for rows, _ in groups)])
-    fit = _Fit(np.concatenate([rows for rows, _ in groups]), 1, width, 0.3)
-    for step in range(steps):
+    fit = _Fit(np.concatenate([rows for rows, _ in groups]), 1, WIDTH, 0.3)
+    for step in range(CHOICE_STEPS):
         chosen = fit.rng.integers(len(groups), size=16)
         logits = fit.forward(np.concatenate([np.arange(starts[at], starts[at + 1]) for at in chosen]))[:, 0]
         parts = np.split(logits, np.cumsum(np.diff(starts)[chosen])[:-1])
         slopes = [choice_loss(np.append(own, 0), groups[at][1])[1][:-1] for at, own in zip(chosen, parts, strict=True)]
-        fit.backward(np.concatenate(slopes).astype(np.float32)[:, None] / len(chosen), step / steps)
+        fit.backward(np.concatenate(slopes).astype(np.float32)[:, None] / len(chosen), step / CHOICE_STEPS)
     return fit.network()
 
 

@@ -17,7 +17,7 @@ class Placement:
     turns: int = 0
     """How many quarter turns clockwise the image is from upright."""
     lines: tuple[Polygon, ...] = ()
-    """The destination's, in the view. None if the image is the address and nothing else."""
+    """The destination's, in the view. Empty if the image is the address and nothing else."""
 
     def view(self, image: np.ndarray) -> np.ndarray:
         """The image upright. Unturned, it keeps its coordinates."""

@@ -79,17 +79,20 @@ def _find(pixels: bytes, shape: tuple[int, int], factor: int) -> Writing:
     is_small = corners is not None and np.ptp(corners, axis=0).prod() < ZOOM * image.size
     if not is_small and image.size * factor**2 > LARGE and _is_sparse(lines, image):
         lines = find_lines(image, 3 * PIXELS)
-    if corners is not None and np.ptp(corners, axis=0).prod() > 0.9 * image.size > cv2.contourArea(
-        corners.astype("f4")
-    ):
-        # A stamp at the edge of a scan has merged with the dark border.
-        corners = whole if (abs(corners - whole).max(1) < 0.04 * min(shape)).sum() >= 2 else corners
     if corners is None:
         corners = _around_writing(image, lines, whole)
+    elif _is_notched_scan(corners, whole):
+        corners = whole
     if np.ptp(corners, axis=0).prod() < ZOOM * image.size:
         lines = _lines_within(image, corners)
     lines = lines.only(np.sort(np.argsort(-lines.lengths * lines.heights**2)[:MOST_LINES]))
     return Writing(lines._replace(outlines=lines.outlines * factor), corners * factor, _pictures(image, corners))
+
+
+def _is_notched_scan(corners: np.ndarray, whole: np.ndarray) -> bool:
+    """Whether the outline would be the whole image, had a stamp at its edge not merged with the dark border."""
+    area, shared = whole[2].prod(), abs(corners - whole).max(1) < 0.04 * whole[2].min()
+    return np.ptp(corners, axis=0).prod() > 0.9 * area > cv2.contourArea(corners.astype("f4")) and shared.sum() >= 2
 
 
 def _around_writing(image: np.ndarray, lines: Lines, whole: np.ndarray) -> np.ndarray:

@@ -11,6 +11,7 @@ from harness.learning.calibration import log_softmax
 from harness.mail.layout.blocks import WEIGHTS, Block, shipped
 from harness.mail.layout.placement import Placement
 from harness.mail.layout.writing import Writing
+from harness.mail.parsing.gazetteer import CITY, NAME, STATE
 from harness.mail.parsing.grammar import Line, interpret
 from harness.mail.parsing.parser import LEGIBLE, MOST_LINES, Parse
 from harness.mail.parsing.posteriors import posteriors_of
@@ -27,15 +28,15 @@ RUNNER_UP = 4.0
 PLACE_NAMED = 3.0
 # Where a store's destinations lie is learnt on a grid of so many places a side.
 PLACES = np.linspace(0.1, 0.9, 4)
-HABITS = 1 + len(PLACES) ** 2 + 3 + 4 + 2
+TRAINED_FEATURES = 1 + len(PLACES) ** 2 + 3 + 4 + 2
 
 
 @dataclass(frozen=True)
 class Layout:
     """The stage that finds the destination on a whole piece."""
 
-    habits: np.ndarray = field(default_factory=lambda: np.zeros(HABITS))
-    """What training on a store's pieces adds to the shipped scores: a weight for each column of `habits_of`."""
+    weights: np.ndarray = field(default_factory=lambda: np.zeros(TRAINED_FEATURES))
+    """What training on a store's pieces adds to the shipped scores: a weight for each column of `trained_features`."""
 
     @property
     def edition(self) -> str:
@@ -47,9 +48,9 @@ def _edition() -> str:
     return sha256(WEIGHTS.read_bytes()).hexdigest()
 
 
-def habits_of(blocks: list[Block]) -> np.ndarray:
+def trained_features(blocks: list[Block]) -> np.ndarray:
     """For each block: its score, its nearness to each place, its style, its way up, its number of lines, and 1."""
-    rows = np.zeros((len(blocks), HABITS))
+    rows = np.zeros((len(blocks), TRAINED_FEATURES))
     for row, block in zip(rows, blocks, strict=True):
         across, down = np.exp(-(((block.place[:, None] - PLACES) / 0.22) ** 2))
         nearness = np.outer(down, across).ravel()
@@ -58,7 +59,7 @@ def habits_of(blocks: list[Block]) -> np.ndarray:
 
 
 class Choice:
-    """A piece's blocks, with what has been read of them. The pretrained recognizer reads, since the weights know it."""
+    """A piece's blocks, with what has been read of them. The pretrained recognizer reads, as in fitting the weights."""
 
     def __init__(self, image: np.ndarray, writing: Writing, blocks: list[Block], layout: Layout) -> None:
         self.image, self.writing, self.blocks, self.layout = image, writing, blocks, layout
@@ -77,7 +78,7 @@ class Choice:
 
     @cached_property
     def layout_scores(self) -> np.ndarray:
-        return self.features[:, :2] @ shipped()["choice"][:2] + habits_of(self.blocks) @ self.layout.habits
+        return self.features[:, :2] @ shipped()["choice"][:2] + trained_features(self.blocks) @ self.layout.weights
 
     @property
     def wording_scores(self) -> np.ndarray:
@@ -105,10 +106,9 @@ class Choice:
             best, probabilities = self.best, self.probabilities[:-1]
             # A block that names a place can gain much by it, so more are tried while the best names none.
             worth = probabilities >= (WORTH_READING if self.parses[best].support > PLACE_NAMED else LONG_SHOT)
-            # So may a rival elsewhere gain all that the best did.
-            for index in np.flatnonzero(
-                self.layout_scores > max(self.layout_scores[best], RUNNER_UP / 2) - RUNNER_UP
-            ).tolist():
+            # A block elsewhere, whose layout is nearly as good, may gain as much from its wording as the best did.
+            least = max(self.layout_scores[best], RUNNER_UP / 2) - RUNNER_UP
+            for index in np.flatnonzero(self.layout_scores > least).tolist():
                 worth[index] |= not any(self.blocks[index].lines & self.blocks[other].lines for other in self.parses)
             for index in np.flatnonzero(probabilities > LONG_SHOT).tolist():
                 # It costs next to nothing to weigh lines that have been read already.
@@ -163,7 +163,7 @@ class Choice:
         """That the best block is the destination, or differs from it only by lines that do not matter."""
         best, parsed = self.best, self.parses[self.best]
         country = parsed.address.probabilities().argmax()
-        element = parsed.address.best(range(3), int(country))
+        element = parsed.address.best([NAME, CITY, STATE], int(country))
         row = parsed.crops[element.line.number if element else -1]
         telling = {int(crop.region.id[1:]) for crop in row}
         total = 0.0

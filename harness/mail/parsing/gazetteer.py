@@ -69,9 +69,8 @@ class Gazetteer:
         """Every sense of these words, and for each its word's position among them."""
         counts = self.first_senses[words + 1] - self.first_senses[words]
         positions = np.repeat(np.arange(len(words)), counts)
-        return self.first_senses[words][positions] + np.arange(counts.sum()) - (counts.cumsum() - counts)[
-            positions
-        ], positions
+        skips = self.first_senses[words] - (counts.cumsum() - counts)
+        return skips[positions] + np.arange(counts.sum()), positions
 
 
 @cache

@@ -44,7 +44,7 @@ CITY_LINE = 0.35
 FIRST_LINE = 0.02
 # A whole piece surely opens with its addressee, even where nothing follows: `Georgia Williams` names no place.
 ADDRESSEE = 1e-5
-# So are streets and firms, and the city comes below them.
+# Streets and firms are often called after places too, and the city comes below them.
 STREET_OR_ABOVE = 0.02
 SHORT_WORD = 10
 LEAST_RATIO = 0.01

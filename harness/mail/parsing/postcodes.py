@@ -17,7 +17,7 @@ AS_DIGITS = str.maketrans("oilszbgtq", "011526979")
 NO_EVIDENCE, NO_EVIDENCE_SHORT = 0.06, 0.4
 LETTERS_EXPLAINED = 20
 LONGEST = 10
-# Its strokes are often read as ones.
+# A date's slashes are often read as ones.
 DATE = re.compile(r"[0-3]?\d[ 1][01]?\d[ 1](19|20)\d\d|[0-3]?\d [0-3]?\d \d\d")
 ONE_ERROR = 0.05
 ONLY_THE_SHAPE = 0.5
@@ -45,8 +45,8 @@ class PostalCode:
         for spelling in self.spellings:
             fit = _fit(spelling)
             fits = np.maximum(fits, np.where((fit == 1) & (len(spelling) > shortest), LETTERS_EXPLAINED, fit))
-        doubt = NO_EVIDENCE if self.digits >= 3 else NO_EVIDENCE_SHORT
-        return doubt + (1 - doubt) * fits / (fits @ default_priors() + 0.01)
+        uninformative = NO_EVIDENCE if self.digits >= 3 else NO_EVIDENCE_SHORT
+        return uninformative + (1 - uninformative) * fits / (fits @ default_priors() + 0.01)
 
 
 def find_code(line: Posteriors) -> PostalCode | None:

@@ -20,14 +20,14 @@ from harness.mail.layout.network import choice_loss
 from harness.mail.layout.plain import plain_turns
 from harness.mail.layout.truth import agreement, destination_of, right_blocks
 from harness.mail.layout.writing import find_writing
-from harness.mail.parsing.choice import HABITS, Choice, Layout, habits_of
+from harness.mail.parsing.choice import TRAINED_FEATURES, Choice, Layout, trained_features
 from harness.stages.protocols import Samples
 
 MOST_PIECES = 400
 # Where the layout's own choice does not give the true country, so many lines may be read to find a block that does.
 MOST_READ = 40
-# How firmly the shipped layout is held to: the precision of each weight's prior.
-STIFFNESS = 0.3
+# Of each weight: how firmly the shipped layout is held to.
+PRIOR_PRECISION = 0.3
 Task = tuple[Picture, Polygon | None, str]
 """A picture, its destination if that was drawn, and its country."""
 Case = tuple[np.ndarray, np.ndarray, np.ndarray]
@@ -47,7 +47,7 @@ def train_layout(samples: Samples) -> Layout:
     found = cached_map(cache_key(_case, Layout()), _case, islice(tasks(), MOST_PIECES), key=_key, batch=8)
     cases = [(own["features"], own["fixed"], own["right"]) for own in track(found, "Layout") if own["right"].any()]
     # The first weight scales the shipped score, which it may cancel but not reverse.
-    prior = Prior(np.zeros(HABITS), STIFFNESS, [-8, *[-np.inf] * (HABITS - 1)], np.inf)
+    prior = Prior(np.zeros(TRAINED_FEATURES), PRIOR_PRECISION, [-8, *[-np.inf] * (TRAINED_FEATURES - 1)], np.inf)
     return Layout(fit_weights(cases, prior)) if cases else Layout()
 
 
@@ -87,7 +87,7 @@ def _case(task: Task) -> Arrays:
     else:
         right = _giving(choice, country)
     fixed = choice.layout_scores + choice.wording_scores.sum(1)
-    return {"features": habits_of(blocks).astype(np.float32), "fixed": fixed, "right": right}
+    return {"features": trained_features(blocks).astype(np.float32), "fixed": fixed, "right": right}
 
 
 def _giving(choice: Choice, country: str) -> np.ndarray:

@@ -16,7 +16,7 @@ from curate.imaging.picture import Picture
 from harness.learning.folds import Unit, Units, folds_of, unit_of
 from harness.learning.rejection import LEAST_CONFIDENCE, LEAST_FOR_THRESHOLD, require_error_rate, threshold_for
 from harness.mail.bayes.classifier import M, Tables, Vocabulary, parse_m
-from harness.mail.parsing.choice import HABITS, Layout
+from harness.mail.parsing.choice import TRAINED_FEATURES, Layout
 from harness.mail.parsing.gazetteer import NAME
 from harness.mail.parsing.grammar import WITHOUT
 from harness.mail.parsing.piece import Locator
@@ -133,8 +133,8 @@ class MailModel:
         arrays = {"weights": learned.weights, "confidences": learned.confidences}
         if not isinstance(self.layout, Layout):
             raise CurateError("A model with a plugged-in layout cannot be saved. Plug it in after loading the model.")
-        if self.layout.habits.any():
-            arrays["layout"] = self.layout.habits
+        if self.layout.weights.any():
+            arrays["layout"] = self.layout.weights
         meta = {"error_rate": self.error_rate, "faults": learned.noise_rate}
         if not tables:
             return arrays, meta
@@ -160,7 +160,7 @@ class MailModel:
             tables = Tables(vocabulary, counts, sizes, parse_m(meta["m"]))
             learned = replace(learned, names=tuple(name for name, _ in meta["values"]), tables=tables, known=known)
         layout = Layout(arrays["layout"]) if "layout" in arrays else Layout()
-        if layout.habits.shape != (HABITS,):
+        if layout.weights.shape != (TRAINED_FEATURES,):
             raise ValueError("the layout's weights are of the wrong shape")
         return cls(learned, layout=layout).configured(error_rate=meta["error_rate"])
 

@@ -22,7 +22,7 @@ State = tuple[dict[str, np.ndarray], dict[str, Any]]
 
 
 @dataclass(frozen=True)
-class Illiterate:
+class NoRecognizer:
     """The recognizer of a pipeline that only detects."""
 
     def recognize(self, crop: Crop) -> Recognition:
@@ -34,12 +34,12 @@ class ClassicPipeline(Pipeline):
     """Given a detector alone, it reports the objects that it finds, and no text."""
 
     segmenter: Segmenter = field(default_factory=Cutter)
-    recognizer: Recognizer = field(default_factory=Illiterate)
+    recognizer: Recognizer = field(default_factory=NoRecognizer)
     left_out: dict[str, tuple[int, list[str]]] = field(default_factory=dict, compare=False)
     """Just after training, what it could not learn from, by reason: how many, and the first few by name."""
 
     def read(self, image: np.ndarray) -> Reading:
-        if not isinstance(self.recognizer, Illiterate):
+        if not isinstance(self.recognizer, NoRecognizer):
             return super().read(image)
         found = self.detector.detect(image)
         confidence = min((region.confidence or 1.0 for region in found), default=0.0)
@@ -47,7 +47,7 @@ class ClassicPipeline(Pipeline):
 
     def state(self) -> State:
         detector, recognizer = self.detector, self.recognizer
-        ours = WindowDetector, WholeImage, Splitter, Cutter, LatticeRecognizer, Illiterate
+        ours = WindowDetector, WholeImage, Splitter, Cutter, LatticeRecognizer, NoRecognizer
         if not all(isinstance(stage, ours) for stage in (detector, self.segmenter, recognizer)):
             raise CurateError("A pipeline with a plugged-in stage cannot be saved.")
         arrays: dict[str, np.ndarray] = {}

@@ -80,16 +80,16 @@ def fit_reader(
         (line, copies + 1 + at) for at, line in enumerate(list(synthetic) * (1 if size > budget.characters / 10 else 2))
     ]
 
-    def gathered(work: Callable[[Job], Rows], chosen: Sequence[Job], description: str) -> Rows:
+    def rows_of(work: Callable[[Job], Rows], chosen: Sequence[Job], description: str) -> Rows:
         return stacked(track(parallel_map(work, chosen, batch=64), description, len(chosen)))
 
     some = [job for job in jobs if rng.random() < SPLIT_SHARE]
-    rows, classes = gathered(partial(_split_rows, seed), some, "Sampling cuts")
+    rows, classes = rows_of(partial(_split_rows, seed), some, "Sampling cuts")
     splitter = Splitter(
         fit_network(rows, classes, 3, seed, hidden=(96,), epochs=budget.epochs, description="Training the splitter")
     )
     del rows
-    rows, classes = gathered(partial(_character_rows, seed, splitter, alphabet), jobs, "Sampling characters")
+    rows, classes = rows_of(partial(_character_rows, seed, splitter, alphabet), jobs, "Sampling characters")
     if learner != "network":
         return splitter, fit_learner(learner, rows, classes, len(alphabet) + 1, seed), alphabet
     fit = partial(fit_network, hidden=budget.hidden, epochs=budget.epochs, description="Training on characters")
@@ -100,7 +100,7 @@ def _varied(seed: int, job: Job) -> tuple[Strip, np.ndarray, np.random.Generator
     line, variant = job
     assert line.spans is not None
     rng = np.random.default_rng([seed, variant, int(line.strip.ink.sum())])
-    # A strip keeps its features once it has made them, so the lines' own strips are never asked.
+    # A strip keeps its features once it has made them, so a copy is used, which is freed with them.
     strip, stretch = distort(line.strip, rng) if variant else (Strip(line.strip.ink), 1.0)
     return strip, line.spans * stretch, rng
 

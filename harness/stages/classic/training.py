@@ -51,7 +51,7 @@ def train_classic(
     """The detector learns from boxes, and the splitter and the recognizer from lines with their texts.
 
     Glyph boxes say where characters are. Without them, the model so far aligns each line with its text and is trained
-    again. With no text at all, fonts are the only teacher. Truth that boxes only objects trains a detector alone.
+    again. With no text at all, it learns from fonts alone. Truth that boxes only objects trains a detector alone.
     """
     require_learner(learner)
     if window and not all(WINDOW_SIDES[0] <= side <= WINDOW_SIDES[1] for side in window):
@@ -63,23 +63,23 @@ def train_classic(
         pictured = ((record, picture) for record, picture in samples() if picture)
         return (sheet_of(record, picture, plain, units) for record, picture in compress(pictured, chosen))
 
-    census = _Census(track(sheets(cycle([True])), "Reading the truth"))
-    if census.objects.any() and (window or not census.characters.any()):
-        search = Search(window or census.object_window, census.smallest(objects=True), objects=True)
+    summary = _TruthSummary(track(sheets(cycle([True])), "Reading the truth"))
+    if summary.objects.any() and (window or not summary.characters.any()):
+        search = Search(window or summary.object_window, summary.smallest(objects=True), objects=True)
         # Pictures with no object in them are what teaches the background.
-        chosen = _drawn(np.ones(len(census.objects)), budget.boxed_sheets, census.views, rng)
+        chosen = _drawn(np.ones(len(summary.objects)), budget.boxed_sheets, summary.views, rng)
         return ClassicPipeline(_train_detector(sheets(chosen), int(chosen.sum()), search, budget, seed))
 
     made = [sheet_of(*sample, plain) for sample in synthetic_blocks(budget.synthetic_blocks, seed)]
     detector: Detector = WholeImage()
-    if kind not in CROPS if kind else not census.all_crops:
-        chosen = _drawn(census.boxed, budget.boxed_sheets, census.views, rng)
-        search = Search(window or TEXT_WINDOW, census.smallest())
+    if kind not in CROPS if kind else not summary.all_crops:
+        chosen = _drawn(summary.boxed, budget.boxed_sheets, summary.views, rng)
+        search = Search(window or TEXT_WINDOW, summary.smallest())
         detector = _train_detector(chain(sheets(chosen), made), int(chosen.sum()) + len(made), search, budget, seed)
 
-    chosen = _drawn(census.characters, budget.characters, census.views, rng)
+    chosen = _drawn(summary.characters, budget.characters, summary.views, rng)
     real, lineless = _cut_lines(sheets(chosen), detector, int(chosen.sum()))
-    texts = census.texts or _address_lines(seed)
+    texts = summary.texts or _address_lines(seed)
     jobs = list(enumerate(texts_to_write(texts, budget.synthetic_sheets, rng)))
     written = parallel_map(partial(_written_lines, seed, plain), jobs, batch=16)
     synthetic = [*chain.from_iterable(track(written, "Writing lines in fonts", len(jobs)))]
@@ -94,13 +94,13 @@ def train_classic(
     left_out = {
         "items whose lines were not found": lineless,
         **{why: [line.origin.item for line in lines if not line.origin.is_view] for why, lines in unplaced.items()},
-        "characters that it cannot read": sorted(set().union(*census.texts) - {" ", *reader.alphabet}),
+        "characters that it cannot read": sorted(set().union(*summary.texts) - {" ", *reader.alphabet}),
     }
     named = {why: (len(names), list(dict.fromkeys(names))[:NAMED]) for why, names in left_out.items() if names}
     return ClassicPipeline(detector, reader.splitter, reader, left_out=named)
 
 
-class _Census:
+class _TruthSummary:
     """What the truth holds, sheet by sheet, so that a fair share can be drawn before any image is decoded."""
 
     MOST_TEXTS = 200_000
@@ -124,7 +124,7 @@ class _Census:
     def smallest(self, objects: bool = False) -> float:
         heights = (self._object_sizes if objects else self._text_sizes)[:, 0]
         low = 0.8 * float(np.quantile(heights, 0.02)) if len(heights) else np.inf
-        # Large writing is shrunk before it is searched, so lines are never taller than this at the least.
+        # Large writing is shrunk before it is searched, so the search always reaches down to this height.
         return max(6.0, low if objects else min(low, 19.0))
 
     @property

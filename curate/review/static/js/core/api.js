@@ -5,7 +5,7 @@ import { project, reviewer } from "./session.js";
 const RETRY_MILLISECONDS = 250;
 const RESTARTED = "The server was restarted. Open the address that it printed, here or in a new tab.";
 
-export class Refusal extends Error {
+class Refusal extends Error {
   constructor(message, status) {
     super(message);
     /** Whether asking again may help: the server is out of reach, or was restarted with another token. */

@@ -6,7 +6,7 @@ import { area, bounds, centre, clamp, corners, stretched } from "../parts/geomet
 const COARSER = { block: [], line: ["block"], word: ["line", "block"], glyph: ["word", "line"], object: [] };
 
 /** The ids of a region and of all that is inside it. */
-export function family(regions, id) {
+function family(regions, id) {
   const ids = new Set([id]);
   for (const region of regions) if (ids.has(region.parent)) ids.add(region.id);
   return ids;

@@ -7,7 +7,7 @@ import { project } from "../core/session.js";
 const UNSEEN = /([\p{Cf}\p{Co}\u0000-\u0008\u000b-\u001f\u007f-\u009f])/u;
 const CONTEXT = 24;
 
-export const isCountry = (code) => Object.hasOwn(project.countries, code);
+const isCountry = (code) => Object.hasOwn(project.countries, code);
 
 /** As plain text. */
 export const named = (field, value) => (field === "country" && isCountry(value) ? project.countries[value] : value);
