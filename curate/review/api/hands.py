@@ -31,10 +31,11 @@ def hands() -> Json:
         return [shapes.picture_of(record) | {"writer": record.groups.get("writer")} for record in records]
 
     nearest, group = dict(alike.nearest(item_id, NEAREST)), alike.group_of(item_id)
-    # A large group is named a batch at a time, so those that still differ from this item come first.
+    # A large group is named a batch at a time, so those that have this item's writer already come last.
     writers = dict(state.store.rows(["id", "writer"], ids=group))
     named = writers.get(item_id)
-    listed = sorted(writers, key=lambda own: len(group) > MOST_IN_GROUP and named is not None and writers[own] == named)
+    done = {own for own, writer in writers.items() if named is not None and writer == named} - {item_id}
+    listed = sorted(writers, key=lambda own: len(group) > MOST_IN_GROUP and own in done)
     return {
         "ready": True,
         "nearest": [own | {"probability": nearest[own["id"]]} for own in shown(list(nearest))],

@@ -1,3 +1,5 @@
+import json
+
 from playwright.sync_api import expect
 
 from tests.curate.review.pages import button, opened, saved, undo
@@ -22,3 +24,10 @@ def test_a_group_of_like_hands_is_named_as_a_writer(store, visit):
     expect(page.locator(".like-hands")).to_contain_text("Ann")
     undo(page, "Undid the writer of 10 items")
     assert store.count("writer=Ann") == 0
+
+
+def test_a_group_too_large_for_one_batch_still_lists_the_item_whose_writer_is_offered(store, ask, monkeypatch):
+    monkeypatch.setattr("curate.review.api.hands.MOST_IN_GROUP", 4)
+    add_lines(store, range(10), range(12), lambda writer, number: "Ann" if writer == 3 and number < 4 else None)
+    group = json.loads(ask("api/hands?id=3-00&find=1").data)["group"]
+    assert [own["writer"] for own in group] == ["Ann", None, None, None] and group[0]["id"] == "3-00"
