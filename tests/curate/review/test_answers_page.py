@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 import curate
@@ -6,7 +7,8 @@ from curate.audit.blind import blind_sample, next_turn
 from tests.curate.review.pages import keys, saved, shows, unanswered, undo
 
 
-def test_answers_stand_side_by_side_and_one_key_takes_one(store, add, visit):
+@pytest.mark.parametrize("key", ["2", "é"], ids=["English keyboard", "French keyboard"])
+def test_answers_stand_side_by_side_and_one_key_takes_one(store, add, visit, key):
     add(a={})
     for name, value in (("bob", "<b>Lane"), ("cyd", "Road"), ("dan", "Hill")):
         with store.change("answers", "file") as change:
@@ -16,7 +18,7 @@ def test_answers_stand_side_by_side_and_one_key_takes_one(store, add, visit):
     shows(page, "a")
     expect(page.locator(".answers .value")).to_have_text(["<b>Lane", "Road", "Hill"])
     expect(page.locator(".answers li").nth(1)).to_contain_text("cyd")
-    keys(page, "Alt+2")
+    page.locator(":focus").dispatch_event("keydown", {"key": key, "code": "Digit2", "altKey": True})
     saved(page)
     assert store.record("a").fields == {"text": "Road"}
     assert [(a.kind, a.value) for a in curate.list_answers(store) if a.annotator == "ann"] == [("review", "Road")]

@@ -33,11 +33,15 @@ export const REDO = ["Ctrl+Shift+z", "Ctrl+y"];
 /** Whether the key is an input method's. Safari tells of the Enter that ends a composition only by its code. */
 export const isComposing = (event) => event.isComposing || event.keyCode === 229;
 
-/** As in `Ctrl+Shift+z`. Letters are small, and go by their place on a keyboard that has no Latin ones. */
+/**
+ * As in `Ctrl+Shift+z`. Letters are small, and go by their place on a keyboard that has no Latin ones.
+ * So do digits with Alt, since some keyboards need Shift for them. On a Mac those keys write characters.
+ */
 export function comboOf(event) {
   const control = event.ctrlKey || event.metaKey;
   const foreign = control && /^\P{ASCII}$/u.test(event.key) && event.code.startsWith("Key");
-  const key = foreign ? event.code.at(-1) : event.key;
+  const digit = event.altKey && !control && !MAC && event.code.startsWith("Digit");
+  const key = foreign || digit ? event.code.at(-1) : event.key;
   const held = [control && "Ctrl", event.altKey && "Alt", event.shiftKey && "Shift"].filter(Boolean);
   return [...held, key === " " ? "Space" : key.length === 1 ? key.toLowerCase() : key].join("+");
 }

@@ -2,7 +2,7 @@
 
 import { differences } from "../core/differences.js";
 import { fill, h } from "../core/dom.js";
-import { commandButton } from "../input/commands.js";
+import { comboOf, commandButton } from "../input/commands.js";
 import { markedSide, valueOf } from "../parts/values.js";
 
 const KEYED = 9;
@@ -16,7 +16,7 @@ export function answersPanel(take) {
   const keys = Array.from({ length: KEYED }, (_, at) => `Alt+${at + 1}`);
   const takeSide = (at) => at < sides.length && take(sides[at][0]);
   const does = "Take one of the answers";
-  const command = { keys, shown: ["Alt+1…9"], does, run: ({ key }) => takeSide(key - 1) };
+  const command = { keys, shown: ["Alt+1…9"], does, run: (event) => takeSide(keys.indexOf(comboOf(event))) };
 
   function show({ findings: [found], answers = [] }) {
     const byValue = new Map();
