@@ -69,7 +69,7 @@ class Splitter:
 
 def ink_spans(ink: np.ndarray, threshold: float = 0.5) -> np.ndarray:
     """Segmentation by projection: the half-open runs of columns that hold any ink."""
-    return runs_in((ink > threshold).any(axis=0))
+    return runs_in(np.asarray((ink > threshold).any(axis=0)))
 
 
 def gap_middles(spans: np.ndarray) -> np.ndarray:
