@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -16,20 +16,18 @@ from curate.imaging.picture import Picture
 from harness.learning.folds import Unit, Units, folds_of, unit_of
 from harness.learning.rejection import LEAST_CONFIDENCE, LEAST_FOR_THRESHOLD, require_error_rate, threshold_for
 from harness.mail.bayes.classifier import M, Tables, Vocabulary, parse_m
-from harness.mail.parsing.choice import HABITS, Layout
+from harness.mail.parsing.choice import TRAINED_FEATURES, Layout
 from harness.mail.parsing.gazetteer import NAME
 from harness.mail.parsing.grammar import WITHOUT
 from harness.mail.parsing.piece import Locator
 from harness.mail.routing import combination
 from harness.mail.routing.evidence import Evidence
-from harness.mail.routing.extraction import evidence_for, evidence_of
+from harness.mail.routing.extraction import evidence_for, evidence_of, extract_evidence
 from harness.mail.routing.fitting import Learned, Pieces, labels_of, learn
 from harness.mail.routing.layout_training import train_layout
 from harness.mail.routing.reasons import why_rejected
+from harness.stages.pipeline import Pipeline
 from harness.stages.protocols import Reading, Sample, Samples
-
-if TYPE_CHECKING:
-    from harness.stages.pipeline import Pipeline
 
 # With m = k, the hundreds of trigrams would drown the few pieces that most countries have.
 DEFAULT_M: M = 2.0
@@ -80,8 +78,6 @@ class MailModel:
         return threshold_for(self.error_rate, confidences)
 
     def read(self, image: np.ndarray, pipeline: Pipeline) -> Reading:
-        from harness.mail.routing.extraction import extract_evidence
-
         return self.decide(extract_evidence(image, pipeline, self.full_text, self.layout))
 
     def read_pictures(self, pictures: Iterable[Picture], pipeline: Pipeline) -> Iterator[Reading]:
@@ -137,8 +133,8 @@ class MailModel:
         arrays = {"weights": learned.weights, "confidences": learned.confidences}
         if not isinstance(self.layout, Layout):
             raise CurateError("A model with a plugged-in layout cannot be saved. Plug it in after loading the model.")
-        if self.layout.habits.any():
-            arrays["layout"] = self.layout.habits
+        if self.layout.weights.any():
+            arrays["layout"] = self.layout.weights
         meta = {"error_rate": self.error_rate, "faults": learned.noise_rate}
         if not tables:
             return arrays, meta
@@ -164,7 +160,7 @@ class MailModel:
             tables = Tables(vocabulary, counts, sizes, parse_m(meta["m"]))
             learned = replace(learned, names=tuple(name for name, _ in meta["values"]), tables=tables, known=known)
         layout = Layout(arrays["layout"]) if "layout" in arrays else Layout()
-        if layout.habits.shape != (HABITS,):
+        if layout.weights.shape != (TRAINED_FEATURES,):
             raise ValueError("the layout's weights are of the wrong shape")
         return cls(learned, layout=layout).configured(error_rate=meta["error_rate"])
 
