@@ -74,9 +74,11 @@ def survey(picture: Picture) -> Arrays:
 
 def _cut_strokes(inked: np.ndarray) -> int:
     """How many strokes cross an edge. Alike and evenly spaced ones, such as a postmark's waves, count as one."""
+    from curate.imaging.components import runs_in
+
     if not inked.any():
         return 0
-    starts, ends = np.flatnonzero(np.diff(inked, prepend=False, append=False)).reshape(-1, 2).T
+    starts, ends = runs_in(inked).T
     if len(starts) < CUT_STROKES:
         return len(starts)
     return 1 if max(np.ptp(ends - starts), np.ptp(np.diff(starts))) <= PRINTED_PIXELS else len(starts)

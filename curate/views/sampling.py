@@ -10,6 +10,7 @@ import numpy as np
 
 from curate.imaging.binarization import binarize
 from curate.imaging.components import pen_width
+from curate.imaging.crops import MAX_SIDE
 from curate.imaging.distortions.effects import EFFECT_FUNCTIONS
 from curate.imaging.distortions.motion import Motion
 from curate.imaging.distortions.recipe import OPERATIONS, Recipe, Step, as_recipe, check_operation
@@ -91,8 +92,11 @@ def draw_recipes(
         check_operation(name)
     original = Original(pixels)
     names = [name for name in PROBABILITIES if name in (operations or OPERATIONS)]
+    # OpenCV cannot bend a larger image, and the other operations may make it grow.
+    if 1.5 * max(original.size) > MAX_SIDE and "elastic" in names:
+        names.remove("elastic")
     recipes = []
-    for number in range(count):
+    for number in range(count if names else 0):
         random = Random(hashlib.sha256(repr((seed, number)).encode()).digest())
         for _ in range(ATTEMPTS):
             chosen = [name for name in names if random.random() < PROBABILITIES[name]] or [random.choice(names)]

@@ -47,10 +47,14 @@ def log_softmax(logits: np.ndarray) -> np.ndarray:
     return shifted - np.log(np.exp(shifted).sum(-1, keepdims=True))
 
 
+def sigmoid(logits: np.ndarray) -> np.ndarray:
+    return 1 / (1 + np.exp(-np.clip(logits, -30, 30)))
+
+
 def log_odds(probabilities: np.ndarray) -> np.ndarray:
     probabilities = probabilities.astype(float).clip(1e-6, 1 - 1e-4)
     return np.log(probabilities / (1 - probabilities))
 
 
 def probability_of(evidence: np.ndarray, curve: Curve | np.ndarray) -> np.ndarray:
-    return 1 / (1 + np.exp(-(evidence @ curve[:-1] + curve[-1])))
+    return sigmoid(evidence @ curve[:-1] + curve[-1])

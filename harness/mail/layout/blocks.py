@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import load_file
 
-from harness.learning.calibration import log_odds, log_softmax
+from harness.learning.calibration import log_odds, log_softmax, sigmoid
 from harness.mail.layout.features import Upright
 from harness.mail.layout.network import Network
 from harness.mail.layout.writing import Writing
@@ -113,7 +113,7 @@ def links_in(view: Upright, link: Network) -> np.ndarray:
     """The probability that two lines are of one block, and 0 for a line and itself."""
     ordered = view.centres[:, 1, None] < view.centres[:, 1]
     links = np.zeros(ordered.shape)
-    links[ordered] = 1 / (1 + np.exp(-link(view.of_pairs[ordered]).clip(-30, 30)))
+    links[ordered] = sigmoid(link(view.of_pairs[ordered]))
     return links + links.T
 
 

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from harness.learning.calibration import sigmoid
 from harness.mail.layout.writing import GRID, Writing
 
 STYLES = ("script", "print", "mark")
@@ -134,7 +135,7 @@ class Upright:
         highest = np.where(members, self.centres[:, 1], 9).argmin(1)
         lower = self.centres[:, 1] > self.centres[lowest, 1][:, None] - 0.4 * self.heights
         mean = shares @ sizes
-        belonging = 1 / (1 + np.exp(-4 * scores))
+        belonging = sigmoid(4 * scores)
         columns = [
             np.log(count),
             np.log(rows),

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from harness.learning.backpropagation import AdamW, Tape
-from harness.learning.calibration import log_softmax
+from harness.learning.calibration import log_softmax, sigmoid
 
 BATCH, DROPOUT, INPUT_NOISE = 256, 0.15, 0.15
 WIDTH, CHOICE_STEPS = 48, 2500
@@ -45,7 +45,7 @@ def fit_network(
         if classes > 2:
             fit.backward((np.exp(log_softmax(logits)) - targets[rows]) / BATCH, step / steps)
         else:
-            fit.backward((1 / (1 + np.exp(-logits.clip(-30, 30))) - targets[rows, 1:]) / BATCH, step / steps)
+            fit.backward((sigmoid(logits) - targets[rows, 1:]) / BATCH, step / steps)
     return fit.network()
 
 

@@ -115,3 +115,10 @@ def test_blank_and_tiny_images_have_views(shape):
 def test_a_recipe_from_a_later_release_is_refused():
     with pytest.raises(CurateError, match="Upgrade"):
         as_recipe('{"version": 99}')
+
+
+def test_an_image_too_wide_to_bend_gets_its_other_views():
+    scroll = inked((33_000, 20), (10, 8, 32_990, 12))[0]
+    recipes = draw_recipes(scroll, 4, operations=["elastic", "rotate", "scale"])
+    assert [render(scroll, recipe).min() < 128 for recipe in recipes] == [True] * 4
+    assert draw_recipes(scroll, 4, operations=["elastic"]) == []
