@@ -20,6 +20,7 @@ from typing import Any, TypeVar
 
 from curate.core.errors import CurateError
 from curate.core.extras import optional
+from curate.core.garbage_collection import rarely_collected
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -138,7 +139,8 @@ def _run_packed(name: bytes, packed: bytes, group: list[Any]) -> list[Any]:
     if work is None:
         _unpacked.clear()
         work = _unpacked[name] = pickle.loads(packed)
-    return _run(work, group)
+    with rarely_collected():
+        return _run(work, group)
 
 
 def _local_pool() -> Executor:

@@ -34,8 +34,12 @@ class Language:
     """The share of words that are taken from the list."""
 
     @classmethod
-    def of(cls, texts: Iterable[str]) -> "Language":
-        return cls(count_ngrams(texts))
+    def of(cls, texts: Iterable[str], order: int = ORDER) -> "Language":
+        return cls(count_ngrams(texts, order))
+
+    @property
+    def order(self) -> int:
+        return self._ngrams.order
 
     def log_probability(self, text: str) -> float:
         total, state, step = 0.0, self.start, self.step
@@ -55,7 +59,7 @@ class Language:
 
     @cached_property
     def start(self) -> State:
-        return self._ngrams.after(EDGE * (ORDER - 1)), "", self.listed, self._frequencies("")
+        return self._ngrams.after(EDGE * (self.order - 1)), "", self.listed, self._frequencies("")
 
     @cached_property
     def step(self) -> Step:

@@ -12,10 +12,10 @@ MAX_STEPS = 200_000
 ANY_CHARACTER, ANY_BREAK = 1 / 200, 0.3
 
 
-def count_ngrams(texts: Iterable[str]) -> dict[str, int]:
-    """Of each run of ORDER characters, with EDGE before and after a line."""
-    padded = (EDGE * (ORDER - 1) + text + EDGE for text in texts)
-    counts = Counter(text[at : at + ORDER] for text in padded for at in range(len(text) - ORDER + 1))
+def count_ngrams(texts: Iterable[str], order: int = ORDER) -> dict[str, int]:
+    """Of each run of so many characters, with EDGE before and after a line."""
+    padded = (EDGE * (order - 1) + text + EDGE for text in texts)
+    counts = Counter(text[at : at + order] for text in padded for at in range(len(text) - order + 1))
     return dict(sorted(counts.most_common(MAX_GRAMS)))
 
 
@@ -39,8 +39,9 @@ class NGrams:
     """Contexts and steps are worked out when first needed, since reading meets few of them."""
 
     def __init__(self, counts: dict[str, int]) -> None:
+        self.order = len(next(iter(counts), EDGE))
         followers: dict[str, dict[str, int]] = defaultdict(dict)
-        for _ in range(ORDER):
+        for _ in range(self.order):
             for gram, count in counts.items():
                 followers[gram[:-1]][gram[-1]] = count
             counts = Counter([gram[1:] for gram in counts])
@@ -49,7 +50,6 @@ class NGrams:
         self._steps = 0
 
     def after(self, text: str) -> Context:
-        """`text` is at most ORDER - 1 characters."""
         if (context := self._contexts.get(text)) is None:
             context = self.after(text[1:])
             if seen := self._followers.get(text):
@@ -69,6 +69,6 @@ class NGrams:
         probability = context.left * below
         if count := context.seen.get(character):
             probability += (count - DISCOUNT) / context.total
-            after = self.after((context.text + character)[1 - ORDER :])
+            after = self.after(context.text + character)
         step = context.steps[character] = probability, after
         return step

@@ -36,7 +36,7 @@ HELD_SHARE, FEW_LINES, MANY_LINES = 0.12, 40, 500
 LAST_SHARE = 0.35
 # Language weights and character bonuses. The first is the usual one.
 BLENDS = [(weight, bonus * weight) for weight in (0.7, 0.5, 0.3, 0.9) for bonus in (2.5, 1.5, 3.5)] + [(0.0, 0.0)]
-LISTED_SHARES = (0.0, 0.1, 0.3, 0.6)
+ORDERS, LISTED_SHARES = (6, 8), (0.0, 0.1, 0.3, 0.6)
 
 Fit = Callable[[FeatureStore, Sequence[Line], int, Effort, Head], Head]
 
@@ -148,7 +148,7 @@ def _fit_and_check(
     outcome.kept, outcome.word_list = "trained", language.word_list if language.listed else ""
     outcome.fine_tuned = head.backbone != feature_store.backbone
     last = replace(effort, frames=round(frames * LAST_SHARE), rate=effort.rate / 2)
-    counts = Language.of(line.text for line in lines if not line.is_view).counts
+    counts = Language.of((line.text for line in lines if not line.is_view), language.order).counts
     decoder = replace(decoder, language=replace(language, counts=counts))
     return NeuralRecognizer(fit(feature_store, lines, seed + 1, last, head), decoder)
 
@@ -190,11 +190,14 @@ def _hold_back(lines: list[Line], units: Units, seed: int) -> tuple[list[Line], 
 
 
 def _language(texts: Sequence[str], held: Sequence[str]) -> Language:
-    """A model of the texts, with as much of their language's word list as best predicts the held-back ones."""
-    plain, code = Language.of(texts), language_of(texts)
+    """A model of the texts, with the order and the share of their language's word list that best predict the others."""
+
+    def fit(choice: Language) -> float:
+        return sum(map(choice.log_probability, held))
+
     # One at a time, since each builds its own tables.
-    choices = (replace(plain, word_list=code, listed=share) for share in (LISTED_SHARES if code else [0.0]))
-    return max(choices, key=lambda choice: sum(map(choice.log_probability, held)))
+    plain, code = max((Language.of(texts, order) for order in ORDERS), key=fit), language_of(texts)
+    return max((replace(plain, word_list=code, listed=share) for share in (LISTED_SHARES if code else [0.0])), key=fit)
 
 
 def _blend(language: Language, lines: Sequence[Frames], truths: Sequence[str]) -> tuple[Language, np.ndarray]:

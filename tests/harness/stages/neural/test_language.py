@@ -107,3 +107,11 @@ def test_forgetting_the_steps_that_were_worked_out_changes_no_probability(monkey
     expected = ENGLISH.log_probability(TEXTS[1])
     monkeypatch.setattr("harness.stages.decoding.ngrams.MAX_STEPS", 7)
     assert replace(ENGLISH).log_probability(TEXTS[1]) == expected
+
+
+def test_a_higher_order_remembers_further_back():
+    texts = ["1 street: A", "2 street: B", "1 road: A", "2 road: B"] * 3
+    short, long = (Language.of(texts, order) for order in (6, 9))
+    assert (short.order, long.order) == (6, 9)
+    assert short.log_probability("1 road: A") == pytest.approx(short.log_probability("1 road: B"))
+    assert long.log_probability("1 road: A") > long.log_probability("1 road: B") + 1
