@@ -19,6 +19,7 @@ HEBREW = str.maketrans("eratsßnhlugöcdübfoäzmkiwpvyjxq", "אבגדהוזחט
 
 def run(data: Path, work: Path) -> Iterator[Row]:
     yield from wills(data, work)
+    yield from manuscripts(data, work)
     yield from greek(data, work)
     yield from right_to_left(data, work)
 
@@ -26,6 +27,12 @@ def run(data: Path, work: Path) -> Iterator[Row]:
 def wills(data: Path, work: Path) -> Iterator[Row]:
     records, key = lines_of(data / "wills")
     yield from _compared("`wills`", *by_writer(records), key, work / "wills.db")
+
+
+def manuscripts(data: Path, work: Path) -> Iterator[Row]:
+    """No setting of training is chosen on this set, so it confirms those that were chosen on the others."""
+    records, key = lines_of(data / "manuscripts")
+    yield from _compared("`manuscripts`", *by_writer(records), key, work / "manuscripts.db")
 
 
 def greek(data: Path, work: Path) -> Iterator[Row]:
