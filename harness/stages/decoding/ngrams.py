@@ -53,7 +53,8 @@ class NGrams:
         if (context := self._contexts.get(text)) is None:
             context = self.after(text[1:])
             if seen := self._followers.get(text):
-                context = self._contexts[text] = Context(text, seen, context)
+                # The search compares contexts by identity, so threads must not each keep their own.
+                context = self._contexts.setdefault(text, Context(text, seen, context))
         return context
 
     def step(self, context: Context, character: str) -> tuple[float, Context]:

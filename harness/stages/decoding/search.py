@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from curate.core.garbage_collection import rarely_collected
 from harness.learning.ctc import Frames
 from harness.stages.decoding.language import Language
 from harness.stages.decoding.ngrams import EDGE
@@ -28,7 +27,6 @@ Merge = tuple[float, str, str]
 """The odds of a prefix against one with the same future, and the texts of the two."""
 
 
-@rarely_collected()
 def search(frames: Frames, language: Language) -> dict[str, float]:
     """The likeliest few texts, best first, each with its log likelihood plus its `language.score`.
 

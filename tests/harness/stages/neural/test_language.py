@@ -1,7 +1,10 @@
+import gc
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import product
 from math import exp
+from threading import Barrier
 
 import numpy as np
 import pytest
@@ -9,9 +12,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from curate.core.errors import CurateError
+from harness.learning.calibration import log_softmax
 from harness.learning.ctc import Frames
 from harness.stages.decoding.decoder import Decoder
 from harness.stages.decoding.language import Language
+from harness.stages.decoding.ngrams import Context, NGrams, count_ngrams
 from harness.stages.decoding.search import search
 from harness.stages.decoding.vocabulary import language_of
 from harness.stages.neural.recognizer import COMMON_WORDS
@@ -115,3 +120,35 @@ def test_a_higher_order_remembers_further_back():
     assert (short.order, long.order) == (6, 9)
     assert short.log_probability("1 road: A") == pytest.approx(short.log_probability("1 road: B"))
     assert long.log_probability("1 road: A") > long.log_probability("1 road: B") + 1
+
+
+def test_threads_that_meet_a_context_at_once_share_it(monkeypatch):
+    ngrams, together = NGrams(count_ngrams(TEXTS)), Barrier(2, timeout=30)
+
+    def made_together(*parts):
+        together.wait()
+        return Context(*parts)
+
+    monkeypatch.setattr("harness.stages.decoding.ngrams.Context", made_together)
+    with ThreadPoolExecutor(2) as pool:
+        first, second = pool.map(ngrams.after, "ee")
+    assert first is second
+
+
+def test_a_search_leaves_the_garbage_collector_that_threads_share_alone(monkeypatch):
+    changes = []
+    monkeypatch.setattr(gc, "set_threshold", lambda *threshold: changes.append(threshold))
+    assert list(search(frames(*sure("old")), SPELLING)) == ["old"]
+    assert not changes
+
+
+@pytest.mark.parametrize("language", [Language({}), Language({}, 0.7, 1.4), ENGLISH])
+@pytest.mark.parametrize("length", [0, 3, 800])
+@pytest.mark.parametrize("blank", [0, -np.inf])
+def test_alternatives_are_distinct_and_share_what_confidence_leaves(language, length, blank):
+    logits = 5 * np.random.default_rng(length).normal(size=(length, 8))
+    logits[:, 0] += blank
+    read = Decoder(language).decode(Frames(log_softmax(logits), "theao ."))
+    texts, shares = zip((read.text, read.confidence), *read.alternatives, strict=True)
+    assert len(set(texts)) == len(texts)
+    assert 0 <= min(shares) <= sum(shares) <= 1 + 1e-6
