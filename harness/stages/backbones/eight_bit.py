@@ -7,7 +7,7 @@ import numpy as np
 
 from curate.imaging.networks import session
 from harness.learning.backpropagation import Weights
-from harness.stages.backbones import graphs
+from harness.stages.backbones.graph_cache import kept
 
 RUNTIME = "com.microsoft"
 # Weights take 7 bits, since larger ones overflow on processors without VNNI.
@@ -37,7 +37,7 @@ class EightBitLayers:
 
 @cache
 def _dense() -> Any:
-    return session(graphs.kept(_graph, "dense", _graph)["graph"])
+    return session(kept(_graph, "dense", _graph)["graph"])
 
 
 def _graph() -> Weights:

@@ -1,6 +1,5 @@
 """The pretrained PP-OCRv6 networks that the `rapidocr` wheel carries, cut down and run on one thread."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -8,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from curate.cache import Arrays, recall, remember
-from curate.core.cache_keys import cache_key
+from curate.cache import Arrays
 from curate.imaging.networks import DETECTOR, RECOGNIZER, cut, path_of, run, session
+from harness.stages.backbones.graph_cache import kept
 
 # What the output layer sees, the convolutional features from before attention, and those of the stage before.
 FEATURE_NODES = ("p2o.pd_op.add.78.0", "p2o.pd_op.pool2d.1.0", "p2o.pd_op.add.51.0")
@@ -46,15 +45,6 @@ def output_layer() -> OutputLayer:
     characters = ["", *arrays["characters"].tobytes().decode().removesuffix("\n").split("\n"), " "]
     rows = {character: row for row, character in enumerate(characters)}
     return OutputLayer(characters, rows, arrays["weights"], arrays["bias"])
-
-
-def kept(maker: object, name: str, make: Callable[[], Arrays]) -> Arrays:
-    """Graphs are cached, since importing onnx takes longer than reading. `maker` goes into the cache key."""
-    what, key = cache_key(maker), (name, "")
-    if (arrays := next(recall(what, [key]))) is None:
-        arrays = make()
-        remember(what, {key: arrays})
-    return arrays
 
 
 @cache

@@ -13,7 +13,7 @@ from safetensors.numpy import load_file
 from curate.cache import unpack_json
 from curate.imaging.networks import run, session
 from harness.learning.backpropagation import Weights
-from harness.stages.backbones import graphs
+from harness.stages.backbones.graph_cache import kept
 from harness.stages.backbones.line_normalization import Strip
 from harness.stages.backbones.protocol import Features
 
@@ -78,7 +78,7 @@ def _session(backbone: Handwriting) -> Any:
         return {"graph": graph_of(backbone.weights)}
 
     # What was learnt from a user's images stays out of the shared cache.
-    return session((prepared() if backbone.tuned else graphs.kept(backbone, FILE.stem, prepared))["graph"])
+    return session((prepared() if backbone.tuned else kept(backbone, FILE.stem, prepared))["graph"])
 
 
 @cache
