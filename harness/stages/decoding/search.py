@@ -16,7 +16,7 @@ BEAM = 16
 MIN_LOG_PROB = -8.0
 MAX_CHOICES = 6
 # Nor is a prefix made or kept whose odds against the best are under this.
-MIN_ODDS = 2e-3
+MIN_ODDS = 5e-4
 
 Prefix = list[Any]
 """The mass of all its paths, and of those that end in a blank; its text; its state; its last character's factor.
