@@ -10,8 +10,11 @@ OBJECTS_BETWEEN_COLLECTIONS = 100_000
 @contextmanager
 def rarely_collected() -> Iterator[None]:
     usual = gc.get_threshold()
-    gc.set_threshold(usual[0] and max(usual[0], OBJECTS_BETWEEN_COLLECTIONS))
+    # Only the block that raised it puts it back, since blocks in threads end in any order.
+    if raised := 0 < usual[0] < OBJECTS_BETWEEN_COLLECTIONS:
+        gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     try:
         yield
     finally:
-        gc.set_threshold(*usual)
+        if raised:
+            gc.set_threshold(*usual)
