@@ -66,10 +66,8 @@ class Stretch:
     def readings(self) -> list[str]:
         # The search is dear, and the word list's neighbours stand in for the readings that this leaves out.
         likely = np.where(self.frames.log_probs > LIKELY, self.frames.log_probs, NEVER)
-        found = map(
-            self.reader.conventions, list(search(Frames(likely, self.frames.alphabet), self.reader.language))[:READINGS]
-        )
-        return list(dict.fromkeys([*found, self.path]))
+        found = list(search(Frames(likely, self.frames.alphabet), self.reader.language, wide=True))[:READINGS]
+        return list(dict.fromkeys([*map(self.reader.conventions, found), self.path]))
 
     @cached_property
     def letters(self) -> list[str]:

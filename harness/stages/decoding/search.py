@@ -16,7 +16,7 @@ BEAM = 16
 MIN_LOG_PROB = -8.0
 MAX_CHOICES = 6
 # Nor is a prefix made or kept whose odds against the best are under this.
-MIN_ODDS = 5e-4
+MIN_ODDS, WIDE_MIN_ODDS = 5e-4, 2e-4
 
 Prefix = list[Any]
 """The mass of all its paths, and of those that end in a blank; its text; its state; its last character's factor.
@@ -27,11 +27,13 @@ Merge = tuple[float, str, str]
 """The odds of a prefix against one with the same future, and the texts of the two."""
 
 
-def search(frames: Frames, language: Language) -> dict[str, float]:
+def search(frames: Frames, language: Language, wide: bool = False) -> dict[str, float]:
     """The likeliest few texts, best first, each with its log likelihood plus its `language.score`.
 
     Paths that fell out of the beam are missing from the likelihoods, which are therefore a little low.
+    A `wide` search finds more rivals to the best text. It suits a word or two, where no old doubts fill the beam.
     """
+    min_odds, recombine = (WIDE_MIN_ODDS, False) if wide else (MIN_ODDS, bool(language.weight))
     beam: list[Prefix] = [[1.0, 1.0, EDGE, language.start, 1.0]]
     merges: list[Merge] = []
     log_scale = 0.0
@@ -40,7 +42,7 @@ def search(frames: Frames, language: Language) -> dict[str, float]:
         scale = beam[0][0]
         log_scale += log(scale)
         if letters:
-            beam = _pruned(_grown(beam, blank / scale, letters, scale, language), merges, bool(language.weight))
+            beam = _pruned(_grown(beam, blank / scale, letters, scale, language, min_odds), merges, min_odds, recombine)
         else:
             for prefix in beam:
                 prefix[0] = prefix[1] = prefix[0] * blank / scale
@@ -69,11 +71,16 @@ def _choices(frames: Frames) -> list[tuple[float, list[tuple[float, str]]]]:
 
 
 def _grown(
-    beam: list[Prefix], blank: float, letters: list[tuple[float, str]], scale: float, language: Language
+    beam: list[Prefix],
+    blank: float,
+    letters: list[tuple[float, str]],
+    scale: float,
+    language: Language,
+    min_odds: float,
 ) -> list[Prefix]:
     """The prefixes one frame later, best first."""
     step, weight, bonus = language.step, language.weight, exp(language.bonus)
-    floor = MIN_ODDS * max(blank * scale, letters[0][0])
+    floor = min_odds * max(blank * scale, letters[0][0])
     grown = {text: [mass * blank, mass * blank, text, state, factor] for mass, _, text, state, factor in beam}
     for mass, after_blank, text, state, _ in beam:
         mass, last = mass / scale, text[-1]
@@ -100,12 +107,12 @@ def _grown(
     return sorted(grown.values(), key=itemgetter(0), reverse=True)
 
 
-def _pruned(ranked: list[Prefix], merges: list[Merge], recombine: bool) -> list[Prefix]:
+def _pruned(ranked: list[Prefix], merges: list[Merge], min_odds: float, recombine: bool) -> list[Prefix]:
     """Of prefixes with the same future only the best goes on, so that old doubts do not fill the beam.
 
     The others are noted in `merges`, to be given the winner's ending.
     """
-    floor = MIN_ODDS * ranked[0][0]
+    floor = min_odds * ranked[0][0]
     winners: dict[Any, Prefix] = {}
     for prefix in ranked:
         mass, _, text, state, _ = prefix

@@ -152,3 +152,9 @@ def test_alternatives_are_distinct_and_share_what_confidence_leaves(language, le
     texts, shares = zip((read.text, read.confidence), *read.alternatives, strict=True)
     assert len(set(texts)) == len(texts)
     assert 0 <= min(shares) <= sum(shares) <= 1 + 1e-6
+
+
+def test_a_wide_search_keeps_a_rival_that_the_usual_one_drops():
+    line = frames({"x": 0.9996, "z": 0.0004}, *sure("q"))
+    assert list(search(line, Language({}))) == ["xq"]
+    assert list(search(line, Language({}), wide=True)) == ["xq", "zq"]
