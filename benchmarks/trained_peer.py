@@ -1,6 +1,6 @@
 """Trained against trained: curate beside kraken, each trained on the same lines and reading the same others.
 
-Install kraken 7 in an environment of its own, and set KRAKEN_PYTHON to that Python. Its training takes hours on a
+Install kraken 7 in an environment of its own, and set KRAKEN_PYTHON to that Python. Its training takes an hour on a
 CPU, so its model is kept in the folder `kraken` beside the sets.
 """
 
@@ -17,9 +17,12 @@ from benchmarks.reading import by_writer, cer, read_with, speed, train_on
 from curate.core.records import Record, text_of
 
 HEADINGS = ("Measure", "curate", "kraken")
-EPOCHS = 40
-# kraken's own network, batch size and rate, with its augmentation, and a schedule that ends in a known time.
-OPTIONS = ["--augment", "--quit", "fixed", "--epochs", EPOCHS, "--schedule", "cosine", "--cos-max", EPOCHS]
+EPOCHS = 80
+# kraken's own network at the lines' height, and a lower rate: with its defaults it learns little from so few lines.
+CONVOLUTIONS = "Cr3,13,32 Do0.1,2 Mp2,2 Cr3,13,32 Do0.1,2 Mp2,2 Cr3,9,64 Do0.1,2 Mp2,2 Cr3,9,64 Do0.1,2"
+NETWORK = f"[1,64,0,1 {CONVOLUTIONS} S1(1x0)1,3 Lbx200 Do0.1,2 Lbx200 Do0.1,2 Lbx200 Do]"
+OPTIONS = ["--spec", NETWORK, "--lrate", 3e-4, "--augment"]
+OPTIONS += ["--quit", "fixed", "--epochs", EPOCHS, "--schedule", "cosine", "--cos-max", EPOCHS]
 OPTIONS += ["--warmup", 200, "--normalization", "NFC", "--partition", 0.95, "--format-type", "path"]
 
 
