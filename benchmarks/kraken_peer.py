@@ -7,7 +7,7 @@ from pathlib import Path
 
 def main(model: str, out: str, *images: str) -> None:
     from kraken.configs import RecognitionInferenceConfig
-    from kraken.containers import BBoxLine, Segmentation
+    from kraken.containers import BaselineLine, Segmentation
     from kraken.tasks import RecognitionTaskModel
     from PIL import Image
 
@@ -17,8 +17,10 @@ def main(model: str, out: str, *images: str) -> None:
         table.writerow(["file", "text"])
         for path in images:
             with Image.open(path) as image:
-                line = BBoxLine(id="line", bbox=(0, 0, *image.size))
-                page = Segmentation("bbox", path, "horizontal-lr", script_detection=False, lines=[line])
+                right, bottom = image.width - 1, image.height - 1
+                outline = [(0, 0), (right, 0), (right, bottom), (0, bottom), (0, 0)]
+                line = BaselineLine(id="line", baseline=[(0, bottom // 2), (right, bottom // 2)], boundary=outline)
+                page = Segmentation("baselines", path, "horizontal-lr", script_detection=False, lines=[line])
                 table.writerow([path, "".join(read.prediction for read in reader.predict(image, page, config))])
 
 

@@ -17,13 +17,15 @@ from benchmarks.reading import by_writer, cer, read_with, speed, train_on
 from curate.core.records import Record, text_of
 
 HEADINGS = ("Measure", "curate", "kraken")
-EPOCHS = 80
-# kraken's own network at the lines' height, and a lower rate: with its defaults it learns little from so few lines.
+EPOCHS = 40
+# kraken's own network, on lower lines so that it is quicker, and at a lower rate, which suits so few of them.
 CONVOLUTIONS = "Cr3,13,32 Do0.1,2 Mp2,2 Cr3,13,32 Do0.1,2 Mp2,2 Cr3,9,64 Do0.1,2 Mp2,2 Cr3,9,64 Do0.1,2"
-NETWORK = f"[1,64,0,1 {CONVOLUTIONS} S1(1x0)1,3 Lbx200 Do0.1,2 Lbx200 Do0.1,2 Lbx200 Do]"
+NETWORK = f"[1,48,0,1 {CONVOLUTIONS} S1(1x0)1,3 Lbx200 Do0.1,2 Lbx200 Do0.1,2 Lbx200 Do]"
 OPTIONS = ["--spec", NETWORK, "--lrate", 3e-4, "--augment"]
 OPTIONS += ["--quit", "fixed", "--epochs", EPOCHS, "--schedule", "cosine", "--cos-max", EPOCHS]
 OPTIONS += ["--warmup", 200, "--normalization", "NFC", "--partition", 0.95, "--format-type", "path"]
+# Otherwise it dewarps each line, which on grey paper shrinks the writing by half.
+OPTIONS += ["--linetype", "baselines"]
 
 
 def run(data: Path, work: Path) -> Iterator[Row]:
