@@ -47,7 +47,7 @@ def trained_kraken(lines: list[Record], folder: Path) -> tuple[Path, Cost]:
     saved = folder / "cost.json"
     if not saved.exists():
         folder.mkdir(parents=True, exist_ok=True)
-        images = []
+        images: list[Path] = []
         for line in lines:
             images.append(Path(shutil.copyfile(str(line.path), folder / f"{len(images)}{Path(line.file).suffix}")))
             images[-1].with_suffix(".gt.txt").write_text(text_of(line) or "", "utf-8")
