@@ -23,7 +23,7 @@ def main(data: Path, topics: tuple[str, ...]) -> None:
         try:
             _print_table(topic, data)
         except Exception:
-            # A whole run takes an hour, which one missing peer should not waste.
+            # A whole run takes hours, which one missing peer should not waste.
             traceback.print_exc()
             failed.append(topic)
     if failed:
@@ -33,7 +33,7 @@ def main(data: Path, topics: tuple[str, ...]) -> None:
 def _print_table(topic: str, data: Path) -> None:
     module = import_module(f"benchmarks.{topic}")
     headings = getattr(module, "HEADINGS", ("Measure", "curate", "Peer"))
-    click.echo(f"\n## {topic.capitalize()}\n\n| {' | '.join(headings)} |\n{'|---' * len(headings)}|")
+    click.echo(f"\n## {topic.capitalize().replace('_', ' ')}\n\n| {' | '.join(headings)} |\n{'|---' * len(headings)}|")
     with tempfile.TemporaryDirectory() as work:
         os.environ["CURATE_CACHE"] = str(Path(work, "cache"))
         for row in module.run(data, Path(work)):
