@@ -1,7 +1,7 @@
 """Trained against trained: curate beside kraken, each trained on the same lines and reading the same others.
 
-Install kraken 7 in an environment of its own, and set KRAKEN_PYTHON to that Python. Its training takes over half an hour
-on a CPU, so its model is kept in the folder `kraken` beside the sets.
+Install kraken 7 in an environment of its own, and set KRAKEN_PYTHON to that Python. Its training takes over half
+an hour on a CPU, so its model is kept in the folder `kraken` beside the sets.
 """
 
 import json
