@@ -34,8 +34,7 @@ class Cutter:
     """The segmenter that takes each region as it is."""
 
     def segment(self, image: np.ndarray, regions: Sequence[Region]) -> list[Crop]:
-        # A copy, since a plugged-in recognizer may write on its crop.
-        return [Crop(region, image.copy()) if region == whole(image) else cut(image, region) for region in regions]
+        return [cut(image, region) for region in regions]
 
 
 @dataclass(frozen=True)
