@@ -18,26 +18,11 @@ HEBREW = str.maketrans("eratsßnhlugöcdübfoäzmkiwpvyjxq", "אבגדהוזחט
 
 
 def run(data: Path, work: Path) -> Iterator[Row]:
-    yield from wills(data, work)
-    yield from manuscripts(data, work)
-    yield from greek(data, work)
+    # No setting of training is chosen on `manuscripts`, so it confirms those that were chosen on the others.
+    for name, split in (("wills", by_writer), ("manuscripts", by_writer), ("greek", by_page)):
+        records, key = lines_of(data / name)
+        yield from _compared(f"`{name}`", *split(records), key, work / f"{name}.db")
     yield from right_to_left(data, work)
-
-
-def wills(data: Path, work: Path) -> Iterator[Row]:
-    records, key = lines_of(data / "wills")
-    yield from _compared("`wills`", *by_writer(records), key, work / "wills.db")
-
-
-def manuscripts(data: Path, work: Path) -> Iterator[Row]:
-    """No setting of training is chosen on this set, so it confirms those that were chosen on the others."""
-    records, key = lines_of(data / "manuscripts")
-    yield from _compared("`manuscripts`", *by_writer(records), key, work / "manuscripts.db")
-
-
-def greek(data: Path, work: Path) -> Iterator[Row]:
-    records, key = lines_of(data / "greek")
-    yield from _compared("`greek`", *by_page(records), key, work / "greek.db")
 
 
 def by_page(records: list[Record]) -> tuple[list[Record], list[Record]]:
